@@ -1,0 +1,71 @@
+# The library, shared and static, and the function that adds a module to it.
+
+function(glob_sources out)
+  list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/src/)
+  file(GLOB found CONFIGURE_DEPENDS ${ARGN})
+  set(${out} ${found} PARENT_SCOPE)
+endfunction()
+
+# What the modules need too. Each takes its own copy of the parts that it uses.
+glob_sources(common_sources base/*.c stores/*.c stores/hdf5/format/*.c stores/hdf5/undo/*.c)
+list(FILTER common_sources EXCLUDE REGEX "/stores/module\\.c$")
+glob_sources(own_sources stores/module.c stores/hdf5/read/*.c stores/hdf5/write/*.c
+             stores/numpy/*.c api/*.c conventions/*.c conventions/*/*.c)
+if(TENLODE_MINIMAL)
+  list(FILTER own_sources EXCLUDE REGEX "/conventions/(keras|openpmd)/")
+endif()
+
+add_library(tenlode_common_objects OBJECT ${common_sources})
+add_library(tenlode_own_objects OBJECT ${own_sources})
+target_link_libraries(tenlode_common_objects PRIVATE tenlode_settings ${core_libraries})
+target_link_libraries(tenlode_own_objects PRIVATE tenlode_settings ${core_libraries})
+set(all_objects $<TARGET_OBJECTS:tenlode_common_objects> $<TARGET_OBJECTS:tenlode_own_objects>)
+
+add_library(tenlode_common STATIC $<TARGET_OBJECTS:tenlode_common_objects>)
+target_link_libraries(tenlode_common PUBLIC ${core_libraries})
+
+# With the internal symbols within reach: for the command line, tests and fuzz targets.
+add_library(tenlode_internal STATIC ${all_objects})
+target_include_directories(tenlode_internal PUBLIC include src)
+target_link_libraries(tenlode_internal PUBLIC ${core_libraries})
+
+add_library(tenlode SHARED ${all_objects})
+add_library(tenlode::tenlode ALIAS tenlode)
+target_link_libraries(tenlode PRIVATE ${core_libraries})
+target_include_directories(tenlode PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                          $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+set_target_properties(tenlode PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+
+set(module_folder ${CMAKE_INSTALL_LIBDIR}/tenlode)
+file(RELATIVE_PATH modules_from_program ${CMAKE_INSTALL_FULL_BINDIR}
+     ${CMAKE_INSTALL_FULL_LIBDIR}/tenlode)
+set_source_files_properties(src/stores/module.c PROPERTIES COMPILE_DEFINITIONS
+  "MODULES_FROM_PROGRAM=\"${modules_from_program}\";MODULES_INSTALLED=\"${CMAKE_INSTALL_FULL_LIBDIR}/tenlode\"")
+
+add_custom_target(tenlode_modules)
+
+# add_tenlode_module(NAME SOURCES ... LIBRARIES ...) builds lib/tenlode/NAME.so, or links it in.
+# Its sources are compiled in the target tenlode_NAME_objects.
+function(add_tenlode_module name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  set(objects tenlode_${name}_objects)
+  add_library(${objects} OBJECT ${arg_SOURCES})
+  target_link_libraries(${objects} PRIVATE tenlode_settings ${core_libraries} ${arg_LIBRARIES})
+  string(TOUPPER ${name} upper_name)
+  set_property(SOURCE ${PROJECT_SOURCE_DIR}/src/stores/module.c DIRECTORY ${PROJECT_SOURCE_DIR}
+               APPEND PROPERTY COMPILE_DEFINITIONS HAVE_MODULE_${upper_name})
+  if(TENLODE_LINK_MODULES)
+    foreach(library tenlode tenlode_internal)
+      target_sources(${library} PRIVATE $<TARGET_OBJECTS:${objects}>)
+      target_link_libraries(${library} PRIVATE ${arg_LIBRARIES})
+    endforeach()
+    return()
+  endif()
+  add_library(tenlode_${name} MODULE $<TARGET_OBJECTS:${objects}>)
+  target_link_libraries(tenlode_${name} PRIVATE tenlode_common ${arg_LIBRARIES})
+  target_link_options(tenlode_${name} PRIVATE LINKER:--exclude-libs,ALL)
+  set_target_properties(tenlode_${name} PROPERTIES PREFIX "" OUTPUT_NAME ${name}
+                        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/tenlode)
+  add_dependencies(tenlode_modules tenlode_${name})
+  install(TARGETS tenlode_${name} LIBRARY DESTINATION ${module_folder})
+endfunction()

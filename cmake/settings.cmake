@@ -1,0 +1,45 @@
+# Compiler settings and output folders, for every target of the project.
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# The build tree is laid out like an installed one, so modules are found in the same way.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+
+# Percentiles are specified to the bit, which rules out fused multiply-add.
+add_compile_options("$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;-Wshadow;-ffp-contract=off>"
+                    -ffunction-sections -fdata-sections)
+add_compile_definitions("$<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE;_FILE_OFFSET_BITS=64>")
+add_link_options(LINKER:--gc-sections LINKER:--as-needed)
+if(TENLODE_WERROR)
+  add_compile_options($<$<COMPILE_LANGUAGE:C>:-Werror>)
+endif()
+if(TENLODE_SANITIZE)
+  add_compile_options(-fsanitize=${TENLODE_SANITIZE} -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer -g)
+  add_link_options(-fsanitize=${TENLODE_SANITIZE})
+endif()
+if(TENLODE_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+  add_compile_definitions(FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION)
+endif()
+
+# What the product's own sources are compiled with.
+add_library(tenlode_settings INTERFACE)
+target_include_directories(tenlode_settings INTERFACE ${PROJECT_SOURCE_DIR}/include
+                                                      ${PROJECT_SOURCE_DIR}/src)
+target_compile_options(tenlode_settings INTERFACE -Wconversion -Wstrict-prototypes
+                                                  -Wmissing-prototypes -Wvla)
+if(TENLODE_MINIMAL)
+  target_compile_definitions(tenlode_settings INTERFACE TENLODE_MINIMAL)
+endif()
+if(TENLODE_LINK_MODULES)
+  target_compile_definitions(tenlode_settings INTERFACE TENLODE_LINKED_MODULES)
+endif()

@@ -1,0 +1,9 @@
+# Each fuzz_NAME.c is a libFuzzer target; seeds_NAME.py FOLDER writes the inputs that it starts from.
+
+file(GLOB targets CONFIGURE_DEPENDS fuzz_*.c)
+foreach(source ${targets})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE tenlode_internal)
+  target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+endforeach()

@@ -1,0 +1,31 @@
+/* Input past one of these limits is refused at once with TENLODE_ERR_LIMIT. */
+#ifndef TENLODE_LIMITS_H
+#define TENLODE_LIMITS_H
+
+#include <stdint.h>
+
+/* Axes of a tensor, those of an array type included. HDF5's own limit. */
+#define TENLODE_MAX_RANK 32
+
+/* Groups inside one another, in a walk. */
+#define TENLODE_MAX_DEPTH 1024
+
+/* Records, arrays and enums inside one another, in one type. */
+#define TENLODE_MAX_TYPE_DEPTH 32
+
+/* Soft and external links followed for one path. */
+#define TENLODE_MAX_LINKS 64
+
+/* Bytes of an absolute path. */
+#define TENLODE_MAX_PATH (UINT64_C(1) << 20)
+
+/* Bytes of one string, or of one stored element of any type. */
+#define TENLODE_MAX_STRING (UINT64_C(1) << 30)
+
+/* Bytes of the strings that one call reads, padding included. Read more of them by slices. */
+#define TENLODE_MAX_TEXTS (UINT64_C(1) << 33)
+
+/* Bytes of one chunk, stored or inflated. HDF5's own limit before version 2. */
+#define TENLODE_MAX_CHUNK ((UINT64_C(1) << 32) - 1)
+
+#endif

@@ -1,0 +1,34 @@
+/* Whole reads and writes on descriptors. Errors give the cause, not the file's name. */
+#ifndef TENLODE_BASE_IO_H
+#define TENLODE_BASE_IO_H
+
+#include "base/buffer.h"
+#include "tenlode/tenlode.h"
+
+/* Opens a regular file with open(2)'s `flags`. Anything else is refused, without blocking. */
+TENLODE_NODISCARD tenlode_status io_open(const char *name, int flags, int *fd, uint64_t *size,
+                                         tenlode_error *err);
+
+/* A file that ends too early is TENLODE_ERR_CORRUPT. */
+TENLODE_NODISCARD tenlode_status io_read(int fd, uint64_t offset, void *dst, size_t size,
+                                         tenlode_error *err);
+TENLODE_NODISCARD tenlode_status io_write(int fd, uint64_t offset, const void *src, size_t size,
+                                          tenlode_error *err);
+TENLODE_NODISCARD tenlode_status io_sync(int fd, tenlode_error *err);
+TENLODE_NODISCARD tenlode_status io_truncate(int fd, uint64_t size, tenlode_error *err);
+
+/* Takes the lock that libhdf5 takes, without waiting: TENLODE_ERR_BUSY if another has it. */
+TENLODE_NODISCARD tenlode_status io_lock(int fd, bool exclusive, tenlode_error *err);
+
+/* Replaces `content` with a file or pipe of at most `limit` bytes, and a NUL that is not counted. */
+TENLODE_NODISCARD tenlode_status io_load(const char *name, uint64_t limit, buffer *content,
+                                         tenlode_error *err);
+
+/*
+ * The real path of the file `name`, which a file in `folder` refers to. Unless `allow_outside`, one
+ * that is not below `folder` is TENLODE_ERR_OUTSIDE. Release *real with free().
+ */
+TENLODE_NODISCARD tenlode_status io_confine(const char *folder, const char *name,
+                                            bool allow_outside, char **real, tenlode_error *err);
+
+#endif

@@ -1,0 +1,14 @@
+/* Option structs from programs built against older or newer headers. */
+#ifndef TENLODE_BASE_OPTIONS_H
+#define TENLODE_BASE_OPTIONS_H
+
+#include "tenlode/tenlode.h"
+
+/*
+ * Fills the `size` bytes of `ours` from `given`, which starts with its own size and may be NULL.
+ * Fields that it lacks are zero; setting one that we lack is an error.
+ */
+TENLODE_NODISCARD tenlode_status options_copy(void *ours, size_t size, const void *given,
+                                              tenlode_error *err);
+
+#endif

@@ -1,0 +1,49 @@
+/* The links of a group, or the names of attributes, in memory that is used again for each. */
+#ifndef TENLODE_STORES_LISTING_H
+#define TENLODE_STORES_LISTING_H
+
+#include <stdbool.h>
+
+#include "base/buffer.h"
+#include "tenlode/tenlode.h"
+
+/* The strings need no terminator, and hold no NUL. */
+typedef struct store_link {
+    tenlode_link_kind kind;
+    uint64_t id; /* of a hard link's object */
+    tenlode_text name;
+    tenlode_text target;
+    tenlode_text target_file;
+} store_link;
+
+/*
+ * A store adds all links at once, or a batch at a time to keep memory flat. Then it notes its place
+ * in `resume`, which is empty before the first batch and which it empties with the last.
+ */
+typedef struct store_listing {
+    buffer slots;
+    buffer strings;
+    buffer resume;
+    size_t count;
+    bool is_sorted; /* the store's promise that all batches together come in byte order */
+} store_listing;
+
+TENLODE_NODISCARD tenlode_status listing_add(store_listing *listing, const store_link *link,
+                                             tenlode_error *err);
+
+/* Adds a hard link, or with an `id` of 0 just a name. */
+TENLODE_NODISCARD tenlode_status listing_add_name(store_listing *listing, const char *name,
+                                                  size_t name_size, uint64_t id,
+                                                  tenlode_error *err);
+
+/* Its strings have terminators, and are lent until the listing changes. */
+void listing_get(const store_listing *listing, size_t index, store_link *link);
+
+void listing_sort(store_listing *listing);
+
+/* Drops the links, and keeps `resume` and the memory. */
+void listing_clear(store_listing *listing);
+
+void listing_free(store_listing *listing);
+
+#endif

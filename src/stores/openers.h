@@ -1,0 +1,16 @@
+/* The stores that are always linked in. The others are modules: see module.h. */
+#ifndef TENLODE_STORES_OPENERS_H
+#define TENLODE_STORES_OPENERS_H
+
+#include "stores/store.h"
+
+/* TENLODE_ERR_UNSUPPORTED means that libhdf5 should take the whole file. */
+store_opener hdf5_reader_open;
+
+/* New files only. TENLODE_ERR_UNSUPPORTED from a change means that libhdf5 should carry on. */
+store_opener hdf5_writer_open;
+
+/* .npy and .npz, read or new. */
+store_opener numpy_open;
+
+#endif

@@ -1,0 +1,177 @@
+/*
+ * The one interface to every kind of file. A store hands over stored bytes and their description;
+ * paths, links, casts, padding and the checks of a caller's arguments are done once, above it.
+ *
+ * A store's error gives the cause alone: the caller adds the file and the path. `err` is never
+ * NULL. A handle is used by one thread at a time.
+ */
+#ifndef TENLODE_STORES_STORE_H
+#define TENLODE_STORES_STORE_H
+
+#include <stdbool.h>
+
+#include "stores/listing.h"
+#include "stores/sink.h"
+#include "stores/type.h"
+#include "tenlode/tenlode.h"
+
+typedef struct store_ops store_ops;
+
+/* The first member of each store's own struct. */
+typedef struct store {
+    const store_ops *ops;
+    uint32_t capabilities; /* TENLODE_HAS_... */
+    /*
+     * With stable ids, an id names its object until the file is closed. Without them the store
+     * goes by paths, and an id that is not 0 only tells which hard links lead to one object.
+     */
+    bool stable_ids;
+    uint64_t root_id;
+    tenlode_attr_layout attr_layout;
+} store;
+
+/* An object that exists, or did. `path` is absolute, and has no link but hard ones on the way. */
+typedef struct store_ref {
+    uint64_t id;
+    const char *path;
+} store_ref;
+
+#define STORE_UNLIMITED UINT64_MAX
+
+/* A tensor or an attribute, apart from its elements. The axes of `type` are not in `shape`. */
+typedef struct store_value {
+    const store_type *type;
+    uint32_t rank;
+    bool is_null;
+    uint64_t count; /* count * type->size does not overflow */
+    tenlode_layout layout;
+    uint32_t filters; /* TENLODE_FILTER_... */
+    uint32_t deflate_level;
+    uint64_t max_rows; /* how far the first axis may grow, or STORE_UNLIMITED; 0: not at all */
+    uint64_t shape[TENLODE_MAX_RANK];
+    uint64_t chunk[TENLODE_MAX_RANK]; /* if chunked */
+} store_value;
+
+typedef struct store_object {
+    tenlode_kind kind;
+    bool is_shared; /* more than one hard link leads here */
+    uint64_t attr_count;
+    store_value value; /* of a tensor or an attribute; a committed type has only `type` */
+} store_object;
+
+/*
+ * A new tensor. A chunked one has its chunk shape and filters settled, and a store without chunks
+ * ignores them. TENLODE_LAYOUT_AUTO leaves the choice of compact or contiguous to the store.
+ */
+typedef struct store_definition {
+    store_value value;
+    const void *fill;  /* one stored element, or NULL for zeros and empty strings */
+    const char *codec; /* or NULL */
+    bool must_be_new;
+} store_definition;
+
+/* Receives `rank` ranges of step 1, within the shape. Any status but TENLODE_OK ends the calls. */
+typedef tenlode_status store_box_visitor(void *context, const tenlode_range *box,
+                                         tenlode_error *err);
+
+/*
+ * A slice is NULL for everything, or `rank` ranges within the shape, each with a step of 1 or more.
+ * It is never empty, except that an MPI writer passes its empty share. An operation that a store
+ * lacks is NULL. One that returns TENLODE_ERR_UNSUPPORTED has changed nothing.
+ */
+struct store_ops {
+    /* Releases the handle, and abandons what was not committed. Clones go before their origin. */
+    void (*close)(store *s);
+    /* A handle on the same file for another thread. It may be called while `s` is in use. */
+    tenlode_status (*clone)(store *s, store **out, tenlode_error *err);
+
+    /*
+     * The link `name` of a group, with strings lent until the next call. If there is none, or this
+     * is no group, *found is false: that is no error.
+     */
+    tenlode_status (*lookup)(store *s, store_ref group, const char *name, size_t name_size,
+                             store_link *link, bool *found, tenlode_error *err);
+    /* Adds the next links of a group: see listing.h. Any clone may be asked for the next batch. */
+    tenlode_status (*list)(store *s, store_ref group, store_listing *listing, tenlode_error *err);
+    /* Adds the names of all attributes of an object, at once. */
+    tenlode_status (*list_attrs)(store *s, store_ref object, store_listing *listing,
+                                 tenlode_error *err);
+
+    /*
+     * These two make an object or an attribute *current*, and lend its description until the next
+     * call of anything but the four below. A missing attribute gives NULL, and no error. Asking for
+     * the same object again is cheap, and so is asking for each of its attributes in turn.
+     */
+    tenlode_status (*select)(store *s, store_ref object, const store_object **out,
+                             tenlode_error *err);
+    tenlode_status (*select_attr)(store *s, store_ref object, const char *name,
+                                  const store_object **out, tenlode_error *err);
+
+    /* Delivers stored elements of the current value, which has at least one. */
+    tenlode_status (*read)(store *s, const tenlode_range *slice, store_sink *sink,
+                           tenlode_error *err);
+    /* Lends, until the next call, the string behind a handle from the last read() or fill(). */
+    tenlode_status (*text)(store *s, const void *handle, tenlode_text *text, tenlode_error *err);
+    /* Visits the parts of the current value that have storage. NULL: all of it always has. */
+    tenlode_status (*boxes)(store *s, store_box_visitor *visit, void *context, tenlode_error *err);
+    /* Lends the current value's fill, one stored element; NULL if that is all zero bytes. */
+    tenlode_status (*fill)(store *s, const void **element, tenlode_error *err);
+
+    /*
+     * Changes. A path is absolute, with no empty or "." part, and may lead through soft links but
+     * never into another file. Elements are dense and have the stored type. Those that make an
+     * object also make the groups above it.
+     */
+
+    /* Replaces anything but a group. `elements` is all of them, or NULL for the fill value. */
+    tenlode_status (*define)(store *s, const char *path, const store_definition *definition,
+                             const void *elements, tenlode_error *err);
+    /* `type` is the tensor's own, with tenlode_text for its handles. */
+    tenlode_status (*write)(store *s, const char *path, const store_type *type,
+                            const tenlode_range *slice, const void *elements, tenlode_error *err);
+    /* Grows the first axis to `rows`, which is within `max_rows`. */
+    tenlode_status (*grow)(store *s, const char *path, uint64_t rows, tenlode_error *err);
+    /* Sets or replaces. A failure keeps the old value. */
+    tenlode_status (*set_attr)(store *s, const char *path, const char *name,
+                               const store_value *value, const void *elements, tenlode_error *err);
+    /* A group that exists is fine. */
+    tenlode_status (*make_group)(store *s, const char *path, tenlode_error *err);
+    tenlode_status (*make_type)(store *s, const char *path, const store_type *type,
+                                tenlode_error *err);
+    /* `path` must be free. A hard link names its object by the path in link->target. */
+    tenlode_status (*make_link)(store *s, const char *path, const store_link *link,
+                                tenlode_error *err);
+    tenlode_status (*remove)(store *s, const char *path, tenlode_error *err);
+    tenlode_status (*remove_attr)(store *s, const char *path, const char *name, tenlode_error *err);
+    /*
+     * Leaves the file whole. While it `is_staged` that is all: the caller syncs and publishes it.
+     * Otherwise the change is atomic, and durable unless TENLODE_OPEN_NO_SYNC is set.
+     * `is_last` promises that only close() follows.
+     */
+    tenlode_status (*commit)(store *s, bool is_staged, bool is_last, tenlode_error *err);
+
+    /* As the public calls of these names. NULL in a store without steps. */
+    tenlode_status (*step_begin)(store *s, double timeout, tenlode_step_state *state,
+                                 tenlode_error *err);
+    tenlode_status (*step_end)(store *s, tenlode_error *err);
+    tenlode_status (*step_count)(store *s, uint64_t *count, tenlode_error *err);
+    tenlode_status (*step_seek)(store *s, uint64_t index, tenlode_error *err);
+};
+
+/* What to open. The request and all that it points to outlive the store. */
+typedef struct store_request {
+    const char *name;
+    const char *folder; /* the real path of the folder that holds it; NULL for an image */
+    tenlode_mode mode;  /* never TENLODE_UPDATE_OR_CREATE */
+    /*
+     * The caller's descriptor, open and locked; for a new file, an empty one that has no name yet.
+     * It is -1 for ADIOS2 and with MPI, where the store opens `name` itself.
+     */
+    int fd;
+    bool is_staged;               /* `fd` has no name yet, so nothing in it needs protecting */
+    tenlode_open_options options; /* with `format`, `threads`, `size` and all defaults settled */
+} store_request;
+
+typedef tenlode_status store_opener(const store_request *request, store **out, tenlode_error *err);
+
+#endif

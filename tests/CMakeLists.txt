@@ -1,0 +1,26 @@
+# c/test_*.c are cmocka programs. c/driver_*.c are programs that the Python tests run.
+# A folder with a CMakeLists.txt of its own builds tests that need more than that.
+
+find_dependency_library(cmocka cmocka.h)
+
+file(GLOB support_sources CONFIGURE_DEPENDS c/support/*.c)
+add_library(test_support STATIC ${support_sources})
+target_include_directories(test_support PUBLIC c)
+target_link_libraries(test_support PUBLIC tenlode_internal dep::cmocka)
+
+file(GLOB programs CONFIGURE_DEPENDS c/test_*.c c/driver_*.c)
+foreach(source ${programs})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE test_support)
+  add_dependencies(${name} tenlode_modules)
+  if(name MATCHES "^test_")
+    add_test(NAME ${name} COMMAND ${name})
+  endif()
+endforeach()
+
+file(GLOB parts CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(part ${parts})
+  get_filename_component(folder ${part} DIRECTORY)
+  add_subdirectory(${folder})
+endforeach()

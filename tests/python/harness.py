@@ -1,0 +1,37 @@
+"""Runs the programs under test. TENLODE_BUILD names the build tree."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("TENLODE_BUILD", ROOT / "build")).resolve()
+READERS = ("direct", "libhdf5")
+
+
+def program(name):
+    return BUILD / "bin" / name
+
+
+def run(name, *arguments, status=0, timeout=120, **options):
+    """Runs a built program, checks its exit status and returns the finished process."""
+    command = [program(name), *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, timeout=timeout, check=False, **options)
+    done.out = done.stdout.decode(errors="surrogateescape")
+    done.err = done.stderr.decode(errors="surrogateescape")
+    assert done.returncode == status, f"exit {done.returncode}: {done.err[-2000:]}"
+    return done
+
+
+def tenlode(*arguments, **options):
+    return run("tenlode", *arguments, **options)
+
+
+def json_lines(*arguments, **options):
+    return [json.loads(line) for line in tenlode(*arguments, **options).stdout.splitlines()]
+
+
+def dump(file, *arguments, **options):
+    """The lines of `tenlode dump`, by path."""
+    return {line["path"]: line for line in json_lines("dump", file, *arguments, **options)}
