@@ -32,11 +32,11 @@ tenlode_status status_of_errno(int number);
 
 #define error_memory(err) error_set(err, TENLODE_ERR_MEMORY, "out of memory")
 
-/* Puts "context: " before the message unless `status`, a variable, is TENLODE_OK; gives it. */
+/* Puts "context: " before the cause unless `status`, a variable, is TENLODE_OK; gives it. */
 #define error_wrap(err, status, ...)                                                               \
     ((status) == TENLODE_OK ? TENLODE_OK : (error_prefix(err, __VA_ARGS__), (status)))
 
-/* Likewise with "FILE: PATH: ", which is not part of the cause. `path` may be NULL. */
+/* Likewise with "FILE: PATH: ", unless the message has its place already. `path` may be NULL. */
 #define error_place(err, status, file, path)                                                       \
     ((status) == TENLODE_OK ? TENLODE_OK : (error_prefix_place(err, file, path), (status)))
 

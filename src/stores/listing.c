@@ -1,0 +1,89 @@
+#include "stores/listing.h"
+
+#include <stdlib.h>
+
+#include "base/error.h"
+
+/* In `strings` stand the name and, unless the link is hard, its target and its file. */
+typedef struct slot {
+    uint64_t id;
+    size_t offset;
+    uint32_t name_size;
+    tenlode_link_kind kind;
+} slot;
+
+static bool add_string(store_listing *listing, const char *text, size_t size)
+{
+    if (!buffer_append_text(&listing->strings, text, size))
+        return false;
+    listing->strings.size++;
+    return true;
+}
+
+tenlode_status listing_add_name(store_listing *listing, const char *name, size_t name_size,
+                                uint64_t id, tenlode_error *err)
+{
+    if (name_size > TENLODE_MAX_PATH)
+        return error_set(err, TENLODE_ERR_LIMIT, "a name of %zu bytes is past the limit",
+                         name_size);
+    const slot added = {id, listing->strings.size, (uint32_t)name_size, TENLODE_LINK_HARD};
+    if (!add_string(listing, name, name_size) ||
+        !buffer_append(&listing->slots, &added, sizeof added))
+        return error_memory(err);
+    listing->count++;
+    return TENLODE_OK;
+}
+
+tenlode_status listing_add(store_listing *listing, const store_link *link, tenlode_error *err)
+{
+    TRY(listing_add_name(listing, link->name.bytes, (size_t)link->name.size, link->id, err));
+    if (link->kind == TENLODE_LINK_HARD)
+        return TENLODE_OK;
+    if (!add_string(listing, link->target.bytes, (size_t)link->target.size) ||
+        !add_string(listing, link->target_file.bytes, (size_t)link->target_file.size)) {
+        listing->count--;
+        listing->slots.size -= sizeof(slot);
+        return error_memory(err);
+    }
+    ((slot *)listing->slots.bytes)[listing->count - 1].kind = link->kind;
+    return TENLODE_OK;
+}
+
+void listing_get(const store_listing *listing, size_t index, store_link *link)
+{
+    const slot *found = (const slot *)listing->slots.bytes + index;
+    const char *name = (const char *)listing->strings.bytes + found->offset;
+    *link = (store_link){.kind = found->kind, .id = found->id, .name = {name, found->name_size}};
+    if (found->kind == TENLODE_LINK_HARD)
+        return;
+    const char *target = name + found->name_size + 1;
+    link->target = (tenlode_text){target, strlen(target)};
+    const char *file = target + link->target.size + 1;
+    link->target_file = (tenlode_text){file, strlen(file)};
+}
+
+static int by_name(const void *a, const void *b, void *strings)
+{
+    return strcmp((const char *)strings + ((const slot *)a)->offset,
+                  (const char *)strings + ((const slot *)b)->offset);
+}
+
+void listing_sort(store_listing *listing)
+{
+    if (listing->count > 1)
+        qsort_r(listing->slots.bytes, listing->count, sizeof(slot), by_name,
+                listing->strings.bytes);
+}
+
+void listing_clear(store_listing *listing)
+{
+    listing->slots.size = listing->strings.size = listing->count = 0;
+}
+
+void listing_free(store_listing *listing)
+{
+    buffer_free(&listing->slots);
+    buffer_free(&listing->strings);
+    buffer_free(&listing->resume);
+    *listing = (store_listing){0};
+}
