@@ -1,0 +1,221 @@
+#include "files.h"
+
+#include <math.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/time.h>
+#include <unistd.h>
+
+#include "base/checked.h"
+#include "base/parallel.h"
+#include "terminal.h"
+
+#define SHORTEST_WAIT 0.001 /* to the library, 0 means the default */
+#define LONGEST_WAIT 1e8
+
+static double timeout_of(const arguments *args)
+{
+    return fmin(fmax(arg_number(args, "timeout", DEFAULT_TIMEOUT), SHORTEST_WAIT), LONGEST_WAIT);
+}
+
+static uint32_t flag_if(const arguments *args, const char *name, uint32_t flag)
+{
+    return arg_given(args, name) ? flag : 0;
+}
+
+tenlode_open_options input_options(const arguments *args)
+{
+    return TENLODE_OPEN_OPTIONS(
+            .flags = flag_if(args, "ignore-writer", TENLODE_OPEN_IGNORE_WRITER) |
+                     flag_if(args, "allow-outside", TENLODE_OPEN_ALLOW_OUTSIDE),
+            .threads = (uint32_t)min_u64(arg_count(args, "threads", 0), PARALLEL_MAX_THREADS),
+            .backend = (tenlode_backend)arg_choice(args, "reader", TENLODE_BACKEND_AUTO),
+            .timeout = timeout_of(args), .parameters = arg_text(args, "engine"));
+}
+
+tenlode_open_options output_options(const arguments *args)
+{
+    tenlode_open_options options = input_options(args);
+    options.flags = flag_if(args, "allow-outside", TENLODE_OPEN_ALLOW_OUTSIDE) |
+                    flag_if(args, "no-sync", TENLODE_OPEN_NO_SYNC) |
+                    flag_if(args, "no-wait", TENLODE_OPEN_NO_WAIT) |
+                    flag_if(args, "drop-steps", TENLODE_OPEN_DROP_STEPS);
+    options.backend = (tenlode_backend)arg_choice(args, "writer", TENLODE_BACKEND_AUTO);
+    options.attr_layout = (tenlode_attr_layout)(arg_choice(args, "layout", -1) + 1);
+    return options;
+}
+
+tenlode_mode output_mode(const arguments *args)
+{
+    return arg_given(args, "force") ? TENLODE_REPLACE : TENLODE_CREATE;
+}
+
+tenlode_write_options compression_options(const arguments *args)
+{
+    return TENLODE_WRITE_OPTIONS(.flags = flag_if(args, "no-shuffle", TENLODE_WRITE_NO_SHUFFLE) |
+                                          flag_if(args, "fletcher32", TENLODE_WRITE_FLETCHER32),
+                                 .deflate = (uint32_t)arg_count(args, "deflate", 0),
+                                 .codec = arg_text(args, "codec"));
+}
+
+static void add_hint(tenlode_error *err, const char *name, const char *effect)
+{
+    const size_t size = strlen(err->message);
+    if (!strstr(err->message, name))
+        snprintf(err->message + size, sizeof err->message - size, " (%s %s)", name, effect);
+}
+
+tenlode_status hint_for_input(tenlode_status status, tenlode_error *err)
+{
+    if (status == TENLODE_ERR_BUSY)
+        add_hint(err, "--ignore-writer", "reads it anyway");
+    return status;
+}
+
+tenlode_status hint_for_output(tenlode_status status, tenlode_error *err)
+{
+    if (status == TENLODE_ERR_EXISTS)
+        add_hint(err, "--force", "replaces it");
+    return status;
+}
+
+static bool is_stream(tenlode_file *file)
+{
+    tenlode_file_info info;
+    tenlode_describe_file(file, &info);
+    return (info.capabilities & (TENLODE_HAS_STEPS | TENLODE_HAS_SEEK)) == TENLODE_HAS_STEPS;
+}
+
+static const char *name_of(tenlode_file *file)
+{
+    tenlode_file_info info;
+    tenlode_describe_file(file, &info);
+    return info.name;
+}
+
+static tenlode_status await_step(tenlode_file *file, double timeout, bool *has_ended,
+                                 tenlode_error *err)
+{
+    tenlode_step_state state;
+    TRY(tenlode_step_begin(file, timeout, &state, err));
+    *has_ended = state == TENLODE_STEP_END;
+    if (state != TENLODE_STEP_NOT_YET)
+        return TENLODE_OK;
+    error_format(err, TENLODE_ERR_TIMEOUT, "no step came within %g s (see --timeout)", timeout);
+    error_prefix_place(err, name_of(file), NULL);
+    return TENLODE_ERR_TIMEOUT;
+}
+
+static tenlode_status go_to_step(const arguments *args, tenlode_file *file, tenlode_error *err)
+{
+    const uint64_t wanted = arg_count(args, "step", 0);
+    if (!is_stream(file))
+        return arg_given(args, "step") ? tenlode_step_seek(file, wanted, err) : TENLODE_OK;
+    for (uint64_t index = 0;; index++) {
+        bool has_ended;
+        TRY(await_step(file, timeout_of(args), &has_ended, err));
+        if (has_ended) {
+            error_format(err, TENLODE_ERR_NOT_FOUND, "the stream ended after %" PRIu64 " step%s",
+                         index, plural(index));
+            error_prefix_place(err, name_of(file), NULL);
+            return TENLODE_ERR_NOT_FOUND;
+        }
+        if (index == wanted)
+            return TENLODE_OK;
+        TRY(tenlode_step_end(file, err));
+    }
+}
+
+tenlode_status open_input(const arguments *args, const char *name, tenlode_file **file,
+                          tenlode_error *err)
+{
+    const tenlode_open_options options = input_options(args);
+    TRY(hint_for_input(tenlode_open(name, TENLODE_READ, &options, file, err), err));
+    const tenlode_status status = go_to_step(args, *file, err);
+    if (status != TENLODE_OK) {
+        tenlode_discard(*file);
+        *file = NULL;
+    }
+    return status;
+}
+
+/* Made ready beforehand, since a signal handler may do little. */
+static struct {
+    char message[1024];
+    char contact_file[4096];
+} no_reader;
+
+static void give_up_on_reader(int number)
+{
+    (void)number;
+    unlink(no_reader.contact_file);
+    (void)!write(STDERR_FILENO, no_reader.message, strlen(no_reader.message));
+    _exit(EXIT_FAILED);
+}
+
+void limit_wait_for_reader(const arguments *args, const char *name)
+{
+    if (tenlode_format_for_name(name) != TENLODE_FORMAT_SST)
+        return;
+    const double timeout = timeout_of(args);
+    snprintf(no_reader.message, sizeof no_reader.message,
+             "tenlode: %s: no reader came within %g s (see --timeout and --no-wait)\n", name,
+             timeout);
+    snprintf(no_reader.contact_file, sizeof no_reader.contact_file, "%s", name);
+    signal(SIGALRM, give_up_on_reader);
+    const struct timeval wait = {(time_t)timeout, (suseconds_t)(fmod(timeout, 1) * 1e6)};
+    setitimer(ITIMER_REAL, &(struct itimerval){.it_value = wait}, NULL);
+}
+
+void end_wait_for_reader(void)
+{
+    setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
+}
+
+tenlode_status open_output(const arguments *args, const char *name, tenlode_file **file,
+                           tenlode_error *err)
+{
+    const tenlode_open_options options = output_options(args);
+    limit_wait_for_reader(args, name);
+    const tenlode_status status = tenlode_open(name, output_mode(args), &options, file, err);
+    end_wait_for_reader();
+    return hint_for_output(status, err);
+}
+
+tenlode_status close_output(tenlode_file *file, tenlode_status status, tenlode_error *err)
+{
+    if (status == TENLODE_OK)
+        return tenlode_close(file, err);
+    tenlode_discard(file);
+    return status;
+}
+
+tenlode_status steps_begin(step_loop *steps, const arguments *args, tenlode_file *file,
+                           tenlode_error *err)
+{
+    *steps = (step_loop){.file = file,
+                         .timeout = timeout_of(args),
+                         .index = arg_count(args, "step", 0),
+                         .count = arg_given(args, "step"),
+                         .is_stream = is_stream(file)};
+    if (steps->count || steps->is_stream)
+        return TENLODE_OK;
+    TRY(tenlode_step_count(file, &steps->count, err));
+    /* A file without a complete step may still have attributes to show. */
+    steps->count = max_u64(steps->count, 1);
+    return TENLODE_OK;
+}
+
+tenlode_status steps_next(step_loop *steps, tenlode_error *err)
+{
+    steps->is_done = steps->count == 1 || steps->index + 1 == steps->count;
+    if (steps->is_done)
+        return TENLODE_OK;
+    steps->index++;
+    if (!steps->is_stream)
+        return tenlode_step_seek(steps->file, steps->index, err);
+    fflush(stdout);
+    TRY(tenlode_step_end(steps->file, err));
+    return await_step(steps->file, steps->timeout, &steps->is_done, err);
+}

@@ -1,0 +1,55 @@
+/* Opens inputs and outputs as the common options say. Failure leaves nothing to close. */
+#ifndef TENLODE_CLI_FILES_H
+#define TENLODE_CLI_FILES_H
+
+#include "command.h"
+
+#define DEFAULT_TIMEOUT 30
+
+/* For calls that open files themselves. */
+tenlode_open_options input_options(const arguments *args);
+tenlode_open_options output_options(const arguments *args);
+tenlode_mode output_mode(const arguments *args); /* TENLODE_REPLACE with --force, else ..._CREATE */
+tenlode_write_options compression_options(const arguments *args);
+
+/* Adds to the error of a failed open the option that would get past it. Returns `status`. */
+tenlode_status hint_for_input(tenlode_status status, tenlode_error *err);
+tenlode_status hint_for_output(tenlode_status status, tenlode_error *err);
+
+/* Opens a file or stream for reading, at the step that --step names, or else the first. */
+TENLODE_NODISCARD tenlode_status open_input(const arguments *args, const char *name,
+                                            tenlode_file **file, tenlode_error *err);
+
+/* Opens a new file, which replaces an old one only with --force. */
+TENLODE_NODISCARD tenlode_status open_output(const arguments *args, const char *name,
+                                             tenlode_file **file, tenlode_error *err);
+
+/* Commits and closes `file` if `status` is TENLODE_OK, or else discards it. Returns the outcome. */
+TENLODE_NODISCARD tenlode_status close_output(tenlode_file *file, tenlode_status status,
+                                              tenlode_error *err);
+
+/*
+ * ADIOS2 cannot time out a writer's wait for its first reader. Between these two calls the process
+ * ends with a message after --timeout, if `name` is a stream. open_output() makes them itself.
+ */
+void limit_wait_for_reader(const arguments *args, const char *name);
+void end_wait_for_reader(void);
+
+/* Goes through all the steps of an input, or only the one that --step names. */
+typedef struct step_loop {
+    tenlode_file *file;
+    double timeout;
+    uint64_t index; /* of the current step */
+    uint64_t count; /* that the loop will go through; 0 for a stream */
+    bool is_stream;
+    bool is_done;
+} step_loop;
+
+/* `file` comes from open_input(), so the first step is current. */
+TENLODE_NODISCARD tenlode_status steps_begin(step_loop *steps, const arguments *args,
+                                             tenlode_file *file, tenlode_error *err);
+
+/* Moves on, or sets `is_done`. */
+TENLODE_NODISCARD tenlode_status steps_next(step_loop *steps, tenlode_error *err);
+
+#endif

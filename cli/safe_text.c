@@ -1,0 +1,122 @@
+#include "safe_text.h"
+
+#include <locale.h>
+#include <string.h>
+#include <wchar.h>
+
+#include "terminal.h"
+
+enum { ESCAPE_SIZE = 12 };
+
+/* Not mbrtowc(): the result must not depend on the locales that are installed. */
+size_t utf8_decode(const char *text, size_t size, uint32_t *code)
+{
+    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
+    const uint8_t lead = (uint8_t)text[0];
+    *code = lead;
+    if (lead < 0x80)
+        return 1;
+    const size_t length = lead >= 0xF0 ? 4 : lead >= 0xE0 ? 3 : 2;
+    if (lead < 0xC0 || lead > 0xF4 || length > size)
+        return 0;
+    uint32_t value = lead & (0x7FU >> length);
+    for (size_t i = 1; i < length; i++) {
+        if (((uint8_t)text[i] & 0xC0) != 0x80)
+            return 0;
+        value = value << 6 | ((uint8_t)text[i] & 0x3FU);
+    }
+    if (value < least[length] || value > 0x10FFFF || (value >= 0xD800 && value <= 0xDFFF))
+        return 0;
+    *code = value;
+    return length;
+}
+
+bool is_control(uint32_t code)
+{
+    const bool breaks_or_turns_line =
+        (code >= 0x2028 && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
+    return code < 0x20 || (code >= 0x7F && code < 0xA0) || breaks_or_turns_line;
+}
+
+/* Takes one character or stray byte and returns its size. `escape` is "" if it needs none. */
+static size_t take_character(const char *text, size_t size, uint32_t *code, char *escape)
+{
+    const size_t length = utf8_decode(text, size, code);
+    *escape = 0;
+    if (length && !is_control(*code))
+        return length;
+    if (*code == '\n' || *code == '\t' || *code == '\r')
+        snprintf(escape, ESCAPE_SIZE, "\\%c", *code == '\n' ? 'n' : *code == '\t' ? 't' : 'r');
+    else
+        snprintf(escape, ESCAPE_SIZE, length > 1 ? "\\u%04x" : "\\x%02x", (unsigned)*code);
+    return length ? length : 1;
+}
+
+static size_t plain_prefix(const char *text, size_t size)
+{
+    size_t count = 0;
+    while (count < size && text[count] >= ' ' && text[count] <= '~')
+        count++;
+    return count;
+}
+
+void write_safe(FILE *stream, const char *text, size_t size)
+{
+    size_t written = 0;
+    for (size_t at = plain_prefix(text, size); at < size;) {
+        char escape[ESCAPE_SIZE];
+        uint32_t code;
+        const size_t length = take_character(text + at, size - at, &code, escape);
+        if (*escape) {
+            fwrite(text + written, 1, at - written, stream);
+            fputs(escape, stream);
+            written = at + length;
+        }
+        at += length;
+    }
+    fwrite(text + written, 1, size - written, stream);
+}
+
+void print_safe(const char *text)
+{
+    write_safe(stdout, text, strlen(text));
+}
+
+void print_document(const char *text, size_t size)
+{
+    size_t written = 0;
+    if (!output_is_terminal()) {
+        fwrite(text, 1, size, stdout);
+        return;
+    }
+    for (size_t at = 0; at < size; at++) {
+        if (text[at] == '\n' || text[at] == '\t') {
+            write_safe(stdout, text + written, at - written);
+            putchar(text[at]);
+            written = at + 1;
+        }
+    }
+    write_safe(stdout, text + written, size - written);
+}
+
+static size_t character_width(uint32_t code)
+{
+    static bool has_locale;
+    if (!has_locale)
+        setlocale(LC_CTYPE, "C.UTF-8");
+    has_locale = true;
+    const int width = wcwidth((wchar_t)code);
+    return width < 0 ? 1 : (size_t)width;
+}
+
+size_t safe_width(const char *text, size_t size)
+{
+    size_t width = plain_prefix(text, size);
+    for (size_t at = width; at < size;) {
+        char escape[ESCAPE_SIZE];
+        uint32_t code;
+        at += take_character(text + at, size - at, &code, escape);
+        width += *escape ? strlen(escape) : character_width(code);
+    }
+    return width;
+}

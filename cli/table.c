@@ -1,0 +1,118 @@
+#include "table.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+
+#include "arguments.h"
+#include "base/checked.h"
+#include "base/decimal.h"
+#include "safe_text.h"
+
+enum {
+    CELLS_PER_PART = 1 << 16,
+    WIDEST_COLUMN = 72, /* a wider cell pushes its own row to the right, not all of them */
+    GAP = 2
+};
+
+typedef struct cell {
+    size_t size;
+    size_t width;
+    text_style look;
+} cell;
+
+static void print_part(table *t)
+{
+    const cell *cells = (const cell *)(const void *)t->cells.bytes;
+    const char *text = (const char *)t->texts.bytes;
+    size_t spaces = 0;
+    progress_clear();
+    for (size_t i = 0; i < t->cells.size / sizeof(cell); i++) {
+        const size_t column = i % t->column_count;
+        const cell *c = &cells[i];
+        const size_t padding = c->width < t->widths[column] ? t->widths[column] - c->width : 0;
+        const bool is_right = t->alignment[column] == 'r';
+        spaces += is_right ? padding : 0;
+        if (c->size) {
+            for (; spaces; spaces--)
+                putchar_unlocked(' ');
+            fputs(c->look ? style(c->look) : "", stdout);
+            write_safe(stdout, text, c->size);
+            fputs(c->look ? style(STYLE_PLAIN) : "", stdout);
+            text += c->size;
+        }
+        spaces += (is_right ? 0 : padding) + (t->widths[column] || c->size ? GAP : 0);
+        if (column + 1 == t->column_count) {
+            putchar_unlocked('\n');
+            spaces = 0;
+        }
+    }
+    t->cells.size = 0;
+    t->texts.size = 0;
+}
+
+static void add_cell(table *t, text_style look, const char *text, size_t size)
+{
+    const cell c = {size, safe_width(text, size), look};
+    t->is_out_of_memory = t->is_out_of_memory || !buffer_append(&t->texts, text, size) ||
+                          !buffer_append(&t->cells, &c, sizeof c);
+    if (c.width > t->widths[t->column] && c.width <= WIDEST_COLUMN)
+        t->widths[t->column] = c.width;
+    if (++t->column < t->column_count)
+        return;
+    t->column = 0;
+    if (t->cells.size >= CELLS_PER_PART * sizeof(cell))
+        print_part(t);
+}
+
+void table_begin(table *t, const char *alignment, const char *headings)
+{
+    *t = (table){.alignment = alignment, .column_count = strnlen(alignment, TABLE_MAX_COLUMNS)};
+    const char *heading;
+    for (size_t size; (size = next_word(&headings, "|", &heading));)
+        add_cell(t, STYLE_BOLD, heading, size);
+    table_end_row(t);
+}
+
+void table_text(table *t, text_style look, const char *text)
+{
+    add_cell(t, look, text, strlen(text));
+}
+
+void table_printf(table *t, text_style look, const char *format, ...)
+{
+    char *text;
+    va_list values;
+    va_start(values, format);
+    const int size = vasprintf(&text, format, values);
+    va_end(values);
+    t->is_out_of_memory |= size < 0;
+    add_cell(t, look, size < 0 ? "" : text, size < 0 ? 0 : (size_t)size);
+    if (size >= 0)
+        free(text);
+}
+
+void table_number(table *t, tenlode_dtype dtype, const void *element)
+{
+    char text[DECIMAL_SIZE];
+    add_cell(t, STYLE_PLAIN, text, decimal_write(text, dtype, element));
+}
+
+void table_count(table *t, uint64_t count)
+{
+    table_number(t, TENLODE_U64, &count);
+}
+
+void table_end_row(table *t)
+{
+    while (t->column)
+        add_cell(t, STYLE_PLAIN, "", 0);
+}
+
+int table_end(table *t)
+{
+    table_end_row(t);
+    print_part(t);
+    buffer_free(&t->cells);
+    buffer_free(&t->texts);
+    return t->is_out_of_memory ? fail_text("out of memory") : EXIT_DONE;
+}
