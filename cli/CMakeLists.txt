@@ -39,3 +39,7 @@ if(NOT CMAKE_CROSSCOMPILING OR CMAKE_CROSSCOMPILING_EMULATOR)
   add_printed_file(tenlode ${CMAKE_INSTALL_DATADIR}/bash-completion/completions completion bash)
   add_printed_file(_tenlode ${CMAKE_INSTALL_DATADIR}/zsh/site-functions completion zsh)
 endif()
+
+if(NOT EXISTS ${PROJECT_SOURCE_DIR}/src/api)
+  set_target_properties(tenlode_cli tenlode_manuals PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()
