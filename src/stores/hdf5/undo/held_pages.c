@@ -61,10 +61,11 @@ static tenlode_status open_spill(held_pages *held, const char *folder, uint64_t 
 {
     buffer name = {0};
     uint64_t *bits = calloc((size_t)ceil_div(page_count, 64), sizeof *bits);
-    const tenlode_status status =
-        bits && buffer_printf(&name, "%s/.tenlode-spill", folder)
-            ? staged_open(&held->spill, (const char *)name.bytes, false, err)
-            : error_memory(err);
+    tenlode_status status;
+    if (bits && buffer_printf(&name, "%s/.tenlode-spill", folder))
+        status = staged_open(&held->spill, (const char *)name.bytes, false, err);
+    else
+        status = error_memory(err);
     buffer_free(&name);
     if (status != TENLODE_OK) {
         free(bits);

@@ -211,6 +211,7 @@ static tenlode_status roll_back(const commit *c, tenlode_status status, tenlode_
     tenlode_error ignored;
     bool rolled_back = false;
     c->t->has_grown = false;
+    c->t->disk_size = c->t->committed_size;
     if (undo_fence_set(c->t->fd, &c->fence, true, &ignored) == TENLODE_OK &&
         undo_recover(c->t->fd, &rolled_back, &ignored) == TENLODE_OK)
         return status;
