@@ -28,4 +28,19 @@
 /* Bytes of one chunk, stored or inflated. HDF5's own limit before version 2. */
 #define TENLODE_MAX_CHUNK ((UINT64_C(1) << 32) - 1)
 
+/* Bytes of the header of a .npy file. */
+#define TENLODE_MAX_NPY_HEADER (UINT64_C(1) << 20)
+
+/* Bytes of the list file of a calibration set. */
+#define TENLODE_MAX_CALIB_LIST (UINT64_C(1) << 30)
+
+/* Bytes of the JSON in a Keras file. */
+#define TENLODE_MAX_KERAS_JSON (UINT64_C(1) << 28)
+
+/* Entries of one min-max file, over all its runs. */
+#define TENLODE_MAX_MINMAX_ENTRIES (UINT64_C(1) << 31)
+
+/* Entries and groups that links may repeat in a min-max file, beyond one for each byte of it. */
+#define TENLODE_MAX_MINMAX_REPEATS (UINT64_C(1) << 22)
+
 #endif

@@ -146,9 +146,9 @@ typedef struct tenlode_file tenlode_file;
 
 typedef enum tenlode_mode {
     TENLODE_READ = 0,
-    TENLODE_CREATE = 1,          /* a new file; TENLODE_ERR_EXISTS if the name is taken */
-    TENLODE_REPLACE = 2,         /* a new file, which takes an old one's place at the first commit */
-    TENLODE_UPDATE = 3,          /* an existing file; for ADIOS2, further steps */
+    TENLODE_CREATE = 1,  /* a new file; TENLODE_ERR_EXISTS if the name is taken */
+    TENLODE_REPLACE = 2, /* a new file, which takes an old one's place at the first commit */
+    TENLODE_UPDATE = 3,  /* an existing file; for ADIOS2, further steps */
     TENLODE_UPDATE_OR_CREATE = 4 /* TENLODE_UPDATE if the file exists, else TENLODE_CREATE */
 } tenlode_mode;
 
@@ -195,8 +195,8 @@ typedef struct tenlode_open_options {
     uint64_t update_memory; /* most bytes of changes that an update holds in memory; 0: 64 MiB */
     uint64_t offset;        /* reading: the file is the `size` bytes from here in a larger one */
     uint64_t size;          /* 0: to the end */
-    const void *image;      /* reading: the file is a copy of these `size` bytes; `name` labels it */
-    double timeout;         /* seconds that a stream's reader waits for its writer; 0: 30 */
+    const void *image; /* reading: the file is a copy of these `size` bytes; `name` labels it */
+    double timeout;    /* seconds that a stream's reader waits for its writer; 0: 30 */
     const char *parameters; /* for the ADIOS2 engine: "Key=Value,Key=Value" */
     int64_t mpi_comm;
 } tenlode_open_options;
@@ -502,13 +502,13 @@ typedef struct tenlode_write_options {
     tenlode_dtype stored_dtype; /* 0: the tensor's own */
     tenlode_byte_order byte_order;
     tenlode_padding padding;
-    uint32_t string_size; /* of fixed-length strings; 0: the longest, and its terminator if any */
+    uint32_t string_size; /* implies fixed length; 0: the longest, and its terminator if any */
     tenlode_charset charset;
     tenlode_layout layout;
     const uint64_t *chunk; /* one extent for each axis; NULL: automatic */
     const void *fill;      /* one element of the tensor's dtype, for what is never written */
     const char *codec;     /* an ADIOS2 operator: "name" or "name:key=value,key=value" */
-    uint32_t deflate;      /* level 1 to 9, with shuffle */
+    uint32_t deflate; /* level 1 to 9, with shuffle; scalars and variable strings take no filter */
     uint32_t reserved;
 } tenlode_write_options;
 #define TENLODE_WRITE_OPTIONS(...)                                                                 \
@@ -559,7 +559,7 @@ typedef struct tenlode_copy_options {
     uint32_t deflate; /* 0: each tensor keeps its chunks, deflate, shuffle and Fletcher-32 */
     uint32_t reserved;
     const char *codec; /* as in tenlode_write_options */
-    void *context;     /* handed to the callbacks, which may be NULL */
+    void *context;     /* for the callbacks, which may be NULL and must use neither file */
     /* Hears of what the target cannot hold. Non-zero leaves it out; zero fails the copy. */
     int32_t (*skip)(void *context, const tenlode_error *why);
     /* Hears of the objects and bytes copied so far. Non-zero cancels the copy. */
@@ -593,7 +593,7 @@ typedef enum tenlode_step_state {
 TENLODE_CALL tenlode_step_begin(tenlode_file *file, double timeout, tenlode_step_state *state,
                                 tenlode_error *err);
 
-/* A writer publishes the step; a reader lets go of it. */
+/* A writer publishes the step; a reader lets go of it. A file without steps ignores it. */
 TENLODE_CALL tenlode_step_end(tenlode_file *file, tenlode_error *err);
 
 /* The number of complete steps. Not for a stream. */

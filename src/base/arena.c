@@ -21,7 +21,8 @@ static void *take(arena *a, uint64_t size, size_t alignment)
     if (!a->newest || start > a->newest->size || size > a->newest->size - start) {
         if (size > PTRDIFF_MAX / 2)
             return NULL;
-        const uint64_t usual = a->newest ? min_u64(2 * a->newest->size, LARGEST_BLOCK) : FIRST_BLOCK;
+        const uint64_t usual =
+            a->newest ? min_u64(2 * a->newest->size, LARGEST_BLOCK) : FIRST_BLOCK;
         const size_t block_size = (size_t)max_u64(size, usual);
         struct arena_block *block = malloc(sizeof *block + block_size);
         if (!block)

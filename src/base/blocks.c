@@ -67,8 +67,8 @@ uint64_t blocks_next(blocks *b, tenlode_range *block)
     for (uint32_t axis = 0; axis < b->rank; axis++) {
         const tenlode_range *whole = &b->whole[axis];
         const uint64_t count = min_u64(b->extent[axis], whole->count - b->position[axis]);
-        block[axis] = (tenlode_range){whole->start + b->position[axis] * whole->step, count,
-                                      whole->step};
+        block[axis] =
+            (tenlode_range){whole->start + b->position[axis] * whole->step, count, whole->step};
     }
     b->is_done = true;
     for (uint32_t axis = b->rank; b->is_done && axis-- > 0;) {

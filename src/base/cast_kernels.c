@@ -79,7 +79,8 @@ uint16_t bfloat_of_exact(float value)
     return encode_bfloat(value);
 }
 
-/* Rounds once to `fraction_bits`, by adding and removing a power of two that pushes the rest out. */
+/* Rounds once to `fraction_bits`, by adding and removing a power of two that pushes the rest out.
+ */
 static inline double round_to(double value, int64_t fraction_bits, int64_t least_exponent)
 {
     const int64_t own = (int64_t)(bits_of_double(value) >> 52 & 0x7ff);

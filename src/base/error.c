@@ -93,9 +93,9 @@ tenlode_status status_of_errno(int number)
 
 const char *tenlode_status_name(tenlode_status status)
 {
-    static const char *const names[] = {
-        "ok",          "argument", "not found", "exists",  "format",  "corrupt",
-        "unsupported", "type",     "shape",     "range",   "busy",    "recover",
-        "io",          "memory",   "limit",     "outside", "timeout", "cancelled"};
+    static const char *const names[] = {"ok",      "argument",    "not found", "exists", "format",
+                                        "corrupt", "unsupported", "type",      "shape",  "range",
+                                        "busy",    "recover",     "io",        "memory", "limit",
+                                        "outside", "timeout",     "cancelled"};
     return (unsigned)status < sizeof names / sizeof *names ? names[status] : "unknown";
 }

@@ -19,8 +19,8 @@
 __attribute__((cold)) PRINTF_LIKE(3) void error_format(tenlode_error *err, tenlode_status status,
                                                        const char *format, ...);
 __attribute__((cold)) PRINTF_LIKE(2) void error_prefix(tenlode_error *err, const char *format, ...);
-__attribute__((cold)) PRINTF_LIKE(3) void error_format_system(tenlode_error *err, int number,
-                                                              const char *format, ...);
+__attribute__((cold))
+PRINTF_LIKE(3) void error_format_system(tenlode_error *err, int number, const char *format, ...);
 __attribute__((cold)) void error_prefix_place(tenlode_error *err, const char *file,
                                               const char *path);
 tenlode_status status_of_errno(int number);

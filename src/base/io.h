@@ -20,7 +20,8 @@ TENLODE_NODISCARD tenlode_status io_truncate(int fd, uint64_t size, tenlode_erro
 /* Takes the lock that libhdf5 takes, without waiting: TENLODE_ERR_BUSY if another has it. */
 TENLODE_NODISCARD tenlode_status io_lock(int fd, bool exclusive, tenlode_error *err);
 
-/* Replaces `content` with a file or pipe of at most `limit` bytes, and a NUL that is not counted. */
+/* Replaces `content` with a file or pipe of at most `limit` bytes, and a NUL that is not counted.
+ */
 TENLODE_NODISCARD tenlode_status io_load(const char *name, uint64_t limit, buffer *content,
                                          tenlode_error *err);
 

@@ -14,7 +14,7 @@
 #define VECTORISED
 #endif
 
-/* `worker` is below the number of threads, and no two turns have the same one at once. */
+/* `worker` numbers the thread that runs the turn, from 0, which is the caller's. */
 typedef tenlode_status parallel_turn(void *context, uint64_t index, uint32_t worker,
                                      tenlode_error *err);
 

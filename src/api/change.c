@@ -1,0 +1,117 @@
+#include "api/change.h"
+
+#include "api/detect.h"
+#include "api/hand_over.h"
+#include "base/error.h"
+
+void file_break(tenlode_file *file, const tenlode_error *why)
+{
+    if (file->is_broken)
+        return;
+    file->is_broken = true;
+    error_format(&file->breakage, why->status,
+                 "nothing since the last commit can be kept, because a write failed: %s",
+                 why->message + why->cause);
+}
+
+tenlode_status file_check_writable(const tenlode_file *file, tenlode_error *err)
+{
+    if (file->mode == TENLODE_READ)
+        return error_set(err, TENLODE_ERR_ARGUMENT, "the file is open for reading only");
+    if (file->is_broken)
+        return error_set(err, file->breakage.status, "%s", file->breakage.message);
+    return TENLODE_OK;
+}
+
+static tenlode_status lacks(const tenlode_file *file, const char *what, tenlode_error *err)
+{
+    return error_set(err, TENLODE_ERR_UNSUPPORTED, "%s %s",
+                     file->backend == TENLODE_BACKEND_DIRECT
+                         ? "the direct writer"
+                         : format_label(file->request.options.format),
+                     what);
+}
+
+static tenlode_status apply(tenlode_file *file, const change *c, tenlode_error *err)
+{
+    store *s = file->store;
+    const store_ops *ops = s->ops;
+    switch (c->kind) {
+    case CHANGE_DEFINE:
+        return ops->define(s, c->path, c->definition, c->elements, err);
+    case CHANGE_WRITE:
+        return ops->write ? ops->write(s, c->path, c->type, c->slice, c->elements, err)
+                          : lacks(file, "cannot write slices", err);
+    case CHANGE_GROW:
+        return ops->grow ? ops->grow(s, c->path, c->rows, err) : lacks(file, "cannot append", err);
+    case CHANGE_SET_ATTR:
+        return ops->set_attr ? ops->set_attr(s, c->path, c->attr, c->value, c->elements, err)
+                             : lacks(file, "cannot hold attributes", err);
+    case CHANGE_MAKE_GROUP:
+        return ops->make_group ? ops->make_group(s, c->path, err)
+                               : lacks(file, "cannot hold an empty group", err);
+    case CHANGE_MAKE_TYPE:
+        return ops->make_type ? ops->make_type(s, c->path, c->type, err)
+                              : lacks(file, "cannot hold a committed type", err);
+    case CHANGE_MAKE_LINK:
+        return ops->make_link ? ops->make_link(s, c->path, c->link, err)
+                              : lacks(file, "cannot hold links", err);
+    case CHANGE_REMOVE:
+        return ops->remove ? ops->remove(s, c->path, err) : lacks(file, "cannot remove", err);
+    default:
+        return ops->remove_attr ? ops->remove_attr(s, c->path, c->attr, err)
+                                : lacks(file, "cannot remove attributes", err);
+    }
+}
+
+tenlode_status file_change(tenlode_file *file, const change *c, tenlode_error *err)
+{
+    TRY(file_check_writable(file, err));
+    tenlode_status status = apply(file, c, err);
+    if (status == TENLODE_ERR_UNSUPPORTED && can_hand_over(file)) {
+        TRY(hand_over_file(file, err));
+        status = apply(file, c, err);
+    }
+    if (status == TENLODE_ERR_IO || status == TENLODE_ERR_MEMORY)
+        file_break(file, err);
+    return status;
+}
+
+static tenlode_status publish(tenlode_file *file, bool is_last, tenlode_error *err)
+{
+    store_request *request = &file->request;
+    TRY(file->store->ops->commit(file->store, request->is_staged, is_last, err));
+    if (!request->is_staged)
+        return TENLODE_OK;
+    const bool sync = !(request->options.flags & TENLODE_OPEN_NO_SYNC);
+    const tenlode_status status = staged_publish(&file->staged, sync, err);
+    request->is_staged = !file->staged.is_published;
+    return status;
+}
+
+static tenlode_status commit(tenlode_file *file, bool is_last, tenlode_error *err)
+{
+    tenlode_error ignored;
+    err = err ? err : &ignored;
+    tenlode_status status = file_check_writable(file, err);
+    if (status == TENLODE_OK)
+        status = publish(file, is_last, err);
+    if (status != TENLODE_OK && file->mode != TENLODE_READ)
+        file_break(file, err);
+    return error_place(err, status, file->request.name, NULL);
+}
+
+tenlode_status tenlode_commit(tenlode_file *file, tenlode_error *err)
+{
+    if (!file)
+        return error_set(err, TENLODE_ERR_ARGUMENT, "tenlode_commit: `file` is NULL");
+    return commit(file, false, err);
+}
+
+tenlode_status tenlode_close(tenlode_file *file, tenlode_error *err)
+{
+    const tenlode_status status =
+        file && file->mode != TENLODE_READ ? commit(file, true, err) : TENLODE_OK;
+    tenlode_discard(file);
+    return status;
+}

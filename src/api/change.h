@@ -1,0 +1,39 @@
+/* The one way by which a change reaches a store. */
+#ifndef TENLODE_API_CHANGE_H
+#define TENLODE_API_CHANGE_H
+
+#include "api/file.h"
+
+typedef enum change_kind {
+    CHANGE_DEFINE,
+    CHANGE_WRITE,
+    CHANGE_GROW,
+    CHANGE_SET_ATTR,
+    CHANGE_MAKE_GROUP,
+    CHANGE_MAKE_TYPE,
+    CHANGE_MAKE_LINK,
+    CHANGE_REMOVE,
+    CHANGE_REMOVE_ATTR
+} change_kind;
+
+/* The arguments of the store operation of that name. */
+typedef struct change {
+    change_kind kind;
+    const char *path;
+    const char *attr;
+    const store_definition *definition;
+    const store_value *value;
+    const store_type *type;
+    const store_link *link;
+    const tenlode_range *slice;
+    const void *elements;
+    uint64_t rows;
+} change;
+
+TENLODE_NODISCARD tenlode_status file_check_writable(const tenlode_file *file, tenlode_error *err);
+
+/* Hands over to libhdf5 if need be. A failure part-way breaks the file. */
+TENLODE_NODISCARD tenlode_status file_change(tenlode_file *file, const change *c,
+                                             tenlode_error *err);
+
+#endif

@@ -1,0 +1,24 @@
+/* What kind of file a name or a descriptor is. */
+#ifndef TENLODE_API_DETECT_H
+#define TENLODE_API_DETECT_H
+
+#include <stdbool.h>
+
+#include "tenlode/tenlode.h"
+
+static inline bool format_is_adios2(tenlode_format format)
+{
+    return format >= TENLODE_FORMAT_BP4 && format <= TENLODE_FORMAT_SST;
+}
+
+/* "HDF5", ".npy", ... */
+const char *format_label(tenlode_format format);
+
+/* The ADIOS2 format of an existing stream or folder; TENLODE_FORMAT_AUTO for anything else. */
+tenlode_format detect_adios2(const char *name);
+
+/* The format of the `size` bytes from `offset`. */
+TENLODE_NODISCARD tenlode_status detect_content(int fd, uint64_t offset, uint64_t size,
+                                                tenlode_format *format, tenlode_error *err);
+
+#endif

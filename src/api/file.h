@@ -1,0 +1,70 @@
+/* An open file: its store, and the views through which threads reach it. */
+#ifndef TENLODE_API_FILE_H
+#define TENLODE_API_FILE_H
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "base/map.h"
+#include "base/parallel.h"
+#include "base/staged_file.h"
+#include "stores/store.h"
+
+/* A store handle and scratch memory, which one call has to itself. */
+typedef struct view {
+    store *store;
+    buffer path;
+    atomic_bool is_taken;
+} view;
+
+typedef struct hand_over_count {
+    const char *reason;
+    uint64_t count;
+} hand_over_count;
+
+#define MOST_HAND_OVER_REASONS 64
+
+struct tenlode_file {
+    store_request request;
+    tenlode_mode mode; /* as asked for; `request` has what the store is told */
+    tenlode_backend backend;
+    store *store; /* NULL only when a hand-over has failed */
+    bool has_clones;
+    bool is_new; /* `staged` owns the descriptor */
+    staged_file staged;
+    bool is_broken;
+    tenlode_error breakage;
+    bool has_stepped;
+    buffer changed_path; /* scratch memory of a writer */
+    buffer encoded;
+
+    view first_view;
+    _Atomic(view *) views[PARALLEL_MAX_THREADS];
+    pthread_mutex_t store_lock; /* held for the only view, or while `fallback` is in use */
+    store *fallback;            /* libhdf5, for the values that the direct reader leaves to it */
+
+    tenlode_file *owner; /* the file whose external link led here, or this one */
+
+    pthread_mutex_t lock; /* guards the rest */
+    arena memory;
+    map long_paths;
+    map externals; /* from real paths to files */
+    buffer external_files;
+    hand_over_count hand_overs[MOST_HAND_OVER_REASONS];
+    uint32_t hand_over_reasons;
+};
+
+TENLODE_NODISCARD tenlode_status view_take(tenlode_file *file, view **out, tenlode_error *err);
+void view_return(tenlode_file *file, view *v);
+
+/* Makes `s` the file's store; NULL closes all its handles. */
+void views_set_store(tenlode_file *file, store *s);
+
+/* Opens the file that an external link of `file` names; it lasts as long as `file`. */
+TENLODE_NODISCARD tenlode_status file_open_external(tenlode_file *file, const char *name,
+                                                    tenlode_file **out, tenlode_error *err);
+
+/* Makes every later change and commit fail with this error. */
+void file_break(tenlode_file *file, const tenlode_error *why);
+
+#endif

@@ -1,0 +1,124 @@
+#include "api/projection.h"
+#include "base/bytes.h"
+#include "base/cast.h"
+#include "base/dtype.h"
+#include "base/error.h"
+#include "base/options.h"
+#include "base/slice.h"
+
+typedef struct read_request {
+    tenlode_read_options options;
+    tenlode_dtype dtype;
+    void *dst;
+    uint64_t count;
+} read_request;
+
+/* It goes on after a misfit, so that the first one is reported whatever the threads' order. */
+typedef struct casting_sink {
+    store_sink sink;
+    cast_plan plan;
+    uint8_t *dst;
+    size_t dst_size;
+    uint64_t misfit_index;
+    uint8_t misfit[16];
+} casting_sink;
+
+static void put_cast(store_sink *sink, uint64_t index, const void *elements, size_t count)
+{
+    static pthread_mutex_t misfit_lock = PTHREAD_MUTEX_INITIALIZER;
+    casting_sink *c = (casting_sink *)sink;
+    const size_t done = cast_run(&c->plan, elements, c->dst + index * c->dst_size, count);
+    if (done == count)
+        return;
+    pthread_mutex_lock(&misfit_lock);
+    if (index + done < c->misfit_index) {
+        c->misfit_index = index + done;
+        memcpy(c->misfit, (const uint8_t *)elements + done * sink->element_size,
+               sink->element_size);
+    }
+    pthread_mutex_unlock(&misfit_lock);
+}
+
+/* An error names the element by its place in the tensor, not in the slice. */
+static uint64_t index_in_tensor(const value *v, const selection *s, uint64_t index)
+{
+    if (s->is_all)
+        return index;
+    slice_runs runs;
+    slice_runs_init(&runs, v->rank, v->shape, s->slice);
+    return slice_run_start(&runs, index / runs.length) + index % runs.length * runs.stride;
+}
+
+static tenlode_status wrong_count(const value *v, const selection *s, uint64_t count,
+                                  tenlode_error *err)
+{
+    char shape[SHAPE_TEXT_SIZE];
+    return error_set(err, TENLODE_ERR_SHAPE,
+                     "the buffer has room for %" PRIu64 " elements, but %s %s has %" PRIu64, count,
+                     s->is_all ? "the shape" : "this slice of the shape",
+                     v->stored->is_null ? "(null)" : shape_text(v->rank, v->shape, shape),
+                     s->count);
+}
+
+static tenlode_status read_numbers(value *v, void *context, tenlode_error *err)
+{
+    const read_request *r = context;
+    TRY(value_check_readable(v, err));
+    const store_type *type = v->type;
+    if (!dtype_is_number(type->dtype))
+        return error_set(err, TENLODE_ERR_TYPE, "holds %s",
+                         type->dtype == TENLODE_STRING ? "strings, not numbers"
+                                                       : "records: name one of their fields");
+    if (!dtype_is_number(r->dtype))
+        return error_set(err, TENLODE_ERR_TYPE, "holds %s, which cannot be read as %s",
+                         tenlode_dtype_name(type->dtype), tenlode_dtype_name(r->dtype));
+    selection s;
+    TRY(selection_settle(&s, v, r->options.slice, r->options.slice_rank, err));
+    if (s.count != r->count)
+        return wrong_count(v, &s, r->count, err);
+    if (s.count && !r->dst)
+        return error_set(err, TENLODE_ERR_ARGUMENT, "the buffer is NULL");
+
+    casting_sink c = {.sink = {.element_size = type->item_size, .put = put_cast},
+                      .plan = {.from = type->dtype,
+                               .to = r->dtype,
+                               .rule = r->options.cast,
+                               .swap_from = type->big_endian != HOST_IS_BIG_ENDIAN},
+                      .dst = r->dst,
+                      .dst_size = tenlode_dtype_size(r->dtype),
+                      .misfit_index = UINT64_MAX};
+    if (cast_is_copy(&c.plan))
+        c.sink.direct = r->dst;
+    TRY(read_items(v, &s, &c.sink, err));
+    if (c.misfit_index != UINT64_MAX)
+        return cast_explain(&c.plan, c.misfit, index_in_tensor(v, &s, c.misfit_index), err);
+    return TENLODE_OK;
+}
+
+static tenlode_status read_into(const tenlode_node *at, const char *path, const char *attr,
+                                read_request *r, const tenlode_read_options *options,
+                                tenlode_error *err)
+{
+    if (options) {
+        TRY(options_copy(&r->options, sizeof r->options, options, err));
+        TRY(cast_check_rule(r->options.cast, err));
+    }
+    return value_run(at, path, &(value_job){read_numbers, r, attr, r->options.field, true}, err);
+}
+
+tenlode_status tenlode_read(tenlode_node at, const char *path, tenlode_dtype dtype, void *dst,
+                            uint64_t count, const tenlode_read_options *options, tenlode_error *err)
+{
+    read_request request = {.dtype = dtype, .dst = dst, .count = count};
+    return read_into(&at, path, NULL, &request, options, err);
+}
+
+tenlode_status tenlode_read_attr(tenlode_node at, const char *path, const char *name,
+                                 tenlode_dtype dtype, void *dst, uint64_t count,
+                                 const tenlode_read_options *options, tenlode_error *err)
+{
+    if (!name)
+        return error_set(err, TENLODE_ERR_ARGUMENT, "tenlode_read_attr: `name` is NULL");
+    read_request request = {.dtype = dtype, .dst = dst, .count = count};
+    return read_into(&at, path, name, &request, options, err);
+}

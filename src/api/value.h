@@ -1,0 +1,57 @@
+/* A tensor, attribute or field as callers see it: with the axes of its type after its own. */
+#ifndef TENLODE_API_VALUE_H
+#define TENLODE_API_VALUE_H
+
+#include "api/place.h"
+
+typedef struct value {
+    place *place;
+    store *store; /* the one in which it is current */
+    const store_object *object;
+    const store_value *stored;
+    const store_type *type; /* of the field, or the stored one; NULL for a group */
+    const char *field_name;
+    bool wants_hand_over; /* an action sets it with TENLODE_ERR_UNSUPPORTED */
+    uint32_t offset;      /* of the first item, in a stored element */
+    uint32_t rank;
+    uint64_t count;
+    uint64_t shape[TENLODE_MAX_RANK];
+    uint32_t pitch[TENLODE_MAX_RANK]; /* bytes from index to index, on the axes inside an element */
+} value;
+
+/* It runs a second time, with libhdf5 as the store, if the first wants a hand-over. */
+typedef tenlode_status value_action(value *v, void *context, tenlode_error *err);
+
+typedef struct value_job {
+    value_action *action;
+    void *context;
+    const char *attr;
+    const char *field;
+    bool reads; /* the action needs elements, not just a description */
+} value_job;
+
+/* Runs a job on what is at a place. Errors give the cause alone. */
+TENLODE_NODISCARD tenlode_status value_run_at(place *p, const value_job *job, tenlode_error *err);
+
+/* Resolves the path and runs the job. Errors get their file and path; `err` may be NULL. */
+TENLODE_NODISCARD tenlode_status value_run(const tenlode_node *at, const char *path,
+                                           const value_job *job, tenlode_error *err);
+
+/* The action that fills a tenlode_info. */
+value_action value_describe;
+
+/* Fails unless it has elements of a type that can be read. */
+TENLODE_NODISCARD tenlode_status value_check_readable(const value *v, tenlode_error *err);
+
+/* store_ops.read, noting when libhdf5 should try. */
+TENLODE_NODISCARD tenlode_status value_read_stored(value *v, const tenlode_range *slice,
+                                                   store_sink *sink, tenlode_error *err);
+
+/* Appends the boxes that have storage, `stored->rank` ranges each, and counts them. */
+TENLODE_NODISCARD tenlode_status value_stored_boxes(value *v, buffer *boxes, uint64_t *count,
+                                                    tenlode_error *err);
+
+/* The number of fields in a type, at every depth. */
+uint32_t fields_in(const store_type *type);
+
+#endif

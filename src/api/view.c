@@ -1,0 +1,74 @@
+#include <sched.h>
+#include <stdlib.h>
+
+#include "api/file.h"
+#include "base/error.h"
+
+/* Views of different threads must not share a cache line. */
+#define VIEW_BYTES 192
+
+static tenlode_status add_view(tenlode_file *file, uint32_t index, tenlode_error *err)
+{
+    view *added = calloc(1, VIEW_BYTES);
+    if (!added)
+        return error_memory(err);
+    const tenlode_status status = file->store->ops->clone(file->store, &added->store, err);
+    view *none = NULL;
+    if (status == TENLODE_OK && atomic_compare_exchange_strong(&file->views[index], &none, added))
+        return TENLODE_OK;
+    if (status == TENLODE_OK)
+        added->store->ops->close(added->store);
+    free(added);
+    return status;
+}
+
+tenlode_status view_take(tenlode_file *file, view **out, tenlode_error *err)
+{
+    /* A thread returns to the view it had last, whose caches hold what it is reading. */
+    static _Thread_local uint32_t favourite;
+
+    if (!file->has_clones) {
+        if (!file->store)
+            return error_set(err, file->breakage.status, "%s", file->breakage.message);
+        pthread_mutex_lock(&file->store_lock);
+        *out = &file->first_view;
+        return TENLODE_OK;
+    }
+    for (uint32_t index = favourite, next = 0;; index = next++ % PARALLEL_MAX_THREADS) {
+        view *v = atomic_load_explicit(&file->views[index], memory_order_acquire);
+        if (!v && next > 0) {
+            TRY(add_view(file, index, err));
+            v = atomic_load(&file->views[index]);
+        }
+        if (v && !atomic_exchange_explicit(&v->is_taken, true, memory_order_acquire)) {
+            favourite = index;
+            *out = v;
+            return TENLODE_OK;
+        }
+        if (next > PARALLEL_MAX_THREADS)
+            sched_yield();
+    }
+}
+
+void view_return(tenlode_file *file, view *v)
+{
+    if (file->has_clones)
+        atomic_store_explicit(&v->is_taken, false, memory_order_release);
+    else
+        pthread_mutex_unlock(&file->store_lock);
+}
+
+void views_set_store(tenlode_file *file, store *s)
+{
+    for (uint32_t i = 1; i < PARALLEL_MAX_THREADS && file->views[i]; i++) {
+        view *v = atomic_exchange(&file->views[i], NULL);
+        v->store->ops->close(v->store);
+        buffer_free(&v->path);
+        free(v);
+    }
+    if (file->store)
+        file->store->ops->close(file->store);
+    file->store = file->first_view.store = s;
+    file->views[0] = &file->first_view;
+    file->has_clones = s && s->ops->clone && file->mode == TENLODE_READ;
+}

@@ -1,0 +1,343 @@
+#include <stdlib.h>
+
+#include "api/value.h"
+#include "base/error.h"
+
+#define KNOWN_FLAGS (2U * TENLODE_WALK_FIELDS - 1)
+
+/* No HDF5 link takes fewer bytes, so a walk with more entries is going round in circles. */
+#define SMALLEST_LINK 4
+
+/* A group whose links are being handed out. */
+typedef struct level {
+    store_listing listing;
+    size_t next;
+    size_t path_size;
+    uint64_t id;
+    bool has_more; /* the store has links that `listing` has not had yet */
+} level;
+
+struct tenlode_walk {
+    tenlode_file *file;
+    uint32_t flags;
+    tenlode_node start;
+    buffer path;
+    buffer levels; /* those past `depth` keep their memory for the next group */
+    uint32_t depth;
+    bool is_at_start;
+    bool enters_entry;
+    uint64_t entries_left;
+    map shared_groups; /* from ids to the paths at which they were first met */
+    arena first_paths;
+    buffer ancestor_path;
+    tenlode_entry entry;
+};
+
+static level *level_at(const tenlode_walk *walk, size_t depth)
+{
+    return (level *)walk->levels.bytes + depth;
+}
+
+static const char *path_of(const tenlode_walk *walk)
+{
+    return (const char *)walk->path.bytes;
+}
+
+static void cut_path(tenlode_walk *walk, size_t size)
+{
+    walk->path.size = size;
+    walk->path.bytes[size] = 0;
+}
+
+static tenlode_status push_level(tenlode_walk *walk, uint64_t id, tenlode_error *err)
+{
+    if (walk->depth == TENLODE_MAX_DEPTH)
+        return error_set(err, TENLODE_ERR_LIMIT, "groups are nested more than %d deep",
+                         TENLODE_MAX_DEPTH);
+    if (walk->levels.size == walk->depth * sizeof(level) &&
+        !buffer_append(&walk->levels, &(level){0}, sizeof(level)))
+        return error_memory(err);
+    level *l = level_at(walk, walk->depth++);
+    listing_clear(&l->listing);
+    l->listing.resume.size = 0;
+    l->listing.is_sorted = false;
+    l->next = 0;
+    l->path_size = walk->path.size;
+    l->id = id;
+    l->has_more = true;
+    return TENLODE_OK;
+}
+
+/* After a failure the links that were listed are still handed out. */
+static tenlode_status refill(tenlode_walk *walk, level *l, store *s, tenlode_error *err)
+{
+    const bool is_ordered = !(walk->flags & TENLODE_WALK_ANY_ORDER);
+    const store_ref group = {l->id, path_of(walk)};
+    tenlode_status status = TENLODE_OK;
+    listing_clear(&l->listing);
+    l->next = 0;
+    do {
+        status = s->ops->list(s, group, &l->listing, err);
+        l->has_more = status == TENLODE_OK && l->listing.resume.size > 0;
+    } while (l->has_more && is_ordered && !l->listing.is_sorted);
+    if (is_ordered && !l->listing.is_sorted)
+        listing_sort(&l->listing);
+    return status;
+}
+
+/* Gives the path at which this group was met before, or NULL. */
+static tenlode_status earlier_path(tenlode_walk *walk, uint64_t id, bool is_shared,
+                                   const char **path, tenlode_error *err)
+{
+    *path = NULL;
+    for (uint32_t depth = 0; id && depth < walk->depth; depth++) {
+        const level *l = level_at(walk, depth);
+        if (l->id != id)
+            continue;
+        walk->ancestor_path.size = 0;
+        if (!buffer_append_text(&walk->ancestor_path, path_of(walk), l->path_size))
+            return error_memory(err);
+        *path = (const char *)walk->ancestor_path.bytes;
+        return TENLODE_OK;
+    }
+    if (!id || !is_shared)
+        return TENLODE_OK;
+    map_entry *known = map_insert(&walk->shared_groups, &id, sizeof id);
+    if (known && known->value.pointer)
+        *path = known->value.pointer;
+    else if (!known || !(known->value.pointer =
+                             arena_text(&walk->first_paths, path_of(walk), walk->path.size)))
+        return error_memory(err);
+    return TENLODE_OK;
+}
+
+static void mark_kind(tenlode_entry *entry, tenlode_kind kind)
+{
+    memset(&entry->info, 0, offsetof(tenlode_info, shape));
+    entry->info.kind = kind;
+}
+
+static tenlode_status describe_child(value *v, void *context, tenlode_error *err)
+{
+    tenlode_walk *walk = context;
+    tenlode_entry *entry = &walk->entry;
+    TRY(value_describe(v, &entry->info, err));
+    if (entry->info.kind != TENLODE_KIND_GROUP || !(walk->flags & TENLODE_WALK_RECURSIVE))
+        return TENLODE_OK;
+    TRY(earlier_path(walk, v->place->ref.id, v->object->is_shared, &entry->target, err));
+    if (entry->target)
+        mark_kind(entry, TENLODE_KIND_LINK);
+    walk->enters_entry = !entry->target;
+    return TENLODE_OK;
+}
+
+static tenlode_status visit_link(tenlode_walk *walk, view *v, const store_link *link,
+                                 tenlode_error *err)
+{
+    tenlode_entry *entry = &walk->entry;
+    const char *name = link->name.bytes;
+    if (!name[0] || strcmp(name, ".") == 0 || memchr(name, '/', (size_t)link->name.size))
+        return error_set(err, TENLODE_ERR_CORRUPT, "'%s' is not a name that a link can have", name);
+    if (link->kind != TENLODE_LINK_HARD) {
+        mark_kind(entry, TENLODE_KIND_LINK);
+        entry->target = link->target.bytes;
+        entry->target_file = link->kind == TENLODE_LINK_EXTERNAL ? link->target_file.bytes : NULL;
+        ((node *)&entry->node)->is_link = true;
+        return TENLODE_OK;
+    }
+    place p = {.file = walk->file, .view = v, .ref = {link->id, entry->path}};
+    return value_run_at(&p, &(value_job){.action = describe_child, .context = walk}, err);
+}
+
+static void start_entry(tenlode_walk *walk, const store_link *link)
+{
+    tenlode_entry *entry = &walk->entry;
+    entry->path = path_of(walk);
+    entry->name = link->name.bytes;
+    entry->target = entry->target_file = NULL;
+    entry->depth = walk->depth;
+    entry->link = link->kind;
+}
+
+static tenlode_status next_link(tenlode_walk *walk, view *v, bool *has_entry, tenlode_error *err)
+{
+    if (walk->enters_entry) {
+        walk->enters_entry = false;
+        TRY(push_level(walk, node_of(&walk->entry.node)->id, err));
+    }
+    while (walk->depth > 0) {
+        level *l = level_at(walk, walk->depth - 1);
+        cut_path(walk, l->path_size);
+        if (l->next == l->listing.count) {
+            if (l->has_more)
+                TRY(refill(walk, l, v->store, err));
+            else
+                walk->depth--;
+            continue;
+        }
+        if (walk->entries_left-- == 0) {
+            walk->depth = 0;
+            return error_set(err, TENLODE_ERR_CORRUPT,
+                             "its groups list more links than the file has room for");
+        }
+        store_link link;
+        listing_get(&l->listing, l->next++, &link);
+        TRY(path_append(&walk->path, link.name.bytes, (size_t)link.name.size, err));
+        TRY(node_make(&walk->entry.node, walk->file, link.id, path_of(walk), walk->path.size, err));
+        start_entry(walk, &link);
+        *has_entry = true;
+        return visit_link(walk, v, &link, err);
+    }
+    return TENLODE_OK;
+}
+
+/* The next attribute or field. The listing has a field's number for its id. */
+static tenlode_status next_part(tenlode_walk *walk, view *v, bool *has_entry, tenlode_error *err)
+{
+    level *l = level_at(walk, 0);
+    if (l->next == l->listing.count)
+        return TENLODE_OK;
+    store_link link;
+    listing_get(&l->listing, l->next++, &link);
+    place p = {.file = walk->file, .view = v, .ref = {l->id, path_of(walk)}};
+    if (walk->flags & TENLODE_WALK_ATTRS) {
+        p.attr = link.name.bytes;
+    } else {
+        p.attr = node_of(&walk->start)->is_attr ? strchr(p.ref.path, 0) + 1 : NULL;
+        p.field = (uint32_t)link.id;
+    }
+    TRY(place_node(&p, &walk->entry.node, err));
+    start_entry(walk, &link);
+    *has_entry = true;
+    return value_run_at(&p, &(value_job){.action = value_describe, .context = &walk->entry.info},
+                        err);
+}
+
+tenlode_status tenlode_walk_next(tenlode_walk *walk, const tenlode_entry **entry,
+                                 tenlode_error *err)
+{
+    tenlode_error ignored;
+    err = err ? err : &ignored;
+    if (!walk || !entry)
+        return error_set(err, TENLODE_ERR_ARGUMENT, "tenlode_walk_next: an argument is NULL");
+    *entry = walk->is_at_start ? &walk->entry : NULL;
+    if (walk->is_at_start) {
+        walk->is_at_start = false;
+        return TENLODE_OK;
+    }
+
+    view *v = NULL;
+    bool has_entry = false;
+    tenlode_status status = view_take(walk->file, &v, err);
+    if (status == TENLODE_OK) {
+        const bool lists_parts = walk->flags & (TENLODE_WALK_ATTRS | TENLODE_WALK_FIELDS);
+        status = (lists_parts ? next_part : next_link)(walk, v, &has_entry, err);
+        view_return(walk->file, v);
+    }
+    if (has_entry)
+        *entry = &walk->entry;
+    if (status == TENLODE_OK)
+        return TENLODE_OK;
+    if (has_entry) {
+        mark_kind(&walk->entry, TENLODE_KIND_UNKNOWN);
+        node_place_error(node_of(&walk->entry.node), NULL, NULL, err);
+    }
+    return error_place(err, status, walk->file->request.name, path_of(walk));
+}
+
+static tenlode_status list_fields(const value *v, store_listing *listing, tenlode_error *err)
+{
+    if (!v->type || v->type->dtype != TENLODE_RECORD)
+        return error_set(err, TENLODE_ERR_TYPE, "is not a record, so it has no fields");
+    uint32_t number = v->place->field + 1;
+    for (uint32_t i = 0; i < v->type->field_count; i++) {
+        const store_field *field = &v->type->fields[i];
+        TRY(listing_add_name(listing, field->name, strlen(field->name), number, err));
+        number += 1 + fields_in(field->type);
+    }
+    return TENLODE_OK;
+}
+
+static tenlode_status list_parts(tenlode_walk *walk, const value *v, tenlode_error *err)
+{
+    const place *p = v->place;
+    TRY(push_level(walk, p->ref.id, err));
+    store_listing *listing = &level_at(walk, 0)->listing;
+    if (walk->flags & TENLODE_WALK_FIELDS)
+        return list_fields(v, listing, err);
+    if (p->attr || p->field || !v->store->ops->list_attrs)
+        return TENLODE_OK;
+    TRY(v->store->ops->list_attrs(v->store, p->ref, listing, err));
+    if (!listing->is_sorted && !(walk->flags & TENLODE_WALK_ANY_ORDER))
+        listing_sort(listing);
+    return TENLODE_OK;
+}
+
+static tenlode_status begin(value *v, void *context, tenlode_error *err)
+{
+    tenlode_walk *walk = context;
+    tenlode_entry *entry = &walk->entry;
+    const tenlode_file *file = walk->file = v->place->file;
+    const bool is_bounded = file->mode == TENLODE_READ &&
+                            file->request.options.format == TENLODE_FORMAT_HDF5 &&
+                            file->request.fd >= 0;
+    walk->entries_left = is_bounded ? file->request.options.size / SMALLEST_LINK : UINT64_MAX;
+    TRY(place_node(v->place, &walk->start, err));
+    if (!node_text(node_of(&walk->start), &walk->path))
+        return error_memory(err);
+    if (walk->flags & (TENLODE_WALK_ATTRS | TENLODE_WALK_FIELDS))
+        return list_parts(walk, v, err);
+
+    TRY(value_describe(v, &entry->info, err));
+    walk->is_at_start = walk->flags & TENLODE_WALK_SELF;
+    walk->enters_entry = entry->info.kind == TENLODE_KIND_GROUP;
+    if (!walk->is_at_start && !walk->enters_entry)
+        return error_set(err, TENLODE_ERR_TYPE, "is not a group");
+    entry->node = walk->start;
+    entry->path = path_of(walk);
+    entry->name = strrchr(entry->path, '/') + 1;
+    return TENLODE_OK;
+}
+
+tenlode_status tenlode_walk_open(tenlode_node at, const char *path, uint32_t flags,
+                                 tenlode_walk **out, tenlode_error *err)
+{
+    const uint32_t part_flags = flags & (TENLODE_WALK_ATTRS | TENLODE_WALK_FIELDS);
+    const uint32_t tree_flags = flags & (TENLODE_WALK_RECURSIVE | TENLODE_WALK_SELF);
+    if (out)
+        *out = NULL;
+    if (!out || flags & ~KNOWN_FLAGS || (part_flags && tree_flags) || part_flags & (part_flags - 1))
+        return error_set(err, TENLODE_ERR_ARGUMENT,
+                         "tenlode_walk_open: `out` is NULL, or the flags do not go together");
+    tenlode_walk *walk = calloc(1, sizeof *walk);
+    if (!walk)
+        return error_memory(err);
+    walk->flags = flags;
+    const tenlode_status status =
+        value_run(&at, path, &(value_job){.action = begin, .context = walk}, err);
+    if (status == TENLODE_OK)
+        *out = walk;
+    else
+        tenlode_walk_close(walk);
+    return status;
+}
+
+void tenlode_walk_skip(tenlode_walk *walk)
+{
+    if (walk)
+        walk->enters_entry = false;
+}
+
+void tenlode_walk_close(tenlode_walk *walk)
+{
+    if (!walk)
+        return;
+    for (size_t depth = 0; depth < walk->levels.size / sizeof(level); depth++)
+        listing_free(&level_at(walk, depth)->listing);
+    buffer_free(&walk->levels);
+    buffer_free(&walk->path);
+    buffer_free(&walk->ancestor_path);
+    map_free(&walk->shared_groups);
+    arena_free(&walk->first_paths);
+    free(walk);
+}
