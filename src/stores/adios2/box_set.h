@@ -1,0 +1,30 @@
+/* The blocks of one tensor in one step. ADIOS2 reads blocks that overlap in no fixed order. */
+#ifndef TENLODE_STORES_ADIOS2_BOX_SET_H
+#define TENLODE_STORES_ADIOS2_BOX_SET_H
+
+#include "base/buffer.h"
+#include "tenlode/tenlode.h"
+
+/* Boxes of one rank, 1 or more, that do not overlap. All zeros is an empty set. */
+typedef struct box_set {
+    size_t count;
+    buffer boxes;
+    buffer bounds; /* a box around each run of them, so that most need no look */
+} box_set;
+
+/* Adds a box of step 1, unless it is empty or overlaps one of the set. */
+TENLODE_NODISCARD tenlode_status box_set_add(box_set *set, uint32_t rank, const tenlode_range *box,
+                                             bool *overlaps, tenlode_error *err);
+
+static inline const tenlode_range *box_set_get(const box_set *set, uint32_t rank, size_t index)
+{
+    return (const tenlode_range *)(const void *)set->boxes.bytes + index * rank;
+}
+
+/* The elements that two boxes share. */
+uint64_t box_overlap(uint32_t rank, const tenlode_range *a, const tenlode_range *b);
+
+void box_set_clear(box_set *set);
+void box_set_free(box_set *set);
+
+#endif

@@ -1,0 +1,120 @@
+/* ADIOS2 appends without a look at what is there. A writer takes that look through a reader. */
+#include "stores/adios2/names.h"
+#include "stores/adios2/reader.h"
+#include "stores/adios2/writer.h"
+
+static tenlode_status copy_name(tree *t, const char *name, const char **copy, tenlode_error *err)
+{
+    if (!*copy || strcmp(*copy, name) != 0)
+        *copy = arena_text(&t->memory, name, strlen(name));
+    return *copy ? TENLODE_OK : error_memory(err);
+}
+
+static tenlode_status inherit_node(tree *t, const bp_node *theirs, tenlode_kind kind,
+                                   bp_node **ours, tenlode_error *err)
+{
+    if (!(*ours = tree_peek(t, theirs->path)))
+        TRY(tree_add(t, t->root, theirs->path, theirs->path_size, ours, err));
+    if (kind == TENLODE_KIND_UNKNOWN)
+        return TENLODE_OK;
+    (*ours)->kind = kind;
+    for (bp_node *above = (*ours)->parent; above; above = above->parent)
+        above->kind = TENLODE_KIND_GROUP;
+    return TENLODE_OK;
+}
+
+static tenlode_status inherit_tensor(writer *w, reader *r, bp_node *theirs, tenlode_error *err)
+{
+    bp_node *ours = NULL;
+    const bp_value *value = &theirs->value;
+    TRY(reader_describe_tensor(r, theirs, err));
+    TRY(inherit_node(&w->tree, theirs, TENLODE_KIND_UNKNOWN, &ours, err));
+    TRY(writer_plan(w, ours, err));
+    TRY(copy_name(&w->tree, theirs->stored_name, &ours->stored_name, err));
+    TRY(value_describe(&w->tree, &ours->value, value->dtype, value->rank, value->shape, err));
+    ours->form = theirs->is_local ? (bp_form){TENLODE_OTHER, 0} : theirs->form;
+    ours->marks = theirs->marks;
+    ours->plan->is_held = value->rank == 0 || value->dtype == TENLODE_STRING;
+    return inherit_node(&w->tree, theirs, TENLODE_KIND_TENSOR, &ours, err);
+}
+
+static tenlode_status inherit_attr(writer *w, reader *r, bp_attr *theirs, tenlode_error *err)
+{
+    const bp_node *owner = theirs->owner;
+    const bool shows_group = node_exists(&r->tree, owner) && owner->kind == TENLODE_KIND_GROUP;
+    bp_node *node = NULL;
+    bp_attr *ours = NULL;
+    TRY(reader_load_attr(r, theirs, err));
+    TRY(inherit_node(&w->tree, owner, shows_group ? TENLODE_KIND_GROUP : TENLODE_KIND_UNKNOWN, &node,
+                     err));
+    TRY(tree_attr(&w->tree, node, theirs->name, true, &ours, err));
+    TRY(copy_name(&w->tree, theirs->stored_name, &ours->stored_name, err));
+    TRY(value_copy(&w->tree, &ours->value, &theirs->value, err));
+    ours->form = theirs->form;
+    ours->marks = theirs->marks;
+    ours->stamp = theirs->value.dtype != TENLODE_OTHER;
+    return TENLODE_OK;
+}
+
+static tenlode_status inherit_step(writer *w, reader *r, tenlode_error *err)
+{
+    if (!r->is_scanned)
+        TRY(reader_scan(r, err));
+    bp_node **tensors = (bp_node **)(void *)r->tensors.bytes;
+    for (size_t i = 0; i < r->tensors.size / sizeof(bp_node *); i++) {
+        if (tensors[i]->kind == TENLODE_KIND_TENSOR)
+            TRY(inherit_tensor(w, r, tensors[i], err));
+    }
+    bp_attr **attrs = (bp_attr **)(void *)r->attrs.bytes;
+    for (size_t i = 0; i < r->attrs.size / sizeof(bp_attr *); i++)
+        TRY(inherit_attr(w, r, attrs[i], err));
+    return TENLODE_OK;
+}
+
+static tenlode_status inherit_removals(writer *w, reader *r, tenlode_error *err)
+{
+    for (bp_node *node = w->tree.root; node; node = tree_next(w->tree.root, node)) {
+        for (bp_attr *attr = node->first_attr; attr; attr = attr->next) {
+            bool is_removed = false;
+            TRY(reader_flag(r, ATTR_REMOVED_OF, attr->stored_name, &is_removed, err));
+            if (is_removed) {
+                attr->marks |= MARK_REMOVED;
+                attr->stamp = 0;
+            }
+        }
+    }
+    return TENLODE_OK;
+}
+
+static tenlode_status inherit_steps(writer *w, reader *r, tenlode_error *err)
+{
+    const tenlode_attr_layout layout = r->tree.store.attr_layout;
+    w->options.format = r->state.format;
+    w->steps = r->state.steps;
+    if (w->steps == 0)
+        return TENLODE_OK;
+    if (w->options.attr_layout != TENLODE_ATTRS_DEFAULT && w->options.attr_layout != layout)
+        return error_set(err, TENLODE_ERR_UNSUPPORTED, "its steps so far have the %s layout",
+                         layout == TENLODE_ATTRS_NATIVE ? "native" : "variables");
+    w->tree.store.attr_layout = layout;
+    for (uint64_t step = 0; step < w->steps; step++) {
+        TRY(r->tree.store.ops->step_seek(&r->tree.store, step, err));
+        TRY(team_agree(&w->team, inherit_step(w, r, err), err));
+    }
+    /* A table that began only now would hide the groups of the earlier steps. */
+    w->has_group_table = r->has_group_table;
+    return inherit_removals(w, r, err);
+}
+
+tenlode_status writer_inherit(writer *w, const store_request *request, tenlode_error *err)
+{
+    store_request reading = *request;
+    reading.mode = TENLODE_READ;
+    reading.options.flags |= TENLODE_OPEN_IGNORE_WRITER;
+    reading.options.parameters = NULL;
+    store *s = NULL;
+    TRY(reader_open(&reading, &s, err));
+    const tenlode_status status = inherit_steps(w, (reader *)s, err);
+    s->ops->close(s);
+    return status;
+}

@@ -1,0 +1,366 @@
+/* The shapes and elements of variables. */
+#include "base/blocks.h"
+#include "base/checked.h"
+#include "base/slice.h"
+#include "stores/adios2/names.h"
+#include "stores/adios2/reader.h"
+
+/* Bytes fetched at a time for a cast or a stride. Each fetch decodes the blocks it meets again. */
+#define BOUNCE_SIZE ((uint64_t)32 << 20)
+
+/* Up to here, filling a box first costs less than asking whether blocks cover it. */
+#define SMALL_BOX_SIZE 65536
+
+static tenlode_status read_failed(const reader *r, tenlode_error *err)
+{
+    return r->folder < 0 ? error_adios(err, TENLODE_ERR_IO, "fetch it from the writer")
+                         : error_adios(err, TENLODE_ERR_CORRUPT, "read it");
+}
+
+/* ---- Describing ------------------------------------------------------------------------------ */
+
+static adios2_varinfo *inquire_blocks(const reader *r, adios2_variable *variable)
+{
+    size_t step = 0;
+    adios2_current_step(&step, r->engine.handle);
+    return adios2_inquire_blockinfo(r->engine.handle, variable, step);
+}
+
+static size_t count_blocks(const reader *r, adios2_variable *variable)
+{
+    adios2_varinfo *info = inquire_blocks(r, variable);
+    const size_t count = info ? info->nblocks : 0;
+    adios2_free_blockinfo(info);
+    return count;
+}
+
+static bool select_block(adios2_variable *variable, size_t block, uint64_t *shape)
+{
+    return adios2_set_block_selection(variable, block) == adios2_error_none &&
+           adios2_variable_count(shape, variable) == adios2_error_none;
+}
+
+/* The blocks of a local array, one after another along the first axis, if they fit that way. */
+static bool join_blocks(const reader *r, adios2_variable *variable, size_t rank, uint64_t *shape)
+{
+    const size_t count = count_blocks(r, variable);
+    if (rank == 0 || count == 0 || !select_block(variable, 0, shape))
+        return false;
+    for (size_t block = 1; block < count; block++) {
+        uint64_t next[TENLODE_MAX_RANK];
+        if (!select_block(variable, block, next) ||
+            memcmp(next + 1, shape + 1, (rank - 1) * sizeof *shape) != 0 ||
+            !checked_add(shape[0], next[0], shape))
+            return false;
+    }
+    return true;
+}
+
+tenlode_status reader_describe_variable(reader *r, adios2_variable *variable, bp_value *value,
+                                        bool *is_local, tenlode_error *err)
+{
+    tenlode_dtype dtype = dtype_of_variable(variable);
+    adios2_shapeid kind = adios2_shapeid_unknown;
+    size_t rank = 0;
+    uint64_t shape[TENLODE_MAX_RANK] = {0};
+    adios2_variable_shapeid(&kind, variable);
+    if (kind != adios2_shapeid_global_value)
+        adios2_variable_ndims(&rank, variable);
+    *is_local = kind == adios2_shapeid_local_array;
+    if (dtype == TENLODE_OTHER || rank > TENLODE_MAX_RANK || (rank && dtype == TENLODE_STRING) ||
+        (*is_local && !join_blocks(r, variable, rank, shape))) {
+        dtype = TENLODE_OTHER;
+        rank = 0;
+    } else if (rank && !*is_local && adios2_variable_shape(shape, variable) != adios2_error_none) {
+        return read_failed(r, err);
+    }
+    value->elements = NULL;
+    return value_describe(&r->tree, value, dtype, (uint32_t)rank, shape, err);
+}
+
+tenlode_status reader_describe_tensor(reader *r, bp_node *node, tenlode_error *err)
+{
+    bp_value *value = &node->value;
+    if (node->is_described)
+        return TENLODE_OK;
+    TRY(reader_describe_variable(r, node->variable, value, &node->is_local, err));
+    node->form = (bp_form){value->dtype, value->rank};
+    bool is_bool = false;
+    bool is_strings = false;
+    adios2_attribute *fill = NULL;
+    if (value->dtype == TENLODE_U8) {
+        TRY(reader_flag(r, TENSOR_BOOL_OF, node->stored_name, &is_bool, err));
+        TRY(reader_flag(r, TENSOR_STRINGS_OF, node->stored_name, &is_strings, err));
+    }
+    TRY(reader_marker(r, TENSOR_FILL_OF, node->stored_name, &fill, err));
+    node->marks =
+        (is_bool ? MARK_BOOL : 0U) | (is_strings ? MARK_STRINGS : 0U) | (fill ? MARK_FILL : 0U);
+    /* The width of the rows stays in the shape, just past the rank. */
+    if (is_strings && value->rank > 1 && !node->is_local)
+        TRY(value_describe(&r->tree, value, TENLODE_STRING, value->rank - 1, value->shape, err));
+    else if (is_bool)
+        value->dtype = TENLODE_BOOL;
+    node->is_described = true;
+    return TENLODE_OK;
+}
+
+/* ---- Where there is storage ------------------------------------------------------------------ */
+
+static tenlode_status add_blocks(reader *r, const bp_value *value, const adios2_varinfo *info,
+                                 tenlode_error *err)
+{
+    if (!info || info->IsValue || info->IsReverseDims || info->Dims != (int)value->rank)
+        return TENLODE_OK;
+    for (size_t i = 0; i < info->nblocks; i++) {
+        const adios2_blockinfo *block = &info->BlocksInfo[i];
+        tenlode_range box[TENLODE_MAX_RANK];
+        if (!block->Start || !block->Count)
+            return TENLODE_OK;
+        for (uint32_t axis = 0; axis < value->rank; axis++) {
+            const uint64_t start = min_u64(block->Start[axis], value->shape[axis]);
+            box[axis] =
+                (tenlode_range){start, min_u64(block->Count[axis], value->shape[axis] - start), 1};
+        }
+        bool overlaps = false;
+        TRY(box_set_add(&r->blocks, value->rank, box, &overlaps, err));
+        if (overlaps)
+            return TENLODE_OK;
+    }
+    r->blocks_are_known = true;
+    return TENLODE_OK;
+}
+
+/* Afterwards r->blocks_are_known, unless they overlap or ADIOS2 does not say where they lie. */
+static tenlode_status locate_blocks(reader *r, const bp_node *node, tenlode_error *err)
+{
+    if (r->blocks_of == node)
+        return TENLODE_OK;
+    r->blocks_of = NULL;
+    r->blocks_are_known = false;
+    box_set_clear(&r->blocks);
+    adios2_varinfo *info = inquire_blocks(r, node->variable);
+    const tenlode_status status = add_blocks(r, &node->value, info, err);
+    adios2_free_blockinfo(info);
+    if (status == TENLODE_OK)
+        r->blocks_of = node;
+    return status;
+}
+
+static bool is_global_array(const bp_node *node)
+{
+    return node && node->value.rank && node->value.dtype != TENLODE_STRING && !node->is_local;
+}
+
+tenlode_status reader_boxes(store *s, store_box_visitor *visit, void *context, tenlode_error *err)
+{
+    reader *r = (reader *)s;
+    const bp_value *value = r->tree.value;
+    if (is_global_array(r->tree.node)) {
+        TRY(locate_blocks(r, r->tree.node, err));
+        for (size_t i = 0; r->blocks_are_known && i < r->blocks.count; i++)
+            TRY(visit(context, box_set_get(&r->blocks, value->rank, i), err));
+        if (r->blocks_are_known)
+            return TENLODE_OK;
+    }
+    tenlode_range all[TENLODE_MAX_RANK];
+    slice_of_all(value->rank, value->shape, all);
+    return visit(context, all, err);
+}
+
+tenlode_status reader_fill(store *s, const void **element, tenlode_error *err)
+{
+    reader *r = (reader *)s;
+    const bp_node *node = r->tree.node;
+    adios2_attribute *marker = NULL;
+    size_t size = 0;
+    *element = NULL;
+    if (is_global_array(node) && (node->marks & MARK_FILL))
+        TRY(reader_marker(r, TENSOR_FILL_OF, node->stored_name, &marker, err));
+    if (marker && dtype_of_attribute(marker) == node->form.dtype &&
+        adios2_attribute_size(&size, marker) == adios2_error_none && size == 1 &&
+        adios2_attribute_data(&r->fill, &size, marker) == adios2_error_none)
+        *element = &r->fill;
+    return TENLODE_OK;
+}
+
+/* ---- Global arrays --------------------------------------------------------------------------- */
+
+/* ADIOS2 leaves alone what no block covers. */
+static tenlode_status fill_gaps(reader *r, const tenlode_range *box, uint8_t *dst, tenlode_error *err)
+{
+    const bp_node *node = r->tree.node;
+    const uint32_t rank = node->value.rank;
+    const size_t size = tenlode_dtype_size(node->value.dtype);
+    const uint64_t count = slice_count(rank, box);
+    if (count * size > SMALL_BOX_SIZE) {
+        TRY(locate_blocks(r, node, err));
+        uint64_t covered = 0;
+        for (size_t i = 0; r->blocks_are_known && i < r->blocks.count; i++)
+            covered += box_overlap(rank, box_set_get(&r->blocks, rank, i), box);
+        if (covered == count)
+            return TENLODE_OK;
+    }
+    const void *fill = NULL;
+    TRY(reader_fill(&r->tree.store, &fill, err));
+    if (fill)
+        sink_put_strided(&(store_sink){.element_size = size, .direct = dst}, 0, fill, 0, count);
+    else
+        memset(dst, 0, count * size);
+    return TENLODE_OK;
+}
+
+static tenlode_status get_box(reader *r, const tenlode_range *box, void *dst, tenlode_error *err)
+{
+    const bp_node *node = r->tree.node;
+    TRY(fill_gaps(r, box, dst, err));
+    if (!select_box(node->variable, node->value.rank, NULL, box) ||
+        adios2_get(r->engine.handle, node->variable, dst, adios2_mode_sync) != adios2_error_none)
+        return read_failed(r, err);
+    return TENLODE_OK;
+}
+
+/* ADIOS2 has no strides: this fetches the box around a part of the slice, and picks from it. */
+static tenlode_status deliver_part(reader *r, const tenlode_range *part, uint64_t index,
+                                   store_sink *sink, tenlode_error *err)
+{
+    const uint32_t rank = r->tree.value->rank;
+    const size_t size = tenlode_dtype_size(r->tree.value->dtype);
+    tenlode_range box[TENLODE_MAX_RANK];
+    tenlode_range within[TENLODE_MAX_RANK];
+    uint64_t shape[TENLODE_MAX_RANK];
+    for (uint32_t axis = 0; axis < rank; axis++) {
+        shape[axis] = (part[axis].count - 1) * part[axis].step + 1;
+        box[axis] = (tenlode_range){part[axis].start, shape[axis], 1};
+        within[axis] = (tenlode_range){0, part[axis].count, part[axis].step};
+    }
+    uint8_t *bytes = buffer_reuse(&r->bounce, slice_count(rank, box) * size);
+    if (!bytes)
+        return error_memory(err);
+    TRY(get_box(r, box, bytes, err));
+    slice_runs runs;
+    slice_runs_init(&runs, rank, shape, within);
+    for (uint64_t run = 0; run < runs.total && !sink_discards(sink); run++)
+        sink_put_strided(sink, index + run * runs.length, bytes + slice_run_start(&runs, run) * size,
+                         runs.stride * size, runs.length);
+    return TENLODE_OK;
+}
+
+static tenlode_status read_array(reader *r, const tenlode_range *slice, store_sink *sink,
+                                 tenlode_error *err)
+{
+    const uint32_t rank = r->tree.value->rank;
+    uint64_t limit = BOUNCE_SIZE / tenlode_dtype_size(r->tree.value->dtype);
+    bool has_strides = false;
+    for (uint32_t axis = 0; axis < rank; axis++) {
+        has_strides |= slice[axis].count > 1 && slice[axis].step > 1;
+        limit /= slice[axis].count > 1 ? slice[axis].step : 1;
+    }
+    if (sink->direct && !has_strides)
+        return get_box(r, slice, sink->direct, err);
+    blocks parts;
+    blocks_in_order(&parts, rank, slice, NULL, max_u64(limit, 1));
+    tenlode_range part[TENLODE_MAX_RANK];
+    for (uint64_t index = 0, count; (count = blocks_next(&parts, part)); index += count)
+        TRY(deliver_part(r, part, index, sink, err));
+    return TENLODE_OK;
+}
+
+static tenlode_status verify_box(void *context, const tenlode_range *box, tenlode_error *err)
+{
+    return read_array(context, box, &(store_sink){0}, err);
+}
+
+/* ---- Values that are read whole -------------------------------------------------------------- */
+
+tenlode_status reader_get_string(reader *r, adios2_variable *variable, bp_value *value,
+                                 tenlode_error *err)
+{
+    size_t size = 0;
+    if (adios2_get_string(r->engine.handle, variable, NULL, &size) != adios2_error_none)
+        return read_failed(r, err);
+    tenlode_text *text = arena_alloc(&r->tree.step_memory, sizeof *text + size + 1);
+    if (!text)
+        return error_memory(err);
+    if (adios2_get_string(r->engine.handle, variable, (char *)(text + 1), &size) != adios2_error_none)
+        return read_failed(r, err);
+    *text = (tenlode_text){(const char *)(text + 1), size};
+    value->elements = text;
+    return TENLODE_OK;
+}
+
+tenlode_status reader_split_rows(reader *r, bp_value *value, const char *rows, uint64_t width,
+                                 tenlode_error *err)
+{
+    if (value->count > TENLODE_MAX_TEXTS / sizeof(tenlode_text))
+        return error_set(err, TENLODE_ERR_LIMIT, "%" PRIu64 " strings", value->count);
+    tenlode_text *texts = arena_alloc(&r->tree.step_memory, value->count * sizeof *texts);
+    if (!texts)
+        return error_memory(err);
+    for (uint64_t i = 0; i < value->count; i++)
+        texts[i] = (tenlode_text){rows + i * width, strnlen(rows + i * width, width)};
+    value->elements = texts;
+    return TENLODE_OK;
+}
+
+static tenlode_status get_blocks(reader *r, const bp_node *node, uint8_t *dst, tenlode_error *err)
+{
+    const size_t count = count_blocks(r, node->variable);
+    for (size_t block = 0; block < count; block++) {
+        uint64_t shape[TENLODE_MAX_RANK];
+        uint64_t elements = 0;
+        if (!select_block(node->variable, block, shape) ||
+            !checked_count(node->value.rank, shape, &elements) ||
+            (elements && adios2_get(r->engine.handle, node->variable, dst, adios2_mode_sync) !=
+                             adios2_error_none))
+            return read_failed(r, err);
+        dst += elements * tenlode_dtype_size(node->value.dtype);
+    }
+    return TENLODE_OK;
+}
+
+/* Loads a scalar, strings or a local array into the memory of the step. */
+static tenlode_status load_whole(reader *r, bp_node *node, tenlode_error *err)
+{
+    bp_value *value = &node->value;
+    if (node->form.dtype == TENLODE_STRING)
+        return reader_get_string(r, node->variable, value, err);
+    const bool is_strings = value->dtype == TENLODE_STRING;
+    const uint64_t width = is_strings ? value->shape[value->rank] : tenlode_dtype_size(value->dtype);
+    if (value->count * width > TENLODE_MAX_TEXTS)
+        return error_set(err, TENLODE_ERR_LIMIT, "%s of more than %" PRIu64 " bytes",
+                         is_strings ? "strings" : "a local array", TENLODE_MAX_TEXTS);
+    void *bytes = arena_alloc(&r->tree.step_memory, value->count * width);
+    if (!bytes)
+        return error_memory(err);
+    if (node->is_local)
+        TRY(get_blocks(r, node, bytes, err));
+    else if (width && (!select_box(node->variable, node->form.rank, value->shape, NULL) ||
+                       adios2_get(r->engine.handle, node->variable, bytes, adios2_mode_sync) !=
+                           adios2_error_none))
+        return read_failed(r, err);
+    if (is_strings)
+        return reader_split_rows(r, value, bytes, width, err);
+    value->elements = bytes;
+    return TENLODE_OK;
+}
+
+tenlode_status reader_read(store *s, const tenlode_range *slice, store_sink *sink, tenlode_error *err)
+{
+    reader *r = (reader *)s;
+    bp_node *node = r->tree.node;
+    const bp_value *value = r->tree.value;
+    if (value->dtype == TENLODE_OTHER)
+        return sink_discards(sink) ? TENLODE_OK
+                                   : error_set(err, TENLODE_ERR_UNSUPPORTED, "%s", r->tree.type.note);
+    if (!is_global_array(node)) {
+        if (node && !value->elements)
+            TRY(load_whole(r, node, err));
+        sink_put_slice(sink, value->elements, value->rank, value->shape, slice);
+        return TENLODE_OK;
+    }
+    if (!slice && sink_discards(sink))
+        return reader_boxes(s, verify_box, r, err);
+    tenlode_range all[TENLODE_MAX_RANK];
+    slice_of_all(value->rank, value->shape, all);
+    return read_array(r, slice ? slice : all, sink, err);
+}

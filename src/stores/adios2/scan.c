@@ -1,0 +1,326 @@
+/* Turns the names of a step into groups, tensors and attributes. */
+#include <stdlib.h>
+
+#include "stores/adios2/names.h"
+#include "stores/adios2/reader.h"
+
+typedef enum role { ROLE_HIDDEN, ROLE_TENSOR, ROLE_ATTR, ROLE_TABLE_ENTRY, ROLE_REMOVAL } role;
+
+/* What a name in the file stands for. It is worked out once. */
+typedef struct meaning {
+    const char *name;
+    size_t name_size;
+    role role;
+    bp_node *node;
+    bp_attr *attr;
+} meaning;
+
+typedef tenlode_status interpreter(reader *r, meaning *m, tenlode_error *err);
+
+/* What follows `prefix` in `name`, or NULL. */
+static const char *after(const char *name, const char *prefix)
+{
+    const size_t size = strlen(prefix);
+    return strncmp(name, prefix, size) == 0 ? name + size : NULL;
+}
+
+static bool names_data(const char *name, size_t size)
+{
+    const size_t suffix = strlen(DATA_SUFFIX);
+    return size >= suffix && strcmp(name + size - suffix, DATA_SUFFIX) == 0;
+}
+
+static bool uses_variables(const reader *r)
+{
+    return r->tree.store.attr_layout == TENLODE_ATTRS_VARIABLES;
+}
+
+static tenlode_status interpret_as_attr(reader *r, meaning *m, const char *name, role as,
+                                        tenlode_error *err)
+{
+    const char *slash = strrchr(name, '/');
+    const char *leaf = slash ? slash + 1 : name;
+    TRY(tree_add(&r->tree, r->tree.root, name, (size_t)(leaf - name), &m->node, err));
+    TRY(tree_attr(&r->tree, m->node, leaf, true, &m->attr, err));
+    m->role = as;
+    return TENLODE_OK;
+}
+
+static tenlode_status interpret_attribute(reader *r, meaning *m, tenlode_error *err)
+{
+    const char *rest = after(m->name, LAST_STEP_OF);
+    if (rest) {
+        m->role = ROLE_TABLE_ENTRY;
+        return tree_add(&r->tree, r->tree.root, rest, strlen(rest), &m->node, err);
+    }
+    r->has_own_markers |= after(m->name, OWN_PREFIX) != NULL;
+    if ((rest = after(m->name, ATTR_REMOVED_OF)))
+        return interpret_as_attr(r, m, rest, ROLE_REMOVAL, err);
+    if (after(m->name, OPENPMD_PREFIX) || after(m->name, NATIVE_BOOL_OF) ||
+        after(m->name, OWN_PREFIX))
+        return TENLODE_OK;
+    return interpret_as_attr(r, m, m->name, ROLE_ATTR, err);
+}
+
+static tenlode_status interpret_variable(reader *r, meaning *m, tenlode_error *err)
+{
+    size_t size = m->name_size;
+    if (after(m->name, OWN_PREFIX))
+        return TENLODE_OK;
+    if (uses_variables(r) && !names_data(m->name, size))
+        return interpret_as_attr(r, m, m->name, ROLE_ATTR, err);
+    if (uses_variables(r))
+        size -= strlen(DATA_SUFFIX);
+    m->role = ROLE_TENSOR;
+    return tree_add(&r->tree, r->tree.root, m->name, size, &m->node, err);
+}
+
+/*
+ * The meaning of the name in r->name, which ADIOS2 listed at `position`. Mostly that is where it
+ * was in the step before.
+ */
+static tenlode_status meaning_of(reader *r, map *names, buffer *order, size_t position,
+                                 interpreter *interpret, meaning **out, tenlode_error *err)
+{
+    while (order->size <= position * sizeof(meaning *)) {
+        if (!buffer_append(order, &(meaning *){NULL}, sizeof(meaning *)))
+            return error_memory(err);
+    }
+    meaning **slot = (meaning **)(void *)order->bytes + position;
+    if (*slot && (*slot)->name_size == r->name.size &&
+        memcmp((*slot)->name, r->name.bytes, r->name.size) == 0) {
+        *out = *slot;
+        return TENLODE_OK;
+    }
+    map_entry *entry = map_insert(names, r->name.bytes, r->name.size);
+    if (!entry)
+        return error_memory(err);
+    if (!entry->value.pointer) {
+        meaning *m = arena_alloc(&r->tree.memory, sizeof *m);
+        if (!m)
+            return error_memory(err);
+        m->name = entry->key;
+        m->name_size = strlen(entry->key);
+        TRY(interpret(r, m, err));
+        entry->value.pointer = m;
+    }
+    *out = *slot = entry->value.pointer;
+    return TENLODE_OK;
+}
+
+/* Puts the name of a variable, or else of an attribute, in r->name. */
+static tenlode_status fetch_name(reader *r, const adios2_variable *variable,
+                                 const adios2_attribute *attribute, tenlode_error *err)
+{
+    size_t size = 0;
+    if (variable)
+        adios2_variable_name(NULL, &size, variable);
+    else
+        adios2_attribute_name(NULL, &size, attribute);
+    if (size > TENLODE_MAX_PATH)
+        return error_set(err, TENLODE_ERR_LIMIT, "a name of %zu bytes", size);
+    char *name = buffer_reuse(&r->name, size);
+    if (!name)
+        return error_memory(err);
+    if (variable)
+        adios2_variable_name(name, &size, variable);
+    else
+        adios2_attribute_name(name, &size, attribute);
+    name[size] = 0;
+    return TENLODE_OK;
+}
+
+/* The earliest files of the variables layout have no marker. */
+static tenlode_status detect_layout(reader *r, adios2_variable **variables, size_t count,
+                                    tenlode_error *err)
+{
+    const adios2_attribute *marker = adios2_inquire_attribute(r->engine.io, SCHEMA_MARKER);
+    uint64_t schema = attribute_number(marker, TENLODE_U64, NATIVE_SCHEMA);
+    for (size_t i = 0; !marker && i < count; i++) {
+        if (!variables[i])
+            continue;
+        TRY(fetch_name(r, variables[i], NULL, err));
+        const char *name = (const char *)r->name.bytes;
+        if (names_data(name, r->name.size) || strcmp(name, "/openPMD") == 0)
+            schema = VARIABLES_SCHEMA;
+    }
+    r->tree.store.attr_layout =
+        schema == VARIABLES_SCHEMA ? TENLODE_ATTRS_VARIABLES : TENLODE_ATTRS_NATIVE;
+    return TENLODE_OK;
+}
+
+/* A variable with others below its name gives way to their group, and becomes one of them. */
+static tenlode_status move_aside(reader *r, bp_node *tensor, tenlode_error *err)
+{
+    bp_node *child = NULL;
+    TRY(tree_add(&r->tree, tensor, DATA_NAME, strlen(DATA_NAME), &child, err));
+    child->kind = TENLODE_KIND_TENSOR;
+    child->stamp = r->tree.stamp;
+    child->variable = tensor->variable;
+    child->stored_name = tensor->stored_name;
+    child->is_described = false;
+    return buffer_append(&r->tensors, &child, sizeof(bp_node *)) ? TENLODE_OK : error_memory(err);
+}
+
+static tenlode_status show_group(reader *r, bp_node *node, tenlode_error *err)
+{
+    const uint64_t stamp = r->tree.stamp;
+    for (; node->stamp != stamp || node->kind != TENLODE_KIND_GROUP; node = node->parent) {
+        if (node->stamp == stamp)
+            TRY(move_aside(r, node, err));
+        node->kind = TENLODE_KIND_GROUP;
+        node->stamp = stamp;
+    }
+    return TENLODE_OK;
+}
+
+/* Shows a node as a group, unless it is a tensor. */
+static tenlode_status show_object(reader *r, bp_node *node, tenlode_error *err)
+{
+    return node->stamp == r->tree.stamp ? TENLODE_OK : show_group(r, node, err);
+}
+
+static tenlode_status show_tensor(reader *r, const meaning *m, adios2_variable *variable,
+                                  tenlode_error *err)
+{
+    bp_node *node = m->node;
+    node->variable = variable;
+    node->stored_name = m->name;
+    node->is_described = false;
+    if (node->stamp == r->tree.stamp && node->kind == TENLODE_KIND_GROUP)
+        return move_aside(r, node, err);
+    node->kind = TENLODE_KIND_TENSOR;
+    node->stamp = r->tree.stamp;
+    if (!buffer_append(&r->tensors, &node, sizeof(bp_node *)))
+        return error_memory(err);
+    return show_group(r, node->parent, err);
+}
+
+static tenlode_status show_attr(reader *r, const meaning *m, adios2_variable *variable,
+                                adios2_attribute *attribute, tenlode_error *err)
+{
+    bp_attr *attr = m->attr;
+    if (attr->stamp == r->tree.stamp)
+        return TENLODE_OK;
+    attr->stamp = r->tree.stamp;
+    attr->stored_name = m->name;
+    attr->variable = variable;
+    attr->attribute = attribute;
+    return buffer_append(&r->attrs, &attr, sizeof(bp_attr *)) ? TENLODE_OK : error_memory(err);
+}
+
+static tenlode_status scan_variables(reader *r, adios2_variable **variables, size_t count,
+                                     tenlode_error *err)
+{
+    if (!r->knows_layout)
+        TRY(detect_layout(r, variables, count, err));
+    for (size_t i = 0; i < count; i++) {
+        meaning *m = NULL;
+        if (!variables[i])
+            continue;
+        TRY(fetch_name(r, variables[i], NULL, err));
+        TRY(meaning_of(r, &r->variable_names, &r->variable_order, i, interpret_variable, &m, err));
+        if (m->role == ROLE_TENSOR)
+            TRY(show_tensor(r, m, variables[i], err));
+        else if (m->role == ROLE_ATTR)
+            TRY(show_attr(r, m, variables[i], NULL, err));
+    }
+    return TENLODE_OK;
+}
+
+static tenlode_status scan_attributes(reader *r, adios2_attribute **attributes, size_t count,
+                                      tenlode_error *err)
+{
+    size_t step = 0;
+    adios2_current_step(&step, r->engine.handle);
+    r->has_group_table = false;
+    bool has_removals = false;
+    for (size_t i = 0; i < count; i++) {
+        meaning *m = NULL;
+        if (!attributes[i])
+            continue;
+        TRY(fetch_name(r, NULL, attributes[i], err));
+        TRY(meaning_of(r, &r->attribute_names, &r->attribute_order, i, interpret_attribute, &m, err));
+        if (m->role == ROLE_ATTR) {
+            TRY(show_attr(r, m, NULL, attributes[i], err));
+        } else if (m->role == ROLE_TABLE_ENTRY) {
+            r->has_group_table |= m->node == r->tree.root;
+            if (attribute_number(attributes[i], TENLODE_U64, step) >= step)
+                TRY(show_object(r, m->node, err));
+        }
+        has_removals |= m->role == ROLE_REMOVAL;
+    }
+    for (size_t i = 0; has_removals && i < count; i++) {
+        const meaning *m = attributes[i] ? ((meaning **)(void *)r->attribute_order.bytes)[i] : NULL;
+        if (m && m->role == ROLE_REMOVAL && attribute_number(attributes[i], TENLODE_U8, 0) == 1)
+            m->attr->stamp = 0;
+    }
+    return TENLODE_OK;
+}
+
+/* In the variables layout openPMD-api writes the attributes of the root in the first step alone. */
+static tenlode_status carry_root_attrs(reader *r, tenlode_error *err)
+{
+    tree *t = &r->tree;
+    for (bp_attr *attr = t->root->first_attr; attr; attr = attr->next) {
+        if (!r->knows_layout && attr_exists(t, attr) && !attr->attribute) {
+            if (!(attr->first_value = arena_alloc(&t->memory, sizeof(bp_value))))
+                return error_memory(err);
+            TRY(value_copy(t, attr->first_value, &attr->value, err));
+        }
+        const bp_value *first = attr->first_value;
+        bool is_removed = false;
+        if (!first || attr_exists(t, attr))
+            continue;
+        TRY(reader_flag(r, ATTR_REMOVED_OF, attr->stored_name, &is_removed, err));
+        if (is_removed)
+            continue;
+        TRY(value_describe(t, &attr->value, first->dtype, first->rank, first->shape, err));
+        attr->value.elements = first->elements;
+        attr->attribute = NULL;
+        attr->stamp = t->stamp;
+    }
+    return TENLODE_OK;
+}
+
+static tenlode_status scan_step(reader *r, tenlode_error *err)
+{
+    adios2_variable **variables = NULL;
+    adios2_attribute **attributes = NULL;
+    size_t count = 0;
+    if (adios2_inquire_all_variables(&variables, &count, r->engine.io) != adios2_error_none)
+        return error_adios(err, TENLODE_ERR_CORRUPT, "list the variables");
+    tenlode_status status = scan_variables(r, variables, count, err);
+    free(variables);
+    TRY(status);
+    if (adios2_inquire_all_attributes(&attributes, &count, r->engine.io) != adios2_error_none)
+        return error_adios(err, TENLODE_ERR_CORRUPT, "list the attributes");
+    status = scan_attributes(r, attributes, count, err);
+    free(attributes);
+    TRY(status);
+
+    /* A native attribute outlives its group. Only the table can say that the group is gone. */
+    bp_attr **attrs = (bp_attr **)(void *)r->attrs.bytes;
+    for (size_t i = 0; i < r->attrs.size / sizeof(bp_attr *); i++) {
+        if (attr_exists(&r->tree, attrs[i]) && (attrs[i]->variable || !r->has_group_table))
+            TRY(show_object(r, attrs[i]->owner, err));
+    }
+    if (!uses_variables(r))
+        return TENLODE_OK;
+    TRY(reader_preload_attrs(r, err));
+    return carry_root_attrs(r, err);
+}
+
+tenlode_status reader_scan(reader *r, tenlode_error *err)
+{
+    tree *t = &r->tree;
+    t->root->stamp = ++t->stamp;
+    arena_reset(&t->step_memory);
+    r->tensors.size = r->attrs.size = 0;
+    if (r->is_in_step) {
+        TRY(scan_step(r, err));
+        r->knows_layout = true;
+    }
+    r->is_scanned = true;
+    return TENLODE_OK;
+}

@@ -1,0 +1,174 @@
+#include "stores/adios2/stream.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <strings.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#define CONTACT_START "#ADIOS2-SST v0\n"
+#define CONTACT_SIZE 4096
+
+/* ADIOS2 adds ".sst" to the name that it is given. */
+typedef struct stream_names {
+    char stem[PATH_MAX];
+    char contact[PATH_MAX + 4];
+} stream_names;
+
+static tenlode_status name_stream(const char *name, stream_names *names, tenlode_error *err)
+{
+    size_t size = strlen(name);
+    if (size > 4 && strcasecmp(name + size - 4, ".sst") == 0)
+        size -= 4;
+    if (size >= sizeof names->stem)
+        return error_system(err, ENAMETOOLONG, "opening");
+    snprintf(names->stem, sizeof names->stem, "%.*s", (int)size, name);
+    snprintf(names->contact, sizeof names->contact, "%s.sst", names->stem);
+    return TENLODE_OK;
+}
+
+/* Gives the content of a contact file, or "" if there is none yet. */
+static tenlode_status read_contact(const char *name, char content[CONTACT_SIZE], tenlode_error *err)
+{
+    content[0] = 0;
+    const int fd = open(name, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (fd < 0)
+        return errno == ENOENT ? TENLODE_OK : error_system(err, errno, "opening");
+    const ssize_t size = read(fd, content, CONTACT_SIZE - 1);
+    close(fd);
+    content[size > 0 ? size : 0] = 0;
+    const size_t start = strlen(CONTACT_START);
+    if (size && (strncmp(content, CONTACT_START, start) != 0 || !strchr(content + start, ':')))
+        return error_set(err, TENLODE_ERR_FORMAT, "not the contact file of an SST stream");
+    return TENLODE_OK;
+}
+
+/* ---- The reader ------------------------------------------------------------------------------ */
+
+/*
+ * ADIOS2's open waits without limit for a writer that is alive but busy or stopped. So it runs on
+ * a thread, and of that thread and the caller, the second to let go cleans up.
+ */
+typedef struct attempt {
+    engine engine;
+    atomic_bool is_let_go;
+    char stem[];
+} attempt;
+
+static void *run_attempt(void *argument)
+{
+    attempt *a = argument;
+    a->engine.handle = adios2_open(a->engine.io, a->stem, adios2_mode_read);
+    if (atomic_exchange(&a->is_let_go, true)) {
+        engine_close(&a->engine);
+        free(a);
+    }
+    return NULL;
+}
+
+/* Leaves `handle` NULL if the writer is gone. */
+static tenlode_status open_in_time(engine *e, const char *stem, double deadline, tenlode_error *err)
+{
+    attempt *a = calloc(1, sizeof *a + strlen(stem) + 1);
+    if (!a)
+        return error_memory(err);
+    a->engine = *e;
+    memcpy(a->stem, stem, strlen(stem));
+    pthread_t thread;
+    const int number = pthread_create(&thread, NULL, run_attempt, a);
+    if (number) {
+        free(a);
+        return error_system(err, number, "starting a thread");
+    }
+    /* A writer that turned up at the last moment still gets the time to answer. */
+    const double soonest = seconds_now() + 1;
+    while (!atomic_load(&a->is_let_go) && pause_until(deadline > soonest ? deadline : soonest))
+        continue;
+    if (!atomic_exchange(&a->is_let_go, true)) {
+        pthread_detach(thread);
+        *e = (engine){0};
+        return error_set(err, TENLODE_ERR_TIMEOUT, "the stream's writer did not answer in time");
+    }
+    pthread_join(thread, NULL);
+    *e = a->engine;
+    free(a);
+    return TENLODE_OK;
+}
+
+/* Waits until the contact file holds something other than `tried`, and puts that there. */
+static tenlode_status await_contact(const char *name, char tried[CONTACT_SIZE], double deadline,
+                                    double timeout, tenlode_error *err)
+{
+    do {
+        char content[CONTACT_SIZE];
+        TRY(read_contact(name, content, err));
+        if (content[0] && strcmp(content, tried) != 0) {
+            memcpy(tried, content, CONTACT_SIZE);
+            return TENLODE_OK;
+        }
+    } while (pause_until(deadline));
+    return error_set(err, TENLODE_ERR_TIMEOUT, "no writer opened the stream within %g s%s", timeout,
+                     tried[0] ? ": the contact file is left from one that is gone" : "");
+}
+
+tenlode_status stream_connect(engine *e, const team *t, const store_request *request,
+                              tenlode_error *err)
+{
+    stream_names names;
+    TRY(name_stream(request->name, &names, err));
+    const double timeout = request->options.timeout;
+    const double deadline = seconds_now() + timeout;
+    char tried[CONTACT_SIZE] = "";
+    while (!e->handle) {
+        engine_abandon(e);
+        tenlode_status status = engine_prepare(e, t, &request->options, false, err);
+        if (status == TENLODE_OK && t->is_leader)
+            status = await_contact(names.contact, tried, deadline, timeout, err);
+        TRY(team_agree(t, status, err));
+        /* MPI may not allow calls from another thread. */
+        if (t->is_parallel)
+            e->handle = adios2_open(e->io, names.stem, adios2_mode_read);
+        else
+            TRY(open_in_time(e, names.stem, deadline, err));
+    }
+    return TENLODE_OK;
+}
+
+/* ---- The writer ------------------------------------------------------------------------------ */
+
+/* ADIOS2 crashes if it cannot write the contact file, so we try that first. */
+static tenlode_status clear_the_way(const char *contact, bool replace, tenlode_error *err)
+{
+    char content[CONTACT_SIZE];
+    if (replace && read_contact(contact, content, err) == TENLODE_OK)
+        unlink(contact);
+    const int fd = open(contact, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (fd < 0 && errno == EEXIST)
+        return error_set(err, TENLODE_ERR_EXISTS, "exists%s",
+                         replace ? ", and is not the contact file of a stream"
+                                 : " already: another writer has the stream, or was killed");
+    if (fd < 0)
+        return error_system(err, errno, "creating");
+    close(fd);
+    unlink(contact);
+    return TENLODE_OK;
+}
+
+tenlode_status stream_offer(engine *e, const team *t, const store_request *request,
+                            tenlode_error *err)
+{
+    stream_names names;
+    TRY(name_stream(request->name, &names, err));
+    tenlode_status status = engine_prepare(e, t, &request->options, true, err);
+    if (status == TENLODE_OK && t->is_leader)
+        status = clear_the_way(names.contact, request->mode != TENLODE_CREATE, err);
+    TRY(team_agree(t, status, err));
+    e->handle = adios2_open(e->io, names.stem, adios2_mode_write);
+    return e->handle ? TENLODE_OK : error_adios(err, TENLODE_ERR_IO, "open the stream");
+}
