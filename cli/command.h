@@ -44,7 +44,7 @@ typedef struct option_spec {
  */
 enum {
     USES_INPUT = 1 << 0,       /* --reader, --threads, --ignore-writer, --allow-outside */
-    USES_STEPS = 1 << 1,       /* --step, --timeout, --engine */
+    USES_STEPS = 1 << 1,       /* --step, --timeout, --parameters */
     USES_OUTPUT = 1 << 2,      /* --writer, --no-sync */
     USES_FORCE = 1 << 3,       /* --force */
     USES_COMPRESSION = 1 << 4, /* --deflate, --no-shuffle, --fletcher32, --codec */

@@ -37,7 +37,7 @@ static const struct {
     {USES_STEPS,
      {"timeout", OPTION_NUMBER, "SECONDS", "longest wait for a stream's other end (default: 30)",
       .most = INFINITY}},
-    {USES_STEPS, {"engine", OPTION_TEXT, "K=V,...", .help = "parameters for the ADIOS2 engine"}},
+    {USES_STEPS, {"parameters", OPTION_TEXT, "K=V,...", .help = "for the ADIOS2 engine"}},
     {0, {"help", OPTION_FLAG, .help = "show help", .letter = 'h'}},
     {0, {"version", OPTION_FLAG, .help = "show the version"}},
 };

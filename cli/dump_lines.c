@@ -49,21 +49,6 @@ static bool print_elements(tenlode_node node, const tenlode_info *info, const va
     return status == TENLODE_OK || print_error(&err);
 }
 
-/* A record's selection, for one of its fields, which may have more axes. */
-static const selection *widen(const selection *part, const tenlode_info *field, selection *wider)
-{
-    if (!part)
-        return NULL;
-    *wider = *part;
-    while (wider->range_count < field->rank) {
-        const uint64_t extent = field->shape[wider->range_count];
-        wider->ranges[wider->range_count++] = (tenlode_range){0, extent, 1};
-        wider->shape[wider->rank++] = extent;
-        wider->count *= extent;
-    }
-    return wider;
-}
-
 /* The member `key`, with a value for each attribute or field that a walk with `flags` gives. */
 static bool print_parts(const char *key, tenlode_node node, uint32_t flags, const value_view *view,
                         attribute_filter *is_shown)
@@ -83,8 +68,7 @@ static bool print_parts(const char *key, tenlode_node node, uint32_t flags, cons
             listing = err;
         } else if (!is_shown || is_shown(entry->name)) {
             selection wider;
-            value_view own = *view;
-            own.part = widen(view->part, &entry->info, &wider);
+            const value_view own = view_of_field(view, &entry->info, &wider);
             json_begin_object(entry->name);
             is_whole &= status == TENLODE_OK ? print_value(entry->node, &entry->info, &own)
                                              : print_error(&err);
@@ -110,15 +94,7 @@ bool print_value(tenlode_node node, const tenlode_info *info, const value_view *
                          view->part ? view->part->rank : info->rank, info->is_null ? NULL : shape);
     if (info->dtype == TENLODE_RECORD && !view->as)
         return print_parts("fields", node, TENLODE_WALK_FIELDS, view, NULL);
-    if (view->without_values)
-        return true;
-    if (info->dtype == TENLODE_OTHER && info->count) {
-        /* Whatever it is read as, the library says what the type is. */
-        value_view as_bytes = *view;
-        as_bytes.as = TENLODE_U8;
-        return print_elements(node, info, &as_bytes);
-    }
-    return print_elements(node, info, view);
+    return view->without_values || print_elements(node, info, view);
 }
 
 bool print_attributes(tenlode_node node, const tenlode_info *info, bool without_values,
@@ -200,7 +176,11 @@ static tenlode_status dump_steps(dump *d, tenlode_error *err)
         else
             TRY(status);
         is_found |= status == TENLODE_OK;
-        TRY(steps_next(&d->steps, err));
+        if (steps_next(&d->steps, err) != TENLODE_OK) {
+            report_error(err);
+            d->is_whole = false;
+            break;
+        }
     }
     if (!is_found)
         *err = missing;

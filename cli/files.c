@@ -11,10 +11,12 @@
 #include "base/parallel.h"
 #include "terminal.h"
 
+#define DEFAULT_TIMEOUT 30
 #define SHORTEST_WAIT 0.001 /* to the library, 0 means the default */
 #define LONGEST_WAIT 1e8
+#define WAIT_SLICE 0.25 /* so that Ctrl-C is noticed */
 
-static double timeout_of(const arguments *args)
+double timeout_of(const arguments *args)
 {
     return fmin(fmax(arg_number(args, "timeout", DEFAULT_TIMEOUT), SHORTEST_WAIT), LONGEST_WAIT);
 }
@@ -31,7 +33,7 @@ tenlode_open_options input_options(const arguments *args)
                      flag_if(args, "allow-outside", TENLODE_OPEN_ALLOW_OUTSIDE),
             .threads = (uint32_t)min_u64(arg_count(args, "threads", 0), PARALLEL_MAX_THREADS),
             .backend = (tenlode_backend)arg_choice(args, "reader", TENLODE_BACKEND_AUTO),
-            .timeout = timeout_of(args), .parameters = arg_text(args, "engine"));
+            .timeout = timeout_of(args), .parameters = arg_text(args, "parameters"));
 }
 
 tenlode_open_options output_options(const arguments *args)
@@ -80,11 +82,16 @@ tenlode_status hint_for_output(tenlode_status status, tenlode_error *err)
     return status;
 }
 
-static bool is_stream(tenlode_file *file)
+bool file_has(tenlode_file *file, uint32_t capability)
 {
     tenlode_file_info info;
     tenlode_describe_file(file, &info);
-    return (info.capabilities & (TENLODE_HAS_STEPS | TENLODE_HAS_SEEK)) == TENLODE_HAS_STEPS;
+    return info.capabilities & capability;
+}
+
+static bool is_stream(tenlode_file *file)
+{
+    return file_has(file, TENLODE_HAS_STEPS) && !file_has(file, TENLODE_HAS_SEEK);
 }
 
 static const char *name_of(tenlode_file *file)
@@ -97,8 +104,11 @@ static const char *name_of(tenlode_file *file)
 static tenlode_status await_step(tenlode_file *file, double timeout, bool *has_ended,
                                  tenlode_error *err)
 {
+    const double deadline = seconds_now() + timeout;
     tenlode_step_state state;
-    TRY(tenlode_step_begin(file, timeout, &state, err));
+    do
+        TRY(tenlode_step_begin(file, fmin(timeout, WAIT_SLICE), &state, err));
+    while (state == TENLODE_STEP_NOT_YET && seconds_now() < deadline && !is_interrupted());
     *has_ended = state == TENLODE_STEP_END;
     if (state != TENLODE_STEP_NOT_YET)
         return TENLODE_OK;
@@ -107,7 +117,7 @@ static tenlode_status await_step(tenlode_file *file, double timeout, bool *has_e
     return TENLODE_ERR_TIMEOUT;
 }
 
-static tenlode_status go_to_step(const arguments *args, tenlode_file *file, tenlode_error *err)
+tenlode_status go_to_step(const arguments *args, tenlode_file *file, tenlode_error *err)
 {
     const uint64_t wanted = arg_count(args, "step", 0);
     if (!is_stream(file))
@@ -198,7 +208,8 @@ tenlode_status steps_begin(step_loop *steps, const arguments *args, tenlode_file
                          .timeout = timeout_of(args),
                          .index = arg_count(args, "step", 0),
                          .count = arg_given(args, "step"),
-                         .is_stream = is_stream(file)};
+                         .is_chosen = arg_given(args, "step"),
+.is_stream = is_stream(file)};
     if (steps->count || steps->is_stream)
         return TENLODE_OK;
     TRY(tenlode_step_count(file, &steps->count, err));
@@ -207,9 +218,19 @@ tenlode_status steps_begin(step_loop *steps, const arguments *args, tenlode_file
     return TENLODE_OK;
 }
 
+/* Asking for a step after the last one tells whether the file was cut short or never closed. */
+static tenlode_status check_end(const step_loop *steps, tenlode_error *err)
+{
+    tenlode_step_state state;
+    TRY(tenlode_step_seek(steps->file, steps->index, err));
+    return hint_for_input(tenlode_step_begin(steps->file, 0, &state, err), err);
+}
+
 tenlode_status steps_next(step_loop *steps, tenlode_error *err)
 {
-    steps->is_done = steps->count == 1 || steps->index + 1 == steps->count;
+    steps->is_done = steps->is_chosen || steps->index + 1 == steps->count;
+    if (steps->is_done && !steps->is_chosen && file_has(steps->file, TENLODE_HAS_STEPS))
+        return check_end(steps, err);
     if (steps->is_done)
         return TENLODE_OK;
     steps->index++;

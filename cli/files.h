@@ -4,7 +4,7 @@
 
 #include "command.h"
 
-#define DEFAULT_TIMEOUT 30
+double timeout_of(const arguments *args);
 
 /* For calls that open files themselves. */
 tenlode_open_options input_options(const arguments *args);
@@ -19,6 +19,12 @@ tenlode_status hint_for_output(tenlode_status status, tenlode_error *err);
 /* Opens a file or stream for reading, at the step that --step names, or else the first. */
 TENLODE_NODISCARD tenlode_status open_input(const arguments *args, const char *name,
                                             tenlode_file **file, tenlode_error *err);
+
+/* The second half of open_input(). */
+TENLODE_NODISCARD tenlode_status go_to_step(const arguments *args, tenlode_file *file,
+                                            tenlode_error *err);
+
+bool file_has(tenlode_file *file, uint32_t capability);
 
 /* Opens a new file, which replaces an old one only with --force. */
 TENLODE_NODISCARD tenlode_status open_output(const arguments *args, const char *name,
@@ -41,6 +47,7 @@ typedef struct step_loop {
     double timeout;
     uint64_t index; /* of the current step */
     uint64_t count; /* that the loop will go through; 0 for a stream */
+    bool is_chosen; /* by --step */
     bool is_stream;
     bool is_done;
 } step_loop;
@@ -49,7 +56,7 @@ typedef struct step_loop {
 TENLODE_NODISCARD tenlode_status steps_begin(step_loop *steps, const arguments *args,
                                              tenlode_file *file, tenlode_error *err);
 
-/* Moves on, or sets `is_done`. */
+/* Moves on, or sets `is_done`. An error means that the input ends early, after whole steps. */
 TENLODE_NODISCARD tenlode_status steps_next(step_loop *steps, tenlode_error *err);
 
 #endif

@@ -164,6 +164,11 @@ void progress_show(const char *label, uint64_t done, uint64_t total, const char 
     terminal.is_bar_shown = true;
 }
 
+bool progress_is_wanted(void)
+{
+    return terminal.has_progress;
+}
+
 void progress_clear(void)
 {
     if (!terminal.is_bar_shown)

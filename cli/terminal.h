@@ -52,6 +52,9 @@ const char *plural(uint64_t count);
  */
 void progress_show(const char *label, uint64_t done, uint64_t total, const char *unit);
 
+/* Whether a bar would be shown, and so a total is worth working out. */
+bool progress_is_wanted(void);
+
 /* Takes the bar away. Call it before printing to stdout; report() and the exit do so themselves. */
 void progress_clear(void);
 

@@ -10,6 +10,22 @@ enum {
     USUAL_STRING_BYTES = 256
 };
 
+value_view view_of_field(const value_view *view, const tenlode_info *field, selection *wider)
+{
+    value_view own = *view;
+    if (!view->part)
+        return own;
+    *wider = *view->part;
+    while (wider->range_count < field->rank) {
+        const uint64_t extent = field->shape[wider->range_count];
+        wider->ranges[wider->range_count++] = (tenlode_range){0, extent, 1};
+        wider->shape[wider->rank++] = extent;
+        wider->count *= extent;
+    }
+    own.part = wider;
+    return own;
+}
+
 static uint64_t block_limit(const tenlode_info *info, tenlode_dtype dtype)
 {
     const uint64_t size = dtype == TENLODE_STRING ? max_u64(info->string_size, USUAL_STRING_BYTES)
@@ -22,13 +38,16 @@ void value_stream_open(value_stream *stream, tenlode_node node, const tenlode_in
 {
     stream->node = node;
     stream->dtype = view->as ? view->as : info->dtype;
+    /* The library then says what the type is. */
+    if (stream->dtype == TENLODE_OTHER)
+        stream->dtype = TENLODE_U8;
     stream->cast = view->cast;
     stream->rank = info->rank;
     stream->left = view->part && !info->is_null ? view->part->count : info->count;
     stream->numbers = (buffer){0};
     stream->texts = NULL;
 
-    const uint64_t limit = block_limit(info, stream->dtype);
+    const uint64_t limit = max_u64(block_limit(info, stream->dtype), view->least_block);
     stream->is_one_read = stream->left == info->count && info->count <= limit;
     /* Damage is then found before any value has been printed. */
     stream->needs_verifying = stream->left == info->count && info->count > limit && info->filters;
@@ -50,7 +69,9 @@ static tenlode_status read_block(value_stream *stream, const tenlode_read_option
         stream->elements = stream->texts->items;
         return TENLODE_OK;
     }
-    const uint64_t size = stream->count * tenlode_dtype_size(stream->dtype);
+    uint64_t size;
+    if (!checked_mul(stream->count, tenlode_dtype_size(stream->dtype), &size))
+        size = UINT64_MAX;
     void *numbers = size <= sizeof stream->few_numbers ? stream->few_numbers
                                                        : buffer_reuse(&stream->numbers, size);
     if (!numbers) {

@@ -12,7 +12,11 @@ typedef struct value_view {
     tenlode_dtype as;
     tenlode_cast_rule cast;
     bool without_values;
+    uint64_t least_block; /* a block may hold this many elements, whatever their size */
 } value_view;
+
+/* A record's view, for one of its fields, which may have more axes. It points to `wider`. */
+value_view view_of_field(const value_view *view, const tenlode_info *field, selection *wider);
 
 typedef struct value_stream {
     /* The current block. Strings are tenlode_text. */

@@ -112,6 +112,7 @@ static tenlode_status resolve(const term *t, uint32_t axis, uint64_t extent, ten
 void select_all(uint32_t rank, const uint64_t *shape, selection *out)
 {
     out->range_count = out->rank = rank;
+    out->dropped_axes = 0;
     slice_of_all(rank, shape, out->ranges);
     out->count = slice_count(rank, out->ranges);
     for (uint32_t axis = 0; axis < rank; axis++)
@@ -125,6 +126,7 @@ static tenlode_status select_terms(const terms *given, uint32_t rank, const uint
     const uint32_t left_out = rank - given->count;
     out->range_count = rank;
     out->rank = 0;
+    out->dropped_axes = 0;
     for (uint32_t axis = 0, next = 0; axis < rank; axis++) {
         const bool is_left_out =
             axis >= given->before_ellipsis && axis < given->before_ellipsis + left_out;
@@ -132,6 +134,8 @@ static tenlode_status select_terms(const terms *given, uint32_t rank, const uint
         TRY(resolve(t, axis, shape[axis], &out->ranges[axis], err));
         if (t->colons)
             out->shape[out->rank++] = out->ranges[axis].count;
+        else
+            out->dropped_axes |= UINT64_C(1) << axis;
     }
     out->count = slice_count(rank, out->ranges);
     return TENLODE_OK;

@@ -1,0 +1,273 @@
+#include <math.h>
+
+#include "base/checked.h"
+#include "files.h"
+#include "isolate.h"
+#include "json.h"
+#include "lookup.h"
+#include "safe_text.h"
+#include "table.h"
+
+enum {
+    MAX_REASONS = 32,
+    OBJECTS_PER_PROGRESS = 256,
+    SLOWEST_BYTES_PER_SECOND = 4 << 20, /* a large tensor gets time to match */
+    LONGEST_EXTRA_SECONDS = 1 << 20
+};
+
+typedef enum counter {
+    STEPS,
+    GROUPS,
+    TENSORS,
+    TYPES,
+    LINKS,
+    ATTRIBUTES,
+    DAMAGED,
+    UNREADABLE,
+    COUNTERS
+} counter;
+
+static const char *const counter_names[COUNTERS] = {
+    "steps", "groups", "tensors", "types", "links", "attributes", "damaged", "unreadable"};
+
+/* It holds no pointer to memory of the child process that fills it. */
+typedef struct checkup {
+    pulse pulse;
+    const arguments *args;
+    bool is_finished;
+    bool has_failed;
+    uint64_t counts[COUNTERS];
+    uint32_t reason_count;
+    struct {
+        uint64_t count;
+        char text[200];
+    } reasons[MAX_REASONS];
+    char last_path[256];
+} checkup;
+
+static void note_problem(checkup *c, const tenlode_error *err)
+{
+    const bool is_damage = err->status == TENLODE_ERR_CORRUPT || err->status == TENLODE_ERR_IO ||
+                           err->status == TENLODE_ERR_FORMAT;
+    c->counts[is_damage ? DAMAGED : UNREADABLE]++;
+    report_error(err);
+}
+
+/* The next entry that could be read, or NULL at the end. */
+static const tenlode_entry *next_entry(checkup *c, tenlode_walk *walk)
+{
+    tenlode_error err;
+    const tenlode_entry *entry;
+    while (tenlode_walk_next(walk, &entry, &err) != TENLODE_OK)
+        note_problem(c, &err);
+    return entry;
+}
+
+static void check_value(checkup *c, const tenlode_entry *entry)
+{
+    tenlode_error err;
+    const uint64_t seconds = entry->info.count / (SLOWEST_BYTES_PER_SECOND / sizeof(double));
+    pulse_beat(&c->pulse, (unsigned)min_u64(seconds, LONGEST_EXTRA_SECONDS));
+    if (tenlode_verify(entry->node, NULL, &err) != TENLODE_OK)
+        note_problem(c, &err);
+}
+
+static void check_attributes(checkup *c, tenlode_node node)
+{
+    tenlode_error err;
+    tenlode_walk *walk;
+    if (tenlode_walk_open(node, NULL, TENLODE_WALK_ATTRS | TENLODE_WALK_ANY_ORDER, &walk, &err) !=
+        TENLODE_OK) {
+        note_problem(c, &err);
+        return;
+    }
+    for (const tenlode_entry *entry; (entry = next_entry(c, walk)); c->counts[ATTRIBUTES]++)
+        check_value(c, entry);
+    tenlode_walk_close(walk);
+}
+
+static uint64_t count_objects(const checkup *c)
+{
+    return c->counts[GROUPS] + c->counts[TENSORS] + c->counts[TYPES] + c->counts[LINKS];
+}
+
+static void check_object(checkup *c, const tenlode_entry *entry)
+{
+    const tenlode_kind kind = entry->info.kind;
+    *(char *)mempcpy(c->last_path, entry->path, strnlen(entry->path, sizeof c->last_path - 1)) = 0;
+    pulse_beat(&c->pulse, 0);
+    c->counts[kind == TENLODE_KIND_GROUP    ? GROUPS
+              : kind == TENLODE_KIND_TENSOR ? TENSORS
+              : kind == TENLODE_KIND_TYPE   ? TYPES
+                                            : LINKS]++;
+    if (kind == TENLODE_KIND_TENSOR)
+        check_value(c, entry);
+    if (kind != TENLODE_KIND_LINK && entry->info.attr_count)
+        check_attributes(c, entry->node);
+    if (count_objects(c) % OBJECTS_PER_PROGRESS == 0 || entry->info.count > UINT16_MAX)
+        progress_show("checking", count_objects(c), 0, "objects");
+}
+
+static tenlode_status check_step(checkup *c, tenlode_file *file, tenlode_error *err)
+{
+    tenlode_node top;
+    tenlode_walk *walk;
+    TRY(look_up(file, c->args->operands[1], NULL, NULL, &top, err));
+    TRY(tenlode_walk_open(
+        top, NULL, TENLODE_WALK_SELF | TENLODE_WALK_RECURSIVE | TENLODE_WALK_ANY_ORDER, &walk, err));
+    for (const tenlode_entry *entry; (entry = next_entry(c, walk));)
+        check_object(c, entry);
+    tenlode_walk_close(walk);
+    c->counts[STEPS]++;
+    c->last_path[0] = 0;
+    return TENLODE_OK;
+}
+
+static tenlode_status check_steps(checkup *c, tenlode_file *file, tenlode_error *err)
+{
+    step_loop steps;
+    TRY(steps_begin(&steps, c->args, file, err));
+    while (!steps.is_done) {
+        tenlode_status status = check_step(c, file, err);
+        if (status == TENLODE_ERR_NOT_FOUND)
+            return status;
+        if (status != TENLODE_OK)
+            note_problem(c, err);
+        pulse_beat(&c->pulse, steps.is_stream ? (unsigned)ceil(steps.timeout) : 0);
+        if (steps_next(&steps, err) != TENLODE_OK) {
+            note_problem(c, err);
+            break;
+        }
+    }
+    return TENLODE_OK;
+}
+
+static void note_hand_overs(checkup *c, tenlode_file *file)
+{
+    const char *reason;
+    uint64_t count;
+    for (uint32_t index = 0; (count = tenlode_hand_overs(file, index, &reason)); index++) {
+        const uint32_t slot = (uint32_t)min_u64(index, MAX_REASONS - 1);
+        c->reasons[slot].count += count;
+        snprintf(c->reasons[slot].text, sizeof c->reasons[slot].text, "%s",
+                 slot == index ? reason : "other reasons");
+        c->reason_count = slot + 1;
+    }
+}
+
+static void check_file(void *state)
+{
+    checkup *c = state;
+    const char *name = c->args->operands[0];
+    tenlode_error err;
+    tenlode_file *file;
+    /* Opening a stream waits for its writer, and then for its first step. */
+    if (tenlode_format_for_name(name) == TENLODE_FORMAT_SST)
+        pulse_beat(&c->pulse, (unsigned)ceil(2 * timeout_of(c->args)));
+    c->has_failed = open_input(c->args, name, &file, &err) != TENLODE_OK;
+    if (!c->has_failed) {
+        c->has_failed = check_steps(c, file, &err) != TENLODE_OK;
+        note_hand_overs(c, file);
+        tenlode_discard(file);
+    }
+    if (c->has_failed)
+        report_error(&err);
+    c->is_finished = true;
+}
+
+static bool is_sound(const checkup *c)
+{
+    return !c->counts[DAMAGED] && !c->counts[UNREADABLE];
+}
+
+static void print_json(const checkup *c)
+{
+    json_begin_object(NULL);
+    json_bool("ok", is_sound(c));
+    json_uint("objects", count_objects(c));
+    for (int i = 0; i < COUNTERS; i++)
+        json_uint(counter_names[i], c->counts[i]);
+    json_begin_array("hand_overs");
+    for (uint32_t i = 0; i < c->reason_count; i++) {
+        json_begin_object(NULL);
+        json_string("reason", c->reasons[i].text);
+        json_uint("count", c->reasons[i].count);
+        json_end_object();
+    }
+    json_end_array();
+    json_end_object();
+}
+
+static int print_summary(const checkup *c)
+{
+    progress_clear();
+    print_safe(c->args->operands[0]);
+    printf(": %s%s%s\n", style(is_sound(c) ? STYLE_GOOD : STYLE_BAD),
+           is_sound(c)          ? "ok"
+           : c->counts[DAMAGED] ? "damaged"
+                                : "not all of it can be read",
+           style(STYLE_PLAIN));
+    table t;
+    table_begin(&t, "rl", NULL);
+    for (int i = 0; i < COUNTERS; i++) {
+        const uint64_t count = c->counts[i];
+        if (count <= (i == STEPS))
+            continue;
+        const int size = (int)strlen(counter_names[i]) - (count == 1 && i < DAMAGED);
+        table_printf(&t, STYLE_PLAIN, "  %" PRIu64, count);
+        table_printf(&t, i < DAMAGED ? STYLE_PLAIN : STYLE_BAD, "%.*s", size, counter_names[i]);
+    }
+    for (uint32_t i = 0; i < c->reason_count; i++) {
+        table_printf(&t, STYLE_PLAIN, "  %" PRIu64, c->reasons[i].count);
+        table_printf(&t, STYLE_WARNING, "handed over to libhdf5: %s", c->reasons[i].text);
+    }
+    return table_end(&t);
+}
+
+static int check_isolated(checkup *c)
+{
+    tenlode_error err;
+    tenlode_status status = run_isolated(check_file, c, sizeof *c, timeout_of(c->args), &err);
+    if (status == TENLODE_OK && !c->is_finished)
+        status = error_set(&err, TENLODE_ERR_CORRUPT, "reading it ended the process");
+    if (status == TENLODE_OK)
+        return EXIT_DONE;
+    error_prefix_place(&err, c->args->operands[0], *c->last_path ? c->last_path : NULL);
+    report_error(&err);
+    c->counts[DAMAGED]++;
+    return status == TENLODE_ERR_CORRUPT || status == TENLODE_ERR_TIMEOUT ? EXIT_DONE : EXIT_FAILED;
+}
+
+static int run(const arguments *args)
+{
+    checkup c = {.args = args};
+    tenlode_format format;
+    const bool is_all_our_code = input_options(args).backend == TENLODE_BACKEND_DIRECT &&
+                                 tenlode_detect(args->operands[0], &format, NULL) == TENLODE_OK &&
+                                 format == TENLODE_FORMAT_HDF5;
+    if (is_all_our_code)
+        check_file(&c);
+    else if (check_isolated(&c) != EXIT_DONE)
+        return EXIT_FAILED;
+    if (c.has_failed)
+        return EXIT_FAILED;
+    if (arg_given(args, "json"))
+        print_json(&c);
+    else if (print_summary(&c) != EXIT_DONE)
+        return EXIT_FAILED;
+    return is_sound(&c) ? EXIT_DONE : EXIT_FLAWED;
+}
+
+const command command_check = {
+    .name = "check",
+    .summary = "read and decode every value, and count what is damaged",
+    .operands = "FILE [PATH]",
+    .details = "It goes through all steps, names each problem, and says what was handed over to "
+               "libhdf5, which is much slower, and why. libhdf5 and ADIOS2 run in a child process: "
+               "a crash, or --timeout seconds without progress, counts as damage.",
+    .uses = USES_INPUT | USES_STEPS,
+    .options = (const option[]){{"json", OPTION_FLAG, .help = "print the counts as JSON"}, {0}},
+    .examples = {{"check results.h5", "Exit status 1 if anything cannot be read."},
+                 {"check upload.h5 --reader direct", "A file from outside, without libhdf5."}},
+    .run = run,
+};
