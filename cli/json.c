@@ -4,7 +4,7 @@
 
 #include "base/decimal.h"
 #include "base/dtype.h"
-#include "safe_text.h"
+#include "base/utf8.h"
 
 enum { NUMBER_SIZE = 2 * DECIMAL_SIZE + 16, BATCH_SIZE = 1 << 14 };
 

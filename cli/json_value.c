@@ -74,8 +74,9 @@ static tenlode_status add_leaf(parser *p, const json_t *json)
         l.literal = text;
     if (json_is_number(json))
         l.literal = next_number(p);
-    return (text || l.literal) && buffer_append(&p->leaves, &l, sizeof l) ? TENLODE_OK
-                                                                          : error_memory(p->err);
+    if ((!text && !l.literal) || !buffer_append(&p->leaves, &l, sizeof l))
+        return error_memory(p->err);
+    return TENLODE_OK;
 }
 
 static tenlode_status add_leaves(parser *p, const json_t *json, uint32_t axis)

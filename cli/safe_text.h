@@ -2,8 +2,6 @@
 #ifndef TENLODE_CLI_SAFE_TEXT_H
 #define TENLODE_CLI_SAFE_TEXT_H
 
-#include <stdbool.h>
-#include <stdint.h>
 #include <stdio.h>
 
 /* Escapes control characters, changes of direction and bytes that are not UTF-8, as in "\x1b". */
@@ -17,11 +15,5 @@ void print_document(const char *text, size_t size);
 
 /* The columns that write_safe() takes. */
 size_t safe_width(const char *text, size_t size);
-
-/* Decodes the character at `text`, and returns its size; 0 if it is not valid UTF-8. */
-size_t utf8_decode(const char *text, size_t size, uint32_t *code);
-
-/* Whether a terminal would act on the character rather than show it. */
-bool is_control(uint32_t code);
 
 #endif

@@ -132,5 +132,7 @@ tenlode_status preview_value(tenlode_node node, const tenlode_info *info, buffer
         has_memory &= append_element(text, &stream, i);
     }
     value_stream_close(&stream);
-    return has_memory ? status : error_memory(err);
+    if (!has_memory)
+        return error_memory(err);
+    return status;
 }
