@@ -81,7 +81,7 @@ static tenlode_status copy_record(tenlode_node from, const value_view *view, con
                         err);
 }
 
-tenlode_status copy_value(tenlode_node from, const tenlode_info *info, const value_view *view,
+tenlode_status transfer_value(tenlode_node from, const tenlode_info *info, const value_view *view,
                           const destination *to, tenlode_error *err)
 {
     if (info->dtype == TENLODE_RECORD)

@@ -26,7 +26,7 @@ TENLODE_NODISCARD tenlode_status write_value(const destination *to, const tenlod
                                              tenlode_error *err);
 
 /* A tensor of numbers goes block by block. */
-TENLODE_NODISCARD tenlode_status copy_value(tenlode_node from, const tenlode_info *info,
+TENLODE_NODISCARD tenlode_status transfer_value(tenlode_node from, const tenlode_info *info,
                                             const value_view *view, const destination *to,
                                             tenlode_error *err);
 

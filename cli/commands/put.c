@@ -46,7 +46,7 @@ static tenlode_status write_source(const source *s, destination *to, tenlode_err
         TRY(tenlode_make_group(root, to->path, NULL, err));
     if (s->file) {
         const value_view view = {.as = to->options.stored_dtype, .cast = to->options.cast};
-        return copy_value(s->node, &s->info, &view, to, err);
+        return transfer_value(s->node, &s->info, &view, to, err);
     }
     to->options.flags |= s->value.is_null ? TENLODE_WRITE_NULL : 0;
     return write_value(to, &s->value.tensor, err);
