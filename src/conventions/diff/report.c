@@ -1,0 +1,65 @@
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "comparison.h"
+
+#define DIGITS "0123456789"
+#define VALUE_GROUP "/value/"
+
+const char *diff_output_of(const char *path, bool *is_record)
+{
+    *is_record = false;
+    if (strncmp(path, VALUE_GROUP, strlen(VALUE_GROUP)) != 0)
+        return NULL;
+    const char *name = path + strlen(VALUE_GROUP);
+    const size_t size = *name == '*' ? 1 : strspn(name, DIGITS);
+    *is_record = size && name[size] == '/';
+    name += *is_record ? size + 1 : 0;
+    return *name && !name[strspn(name, DIGITS)] ? name : NULL;
+}
+
+char *diff_label_of(const comparison *c, const char *path)
+{
+    bool is_record;
+    const char *output = diff_output_of(path, &is_record);
+    for (int side = 0; output && side < 2; side++) {
+        char *label;
+        if (tenlode_read_attr_text(tenlode_root(c->files[side]), "name", output, &label, NULL) ==
+            TENLODE_OK)
+            return label;
+    }
+    return NULL;
+}
+
+tenlode_status diff_report_details(comparison *c, const place *at, tenlode_difference details,
+                                   const char *format, ...)
+{
+    c->summary.differences++;
+    c->summary.not_compared += details.kind == TENLODE_DIFF_NOT_COMPARED;
+    if (!c->options.difference)
+        return TENLODE_OK;
+
+    char what[2048];
+    va_list values;
+    va_start(values, format);
+    vsnprintf(what, sizeof what, format, values);
+    va_end(values);
+    char *label = diff_label_of(c, at->path);
+    details.path = at->path;
+    details.attr = at->attr;
+    details.field = at->field;
+    details.label = label;
+    details.what = what;
+    const bool is_cancelled = c->options.difference(c->options.context, &details);
+    tenlode_free(label);
+    if (is_cancelled)
+        return error_set(c->err, TENLODE_ERR_CANCELLED, "cancelled");
+    return TENLODE_OK;
+}
+
+tenlode_status diff_report_failure(comparison *c, const place *at, tenlode_status status)
+{
+    if (status == TENLODE_ERR_MEMORY || status == TENLODE_ERR_CANCELLED)
+        return status;
+    return diff_report(c, at, TENLODE_DIFF_NOT_COMPARED, "not compared: %s", c->err->message);
+}

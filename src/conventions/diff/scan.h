@@ -1,0 +1,30 @@
+/* Reads two values of one shape into a tally, in bounded memory. */
+#ifndef TENLODE_DIFF_SCAN_H
+#define TENLODE_DIFF_SCAN_H
+
+#include "base/buffer.h"
+#include "tally.h"
+
+/* A tensor, attribute or field. */
+typedef struct value_side {
+    const tenlode_node *node;
+    const tenlode_info *info;
+} value_side;
+
+/* What lasts from one value to the next. All zeros but `options` is a new one. */
+typedef struct scanner {
+    const tenlode_diff_options *options;
+    const uint64_t *objects; /* for the progress callback */
+    uint64_t bytes;
+    buffer blocks[2];
+} scanner;
+
+/* What has no storage in either value is read only once, however vast. */
+TENLODE_NODISCARD tenlode_status scan_values(scanner *s, const value_side sides[2], tally *t,
+                                             tenlode_error *err);
+
+TENLODE_NODISCARD tenlode_status scan_report_progress(const scanner *s, tenlode_error *err);
+
+void scanner_free(scanner *s);
+
+#endif

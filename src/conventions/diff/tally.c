@@ -1,0 +1,277 @@
+#include "tally.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/checked.h"
+#include "base/dtype.h"
+#include "base/parallel.h"
+
+enum { BATCH = 512, EXCERPT_SIZE = 40, EXCERPT_LEAD = 12 };
+
+/* Some elements as doubles. An error is 0 only between equal elements, and NaN beside a lone NaN. */
+typedef struct batch {
+    uint64_t first; /* within the block */
+    size_t count;
+    double values[2][BATCH];
+    double errors[BATCH];
+} batch;
+
+bool fits_float32(tenlode_dtype dtype)
+{
+    return dtype == TENLODE_F32 || tenlode_dtype_size(dtype) <= 2;
+}
+
+void tally_begin(tally *t, const tenlode_diff_options *options, const tenlode_info *a,
+                 const tenlode_info *b, bool has_sums)
+{
+    t->options = options;
+    t->dtypes[0] = a->dtype;
+    t->dtypes[1] = b->dtype;
+    t->rank = a->rank;
+    t->shape = a->shape;
+    t->has_sums = has_sums;
+    t->differing = t->lone_nans = 0;
+    if (has_sums)
+        t->sums = (sums){.least_a = INFINITY, .most_a = -INFINITY};
+}
+
+static uint64_t whole_index(const tally *t, const block_pair *block, uint64_t index)
+{
+    if (!block->box)
+        return index;
+    uint64_t whole = 0;
+    uint64_t stride = 1;
+    for (uint32_t axis = t->rank; axis-- > 0; stride *= t->shape[axis]) {
+        whole += (block->box[axis].start + index % block->box[axis].count) * stride;
+        index /= block->box[axis].count;
+    }
+    return whole;
+}
+
+static const void *element_at(const tally *t, const block_pair *block, int side, uint64_t index)
+{
+    return (const char *)block->elements[side] + index * tenlode_dtype_size(t->dtypes[side]);
+}
+
+static uint64_t weight_of(const block_pair *block)
+{
+    return block->is_uniform ? block->count : 1;
+}
+
+/* Counts a differing element, and returns whether it is the worst so far. */
+static bool note_differing(tally *t, const block_pair *block, uint64_t index, double error)
+{
+    const bool is_first = t->differing == 0;
+    t->differing += weight_of(block);
+    if (!is_first && (error < t->worst_error || (isnan(t->worst_error) && !isnan(error))))
+        return false;
+    const bool is_tie = !is_first && (error == t->worst_error || isnan(t->worst_error));
+    const uint64_t whole = whole_index(t, block, index);
+    if (is_tie && whole > t->worst_index)
+        return false;
+    t->worst_error = error;
+    t->worst_index = whole;
+    return true;
+}
+
+/* Quotes both strings, from a little before where they part. */
+static void keep_excerpts(tally *t, const tenlode_text *a, const tenlode_text *b)
+{
+    size_t start = 0;
+    while (start < a->size && start < b->size && a->bytes[start] == b->bytes[start])
+        start++;
+    start = start < EXCERPT_SIZE ? 0 : start - EXCERPT_LEAD;
+    for (int side = 0; side < 2; side++) {
+        const tenlode_text *text = side ? b : a;
+        const size_t size = strnlen(text->bytes + start, EXCERPT_SIZE);
+        snprintf(t->worst_texts[side], DECIMAL_SIZE, "\"%s%.*s%s\"", start ? "..." : "", (int)size,
+                 text->bytes + start, start + size < text->size ? "..." : "");
+    }
+}
+
+static void add_strings(tally *t, const block_pair *block, uint64_t count)
+{
+    const tenlode_text *a = block->elements[0];
+    const tenlode_text *b = block->elements[1];
+    for (uint64_t i = 0; i < count; i++)
+        if ((a[i].size != b[i].size || memcmp(a[i].bytes, b[i].bytes, (size_t)a[i].size) != 0) &&
+            note_differing(t, block, i, NAN))
+            keep_excerpts(t, &a[i], &b[i]);
+}
+
+#define ERROR_BETWEEN(a, b, magnitude)                                                             \
+    ((a) == (b) || (isnan(a) && isnan(b)) ? 0 : magnitude((a) - (b)))
+
+VECTORISED static void subtract(batch *part)
+{
+    for (size_t i = 0; i < part->count; i++)
+        part->errors[i] = ERROR_BETWEEN(part->values[0][i], part->values[1][i], fabs);
+}
+
+/* Replaces the errors between types that a double does not hold. */
+static void subtract_exactly(batch *part, tenlode_dtype dtype, const void *a, const void *b)
+{
+    const uint64_t bias = dtype == TENLODE_I64 ? UINT64_C(1) << 63 : 0;
+    for (size_t i = 0; i < part->count; i++) {
+        if (dtype == TENLODE_LONG_DOUBLE) {
+            const long double error =
+                ERROR_BETWEEN(((const long double *)a)[i], ((const long double *)b)[i], fabsl);
+            part->errors[i] = error > 0 && error < DBL_TRUE_MIN ? DBL_TRUE_MIN : (double)error;
+        } else {
+            const uint64_t x = ((const uint64_t *)a)[i] ^ bias;
+            const uint64_t y = ((const uint64_t *)b)[i] ^ bias;
+            part->errors[i] = (double)(max_u64(x, y) - min_u64(x, y));
+        }
+    }
+}
+
+static double part_at(const void *elements, tenlode_dtype dtype, size_t index)
+{
+    return dtype == TENLODE_C64 ? ((const float *)elements)[index] : ((const double *)elements)[index];
+}
+
+/* A complex number's value is its modulus. */
+static void subtract_complex(batch *part, tenlode_dtype dtype, const void *a, const void *b)
+{
+    for (size_t i = 0; i < part->count; i++) {
+        const double x[] = {part_at(a, dtype, 2 * i), part_at(a, dtype, 2 * i + 1)};
+        const double y[] = {part_at(b, dtype, 2 * i), part_at(b, dtype, 2 * i + 1)};
+        part->values[0][i] = hypot(x[0], x[1]);
+        part->errors[i] = hypot(ERROR_BETWEEN(x[0], y[0], fabs), ERROR_BETWEEN(x[1], y[1], fabs));
+    }
+}
+
+static void fill_batch(const tally *t, const block_pair *block, batch *part)
+{
+    const tenlode_dtype dtype = t->dtypes[0];
+    const void *elements[] = {element_at(t, block, 0, part->first),
+                              element_at(t, block, 1, part->first)};
+    if (dtype_is_complex(dtype)) {
+        subtract_complex(part, dtype, elements[0], elements[1]);
+        return;
+    }
+    /* Every real number saturates to a double. */
+    for (int side = 0; side < 2; side++)
+        (void)!tenlode_cast(t->dtypes[side], elements[side], TENLODE_F64, part->values[side],
+                            part->count, TENLODE_CAST_SATURATE, NULL);
+    if (dtype == t->dtypes[1] &&
+        (dtype == TENLODE_I64 || dtype == TENLODE_U64 || dtype == TENLODE_LONG_DOUBLE))
+        subtract_exactly(part, dtype, elements[0], elements[1]);
+    else
+        subtract(part);
+}
+
+static bool is_tolerated(const tally *t, double error, double reference)
+{
+    const tenlode_diff_options *options = t->options;
+    const double bound = options->atol + (options->rtol > 0 ? options->rtol * fabs(reference) : 0);
+    if (!(options->flags & TENLODE_DIFF_EXCLUSIVE))
+        return error <= bound && isfinite(error);
+    /* i5diff works in float32. */
+    return t->dtypes[0] == TENLODE_F32 ? (float)error < (float)bound : error < bound;
+}
+
+static void judge_batch(tally *t, const block_pair *block, const batch *part)
+{
+    size_t worst = BATCH;
+    for (size_t i = 0; i < part->count; i++) {
+        const double error = part->errors[i];
+        if (error == 0 || is_tolerated(t, error, part->values[0][i]))
+            continue;
+        t->lone_nans += isnan(error) ? weight_of(block) : 0;
+        worst = note_differing(t, block, part->first + i, error) ? i : worst;
+    }
+    for (int side = 0; worst < BATCH && side < 2; side++)
+        decimal_write(t->worst_texts[side], t->dtypes[side],
+                      element_at(t, block, side, part->first + worst));
+}
+
+static void offer(top_elements *top, double value, uint64_t index)
+{
+    uint32_t place = top->count;
+    for (; place > 0; place--) {
+        const double other = top->values[place - 1];
+        if (other > value || (other == value && top->indices[place - 1] < index))
+            break;
+        if (place < TOP_COUNT) {
+            top->values[place] = other;
+            top->indices[place] = top->indices[place - 1];
+        }
+    }
+    if (place < TOP_COUNT) {
+        top->values[place] = value;
+        top->indices[place] = index;
+    }
+    top->count += top->count < TOP_COUNT;
+}
+
+static void rank_batch(tally *t, const block_pair *block, const batch *part, int side)
+{
+    top_elements *top = &t->sums.top[side];
+    const size_t count = block->is_uniform ? (size_t)min_u64(block->count, TOP_COUNT) : part->count;
+    /* Indices rise within a batch, so only its first few elements can win a tie. */
+    size_t ties_left = TOP_COUNT;
+    for (size_t i = 0; i < count; i++) {
+        const double value = part->values[side][block->is_uniform ? 0 : i];
+        const double least = top->count < TOP_COUNT ? -INFINITY : top->values[TOP_COUNT - 1];
+        if (value > least || (value == least && ties_left && ties_left--))
+            offer(top, value, whole_index(t, block, part->first + i));
+    }
+}
+
+static void sum_batch(tally *t, const block_pair *block, const batch *part)
+{
+    sums *s = &t->sums;
+    double absolute = 0, relative = 0, squared = 0;
+    double largest = s->largest_error, least = s->least_a, most = s->most_a;
+    for (size_t i = 0; i < part->count; i++) {
+        const double a = part->values[0][i];
+        const double error = part->errors[i];
+        absolute += error;
+        squared += error * error;
+        relative += isnan(a) ? error : error / fabs(a);
+        largest = error > largest ? error : largest;
+        least = a < least ? a : least;
+        most = a > most ? a : most;
+    }
+    const double weight = (double)weight_of(block);
+    s->absolute += absolute * weight;
+    s->relative += relative * weight;
+    s->squared += squared * weight;
+    s->largest_error = isnan(absolute) ? NAN : largest;
+    s->least_a = least;
+    s->most_a = most;
+    rank_batch(t, block, part, 0);
+    rank_batch(t, block, part, 1);
+}
+
+static void add_numbers(tally *t, const block_pair *block, uint64_t count)
+{
+    const size_t size = tenlode_dtype_size(t->dtypes[0]);
+    batch part;
+    for (part.first = 0; part.first < count; part.first += BATCH) {
+        part.count = (size_t)min_u64(count - part.first, BATCH);
+        const bool is_same = t->dtypes[0] == t->dtypes[1] &&
+                             memcmp(element_at(t, block, 0, part.first),
+                                    element_at(t, block, 1, part.first), part.count * size) == 0;
+        if (is_same && !t->has_sums)
+            continue;
+        fill_batch(t, block, &part);
+        if (!is_same)
+            judge_batch(t, block, &part);
+        if (t->has_sums)
+            sum_batch(t, block, &part);
+    }
+}
+
+void tally_add(tally *t, const block_pair *block)
+{
+    const uint64_t count = block->is_uniform ? 1 : block->count;
+    if (t->dtypes[0] == TENLODE_STRING)
+        add_strings(t, block, count);
+    else
+        add_numbers(t, block, count);
+}
