@@ -158,7 +158,10 @@ typedef struct tenlode_minmax_plan {
     const tenlode_model_range *ranges; /* of the matched, for tenlode_model_save_with_ranges() */
 } tenlode_minmax_plan;
 
-/* Pairs the records of model number `model_index`, 0 in ONE's own files, with a model's tensors. */
+/*
+ * Pairs the records of model number `model_index`, 0 in ONE's own files, with a model's tensors.
+ * A NULL set has no records, which lists the keys that a recorder is to use.
+ */
 TENLODE_CALL tenlode_minmax_plan_model(const tenlode_minmax *set, const tenlode_minmax_rule *rule,
                                        tenlode_model *model, uint32_t model_index,
                                        tenlode_minmax_plan **out, tenlode_error *err);
@@ -190,6 +193,10 @@ TENLODE_CALL tenlode_recorder_open(const char *name, tenlode_mode mode,
  */
 TENLODE_CALL tenlode_recorder_add(tenlode_recorder *recorder, const tenlode_minmax_key *key,
                                   const float *values, uint64_t count, tenlode_error *err);
+
+/* Likewise for a tensor of any size in another file, read as float32. */
+TENLODE_CALL tenlode_recorder_add_tensor(tenlode_recorder *recorder, const tenlode_minmax_key *key,
+                                         tenlode_node tensor, tenlode_error *err);
 
 TENLODE_CALL tenlode_recorder_end_run(tenlode_recorder *recorder, tenlode_error *err);
 

@@ -1,0 +1,159 @@
+#include "files.h"
+#include "json.h"
+#include "minmax_common.h"
+
+/* Surplus records are named up to this many; a wrong model would give thousands. */
+#define NAMED_SURPLUS 10
+
+static const struct {
+    const char *word;
+    text_style look;
+} outcomes[] = {
+    [TENLODE_MINMAX_MATCHED] = {"set", STYLE_GOOD},
+    [TENLODE_MINMAX_NOT_FLOAT] = {"not_float32", STYLE_DIM},
+    [TENLODE_MINMAX_NO_RECORD] = {"no_record", STYLE_BAD},
+    [TENLODE_MINMAX_NOT_FINITE] = {"not_finite", STYLE_BAD},
+    [TENLODE_MINMAX_SURPLUS] = {"surplus", STYLE_WARNING},
+};
+
+static int print_lines(const tenlode_minmax_plan *plan)
+{
+    for (const tenlode_minmax_match *m = plan->matches; m < plan->matches + plan->match_count;
+         m++) {
+        json_begin_object(NULL);
+        json_key(&m->key);
+        json_uint("runs", m->runs);
+        if (m->runs) {
+            json_float("min", m->min);
+            json_float("max", m->max);
+        }
+        json_string("outcome", outcomes[m->outcome].word);
+        if (m->outcome != TENLODE_MINMAX_SURPLUS) {
+            json_uint("tensor", m->tensor);
+            json_string("name", m->name);
+            json_string("type", m->type_name);
+        }
+        json_end_object();
+    }
+    return EXIT_DONE;
+}
+
+static int print_table(const tenlode_minmax_plan *plan)
+{
+    table t;
+    table_begin(&t, "rrllrrrll", KEY_HEADINGS "|type|runs|min|max|outcome|name");
+    for (const tenlode_minmax_match *m = plan->matches; m < plan->matches + plan->match_count;
+         m++) {
+        table_key(&t, &m->key);
+        table_text(&t, STYLE_PLAIN, m->type_name);
+        table_count(&t, m->runs);
+        if (m->runs) {
+            table_number(&t, TENLODE_F32, &m->min);
+            table_number(&t, TENLODE_F32, &m->max);
+        } else {
+            table_text(&t, STYLE_DIM, "-");
+            table_text(&t, STYLE_DIM, "-");
+        }
+        table_text(&t, outcomes[m->outcome].look, outcomes[m->outcome].word);
+        table_text(&t, STYLE_PLAIN, m->name);
+    }
+    return table_end(&t);
+}
+
+/* Returns whether every float tensor has a range. */
+static bool report_gaps(const arguments *args, const tenlode_minmax_plan *plan)
+{
+    const char *model = args->operands[0];
+    const char *file = args->operands[1];
+    uint64_t surplus = 0;
+    bool is_complete = true;
+    for (const tenlode_minmax_match *m = plan->matches; m < plan->matches + plan->match_count;
+         m++) {
+        char key[TENLODE_MINMAX_KEY_TEXT_SIZE];
+        tenlode_minmax_key_text(&m->key, key);
+        if (m->outcome == TENLODE_MINMAX_NO_RECORD)
+            report("%s: %s: no record for the float tensor '%s'", file, key, m->name);
+        else if (m->outcome == TENLODE_MINMAX_NOT_FINITE)
+            report("%s: %s: the range of '%s' is not finite (%g to %g), and is left out", file, key,
+                   m->name, (double)m->min, (double)m->max);
+        else if (m->outcome == TENLODE_MINMAX_SURPLUS && surplus++ < NAMED_SURPLUS)
+            report("%s: %s: a surplus record: %s has no such tensor", file, key, model);
+        is_complete &=
+            m->outcome != TENLODE_MINMAX_NO_RECORD && m->outcome != TENLODE_MINMAX_NOT_FINITE;
+    }
+    if (surplus)
+        report("%s: %" PRIu64 " surplus record%s in all: is it from another model?", file, surplus,
+               plural(surplus));
+    return is_complete;
+}
+
+static int carry_out(const arguments *args, tenlode_model *model, const tenlode_minmax_plan *plan)
+{
+    const bool is_complete = report_gaps(args, plan);
+    const char *name = arg_text(args, "output");
+    const bool is_dry = arg_given(args, "dry-run");
+    tenlode_error err;
+    if (!is_dry &&
+        hint_for_output(tenlode_model_save_with_ranges(model, plan->ranges, plan->range_count, name,
+                                                       output_mode(args), &err),
+                        &err) != TENLODE_OK)
+        return fail(&err);
+
+    int status = EXIT_DONE;
+    if (arg_given(args, "json"))
+        status = print_lines(plan);
+    else if (is_dry)
+        status = print_table(plan);
+    else
+        printf("%" PRIu64 " range%s set\n", plan->range_count, plural(plan->range_count));
+    return status == EXIT_DONE && !is_complete ? EXIT_FLAWED : status;
+}
+
+static int run(const arguments *args)
+{
+    if (!arg_given(args, "output") && !arg_given(args, "dry-run"))
+        return fail_usage(args, "give -o OUT, or --dry-run");
+    tenlode_model *model = NULL;
+    tenlode_error err;
+    if (tenlode_model_open(args->operands[0], &model, &err) != TENLODE_OK)
+        return fail(&err);
+
+    const tenlode_minmax_rule rule = chosen_rule(args);
+    const uint32_t model_index = (uint32_t)arg_count(args, "model-index", 0);
+    tenlode_minmax *set = NULL;
+    tenlode_minmax_plan *plan = NULL;
+    int status = load_minmax(args, args->operands[1], &set);
+    if (status == EXIT_DONE)
+        status =
+            tenlode_minmax_plan_model(set, &rule, model, model_index, &plan, &err) == TENLODE_OK
+                ? carry_out(args, model, plan)
+                : fail(&err);
+    tenlode_free(plan);
+    tenlode_minmax_free(set);
+    tenlode_model_close(model);
+    return status;
+}
+
+const command command_minmax_embed = {
+    .name = "minmax embed",
+    .summary = "write the ranges into a copy of a .circle or .tflite model",
+    .operands = "MODEL FILE",
+    .details = "Sets min and max of every float32 input and op output, in every subgraph, and "
+               "changes nothing else. A float32 tensor with no record, or with a range that is not "
+               "finite, is named and left as it was, and makes the exit status 1. A record of "
+               "something that the model lacks is a warning.",
+    .uses = USES_INPUT | USES_FORCE,
+    .options =
+        (const option[]){
+            {"output", OPTION_FILE, "OUT", .help = "the model to write", .letter = 'o'},
+            {"dry-run", OPTION_FLAG, .help = "print the table of tensors, and write nothing"},
+            {"json", OPTION_FLAG, .help = "print that table as JSON Lines"},
+            {"model-index", OPTION_COUNT, "M", "take the records of model_M (default: 0)",
+             .most = UINT32_MAX},
+            {0}},
+    .shared_options = range_options,
+    .examples = {{"minmax embed net.circle minmax.bin -o ranged.circle", "Percentiles 1 and 99."},
+                 {"minmax embed net.tflite minmax.h5 --dry-run",
+                  "See what each tensor would get."}},
+    .run = run,
+};

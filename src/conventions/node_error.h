@@ -1,0 +1,20 @@
+/* Errors that a convention finds in an object. */
+#ifndef TENLODE_CONVENTIONS_NODE_ERROR_H
+#define TENLODE_CONVENTIONS_NODE_ERROR_H
+
+#include "base/error.h"
+
+/* As error_place(), with the file and path of `node`. */
+static inline tenlode_status error_at_node(tenlode_error *err, tenlode_status status,
+                                           tenlode_node node)
+{
+    if (status == TENLODE_OK)
+        return TENLODE_OK;
+    char path[sizeof err->message];
+    tenlode_file_info file;
+    tenlode_describe_file(node.file, &file);
+    tenlode_node_path(node, path, sizeof path);
+    return error_place(err, status, file.name, path);
+}
+
+#endif
