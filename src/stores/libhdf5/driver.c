@@ -1,0 +1,199 @@
+#include "stores/libhdf5/driver.h"
+
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "base/io.h"
+#include "stores/hdf5/format/constants.h"
+#include "stores/hdf5/format/signature.h"
+
+/* Numbers from 256 to 511 are free for drivers that The HDF Group has not registered. */
+#define DRIVER_NUMBER 476
+
+/* libhdf5 opens one file several times, to compare it with those that it has. */
+typedef struct opened_file {
+    H5FD_t common;
+    driver_files *files;
+    driver_file *file;
+    haddr_t allocated_end;
+} opened_file;
+
+typedef struct driver_settings {
+    driver_files *files;
+} driver_settings;
+
+driver_file *driver_find(driver_files *files, const struct stat *about)
+{
+    driver_file *file = &files->main;
+    while (file && (file->device != about->st_dev || file->inode != about->st_ino))
+        file = file->next;
+    return file;
+}
+
+static void *copy_settings(const void *settings)
+{
+    driver_settings *copy = malloc(sizeof *copy);
+    return copy ? memcpy(copy, settings, sizeof *copy) : NULL;
+}
+
+static herr_t free_settings(void *settings)
+{
+    free(settings);
+    return 0;
+}
+
+static void *settings_of(H5FD_t *common)
+{
+    return copy_settings(&(driver_settings){((opened_file *)common)->files});
+}
+
+static H5FD_t *open_file(const char *name, unsigned flags, hid_t access, haddr_t largest)
+{
+    (void)flags;
+    (void)largest;
+    const driver_settings *settings = H5Pget_driver_info(access);
+    if (!settings)
+        return NULL;
+    driver_file *file = NULL;
+    struct stat about;
+    if (strcmp(name, settings->files->main_name) == 0)
+        file = &settings->files->main;
+    else if (name[0] == '/' && stat(name, &about) == 0)
+        file = driver_find(settings->files, &about);
+    if (!file)
+        return NULL;
+
+    opened_file *opened = calloc(1, sizeof *opened);
+    if (!opened) {
+        (void)error_memory(&settings->files->read_failure);
+        return NULL;
+    }
+    opened->files = settings->files;
+    opened->file = file;
+    return &opened->common;
+}
+
+static herr_t close_file(H5FD_t *common)
+{
+    free(common);
+    return 0;
+}
+
+static int compare_files(const H5FD_t *left, const H5FD_t *right)
+{
+    const uintptr_t a = (uintptr_t)((const opened_file *)left)->file;
+    const uintptr_t b = (uintptr_t)((const opened_file *)right)->file;
+    return (a > b) - (a < b);
+}
+
+/* No aggregation: the unused rest of each block would be lost at every commit. */
+static herr_t query_features(const H5FD_t *common, unsigned long *features)
+{
+    (void)common;
+    *features = H5FD_FEAT_ACCUMULATE_METADATA | H5FD_FEAT_DATA_SIEVE;
+    return 0;
+}
+
+static haddr_t get_allocated_end(const H5FD_t *common, H5FD_mem_t use)
+{
+    (void)use;
+    return ((const opened_file *)common)->allocated_end;
+}
+
+static herr_t set_allocated_end(H5FD_t *common, H5FD_mem_t use, haddr_t end)
+{
+    (void)use;
+    ((opened_file *)common)->allocated_end = end;
+    return 0;
+}
+
+static haddr_t get_size(const H5FD_t *common, H5FD_mem_t use)
+{
+    (void)use;
+    return ((const opened_file *)common)->file->view.size;
+}
+
+static herr_t read_bytes(H5FD_t *common, H5FD_mem_t use, hid_t transfer, haddr_t offset,
+                         size_t size, void *dst)
+{
+    (void)use;
+    (void)transfer;
+    opened_file *opened = (opened_file *)common;
+    const tenlode_status status =
+        transaction_read(&opened->file->view, offset, dst, size, &opened->files->read_failure);
+    return status == TENLODE_OK ? 0 : -1;
+}
+
+/* It never fails: after a failed write libhdf5 cannot close the file, and 1.10 crashes at exit. */
+static herr_t write_bytes(H5FD_t *common, H5FD_mem_t use, hid_t transfer, haddr_t offset,
+                          size_t size, const void *src)
+{
+    (void)transfer;
+    transaction_write(&((opened_file *)common)->file->view, offset, src, size,
+                      use == H5FD_MEM_DRAW);
+    return 0;
+}
+
+static herr_t truncate_file(H5FD_t *common, hid_t transfer, hbool_t is_closing)
+{
+    (void)transfer;
+    (void)is_closing;
+    opened_file *opened = (opened_file *)common;
+    opened->file->view.size = opened->allocated_end;
+    return 0;
+}
+
+/* It has no `lock`, so libhdf5 never marks the superblock as open for writing. */
+static const H5FD_class_t driver_class = {
+#ifdef H5FD_CLASS_VERSION
+    .version = H5FD_CLASS_VERSION,
+    .value = DRIVER_NUMBER,
+#endif
+    .name = "tenlode",
+    .maxaddr = INT64_MAX,
+    .fc_degree = H5F_CLOSE_WEAK,
+    .fapl_size = sizeof(driver_settings),
+    .fapl_get = settings_of,
+    .fapl_copy = copy_settings,
+    .fapl_free = free_settings,
+    .open = open_file,
+    .close = close_file,
+    .cmp = compare_files,
+    .query = query_features,
+    .get_eoa = get_allocated_end,
+    .set_eoa = set_allocated_end,
+    .get_eof = get_size,
+    .read = read_bytes,
+    .write = write_bytes,
+    .truncate = truncate_file,
+    .fl_map = H5FD_FLMAP_DICHOTOMY};
+
+hid_t driver_register(void)
+{
+    return H5FDregister(&driver_class);
+}
+
+herr_t driver_use(hid_t access, hid_t driver, driver_files *files)
+{
+    return H5Pset_driver(access, driver, &(driver_settings){files});
+}
+
+tenlode_status driver_check_superblock(int fd, uint64_t offset, uint64_t size, bool ignore_writer,
+                                       tenlode_error *err)
+{
+    struct {
+        uint8_t signature[HDF5_SIGNATURE_SIZE], version, offset_size, length_size, status;
+    } start;
+    uint64_t found;
+    TRY(hdf5_find_superblock(fd, offset, size, &found, err));
+    TRY(io_read(fd, offset + found, &start, sizeof start, err));
+    if (start.version & HDF5_FENCE_BIT)
+        return error_set(err, TENLODE_ERR_RECOVER,
+                         "a commit was interrupted: run `tenlode recover` on the file");
+    if (start.version >= 3 && !ignore_writer &&
+        (start.status & (HDF5_STATUS_WRITING | HDF5_STATUS_SWMR_WRITING)))
+        return error_set(err, TENLODE_ERR_BUSY,
+                         "busy: a writer has the file open, or died and left it marked so "
+                         "(`h5clear -s` removes the mark)");
+    return TENLODE_OK;
+}

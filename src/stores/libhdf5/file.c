@@ -1,0 +1,159 @@
+#include <errno.h>
+
+#include "stores/libhdf5/mpi_file.h"
+#include "stores/libhdf5/objects.h"
+#include "stores/libhdf5/operations.h"
+
+/* For each open tensor. The slots are a prime, well above the chunks that fit. */
+#define CHUNK_CACHE_BYTES ((size_t)4 << 20)
+#define CHUNK_CACHE_SLOTS 1009
+
+/* libhdf5 finds the files that this one names from the folder in its name. */
+static tenlode_status name_main_file(h5_store *s, tenlode_error *err)
+{
+    const store_request *request = s->request;
+    if (!buffer_printf(&s->main_name, "%s/(tenlode)", request->folder ? request->folder : ""))
+        return error_memory(err);
+    s->files.main_name = (const char *)s->main_name.bytes;
+    return TENLODE_OK;
+}
+
+static tenlode_status prepare_driver(h5_store *s, bool is_new, tenlode_error *err)
+{
+    const store_request *request = s->request;
+    const tenlode_open_options *options = &request->options;
+    const bool is_reading = request->mode == TENLODE_READ;
+    struct stat about;
+    if (fstat(request->fd, &about) != 0)
+        return error_system(err, errno, "cannot examine the file");
+    const uint64_t size = is_reading ? options->size : (uint64_t)about.st_size;
+
+    driver_file *main = &s->files.main;
+    main->device = about.st_dev;
+    main->inode = about.st_ino;
+    main->view = (transaction){.fd = request->fd,
+                               .base = is_reading ? options->offset : 0,
+                               .folder = request->folder,
+                               .memory_cap = options->update_memory,
+                               .sync = !(options->flags & TENLODE_OPEN_NO_SYNC),
+                               .is_detached = is_reading};
+    transaction_begin(&main->view, size, request->is_staged);
+    if (!is_new)
+        TRY(driver_check_superblock(request->fd, main->view.base, size,
+                                    is_reading && (options->flags & TENLODE_OPEN_IGNORE_WRITER),
+                                    err));
+    TRY(name_main_file(s, err));
+    H5_TRY(s->driver = driver_register());
+    H5_TRY(driver_use(s->file_access, s->driver, &s->files));
+    return TENLODE_OK;
+}
+
+static herr_t refuse_external_link(const char *from_file, const char *from_group,
+                                   const char *to_file, const char *to_path, unsigned *mode,
+                                   hid_t access, void *context)
+{
+    (void)from_file;
+    (void)from_group;
+    (void)to_file;
+    (void)to_path;
+    (void)mode;
+    (void)access;
+    ((h5_store *)context)->met_external_link = true;
+    return -1;
+}
+
+static tenlode_status make_property_lists(h5_store *s, tenlode_error *err)
+{
+    H5_TRY(s->file_access = H5Pcreate(H5P_FILE_ACCESS));
+    /* From 1.8's format, which has checksums and large attributes, to what 1.10 can read. */
+    if (s->request->mode != TENLODE_READ)
+        H5_TRY(H5Pset_libver_bounds(s->file_access, H5F_LIBVER_V18, H5F_LIBVER_V110));
+    H5_TRY(H5Pset_cache(s->file_access, 0, CHUNK_CACHE_SLOTS, CHUNK_CACHE_BYTES, 1.0));
+
+    H5_TRY(s->object_access = H5Pcreate(H5P_DATASET_ACCESS));
+    H5_TRY(H5Pset_elink_cb(s->object_access, refuse_external_link, s));
+    H5_TRY(H5Pset_nlinks(s->object_access, TENLODE_MAX_LINKS));
+    H5_TRY(H5Pset_efile_prefix(s->object_access, "${ORIGIN}"));
+
+    H5_TRY(s->transfer = H5Pcreate(H5P_DATASET_XFER));
+    H5_TRY(s->tensor_creation = H5Pcreate(H5P_DATASET_CREATE));
+    H5_TRY(H5Pset_obj_track_times(s->tensor_creation, false));
+    return TENLODE_OK;
+}
+
+static tenlode_status open_existing(h5_store *s, tenlode_error *err)
+{
+    const unsigned mode = s->request->mode == TENLODE_READ ? H5F_ACC_RDONLY : H5F_ACC_RDWR;
+    H5_TRY(s->file = H5Fopen(s->files.main_name, mode, s->file_access));
+    s->has_freed = true;
+    return TENLODE_OK;
+}
+
+static tenlode_status create_new(h5_store *s, tenlode_error *err)
+{
+    H5_TEMPORARY(creation, H5Pcreate(H5P_FILE_CREATE));
+    H5_TRY(H5Pset_obj_track_times(creation, false));
+    s->changes++;
+    s->file = H5Fcreate(s->files.main_name, H5F_ACC_TRUNC, creation, s->file_access);
+    if (s->file >= 0)
+        return TENLODE_OK;
+    const tenlode_status status = h5_failure(s, err);
+    return err->status = status == TENLODE_ERR_CORRUPT ? TENLODE_ERR_IO : status;
+}
+
+tenlode_status h5_open_file(h5_store *s, tenlode_error *err)
+{
+    const bool is_new = s->request->mode == TENLODE_CREATE || s->request->mode == TENLODE_REPLACE;
+    TRY(make_property_lists(s, err));
+    if (s->is_parallel) {
+        s->files.main_name = s->request->name;
+        TRY(h5_mpi_prepare(s, err));
+    } else {
+        TRY(prepare_driver(s, is_new, err));
+    }
+    TRY(is_new ? create_new(s, err) : open_existing(s, err));
+    return h5_address(s, s->file, &s->base.root_id, err);
+}
+
+/* A file that keeps its list of free space only brings that up to date when it is closed. */
+static tenlode_status keeps_free_space(h5_store *s, bool *keeps, tenlode_error *err)
+{
+    const size_t mark = s->temporary_count;
+    hbool_t persists;
+    H5_TEMPORARY(creation, H5Fget_create_plist(s->file));
+    H5_TRY(H5Pget_file_space_strategy(creation, NULL, &persists, NULL));
+    h5_release(s, mark);
+    *keeps = persists;
+    return TENLODE_OK;
+}
+
+tenlode_status h5_commit(h5_store *s, bool is_staged, bool is_last, tenlode_error *err)
+{
+    if (s->changes == s->committed_changes && !is_staged)
+        return TENLODE_OK;
+    s->is_changing = true;
+    bool must_close = true;
+    if (!is_last)
+        TRY(keeps_free_space(s, &must_close, err));
+    if (must_close)
+        TRY(h5_close_objects(s, err));
+    H5_TRY(H5Fflush(s->file, H5F_SCOPE_LOCAL));
+    if (must_close)
+        H5_TRY(h5_close_id(&s->file));
+    if (!s->is_parallel)
+        TRY(transaction_commit(&s->files.main.view, is_staged, err));
+    s->committed_changes = s->changes;
+    return must_close && !is_last ? open_existing(s, err) : TENLODE_OK;
+}
+
+void h5_close_file(h5_store *s)
+{
+    s->files.main.view.is_detached = true;
+    h5_free_objects(s);
+    hid_t *const ids[] = {&s->file,          &s->tensor_creation, &s->transfer,
+                          &s->object_access, &s->file_access,     &s->driver};
+    for (size_t i = 0; i < sizeof ids / sizeof *ids; i++)
+        (void)h5_close_id(ids[i]);
+    (void)H5Eclear2(H5E_DEFAULT);
+    transaction_end(&s->files.main.view);
+}

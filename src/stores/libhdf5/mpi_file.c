@@ -1,0 +1,132 @@
+#include "stores/libhdf5/mpi_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/checked.h"
+#include "base/io.h"
+
+tenlode_status h5_mpi_refuse_strings(tenlode_error *err)
+{
+    return error_set(err, TENLODE_ERR_UNSUPPORTED,
+                     "parallel HDF5 cannot write variable-length strings by parts: "
+                     "give the tensor a padding and a string_size");
+}
+
+tenlode_status h5_mpi_fix_strings(h5_store *s, store_value *value, const void **elements,
+                                  tenlode_error *err)
+{
+    const uint8_t *handles = *elements;
+    if (value->type->dtype != TENLODE_STRING || value->max_rows || (!handles && value->count))
+        return h5_mpi_refuse_strings(err);
+    const uint64_t count = value->count * value->type->items;
+    uint64_t longest = 1;
+    tenlode_text text;
+    for (uint64_t i = 0; i < count; i++) {
+        memcpy(&text, handles + i * sizeof text, sizeof text);
+        longest = max_u64(longest, text.size);
+    }
+    if (longest > TENLODE_MAX_STRING / value->type->items || count > TENLODE_MAX_TEXTS / longest)
+        return error_set(err, TENLODE_ERR_LIMIT, "the strings are too large once padded");
+
+    store_type *type = arena_copy(&s->strings, value->type, sizeof *type);
+    uint8_t *padded = arena_alloc(&s->strings, count * longest);
+    if (!type || !padded)
+        return error_memory(err);
+    for (uint64_t i = 0; i < count; i++) {
+        memcpy(&text, handles + i * sizeof text, sizeof text);
+        if (text.size)
+            memcpy(padded + i * longest, text.bytes, (size_t)text.size);
+    }
+    type->padding = TENLODE_NULL_PADDED;
+    type->item_size = (uint32_t)longest;
+    type->size = type->items * type->item_size;
+    value->type = type;
+    *elements = padded;
+    return TENLODE_OK;
+}
+
+#ifdef HAVE_PARALLEL_HDF5
+
+static MPI_Comm communicator(const h5_store *s)
+{
+    return MPI_Comm_f2c((MPI_Fint)s->request->options.mpi_comm);
+}
+
+bool h5_mpi_is_first(const h5_store *s)
+{
+    int rank = 0;
+    if (s->is_parallel)
+        MPI_Comm_rank(communicator(s), &rank);
+    return rank == 0;
+}
+
+tenlode_status h5_mpi_agree(h5_store *s, tenlode_status status, tenlode_error *err)
+{
+    if (!s->is_parallel)
+        return status;
+    int rank;
+    int first_failed;
+    MPI_Comm_rank(communicator(s), &rank);
+    const int mine = status == TENLODE_OK ? INT_MAX : rank;
+    MPI_Allreduce(&mine, &first_failed, 1, MPI_INT, MPI_MIN, communicator(s));
+    if (first_failed == INT_MAX)
+        return TENLODE_OK;
+    MPI_Bcast(err, sizeof *err, MPI_BYTE, first_failed, communicator(s));
+    return err->status;
+}
+
+/* MPI-IO's own errors are hard to read, and it would replace a file that another has open. */
+static tenlode_status check_file(const store_request *request, tenlode_error *err)
+{
+    const bool is_reading = request->mode == TENLODE_READ;
+    const bool is_new = request->mode == TENLODE_CREATE || request->mode == TENLODE_REPLACE;
+    const bool ignore_writer = is_reading && (request->options.flags & TENLODE_OPEN_IGNORE_WRITER);
+    const bool exists = access(request->name, F_OK) == 0;
+    if (request->mode == TENLODE_CREATE && exists)
+        return error_system(err, EEXIST, "cannot create");
+    if (is_new && !exists)
+        return TENLODE_OK;
+
+    int fd;
+    uint64_t size;
+    TRY(io_open(request->name, is_reading ? O_RDONLY : O_RDWR, &fd, &size, err));
+    tenlode_status status = ignore_writer ? TENLODE_OK : io_lock(fd, !is_reading, err);
+    if (status == TENLODE_OK && !is_new)
+        status = driver_check_superblock(fd, 0, size, ignore_writer, err);
+    close(fd);
+    return status;
+}
+
+tenlode_status h5_mpi_prepare(h5_store *s, tenlode_error *err)
+{
+    TRY(h5_mpi_agree(s, h5_mpi_is_first(s) ? check_file(s->request, err) : TENLODE_OK, err));
+    H5_TRY(H5Pset_fapl_mpio(s->file_access, communicator(s), MPI_INFO_NULL));
+    H5_TRY(H5Pset_coll_metadata_write(s->file_access, true));
+    H5_TRY(H5Pset_dxpl_mpio(s->transfer, H5FD_MPIO_COLLECTIVE));
+    return TENLODE_OK;
+}
+
+#else
+
+bool h5_mpi_is_first(const h5_store *s)
+{
+    (void)s;
+    return true;
+}
+
+tenlode_status h5_mpi_agree(h5_store *s, tenlode_status status, tenlode_error *err)
+{
+    (void)s;
+    (void)err;
+    return status;
+}
+
+tenlode_status h5_mpi_prepare(h5_store *s, tenlode_error *err)
+{
+    (void)s;
+    return error_set(err, TENLODE_ERR_UNSUPPORTED, "this build has no parallel HDF5");
+}
+
+#endif

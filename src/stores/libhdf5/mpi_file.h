@@ -1,0 +1,23 @@
+/* Parallel HDF5: one file that the ranks of a communicator open together, through MPI-IO. */
+#ifndef TENLODE_STORES_LIBHDF5_MPI_FILE_H
+#define TENLODE_STORES_LIBHDF5_MPI_FILE_H
+
+#include "stores/libhdf5/session.h"
+
+/* Checks the file on all ranks, and sets up s->file_access and s->transfer. */
+TENLODE_NODISCARD tenlode_status h5_mpi_prepare(h5_store *s, tenlode_error *err);
+
+/* Whether this is rank 0, or there is no MPI. */
+bool h5_mpi_is_first(const h5_store *s);
+
+/* Waits for all ranks, and fails on each if `status` is a failure on any. Without MPI: `status`. */
+TENLODE_NODISCARD tenlode_status h5_mpi_agree(h5_store *s, tenlode_status status,
+                                              tenlode_error *err);
+
+/* Parallel HDF5 cannot write variable-length strings. This pads them to the longest. */
+TENLODE_NODISCARD tenlode_status h5_mpi_fix_strings(h5_store *s, store_value *value,
+                                                    const void **elements, tenlode_error *err);
+
+tenlode_status h5_mpi_refuse_strings(tenlode_error *err);
+
+#endif

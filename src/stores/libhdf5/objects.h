@@ -1,0 +1,41 @@
+/* Finding, opening and describing objects. The few that were used last stay open. */
+#ifndef TENLODE_STORES_LIBHDF5_OBJECTS_H
+#define TENLODE_STORES_LIBHDF5_OBJECTS_H
+
+#include "stores/libhdf5/session.h"
+
+/* The open object at the first `size` bytes of `path`, or NULL. */
+h5_object *h5_find_open(h5_store *s, const char *path, size_t size);
+
+/* Takes over `id`, even on failure, as the object at that path. */
+TENLODE_NODISCARD tenlode_status h5_keep_open(h5_store *s, const char *path, size_t size, hid_t id,
+                                              h5_object **out, tenlode_error *err);
+
+/* An id of the object at `path` from `group`, for the caller to close. */
+TENLODE_NODISCARD tenlode_status h5_open_id(h5_store *s, hid_t group, const char *path, hid_t *out,
+                                            tenlode_error *err);
+
+TENLODE_NODISCARD tenlode_status h5_open(h5_store *s, const char *path, h5_object **out,
+                                         tenlode_error *err);
+
+/* Likewise, with its description up to date. */
+TENLODE_NODISCARD tenlode_status h5_open_described(h5_store *s, const char *path, h5_object **out,
+                                                   tenlode_error *err);
+
+/* Closes all of them, whatever the result. That writes out their caches. */
+TENLODE_NODISCARD tenlode_status h5_close_objects(h5_store *s, tenlode_error *err);
+
+/* Releases their memory too. */
+void h5_free_objects(h5_store *s);
+
+/* The address of an object's header, which is its id. */
+TENLODE_NODISCARD tenlode_status h5_address(h5_store *s, hid_t object, uint64_t *address,
+                                            tenlode_error *err);
+
+/* As in store_ops. */
+tenlode_status h5_select(h5_store *s, const char *path, const store_object **out,
+                         tenlode_error *err);
+tenlode_status h5_select_attr(h5_store *s, const char *path, const char *name,
+                              const store_object **out, tenlode_error *err);
+
+#endif

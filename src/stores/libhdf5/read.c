@@ -1,0 +1,237 @@
+#include "base/blocks.h"
+#include "base/checked.h"
+#include "base/slice.h"
+#include "stores/libhdf5/elements.h"
+#include "stores/libhdf5/filters.h"
+#include "stores/libhdf5/operations.h"
+#include "stores/libhdf5/sources.h"
+
+/* What one call of H5Dread may cover. It keeps some 4 KB for each chunk that it touches. */
+#define BLOCK_BYTES (UINT64_C(4) << 20)
+#define BLOCK_CHUNKS 1024
+#define BLOCK_STRINGS 1024 /* that are read only to be dropped */
+
+typedef struct reading {
+    h5_store *store;
+    const h5_object *tensor;
+    store_sink *sink;
+    const tenlode_range *slice;
+    hid_t memory_type;
+    hid_t transfer;
+    size_t element_size;
+    bool needs_zeros; /* libhdf5 may leave parts of the buffer alone */
+    bool is_lossy;    /* a source holds a value that the virtual tensor's type cannot */
+} reading;
+
+static tenlode_status read_attr(h5_store *s, const tenlode_range *slice, store_sink *sink,
+                                tenlode_error *err)
+{
+    const store_value *value = &s->attr.about.value;
+    if (!s->attr.memory_type)
+        return TENLODE_OK; /* only to be verified, and opening it has read its bytes */
+    void *elements = buffer_reuse(&s->elements, value->count * value->type->size);
+    if (!elements)
+        return error_memory(err);
+    memset(elements, 0, s->elements.size);
+    H5_TRY(H5Aread(s->attr.id, s->attr.memory_type, elements));
+    TRY(h5_adopt_strings(s, value->type, elements, value->count, err));
+    if (!sink_discards(sink))
+        sink_put_slice(sink, elements, value->rank, value->shape, slice);
+    return TENLODE_OK;
+}
+
+static tenlode_status explain_read(const reading *r, tenlode_error *err)
+{
+    const tenlode_status status = h5_failure(r->store, err);
+    if (r->is_lossy)
+        return error_set(err, TENLODE_ERR_RANGE,
+                         "a source holds a value that does not fit the virtual tensor's type");
+    if (status == TENLODE_ERR_CORRUPT || status == TENLODE_ERR_UNSUPPORTED)
+        TRY(h5_check_filters(r->store, r->tensor->creation, err));
+    return status;
+}
+
+static tenlode_status read_into(reading *r, const tenlode_range *block, uint64_t count, void *dst,
+                                tenlode_error *err)
+{
+    h5_store *s = r->store;
+    const size_t mark = s->temporary_count;
+    hid_t in_file;
+    hid_t in_memory;
+    TRY(h5_select_slice(s, r->tensor->id, r->tensor->about.value.rank, block, &in_file, &in_memory,
+                        err));
+    if (r->needs_zeros)
+        memset(dst, 0, (size_t)count * r->element_size);
+    if (H5Dread(r->tensor->id, r->memory_type, in_memory, in_file, r->transfer, dst) < 0)
+        return explain_read(r, err);
+    h5_release(s, mark);
+    return TENLODE_OK;
+}
+
+/* Where the elements of a block belong among those of the slice. */
+static void place_block(const reading *r, const tenlode_range *block, slice_runs *runs)
+{
+    const uint32_t rank = r->tensor->about.value.rank;
+    uint64_t shape[TENLODE_MAX_RANK];
+    tenlode_range place[TENLODE_MAX_RANK];
+    for (uint32_t axis = 0; axis < rank; axis++) {
+        const tenlode_range *whole = &r->slice[axis];
+        shape[axis] = whole->count;
+        place[axis] =
+            (tenlode_range){(block[axis].start - whole->start) / whole->step, block[axis].count, 1};
+    }
+    slice_runs_init(runs, rank, shape, place);
+}
+
+static tenlode_status read_block(reading *r, const tenlode_range *block, uint64_t count,
+                                 tenlode_error *err)
+{
+    slice_runs runs;
+    place_block(r, block, &runs);
+    if (r->sink->direct && runs.total == 1 && runs.stride == 1)
+        return read_into(r, block, count, r->sink->direct + runs.first * r->element_size, err);
+
+    const uint8_t *next = buffer_reuse(&r->store->elements, count * r->element_size);
+    if (!next)
+        return error_memory(err);
+    TRY(read_into(r, block, count, r->store->elements.bytes, err));
+    if (sink_discards(r->sink)) {
+        arena_reset(&r->store->strings);
+        return TENLODE_OK;
+    }
+    const size_t together = runs.stride == 1 ? (size_t)runs.length : 1;
+    for (uint64_t run = 0; run < runs.total; run++) {
+        const uint64_t start = slice_run_start(&runs, run);
+        for (uint64_t i = 0; i < runs.length; i += together, next += together * r->element_size)
+            sink_put(r->sink, start + i * runs.stride, next, together);
+    }
+    return TENLODE_OK;
+}
+
+static tenlode_status read_slice(void *context, const tenlode_range *slice, tenlode_error *err)
+{
+    reading *r = context;
+    const store_value *value = &r->tensor->about.value;
+    const uint64_t *chunk = value->layout == TENLODE_LAYOUT_CHUNKED ? value->chunk : NULL;
+    uint64_t limit = r->sink->direct ? UINT64_MAX : max_u64(BLOCK_BYTES / r->element_size, 1);
+    if (sink_discards(r->sink) && type_has_handles(value->type))
+        limit = min_u64(limit, BLOCK_STRINGS);
+    if (chunk) {
+        uint64_t per_chunk = 1;
+        for (uint32_t axis = 0; axis < value->rank; axis++)
+            per_chunk *= min_u64(max_u64(chunk[axis] / slice[axis].step, 1), slice[axis].count);
+        if (per_chunk < limit / BLOCK_CHUNKS)
+            limit = per_chunk * BLOCK_CHUNKS;
+    }
+
+    blocks parts;
+    tenlode_range block[TENLODE_MAX_RANK];
+    r->slice = slice;
+    blocks_by_chunk(&parts, value->rank, slice, chunk, limit);
+    for (uint64_t count; (count = blocks_next(&parts, block)) > 0;)
+        TRY(read_block(r, block, count, err));
+    return TENLODE_OK;
+}
+
+static H5T_conv_ret_t refuse_loss(H5T_conv_except_t what, hid_t from, hid_t to, void *src,
+                                  void *dst, void *context)
+{
+    (void)from;
+    (void)src;
+    (void)dst;
+    const bool is_special = what == H5T_CONV_EXCEPT_PINF || what == H5T_CONV_EXCEPT_NINF ||
+                            what == H5T_CONV_EXCEPT_NAN;
+    if (is_special && H5Tget_class(to) == H5T_FLOAT)
+        return H5T_CONV_UNHANDLED;
+    ((reading *)context)->is_lossy = true;
+    return H5T_CONV_ABORT;
+}
+
+static tenlode_status choose_transfer(reading *r, tenlode_error *err)
+{
+    h5_store *s = r->store;
+    const store_value *value = &r->tensor->about.value;
+    const bool is_virtual = value->layout == TENLODE_LAYOUT_VIRTUAL;
+    r->transfer = H5P_DEFAULT;
+    if (!is_virtual && !type_has_handles(value->type) && value->type->dtype != TENLODE_OTHER)
+        return TENLODE_OK;
+    H5_TEMPORARY(transfer, H5Pcreate(H5P_DATASET_XFER));
+    H5_TRY(h5_read_into_strings(s, transfer));
+    if (is_virtual)
+        H5_TRY(H5Pset_type_conv_cb(transfer, refuse_loss, r));
+    r->transfer = transfer;
+    return TENLODE_OK;
+}
+
+/* A type that we do not hand out can still be verified, unless it holds references to release. */
+static tenlode_status choose_type_to_verify(reading *r, tenlode_error *err)
+{
+    h5_store *s = r->store;
+    H5_TEMPORARY(stored, H5Dget_type(r->tensor->id));
+    if (H5Tdetect_class(stored, H5T_REFERENCE) == 0 || H5Tequal(stored, H5T_STD_REF_OBJ) > 0 ||
+        H5Tequal(stored, H5T_STD_REF_DSETREG) > 0) {
+        r->memory_type = stored;
+        r->element_size = H5Tget_size(stored);
+    }
+    return TENLODE_OK;
+}
+
+static bool is_never_filled(const h5_object *tensor)
+{
+    H5D_fill_time_t when;
+    return H5Pget_fill_time(tensor->creation, &when) < 0 || when == H5D_FILL_TIME_NEVER;
+}
+
+tenlode_status h5_read(h5_store *s, const tenlode_range *slice, store_sink *sink,
+                       tenlode_error *err)
+{
+    arena_reset(&s->strings);
+    if (s->current == &s->attr)
+        return read_attr(s, slice, sink, err);
+
+    const store_value *value = &s->current->about.value;
+    reading r = {.store = s,
+                 .tensor = s->current,
+                 .sink = sink,
+                 .memory_type = s->current->memory_type,
+                 .element_size = value->type->size,
+                 .needs_zeros = value->type->dtype == TENLODE_RECORD ||
+                                value->layout == TENLODE_LAYOUT_VIRTUAL ||
+                                type_has_handles(value->type) || is_never_filled(s->current)};
+    if (!r.memory_type && !sink_discards(sink))
+        return error_set(err, TENLODE_ERR_UNSUPPORTED, "cannot read this type: %s",
+                         value->type->note);
+    TRY(h5_check_sources(s, s->current, err));
+    if (!r.memory_type)
+        TRY(choose_type_to_verify(&r, err));
+    if (!r.memory_type)
+        return TENLODE_OK;
+    TRY(choose_transfer(&r, err));
+
+    if (!slice && sink_discards(sink))
+        return h5_boxes(s, read_slice, &r, err);
+    tenlode_range all[TENLODE_MAX_RANK];
+    slice_of_all(value->rank, value->shape, all);
+    return read_slice(&r, slice ? slice : all, err);
+}
+
+tenlode_status h5_fill(h5_store *s, const void **element, tenlode_error *err)
+{
+    const h5_object *tensor = s->current;
+    *element = NULL;
+    if (tensor == &s->attr || !tensor->memory_type || is_never_filled(tensor))
+        return TENLODE_OK;
+    H5D_fill_value_t kind;
+    H5_TRY(H5Pfill_value_defined(tensor->creation, &kind));
+    if (kind != H5D_FILL_VALUE_USER_DEFINED)
+        return TENLODE_OK;
+
+    const store_type *type = tensor->about.value.type;
+    arena_reset(&s->strings);
+    void *fill = arena_alloc(&s->strings, type->size);
+    if (!fill)
+        return error_memory(err);
+    H5_TRY(H5Pget_fill_value(tensor->creation, tensor->memory_type, fill));
+    *element = fill;
+    return h5_adopt_strings(s, type, fill, 1, err);
+}

@@ -1,0 +1,106 @@
+#include "stores/libhdf5/session.h"
+
+#include <pthread.h>
+
+static pthread_mutex_t library_lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_once_t library_once = PTHREAD_ONCE_INIT;
+static hbool_t is_thread_safe;
+
+static void ask_thread_safety(void)
+{
+    if (H5is_library_threadsafe(&is_thread_safe) < 0)
+        is_thread_safe = false;
+}
+
+void h5_lock(void)
+{
+    pthread_once(&library_once, ask_thread_safety);
+    if (!is_thread_safe)
+        pthread_mutex_lock(&library_lock);
+}
+
+void h5_unlock(void)
+{
+    if (!is_thread_safe)
+        pthread_mutex_unlock(&library_lock);
+}
+
+static tenlode_status status_of(const H5E_error2_t *step)
+{
+    if (step->min_num == H5E_NLINKS)
+        return TENLODE_ERR_LIMIT;
+    if (step->min_num == H5E_NOSPACE && step->maj_num == H5E_RESOURCE)
+        return TENLODE_ERR_MEMORY;
+    /* A message of a newer format than this libhdf5's. */
+    if (step->min_num == H5E_UNSUPPORTED || strstr(step->desc, "bad version number for"))
+        return TENLODE_ERR_UNSUPPORTED;
+    return TENLODE_ERR_CORRUPT;
+}
+
+/* The innermost step says most, except that of a search for plugins. */
+static herr_t take_cause(unsigned index, const H5E_error2_t *step, void *context)
+{
+    (void)index;
+    if (!step->desc || step->maj_num == H5E_PLUGIN)
+        return H5_ITER_CONT;
+    error_format(context, status_of(step), "libhdf5: %s", step->desc);
+    return H5_ITER_STOP;
+}
+
+tenlode_status h5_explain(h5_store *s, tenlode_error *err)
+{
+    error_format(err, TENLODE_ERR_CORRUPT, "libhdf5 failed, and gave no reason");
+    (void)H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, take_cause, err);
+    (void)H5Eclear2(H5E_DEFAULT);
+
+    if (s->files.read_failure.status != TENLODE_OK)
+        *err = s->files.read_failure;
+    else if (s->strings_ran_out)
+        (void)error_memory(err);
+    else if (s->met_external_link)
+        error_format(err, TENLODE_ERR_UNSUPPORTED,
+                     "the path leads through an external link, into another file");
+    return err->status;
+}
+
+hid_t h5_temporary(h5_store *s, hid_t id)
+{
+    if (id < 0)
+        return id;
+    if (s->temporary_count == H5_MOST_TEMPORARIES) {
+        (void)H5Idec_ref(id);
+        return H5I_INVALID_HID;
+    }
+    s->temporaries[s->temporary_count++] = id;
+    return id;
+}
+
+void h5_release(h5_store *s, size_t count)
+{
+    while (s->temporary_count > count)
+        (void)H5Idec_ref(s->temporaries[--s->temporary_count]);
+}
+
+herr_t h5_close_id(hid_t *id)
+{
+    const hid_t open = *id;
+    *id = 0;
+    return open > 0 && H5Idec_ref(open) < 0 ? -1 : 0;
+}
+
+tenlode_status h5_finish(h5_store *s, tenlode_status status, tenlode_error *err)
+{
+    transaction *view = &s->files.main.view;
+    h5_release(s, 0);
+    if (status != TENLODE_OK && s->is_changing) {
+        if (status == TENLODE_ERR_UNSUPPORTED)
+            err->status = TENLODE_ERR_IO; /* the other would promise that nothing has changed */
+        transaction_fail(view, err);
+    }
+    s->is_changing = false;
+    s->met_external_link = false;
+    s->strings_ran_out = false;
+    s->files.read_failure.status = TENLODE_OK;
+    TRY(transaction_status(view, err));
+    return status;
+}

@@ -1,0 +1,120 @@
+/* The state of one open file, and how calls into libhdf5 are checked and cleaned up. */
+#ifndef TENLODE_STORES_LIBHDF5_SESSION_H
+#define TENLODE_STORES_LIBHDF5_SESSION_H
+
+#include "base/error.h"
+#include "stores/libhdf5/driver.h"
+#include "stores/store.h"
+
+/* An open object or attribute. Ids that are not open are 0. */
+typedef struct h5_object {
+    hid_t id;
+    H5I_type_t id_type;
+    hid_t creation;    /* a tensor's creation properties */
+    hid_t memory_type; /* what `about.value.type` describes; 0 if that cannot be read */
+    bool is_widened;   /* some number in it is stored in an odd format */
+    bool is_described;
+    bool are_sources_checked;
+    uint64_t described_at; /* the store's `changes` */
+    uint64_t used_at;
+    buffer path;
+    arena memory;
+    store_object about;
+} h5_object;
+
+/* Tensors that are appended to in turn keep their chunk caches, up to this many. */
+#define H5_OPEN_OBJECTS 16
+
+/* Enough for the deepest type inside the longest chain of virtual tensors. */
+#define H5_MOST_TEMPORARIES 512
+
+typedef struct h5_store {
+    store base;
+    const store_request *request;
+    driver_files files;
+    buffer main_name;
+    bool is_parallel;
+
+    hid_t driver;
+    hid_t file_access;
+    hid_t file;
+    hid_t object_access; /* follows no external link */
+    hid_t transfer;
+    hid_t tensor_creation;
+    bool met_external_link;
+
+    h5_object objects[H5_OPEN_OBJECTS];
+    h5_object attr;
+    h5_object *current;
+    uint64_t uses;
+
+    uint64_t changes;
+    uint64_t committed_changes;
+    bool is_changing; /* the operation under way can no longer fail without a trace */
+    bool has_freed;   /* space in the file may hold old bytes */
+
+    arena strings; /* behind the handles of the last read */
+    bool strings_ran_out;
+    buffer elements;
+    buffer link_text;
+
+    hid_t temporaries[H5_MOST_TEMPORARIES];
+    size_t temporary_count;
+} h5_store;
+
+/* Turns the failure of the libhdf5 call just made into an error; never TENLODE_OK. */
+tenlode_status h5_explain(h5_store *s, tenlode_error *err);
+
+static inline tenlode_status h5_failure(h5_store *s, tenlode_error *err)
+{
+    const tenlode_status status = h5_explain(s, err);
+    return status == TENLODE_OK ? TENLODE_ERR_CORRUPT : status;
+}
+
+/* Returns from the calling function, which has `s` and `err`, if `call` is negative. */
+#define H5_TRY(call)                                                                               \
+    do {                                                                                           \
+        if ((call) < 0)                                                                            \
+            return h5_failure(s, err);                                                             \
+    } while (0)
+
+/* Declares an id that is closed when the operation ends, or by h5_release(). */
+#define H5_TEMPORARY(name, call)                                                                   \
+    const hid_t name = h5_temporary(s, call);                                                      \
+    H5_TRY(name)
+
+hid_t h5_temporary(h5_store *s, hid_t id);
+
+/* Closes the temporaries made since there were `count`. */
+void h5_release(h5_store *s, size_t count);
+
+/* Closes an id unless it is 0 or negative, and makes it 0. */
+herr_t h5_close_id(hid_t *id);
+
+/* From here on, a failure of the operation ends the transaction. */
+static inline void h5_begin_change(h5_store *s)
+{
+    s->is_changing = true;
+    s->changes++;
+}
+
+/* Every use of libhdf5 lies between these two, which lock it if it is not thread-safe. */
+void h5_lock(void);
+void h5_unlock(void);
+
+/* Runs a statement with libhdf5 locked and silent, then puts the program's own handler back. */
+#define H5_QUIETLY(statement)                                                                      \
+    do {                                                                                           \
+        h5_lock();                                                                                 \
+        H5E_BEGIN_TRY                                                                              \
+        {                                                                                          \
+            statement;                                                                             \
+        }                                                                                          \
+        H5E_END_TRY                                                                                \
+        h5_unlock();                                                                               \
+    } while (0)
+
+/* Ends an operation that gave `status`, and gives what the caller should hear. */
+tenlode_status h5_finish(h5_store *s, tenlode_status status, tenlode_error *err);
+
+#endif

@@ -1,0 +1,192 @@
+/* The libhdf5 store's entry points, each of which guards one operation. */
+#include <stdlib.h>
+
+#include "stores/libhdf5/mpi_file.h"
+#include "stores/libhdf5/objects.h"
+#include "stores/libhdf5/operations.h"
+#include "stores/module.h"
+
+/* The body of an entry point that has `base` and `err`. `call` may use `s`. */
+#define RUN(call)                                                                                  \
+    h5_store *s = (h5_store *)base;                                                                \
+    TRY(transaction_status(&s->files.main.view, err));                                             \
+    tenlode_status status;                                                                         \
+    H5_QUIETLY(status = h5_finish(s, call, err));                                                  \
+    return status
+
+/* With MPI, all ranks make a change together, and hear the same result. */
+#define CHANGE(call) RUN(h5_mpi_agree(s, call, err))
+
+static void close_store(store *base)
+{
+    h5_store *s = (h5_store *)base;
+    H5_QUIETLY(h5_close_file(s));
+    buffer_free(&s->main_name);
+    buffer_free(&s->elements);
+    buffer_free(&s->link_text);
+    arena_free(&s->strings);
+    free(s);
+}
+
+static tenlode_status lookup(store *base, store_ref group, const char *name, size_t name_size,
+                             store_link *link, bool *found, tenlode_error *err)
+{
+    RUN(h5_lookup(s, group.path, name, name_size, link, found, err));
+}
+
+static tenlode_status list(store *base, store_ref group, store_listing *listing, tenlode_error *err)
+{
+    RUN(h5_list(s, group.path, listing, err));
+}
+
+static tenlode_status list_attrs(store *base, store_ref object, store_listing *listing,
+                                 tenlode_error *err)
+{
+    RUN(h5_list_attrs(s, object.path, listing, err));
+}
+
+static tenlode_status select_object(store *base, store_ref object, const store_object **out,
+                                    tenlode_error *err)
+{
+    RUN(h5_select(s, object.path, out, err));
+}
+
+static tenlode_status select_attr(store *base, store_ref object, const char *name,
+                                  const store_object **out, tenlode_error *err)
+{
+    RUN(h5_select_attr(s, object.path, name, out, err));
+}
+
+static tenlode_status read_value(store *base, const tenlode_range *slice, store_sink *sink,
+                                 tenlode_error *err)
+{
+    RUN(h5_read(s, slice, sink, err));
+}
+
+static tenlode_status text_of(store *base, const void *handle, tenlode_text *text,
+                              tenlode_error *err)
+{
+    (void)base;
+    (void)err;
+    const char *bytes;
+    memcpy(&bytes, handle, sizeof bytes);
+    *text = bytes ? (tenlode_text){bytes, strlen(bytes)} : (tenlode_text){"", 0};
+    return TENLODE_OK;
+}
+
+static tenlode_status boxes(store *base, store_box_visitor *visit, void *context,
+                            tenlode_error *err)
+{
+    RUN(h5_boxes(s, visit, context, err));
+}
+
+static tenlode_status fill(store *base, const void **element, tenlode_error *err)
+{
+    RUN(h5_fill(s, element, err));
+}
+
+static tenlode_status define(store *base, const char *path, const store_definition *definition,
+                             const void *elements, tenlode_error *err)
+{
+    CHANGE(h5_define(s, path, definition, elements, err));
+}
+
+static tenlode_status write_slice(store *base, const char *path, const store_type *type,
+                                  const tenlode_range *slice, const void *elements,
+                                  tenlode_error *err)
+{
+    CHANGE(h5_write(s, path, type, slice, elements, err));
+}
+
+static tenlode_status grow(store *base, const char *path, uint64_t rows, tenlode_error *err)
+{
+    CHANGE(h5_grow(s, path, rows, err));
+}
+
+static tenlode_status set_attr(store *base, const char *path, const char *name,
+                               const store_value *value, const void *elements, tenlode_error *err)
+{
+    CHANGE(h5_set_attr(s, path, name, value, elements, err));
+}
+
+static tenlode_status make_group(store *base, const char *path, tenlode_error *err)
+{
+    CHANGE(h5_make_group(s, path, err));
+}
+
+static tenlode_status make_type(store *base, const char *path, const store_type *type,
+                                tenlode_error *err)
+{
+    CHANGE(h5_make_type(s, path, type, err));
+}
+
+static tenlode_status make_link(store *base, const char *path, const store_link *link,
+                                tenlode_error *err)
+{
+    CHANGE(h5_make_link(s, path, link, err));
+}
+
+static tenlode_status remove_link(store *base, const char *path, tenlode_error *err)
+{
+    CHANGE(h5_remove(s, path, err));
+}
+
+static tenlode_status remove_attr(store *base, const char *path, const char *name,
+                                  tenlode_error *err)
+{
+    CHANGE(h5_remove_attr(s, path, name, err));
+}
+
+static tenlode_status commit(store *base, bool is_staged, bool is_last, tenlode_error *err)
+{
+    CHANGE(h5_commit(s, is_staged, is_last, err));
+}
+
+static const store_ops operations = {.close = close_store,
+                                     .lookup = lookup,
+                                     .list = list,
+                                     .list_attrs = list_attrs,
+                                     .select = select_object,
+                                     .select_attr = select_attr,
+                                     .read = read_value,
+                                     .text = text_of,
+                                     .boxes = boxes,
+                                     .fill = fill,
+                                     .define = define,
+                                     .write = write_slice,
+                                     .grow = grow,
+                                     .set_attr = set_attr,
+                                     .make_group = make_group,
+                                     .make_type = make_type,
+                                     .make_link = make_link,
+                                     .remove = remove_link,
+                                     .remove_attr = remove_attr,
+                                     .commit = commit};
+
+static tenlode_status open_store(const store_request *request, store **out, tenlode_error *err)
+{
+    h5_store *s = calloc(1, sizeof *s);
+    if (!s)
+        return error_memory(err);
+    s->base = (store){.ops = &operations,
+                      .capabilities = TENLODE_HAS_GROUPS | TENLODE_HAS_ATTRS | TENLODE_HAS_LINKS};
+    s->request = request;
+    s->is_parallel = request->options.flags & TENLODE_OPEN_MPI;
+    tenlode_status status;
+    H5_QUIETLY(status = h5_finish(s, h5_open_file(s, err), err));
+    if (status == TENLODE_OK)
+        *out = &s->base;
+    else
+        close_store(&s->base);
+    return status;
+}
+
+static void library_version(uint32_t version[3])
+{
+    unsigned parts[3] = {0};
+    H5_QUIETLY((void)H5get_libversion(&parts[0], &parts[1], &parts[2]));
+    for (size_t i = 0; i < 3; i++)
+        version[i] = parts[i];
+}
+
+TENLODE_MODULE(libhdf5) = {MODULE_INTERFACE, open_store, library_version, NULL};

@@ -1,0 +1,212 @@
+#include "stores/libhdf5/tree.h"
+
+#include "stores/libhdf5/elements.h"
+#include "stores/libhdf5/objects.h"
+#include "stores/libhdf5/operations.h"
+#include "stores/libhdf5/types.h"
+
+static tenlode_status link_creation(h5_store *s, const char *name, hid_t *out, tenlode_error *err)
+{
+    *out = H5P_DEFAULT;
+    if (h5_charset_of(name) == H5T_CSET_ASCII)
+        return TENLODE_OK;
+    *out = h5_temporary(s, H5Pcreate(H5P_LINK_CREATE));
+    H5_TRY(*out);
+    H5_TRY(H5Pset_char_encoding(*out, H5T_CSET_UTF8));
+    return TENLODE_OK;
+}
+
+static tenlode_status create_group(h5_store *s, hid_t parent, const char *name, hid_t *out,
+                                   tenlode_error *err)
+{
+    const size_t mark = s->temporary_count;
+    hid_t link;
+    TRY(link_creation(s, name, &link, err));
+    H5_TEMPORARY(creation, H5Pcreate(H5P_GROUP_CREATE));
+    H5_TRY(H5Pset_obj_track_times(creation, false));
+    h5_begin_change(s);
+    *out = H5Gcreate2(parent, name, link, creation, H5P_DEFAULT);
+    H5_TRY(*out);
+    h5_release(s, mark);
+    return TENLODE_OK;
+}
+
+/* *child is 0 if it is missing and is not to be made. */
+static tenlode_status enter_group(h5_store *s, hid_t parent, const char *name, bool make,
+                                  hid_t *child, tenlode_error *err)
+{
+    const htri_t exists = H5Lexists(parent, name, s->object_access);
+    H5_TRY(exists);
+    if (!exists)
+        return make ? create_group(s, parent, name, child, err) : TENLODE_OK;
+    const tenlode_status status = h5_open_id(s, parent, name, child, err);
+    if (status == TENLODE_ERR_NOT_FOUND)
+        return error_set(err, status, "'%s' is a link that leads nowhere", name);
+    TRY(status);
+    if (H5Iget_type(*child) != H5I_GROUP)
+        return error_set(err, TENLODE_ERR_TYPE, "'%s' is not a group", name);
+    return TENLODE_OK;
+}
+
+/* Walks down from the root. `names` is a path of our own, to cut into its parts. */
+static tenlode_status descend(h5_store *s, char *names, bool make, hid_t *group, tenlode_error *err)
+{
+    TRY(h5_open_id(s, s->file, "/", group, err));
+    char *rest = NULL;
+    for (char *name = strtok_r(names, "/", &rest); name && *group;
+         name = strtok_r(NULL, "/", &rest)) {
+        hid_t child = 0;
+        const tenlode_status status = enter_group(s, *group, name, make, &child, err);
+        (void)h5_close_id(group);
+        *group = child;
+        if (status != TENLODE_OK) {
+            (void)h5_close_id(group);
+            return status;
+        }
+    }
+    return TENLODE_OK;
+}
+
+/* A temporary id of the group at the first `size` bytes of `path`, or 0. */
+static tenlode_status reach_group(h5_store *s, const char *path, size_t size, bool make, hid_t *out,
+                                  tenlode_error *err)
+{
+    *out = 0;
+    h5_object *group = h5_find_open(s, path, size);
+    if (!group || group->id_type != H5I_GROUP) {
+        hid_t id;
+        s->link_text.size = 0;
+        if (!buffer_append_text(&s->link_text, path, size))
+            return error_memory(err);
+        TRY(descend(s, (char *)s->link_text.bytes, make, &id, err));
+        if (!id)
+            return TENLODE_OK;
+        TRY(h5_keep_open(s, path, size, id, &group, err));
+    }
+    H5_TRY(H5Iinc_ref(group->id));
+    *out = h5_temporary(s, group->id);
+    H5_TRY(*out);
+    return TENLODE_OK;
+}
+
+static tenlode_status reach_parent(h5_store *s, h5_place *place, bool make, tenlode_error *err)
+{
+    const size_t size = (size_t)(place->name - 1 - place->path);
+    return reach_group(s, place->path, size ? size : 1, make, &place->parent, err);
+}
+
+tenlode_status h5_find_place(h5_store *s, const char *path, h5_place *place, tenlode_error *err)
+{
+    *place = (h5_place){.path = path, .name = strrchr(path, '/') + 1};
+    if (!place->name[0])
+        return error_set(err, TENLODE_ERR_ARGUMENT, "the root group cannot be replaced or removed");
+    TRY(reach_parent(s, place, false, err));
+    const htri_t exists = place->parent ? H5Lexists(place->parent, place->name, H5P_DEFAULT) : 0;
+    H5_TRY(exists);
+    place->is_taken = exists;
+    return TENLODE_OK;
+}
+
+static tenlode_status find_free_place(h5_store *s, const char *path, h5_place *place,
+                                      tenlode_error *err)
+{
+    TRY(h5_find_place(s, path, place, err));
+    if (place->is_taken)
+        return error_set(err, TENLODE_ERR_EXISTS, "it exists already");
+    return TENLODE_OK;
+}
+
+/* Makes the missing groups, and gives the creation properties of the new link. */
+static tenlode_status prepare_link(h5_store *s, h5_place *place, hid_t *creation,
+                                   tenlode_error *err)
+{
+    TRY(link_creation(s, place->name, creation, err));
+    if (!place->parent)
+        TRY(reach_parent(s, place, true, err));
+    h5_begin_change(s);
+    return TENLODE_OK;
+}
+
+tenlode_status h5_link_at(h5_store *s, h5_place *place, hid_t object, tenlode_error *err)
+{
+    hid_t creation;
+    TRY(prepare_link(s, place, &creation, err));
+    H5_TRY(H5Olink(object, place->parent, place->name, creation, H5P_DEFAULT));
+    return TENLODE_OK;
+}
+
+tenlode_status h5_unlink_at(h5_store *s, const h5_place *place, tenlode_error *err)
+{
+    TRY(h5_close_objects(s, err));
+    h5_begin_change(s);
+    s->has_freed = true;
+    H5_TRY(H5Ldelete(place->parent, place->name, H5P_DEFAULT));
+    return TENLODE_OK;
+}
+
+tenlode_status h5_make_group(h5_store *s, const char *path, tenlode_error *err)
+{
+    hid_t group;
+    return reach_group(s, path, strlen(path), true, &group, err);
+}
+
+tenlode_status h5_make_type(h5_store *s, const char *path, const store_type *type,
+                            tenlode_error *err)
+{
+    h5_place place;
+    hid_t stored;
+    TRY(find_free_place(s, path, &place, err));
+    TRY(h5_new_type(s, type, &stored, err));
+    H5_TEMPORARY(creation, H5Pcreate(H5P_DATATYPE_CREATE));
+    H5_TRY(H5Pset_obj_track_times(creation, false));
+    H5_TRY(H5Tcommit_anon(s->file, stored, creation, H5P_DEFAULT));
+    return h5_link_at(s, &place, stored, err);
+}
+
+/* The format gives the value of a link a 16-bit size. */
+#define MOST_TARGET_BYTES (UINT16_MAX - 256)
+
+tenlode_status h5_make_link(h5_store *s, const char *path, const store_link *link,
+                            tenlode_error *err)
+{
+    const bool is_external = link->kind == TENLODE_LINK_EXTERNAL;
+    if (link->kind == TENLODE_LINK_CUSTOM)
+        return error_set(err, TENLODE_ERR_UNSUPPORTED, "cannot write a user-defined link");
+    if (link->target.size == 0 || (is_external && link->target_file.size == 0))
+        return error_set(err, TENLODE_ERR_ARGUMENT, "the link's target is empty");
+    const uint64_t file_size = is_external ? link->target_file.size : 0;
+    if (link->kind != TENLODE_LINK_HARD && link->target.size + file_size > MOST_TARGET_BYTES)
+        return error_set(err, TENLODE_ERR_LIMIT, "the link's target is longer than %d bytes",
+                         MOST_TARGET_BYTES);
+    arena_reset(&s->strings);
+    const char *target = arena_text(&s->strings, link->target.bytes, (size_t)link->target.size);
+    const char *file =
+        is_external ? arena_text(&s->strings, link->target_file.bytes, (size_t)file_size) : "";
+    if (!target || !file)
+        return error_memory(err);
+
+    h5_place place;
+    TRY(find_free_place(s, path, &place, err));
+    if (link->kind == TENLODE_LINK_HARD) {
+        hid_t id;
+        TRY(h5_open_id(s, s->file, target, &id, err));
+        H5_TEMPORARY(object, id);
+        return h5_link_at(s, &place, object, err);
+    }
+    hid_t creation;
+    TRY(prepare_link(s, &place, &creation, err));
+    if (is_external)
+        H5_TRY(H5Lcreate_external(file, target, place.parent, place.name, creation, H5P_DEFAULT));
+    else
+        H5_TRY(H5Lcreate_soft(target, place.parent, place.name, creation, H5P_DEFAULT));
+    return TENLODE_OK;
+}
+
+tenlode_status h5_remove(h5_store *s, const char *path, tenlode_error *err)
+{
+    h5_place place;
+    TRY(h5_find_place(s, path, &place, err));
+    if (!place.is_taken)
+        return error_set(err, TENLODE_ERR_NOT_FOUND, "no such object");
+    return h5_unlink_at(s, &place, err);
+}
