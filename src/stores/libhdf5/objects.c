@@ -126,7 +126,9 @@ tenlode_status h5_open_id(h5_store *s, hid_t group, const char *path, hid_t *out
     bool is_missing = false;
     (void)H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, note_missing, &is_missing);
     const tenlode_status status = h5_failure(s, err);
-    return is_missing ? error_set(err, TENLODE_ERR_NOT_FOUND, "no such object") : status;
+    if (is_missing)
+        return error_set(err, TENLODE_ERR_NOT_FOUND, "no such object");
+    return status;
 }
 
 tenlode_status h5_open(h5_store *s, const char *path, h5_object **out, tenlode_error *err)

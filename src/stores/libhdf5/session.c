@@ -5,16 +5,28 @@
 static pthread_mutex_t library_lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_once_t library_once = PTHREAD_ONCE_INIT;
 static hbool_t is_thread_safe;
+static bool owes_library_close;
 
-static void ask_thread_safety(void)
+/*
+ * libhdf5 would close itself at exit before handlers that the program registered earlier, which
+ * may yet commit a file. If we are its first user, we close it after those instead.
+ */
+__attribute__((destructor)) static void close_library(void)
 {
+    if (owes_library_close)
+        (void)H5close();
+}
+
+static void start_library(void)
+{
+    owes_library_close = H5dont_atexit() >= 0;
     if (H5is_library_threadsafe(&is_thread_safe) < 0)
         is_thread_safe = false;
 }
 
 void h5_lock(void)
 {
-    pthread_once(&library_once, ask_thread_safety);
+    pthread_once(&library_once, start_library);
     if (!is_thread_safe)
         pthread_mutex_lock(&library_lock);
 }
