@@ -1,0 +1,251 @@
+/* Finds, lists, describes and reads the records of the current iteration. */
+#include <stdlib.h>
+
+#include "base/checked.h"
+#include "base/error.h"
+#include "base/options.h"
+#include "base/slice.h"
+#include "conventions/openpmd/series.h"
+
+/* Puts a node's file and path before a cause, and gives `status`. */
+static tenlode_status place_at(tenlode_node node, tenlode_status status, tenlode_error *err)
+{
+    tenlode_file_info about;
+    char path[512];
+
+    if (status == TENLODE_OK)
+        return status;
+    tenlode_describe_file(node.file, &about);
+    tenlode_node_path(node, path, sizeof path);
+    return error_place(err, status, about.name, path);
+}
+
+/* Leaves the real path in `scratch`. */
+static tenlode_status locate(tenlode_pmd_series *series, const char *path, const void *result,
+                             tenlode_node *node, tenlode_error *err)
+{
+    TRY(pmd_expect(series, true, err));
+    const pmd_source *source = &series->reader.source;
+    const char *real = pmd_real_path(&source->paths, path, &series->scratch);
+    if (!real)
+        return pmd_error(err, TENLODE_ERR_MEMORY, series->name, NULL, "out of memory");
+    if (!result)
+        return pmd_error(err, TENLODE_ERR_ARGUMENT, series->name, NULL, "the result is NULL");
+    if (*real == '/' && source->base)
+        return tenlode_find(tenlode_root(source->file), real, node, err);
+    if (!source->has_current)
+        return pmd_error(err, TENLODE_ERR_ARGUMENT, series->name, NULL,
+                         "no iteration is current: move to one first");
+    return tenlode_find(source->current.node, real, node, err);
+}
+
+tenlode_status tenlode_pmd_find(tenlode_pmd_series *series, const char *path, tenlode_node *out,
+                                tenlode_error *err)
+{
+    return locate(series, path, out, out, err);
+}
+
+/* Appends the names of a group's children, each with its NUL. */
+static tenlode_status gather_names(tenlode_node node, buffer *names, uint64_t *count,
+                                   tenlode_error *err)
+{
+    tenlode_walk *walk = NULL;
+    const tenlode_entry *entry = NULL;
+    tenlode_info info;
+
+    TRY(tenlode_describe(node, NULL, &info, err));
+    if (info.kind != TENLODE_KIND_GROUP)
+        return TENLODE_OK;
+    tenlode_status status = tenlode_walk_open(node, NULL, TENLODE_WALK_CHILDREN, &walk, err);
+    while (status == TENLODE_OK && (status = tenlode_walk_next(walk, &entry, err)) == TENLODE_OK &&
+           entry) {
+        if (!buffer_append(names, entry->name, strlen(entry->name) + 1))
+            status = place_at(node, error_memory(err), err);
+        ++*count;
+    }
+    tenlode_walk_close(walk);
+    return status;
+}
+
+static tenlode_texts *pack_names(const buffer *names, uint64_t count)
+{
+    tenlode_texts *texts = malloc(sizeof *texts + count * sizeof(tenlode_text) + names->size);
+
+    if (!texts)
+        return NULL;
+    tenlode_text *items = (tenlode_text *)(texts + 1);
+    char *next = (char *)(items + count);
+    if (names->size)
+        memcpy(next, names->bytes, names->size);
+    for (uint64_t i = 0; i < count; i++) {
+        items[i] = (tenlode_text){next, strlen(next)};
+        next += items[i].size + 1;
+    }
+    *texts = (tenlode_texts){count, items};
+    return texts;
+}
+
+tenlode_status tenlode_pmd_list(tenlode_pmd_series *series, const char *path, tenlode_texts **out,
+                                tenlode_error *err)
+{
+    tenlode_node node;
+    buffer names = {0};
+    uint64_t count = 0;
+
+    if (out)
+        *out = NULL;
+    tenlode_status status = locate(series, path, out, &node, err);
+    if (status == TENLODE_OK) {
+        status = gather_names(node, &names, &count, err);
+    } else if (status == TENLODE_ERR_NOT_FOUND) {
+        const char *real = (const char *)series->scratch.bytes;
+        if (strcmp(real, "meshes") == 0 || strcmp(real, "particles") == 0 ||
+            (pmd_role_of(&series->reader.source.paths, real) & (PMD_MESHES | PMD_PARTICLES)))
+            status = TENLODE_OK;
+    }
+    if (status == TENLODE_OK && out && !(*out = pack_names(&names, count)))
+        status = pmd_error(err, TENLODE_ERR_MEMORY, series->name, NULL, "out of memory");
+    buffer_free(&names);
+    return status;
+}
+
+tenlode_status pmd_describe_constant(tenlode_node group, tenlode_pmd_component *component,
+                                     bool *found, tenlode_error *err)
+{
+    tenlode_node value;
+    tenlode_node shape;
+    tenlode_info info;
+
+    TRY(pmd_optional(tenlode_find_attr(group, NULL, "value", &value, err), found));
+    if (*found)
+        TRY(pmd_optional(tenlode_find_attr(group, NULL, "shape", &shape, err), found));
+    if (!*found)
+        return TENLODE_OK;
+    TRY(tenlode_describe(value, NULL, &info, err));
+    if (info.count != 1)
+        return place_at(group,
+                        error_set(err, TENLODE_ERR_FORMAT,
+                                  "a constant has one value, not %" PRIu64, info.count),
+                        err);
+    component->dtype = info.dtype;
+    component->is_constant = 1;
+    TRY(tenlode_describe(shape, NULL, &info, err));
+    if (info.count <= TENLODE_MAX_RANK) {
+        component->rank = (uint32_t)info.count;
+        TRY(tenlode_read(shape, NULL, TENLODE_U64, component->shape, info.count, NULL, err));
+        if (checked_count(component->rank, component->shape, &component->count))
+            return TENLODE_OK;
+    }
+    return place_at(group, error_set(err, TENLODE_ERR_LIMIT, "the constant's shape is too large"),
+                    err);
+}
+
+/* Sets all of `component` but its units. */
+static tenlode_status describe_values(tenlode_node node, tenlode_pmd_component *component,
+                                      tenlode_error *err)
+{
+    tenlode_info info;
+    bool is_constant = false;
+
+    *component = (tenlode_pmd_component){.unit_si = 1};
+    TRY(tenlode_describe(node, NULL, &info, err));
+    if (info.kind == TENLODE_KIND_TENSOR) {
+        component->dtype = info.dtype;
+        component->rank = info.rank;
+        component->count = info.count;
+        memcpy(component->shape, info.shape, info.rank * sizeof *info.shape);
+        return TENLODE_OK;
+    }
+    TRY(pmd_describe_constant(node, component, &is_constant, err));
+    if (is_constant)
+        return TENLODE_OK;
+    return place_at(node, error_set(err, TENLODE_ERR_TYPE, "it is a group, not a component"), err);
+}
+
+tenlode_status tenlode_pmd_describe(tenlode_pmd_series *series, const char *path,
+                                    tenlode_pmd_component *component, tenlode_error *err)
+{
+    tenlode_node node;
+
+    TRY(locate(series, path, component, &node, err));
+    TRY(describe_values(node, component, err));
+    TRY(pmd_read_number(node, "unitSI", &component->unit_si, err));
+    const pmd_source *source = &series->reader.source;
+    char *real = (char *)series->scratch.bytes;
+    if (pmd_role_of(&source->paths, real) & PMD_COMPONENTS) {
+        *strrchr(real, '/') = '\0';
+        TRY(tenlode_find(source->current.node, real, &node, err));
+    }
+    TRY(pmd_read_number(node, "timeOffset", &component->time_offset, err));
+    return pmd_optional(tenlode_read_attr(node, NULL, "unitDimension", TENLODE_F64,
+                                          component->unit_dimension, TENLODE_PMD_DIMENSIONS, NULL,
+                                          err),
+                        NULL);
+}
+
+static tenlode_status check_request(const tenlode_pmd_component *component, const void *dst,
+                                    uint64_t count, const tenlode_read_options *given,
+                                    tenlode_read_options *options, tenlode_error *err)
+{
+    tenlode_range slice[TENLODE_MAX_RANK];
+    uint64_t wanted = 0;
+
+    TRY(options_copy(options, sizeof *options, given, err));
+    TRY(slice_settle(options->slice, options->slice_rank, component->rank, component->shape, slice,
+                     &wanted, err));
+    if (wanted != count)
+        return error_set(err, TENLODE_ERR_SHAPE, "%s has %" PRIu64 " elements, not %" PRIu64,
+                         options->slice_rank ? "the slice" : "it", wanted, count);
+    return count && !dst ? error_set(err, TENLODE_ERR_ARGUMENT, "the buffer is NULL") : TENLODE_OK;
+}
+
+static tenlode_status read_values(tenlode_node node, tenlode_dtype dtype, void *dst, uint64_t count,
+                                  const tenlode_read_options *given, tenlode_error *err)
+{
+    tenlode_pmd_component component;
+    tenlode_read_options options;
+
+    TRY(describe_values(node, &component, err));
+    if (!component.is_constant)
+        return tenlode_read(node, NULL, dtype, dst, count, given, err);
+    TRY(place_at(node, check_request(&component, dst, count, given, &options, err), err));
+    if (count == 0)
+        return TENLODE_OK;
+    TRY(tenlode_read_attr(node, NULL, "value", dtype, dst, 1,
+                          &TENLODE_READ_OPTIONS(.cast = options.cast, .field = options.field),
+                          err));
+    /* Doubling stops at a size that stays in the cache. */
+    const size_t element = tenlode_dtype_size(dtype);
+    const size_t size = count * element;
+    for (size_t done = element; done < size;) {
+        const size_t more = min_u64(min_u64(done, element << 11), size - done);
+        memcpy((char *)dst + done, dst, more);
+        done += more;
+    }
+    return TENLODE_OK;
+}
+
+tenlode_status tenlode_pmd_read(tenlode_pmd_series *series, const char *path, tenlode_dtype dtype,
+                                void *dst, uint64_t count, const tenlode_read_options *options,
+                                tenlode_error *err)
+{
+    tenlode_node node;
+
+    TRY(locate(series, path, &node, &node, err));
+    return read_values(node, dtype, dst, count, options, err);
+}
+
+tenlode_status tenlode_pmd_read_si(tenlode_pmd_series *series, const char *path, double *dst,
+                                   uint64_t count, const tenlode_read_options *options,
+                                   tenlode_error *err)
+{
+    tenlode_node node;
+    double unit_si = 1;
+
+    TRY(locate(series, path, &node, &node, err));
+    TRY(pmd_read_number(node, "unitSI", &unit_si, err));
+    TRY(read_values(node, TENLODE_F64, dst, count, options, err));
+    for (uint64_t i = 0; i < count && unit_si != 1; i++)
+        dst[i] *= unit_si;
+    return TENLODE_OK;
+}
