@@ -1,0 +1,176 @@
+#include "stores/numpy/elements.h"
+
+#include <stdlib.h>
+
+#include "base/blocks.h"
+#include "base/checked.h"
+#include "base/error.h"
+#include "base/io.h"
+#include "base/slice.h"
+#include "stores/numpy/unicode.h"
+
+#define WINDOW_BYTES (256 << 10)
+
+/* The rows of a block in Fortran order are spread over the whole file, so fewer blocks are best. */
+#define FORTRAN_BLOCK_BYTES (128 << 20)
+
+/* The columns that are gathered together: their cache lines stay in the L1 cache. */
+#define TILE_COLUMNS 128
+
+tenlode_status npy_source_read(const npy_source *source, uint64_t position, void *dst, size_t size,
+                               tenlode_error *err)
+{
+    if (source->memory) {
+        memcpy(dst, source->memory + position, size);
+        return TENLODE_OK;
+    }
+    if (source->archive)
+        return source->zip->read(source->archive, source->member, position, dst, size, err);
+    return io_read(source->fd, source->offset + position, dst, size, err);
+}
+
+static tenlode_status inflate_runs(const npy_source *source, uint64_t start, const slice_runs *runs,
+                                   store_sink *sink, tenlode_error *err)
+{
+    const size_t size = sink->element_size;
+    const size_t stride = (size_t)runs->stride * size;
+    const uint64_t per_window = ceil_div(WINDOW_BYTES, stride);
+    uint8_t *window = malloc(WINDOW_BYTES + size);
+    tenlode_status status = window ? TENLODE_OK : error_memory(err);
+
+    for (uint64_t run = 0; status == TENLODE_OK && run < runs->total; run++) {
+        const uint64_t first = start + slice_run_start(runs, run) * size;
+        for (uint64_t done = 0; status == TENLODE_OK && done < runs->length; done += per_window) {
+            const uint64_t part = min_u64(per_window, runs->length - done);
+            status = npy_source_read(source, first + done * stride, window,
+                                     (size_t)(part - 1) * stride + size, err);
+            if (status == TENLODE_OK)
+                sink_put_strided(sink, run * runs->length + done, window, stride, part);
+        }
+    }
+    free(window);
+    return status;
+}
+
+/* Delivers a slice of the elements as they are stored, taken as row-major in `shape`. */
+static tenlode_status deliver_stored(const npy_source *source, const npy_header *header,
+                                     const uint64_t *shape, const tenlode_range *slice,
+                                     store_sink *sink, tenlode_error *err)
+{
+    const uint32_t rank = header->value.rank;
+
+    if (source->memory) {
+        sink_put_slice(sink, source->memory + header->size, rank, shape, slice);
+        return TENLODE_OK;
+    }
+    if (source->archive) {
+        slice_runs runs;
+        slice_runs_init(&runs, rank, shape, slice);
+        return inflate_runs(source, header->size, &runs, sink, err);
+    }
+    return sink_read_slice(sink, source->fd, source->offset + header->size, rank, shape, slice,
+                           source->threads, err);
+}
+
+static inline void gather(uint8_t *dst, const uint8_t *row, const size_t *offsets, size_t count,
+                          size_t size)
+{
+    for (size_t i = 0; i < count; i++)
+        memcpy(dst + i * size, row + offsets[i], size);
+}
+
+/* How many elements precede a column of a column-major block. Columns count row-major. */
+static uint64_t column_start(uint32_t rank, const tenlode_range *block, uint64_t column)
+{
+    uint64_t start = 0;
+
+    for (uint32_t axis = rank; --axis > 0; column /= block[axis].count)
+        start = start * block[axis].count + column % block[axis].count;
+    return start * block[0].count;
+}
+
+/* Delivers a block whose first axis varies fastest. `tile` holds one row of a tile. */
+static void put_transposed(store_sink *sink, uint64_t index, const uint8_t *elements, uint32_t rank,
+                           const tenlode_range *block, uint8_t *tile)
+{
+    const size_t size = sink->element_size;
+    const uint64_t columns = slice_count(rank - 1, block + 1);
+    size_t offsets[TILE_COLUMNS];
+
+    for (uint64_t first = 0; first < columns; first += TILE_COLUMNS) {
+        const size_t count = (size_t)min_u64(TILE_COLUMNS, columns - first);
+        for (size_t i = 0; i < count; i++)
+            offsets[i] = (size_t)column_start(rank, block, first + i) * size;
+        for (uint64_t row = 0; row < block[0].count; row++) {
+            if (size == 4)
+                gather(tile, elements + row * 4, offsets, count, 4);
+            else if (size == 8)
+                gather(tile, elements + row * 8, offsets, count, 8);
+            else
+                gather(tile, elements + row * size, offsets, count, size);
+            sink_put(sink, index + row * columns + first, tile, count);
+        }
+    }
+}
+
+/* Reads one block, as it is stored, and decodes its strings. */
+static tenlode_status load_block(const npy_source *source, const npy_header *header,
+                                 const tenlode_range *block, uint8_t *dst, tenlode_error *err)
+{
+    const store_value *value = &header->value;
+    store_sink sink = {.element_size = value->type->size, .direct = dst};
+    uint64_t shape[TENLODE_MAX_RANK];
+    tenlode_range stored[TENLODE_MAX_RANK];
+
+    for (uint32_t axis = 0; axis < value->rank; axis++) {
+        const uint32_t from = header->is_fortran ? value->rank - 1 - axis : axis;
+        shape[axis] = value->shape[from];
+        stored[axis] = block[from];
+    }
+    TRY(deliver_stored(source, header, shape, stored, &sink, err));
+    if (!header->has_unicode)
+        return TENLODE_OK;
+    return unicode_decode(value->type, dst, slice_count(value->rank, block), err);
+}
+
+static tenlode_status deliver_by_blocks(const npy_source *source, const npy_header *header,
+                                        const tenlode_range *slice, store_sink *sink,
+                                        tenlode_error *err)
+{
+    const uint32_t rank = header->value.rank;
+    const size_t size = sink->element_size;
+    const uint64_t limit = header->is_fortran ? FORTRAN_BLOCK_BYTES : WINDOW_BYTES;
+    blocks cut;
+
+    blocks_in_order(&cut, rank, slice, NULL, max_u64(limit / size, 1));
+    uint8_t *elements = malloc((size_t)(cut.largest + min_u64(cut.largest, TILE_COLUMNS)) * size);
+    tenlode_status status = elements ? TENLODE_OK : error_memory(err);
+    tenlode_range block[TENLODE_MAX_RANK];
+    for (uint64_t index = 0, count; status == TENLODE_OK && (count = blocks_next(&cut, block));
+         index += count) {
+        status = load_block(source, header, block, elements, err);
+        if (status == TENLODE_OK && header->is_fortran)
+            put_transposed(sink, index, elements, rank, block, elements + cut.largest * size);
+        else if (status == TENLODE_OK)
+            sink_put(sink, index, elements, (size_t)count);
+    }
+    free(elements);
+    return status;
+}
+
+tenlode_status npy_deliver(const npy_source *source, const npy_header *header,
+                           const tenlode_range *slice, store_sink *sink, tenlode_error *err)
+{
+    const store_value *value = &header->value;
+    tenlode_range all[TENLODE_MAX_RANK];
+
+    if (header->is_fortran && !slice && sink_discards(sink)) {
+        npy_header any_order = *header;
+        any_order.is_fortran = false;
+        return npy_deliver(source, &any_order, NULL, sink, err);
+    }
+    if (!header->is_fortran && !header->has_unicode)
+        return deliver_stored(source, header, value->shape, slice, sink, err);
+    slice_of_all(value->rank, value->shape, all);
+    return deliver_by_blocks(source, header, slice ? slice : all, sink, err);
+}

@@ -1,0 +1,257 @@
+/* Reads a .npy file as the tensor /data, and each member a/b.npy of an .npz file as /a/b. */
+#include <stdlib.h>
+
+#include "base/checked.h"
+#include "base/error.h"
+#include "stores/numpy/elements.h"
+#include "stores/numpy/numpy.h"
+#include "stores/numpy/tree.h"
+
+/* A member up to this size is read whole, in one pass that also compares its checksum. */
+#define SMALL_MEMBER (256 << 10)
+
+typedef struct member {
+    uint64_t index;
+    const char *name;
+    bool is_npy;
+} member;
+
+typedef struct reader {
+    tree_store tree;
+    const store_request *request;
+    const archive_services *zip;
+    archive *archive;
+    arena members;
+
+    const member *selected; /* the one that the rest describes, or NULL */
+    archive_member facts;
+    npy_source source;
+    npy_header header;
+    arena types;
+    buffer bytes; /* the header, or the whole member */
+} reader;
+
+static void reader_close(store *s)
+{
+    reader *r = (reader *)s;
+
+    if (r->archive)
+        r->zip->close(r->archive);
+    tree_free(&r->tree);
+    arena_free(&r->members);
+    arena_free(&r->types);
+    buffer_free(&r->bytes);
+    free(r);
+}
+
+static tenlode_status load_member(reader *r, tenlode_error *err)
+{
+    if (!buffer_reuse(&r->bytes, r->facts.size))
+        return error_memory(err);
+    TRY(npy_source_read(&r->source, 0, r->bytes.bytes, r->bytes.size, err));
+    r->source.memory = r->bytes.bytes;
+    return TENLODE_OK;
+}
+
+static tenlode_status read_header(reader *r, uint64_t file_size, tenlode_error *err)
+{
+    uint8_t prefix[NPY_PREFIX_SIZE] = {0};
+    size_t size = 0;
+
+    TRY(npy_source_read(&r->source, 0, prefix, (size_t)min_u64(file_size, sizeof prefix), err));
+    TRY(npy_header_size(prefix, file_size, &size, err));
+    if (!r->source.memory) {
+        if (!buffer_reuse(&r->bytes, size))
+            return error_memory(err);
+        memcpy(r->bytes.bytes, prefix, sizeof prefix);
+        TRY(npy_source_read(&r->source, sizeof prefix, r->bytes.bytes + sizeof prefix,
+                            size - sizeof prefix, err));
+    }
+    arena_reset(&r->types);
+    return npy_header_parse(r->bytes.bytes, size, file_size, &r->types, &r->header, err);
+}
+
+/* Makes the current member one that is listed, with `note`, but cannot be read. */
+static tenlode_status list_as_other(reader *r, const char *note, tenlode_error *err)
+{
+    store_type *type = arena_alloc(&r->types, sizeof *type);
+
+    if (!type || !(note = arena_text(&r->types, note, strlen(note))))
+        return error_memory(err);
+    *type =
+        (store_type){.dtype = TENLODE_OTHER, .size = 1, .item_size = 1, .items = 1, .note = note};
+    r->header = (npy_header){.value = {.type = type, .count = 1}};
+    return TENLODE_OK;
+}
+
+static tenlode_status read_member_header(reader *r, const member *m, tenlode_error *err)
+{
+    r->source = (npy_source){.zip = r->zip,
+                             .archive = r->archive,
+                             .member = m->index,
+                             .fd = r->request->fd,
+                             .threads = r->request->options.threads};
+    TRY(r->zip->describe(r->archive, m->index, &r->facts, err));
+    if (r->facts.size <= SMALL_MEMBER)
+        TRY(load_member(r, err));
+    return read_header(r, r->facts.size, err);
+}
+
+static tenlode_status select_member(reader *r, const member *m, tenlode_error *err)
+{
+    r->selected = NULL;
+    arena_reset(&r->types);
+    tenlode_status status = m->is_npy ? read_member_header(r, m, err)
+                                      : list_as_other(r, "ZIP member that is no .npy file", err);
+    if (status == TENLODE_ERR_UNSUPPORTED)
+        status = list_as_other(r, err->message, err);
+    if (status == TENLODE_ERR_FORMAT)
+        status = error_set(err, TENLODE_ERR_CORRUPT, "the ZIP member has no NumPy header");
+    if (status == TENLODE_OK)
+        r->selected = m;
+    return status;
+}
+
+static tenlode_status reader_select(store *s, store_ref object, const store_object **out,
+                                    tenlode_error *err)
+{
+    reader *r = (reader *)s;
+    tree_node *node = NULL;
+
+    TRY(tree_need(&r->tree, object.path, &node, err));
+    if (node->tensor && node->tensor != r->selected)
+        TRY(select_member(r, node->tensor, err));
+    r->tree.current = node->tensor ? (store_object){TENLODE_KIND_TENSOR, .value = r->header.value}
+                                   : (store_object){.kind = TENLODE_KIND_GROUP};
+    *out = &r->tree.current;
+    return TENLODE_OK;
+}
+
+/* No element leaves a member unless its checksum is compared before the read returns. */
+static tenlode_status prepare_member(reader *r, const tenlode_range *slice, tenlode_error *err)
+{
+    if (r->facts.is_stored) {
+        TRY(r->zip->verify(r->archive, r->source.member, &r->source.offset, err));
+        r->source.archive = NULL;
+        return TENLODE_OK;
+    }
+    if (r->header.is_fortran)
+        return load_member(r, err);
+    uint64_t offset = 0;
+    return slice ? r->zip->verify(r->archive, r->source.member, &offset, err) : TENLODE_OK;
+}
+
+static tenlode_status reader_read(store *s, const tenlode_range *slice, store_sink *sink,
+                                  tenlode_error *err)
+{
+    reader *r = (reader *)s;
+
+    if (r->header.size == 0)
+        return error_set(err, TENLODE_ERR_UNSUPPORTED, "%s", r->header.value.type->note);
+    if (r->source.archive && !r->source.memory)
+        TRY(prepare_member(r, slice, err));
+    return npy_deliver(&r->source, &r->header, slice, sink, err);
+}
+
+static bool has_suffix(const char *name, const char *suffix)
+{
+    const size_t size = strlen(name);
+    return size >= strlen(suffix) && strcmp(name + size - strlen(suffix), suffix) == 0;
+}
+
+/*
+ * A member takes its name less the suffix, unless that is a group's name too. Of two members with
+ * one name the later counts, as it does for NumPy.
+ */
+static tenlode_status place_member(reader *r, member *m, tenlode_error *err)
+{
+    const size_t size = strlen(m->name) - (m->is_npy ? strlen(NPY_SUFFIX) : 0);
+    const char *stem = arena_text(&r->members, m->name, size);
+    tree_node *node = NULL;
+
+    if (!stem)
+        return error_memory(err);
+    TRY(tree_reach(&r->tree, stem, &node, err));
+    const member *rival = node->tensor;
+    if (!node->parent || node->first_child || (rival && rival->is_npy != m->is_npy))
+        TRY(tree_reach(&r->tree, m->name, &node, err));
+    rival = node->tensor;
+    if (!node->parent || node->first_child || (rival && strcmp(rival->name, m->name) != 0))
+        return error_set(err, TENLODE_ERR_UNSUPPORTED,
+                         "the ZIP member '%s' has the same path as another", m->name);
+    tree_set(node, m);
+    return TENLODE_OK;
+}
+
+/* Goes twice through the members, so that every group is known before any tensor takes a name. */
+static tenlode_status index_members(reader *r, tenlode_error *err)
+{
+    const uint64_t count = r->zip->count(r->archive);
+    member *members = arena_alloc(&r->members, count * sizeof *members);
+
+    if (!members)
+        return error_memory(err);
+    for (uint64_t i = 0; i < count; i++) {
+        const char *name = r->zip->name(r->archive, i);
+        tree_node *node = NULL;
+        if (!name)
+            return error_memory(err);
+        if (has_suffix(name, "/"))
+            continue;
+        members[i] = (member){i, name, has_suffix(name, NPY_SUFFIX)};
+        TRY(tree_reach(&r->tree, name, &node, err));
+    }
+    for (int is_npy = 0; is_npy <= 1; is_npy++)
+        for (uint64_t i = 0; i < count; i++)
+            if (members[i].name && members[i].is_npy == is_npy)
+                TRY(place_member(r, &members[i], err));
+    return TENLODE_OK;
+}
+
+static tenlode_status index_file(reader *r, tenlode_error *err)
+{
+    static member only = {.is_npy = true};
+    const store_request *request = r->request;
+    tree_node *node = NULL;
+
+    if (r->zip) {
+        TRY(r->zip->open(request->fd, request->options.offset, request->options.size, &r->archive,
+                         err));
+        return index_members(r, err);
+    }
+    r->source = (npy_source){
+        .fd = request->fd, .offset = request->options.offset, .threads = request->options.threads};
+    TRY(read_header(r, request->options.size, err));
+    TRY(tree_reach(&r->tree, "/data", &node, err));
+    tree_set(node, &only);
+    r->selected = &only;
+    return TENLODE_OK;
+}
+
+tenlode_status numpy_reader_open(const store_request *request, const archive_services *zip,
+                                 store **out, tenlode_error *err)
+{
+    static const store_ops ops = {
+        .close = reader_close,
+        .lookup = tree_lookup,
+        .list = tree_list,
+        .list_attrs = tree_list_attrs,
+        .select = reader_select,
+        .select_attr = tree_select_attr,
+        .read = reader_read,
+    };
+    reader *r = calloc(1, sizeof *r);
+
+    if (!r)
+        return error_memory(err);
+    r->tree.base.ops = &ops;
+    r->request = request;
+    r->zip = zip;
+    const tenlode_status status = index_file(r, err);
+    if (status != TENLODE_OK) {
+        reader_close(&r->tree.base);
+        return status;
+    }
+    *out = &r->tree.base;
+    return TENLODE_OK;
+}

@@ -1,0 +1,86 @@
+#include "stores/numpy/unicode.h"
+
+#include <string.h>
+
+#include "base/bytes.h"
+#include "base/error.h"
+#include "stores/numpy/header.h"
+
+static const uint32_t first_code_of_size[] = {0, 0, 0x80, 0x800, 0x10000};
+
+static bool is_character(uint32_t code)
+{
+    return code <= 0x10FFFF && (code < 0xD800 || code > 0xDFFF);
+}
+
+size_t utf8_from_code(uint32_t code, uint8_t *dst)
+{
+    if (code < 0x80 || (code >= 0xDC80 && code <= 0xDCFF)) {
+        dst[0] = (uint8_t)code;
+        return 1;
+    }
+    if (!is_character(code))
+        return 0;
+    const size_t size = code < first_code_of_size[3] ? 2 : code < first_code_of_size[4] ? 3 : 4;
+    for (size_t i = size; --i > 0; code >>= 6)
+        dst[i] = (uint8_t)(0x80 | (code & 0x3F));
+    dst[0] = (uint8_t)(0xFF00U >> size | code);
+    return size;
+}
+
+size_t utf8_to_codes(tenlode_text text, uint8_t *codes)
+{
+    const uint8_t *bytes = (const uint8_t *)text.bytes;
+    size_t count = 0;
+
+    for (size_t at = 0; at < text.size; count++) {
+        const uint8_t lead = bytes[at];
+        const size_t size = lead < 0x80 ? 1 : lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
+        if ((lead & 0xC0) == 0x80 || lead > 0xF4 || size > text.size - at)
+            return SIZE_MAX;
+        uint32_t code = size == 1 ? lead : lead & (0x7FU >> size);
+        for (size_t i = 1; i < size; i++) {
+            if ((bytes[at + i] & 0xC0) != 0x80)
+                return SIZE_MAX;
+            code = code << 6 | (bytes[at + i] & 0x3FU);
+        }
+        if (code < first_code_of_size[size] || !is_character(code))
+            return SIZE_MAX;
+        if (codes)
+            memcpy(codes + 4 * count, &code, 4);
+        at += size;
+    }
+    return count;
+}
+
+static tenlode_status decode_string(const store_type *type, uint8_t *string, tenlode_error *err)
+{
+    size_t used = 0;
+
+    for (size_t at = 0; at < type->item_size; at += 4) {
+        const uint32_t stored = (uint32_t)load_le(string + at, 4);
+        const uint32_t code = type->big_endian ? __builtin_bswap32(stored) : stored;
+        const size_t size = utf8_from_code(code, string + used);
+        if (size == 0)
+            return error_set(err, TENLODE_ERR_CORRUPT,
+                             "a string holds U+%04" PRIX32 ", which is not a character", code);
+        used += size;
+    }
+    memset(string + used, 0, type->item_size - used);
+    return TENLODE_OK;
+}
+
+tenlode_status unicode_decode(const store_type *type, uint8_t *elements, uint64_t count,
+                              tenlode_error *err)
+{
+    if (!npy_is_unicode(type) && type->field_count == 0)
+        return TENLODE_OK;
+    for (uint64_t i = 0; i < count * type->items; i++) {
+        uint8_t *item = elements + i * type->item_size;
+        if (npy_is_unicode(type))
+            TRY(decode_string(type, item, err));
+        for (uint32_t f = 0; f < type->field_count; f++)
+            TRY(unicode_decode(type->fields[f].type, item + type->fields[f].offset, 1, err));
+    }
+    return TENLODE_OK;
+}
