@@ -28,7 +28,8 @@ tenlode_status status_of_errno(int number);
 /* Macros, so that compilers and analysers see which status comes back. `status` is used twice. */
 
 /* Sets the message, and gives `status`. */
-#define error_set(err, status, ...) (error_format(err, status, __VA_ARGS__), (status))
+#define error_set(err, status, ...)                                                                \
+    (error_format(err, status, __VA_ARGS__), (tenlode_status)(status))
 
 #define error_memory(err) error_set(err, TENLODE_ERR_MEMORY, "out of memory")
 
