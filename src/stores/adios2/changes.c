@@ -265,10 +265,12 @@ static tenlode_status check_definition(const writer *w, const bp_node *node, con
     if (is_written(w, node) && node->plan->is_put)
         return unsupported(err, "ADIOS2 cannot write elements twice in one step");
     TRY(check_form(node->form, form_of_tensor(value->dtype, value->rank), false, err));
+    /* BP5 reads all steps of a variable as compressed, or none. */
+    if (w->options.format == TENLODE_FORMAT_BP5 && node->form.dtype && (node->plan->was_compressed || node->plan->codec) != (codec != NULL))
+        return unsupported(err, "its earlier steps have %s codec, and BP5 cannot change that", codec ? "no" : "a");
     if (node->plan && same_codec(codec, node->plan->codec))
         return TENLODE_OK;
-    if (node->variable)
-        return unsupported(err, "ADIOS2 cannot change the codec of a tensor");
+    if (node->form.dtype && node->plan->stamp) return unsupported(err, "ADIOS2 cannot change the codec of a tensor");
     return codec ? engine_check_codec(codec, value->dtype, value->rank, err) : TENLODE_OK;
 }
 
@@ -364,6 +366,8 @@ tenlode_status writer_write(store *s, const char *path, const store_type *type,
     const bp_value *value = &node->value;
     const bp_form form = form_of_tensor(value->dtype, value->rank);
     TRY(check_form(node->form, form, false, err));
+    if (node->plan->was_compressed && !node->plan->codec)
+        return unsupported(err, "its earlier steps have a codec: define it again, with one");
     if (w->team.is_parallel && value->rank && node->plan->is_held)
         return unsupported(err, "ranks cannot each write a part of a tensor of strings");
     tenlode_range box[TENLODE_MAX_RANK];

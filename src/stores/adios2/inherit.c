@@ -1,4 +1,7 @@
 /* ADIOS2 appends without a look at what is there. A writer takes that look through a reader. */
+#include <stdio.h>
+
+#include "base/io.h"
 #include "stores/adios2/names.h"
 #include "stores/adios2/reader.h"
 #include "stores/adios2/writer.h"
@@ -86,6 +89,36 @@ static tenlode_status inherit_removals(writer *w, reader *r, tenlode_error *err)
     return TENLODE_OK;
 }
 
+/* A field is named "BP", a letter, and then the element's size, its type and the variable's name. */
+static tenlode_status mark_compressed(writer *w, const reader *r, const char *field, tenlode_error *err)
+{
+    for (int part = 0; part < 3 && field; part++)
+        field = strchr(field, '_') ? strchr(field, '_') + 1 : NULL;
+    const bp_node *theirs = field ? reader_tensor_named(r, field) : NULL;
+    bp_node *ours = NULL;
+    if (theirs)
+        TRY(inherit_node(&w->tree, theirs, TENLODE_KIND_UNKNOWN, &ours, err));
+    if (ours && ours->plan)
+        ours->plan->was_compressed = true;
+    return TENLODE_OK;
+}
+
+/* The C API does not tell of codecs. In BP5's formats, a type that does follows each field's name. */
+static tenlode_status inherit_codecs(writer *w, const reader *r, tenlode_error *err)
+{
+    char alias[FOLDER_ALIAS_SIZE];
+    char name[FOLDER_ALIAS_SIZE + sizeof FORMATS_FILE];
+    snprintf(name, sizeof name, "%s/" FORMATS_FILE, folder_alias(r->folder, alias));
+    TRY(io_load(name, UINT32_MAX, &w->scratch, err));
+    const char *field = (const char *)w->scratch.bytes;
+    const char *end = field + w->scratch.size;
+    for (const char *type; (type = field + strlen(field) + 1) < end; field = type) {
+        if (strncmp(type, "MetaArrayOp", strlen("MetaArrayOp")) == 0)
+            TRY(mark_compressed(w, r, field, err));
+    }
+    return TENLODE_OK;
+}
+
 static tenlode_status inherit_steps(writer *w, reader *r, tenlode_error *err)
 {
     const tenlode_attr_layout layout = r->tree.store.attr_layout;
@@ -103,7 +136,9 @@ static tenlode_status inherit_steps(writer *w, reader *r, tenlode_error *err)
     }
     /* A table that began only now would hide the groups of the earlier steps. */
     w->has_group_table = r->has_group_table;
-    return inherit_removals(w, r, err);
+    if (w->options.format == TENLODE_FORMAT_BP5)
+ TRY(inherit_codecs(w, r, err));
+ return inherit_removals(w, r, err);
 }
 
 tenlode_status writer_inherit(writer *w, const store_request *request, tenlode_error *err)

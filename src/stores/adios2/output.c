@@ -50,11 +50,11 @@ static tenlode_status check_name(const output *o, tenlode_error *err)
         return error_set(err, TENLODE_ERR_EXISTS, "exists already");
     const int old = openat(o->parent, o->name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     int index = -1;
-    const tenlode_status status =
-        old >= 0 && folder_visit(old, is_bp_file, NULL)
-            ? lock_index(old, &index, err)
-            : error_set(err, TENLODE_ERR_EXISTS,
-                        "exists, and only a folder of nothing but BP files is replaced");
+    tenlode_status status = TENLODE_ERR_EXISTS;
+    if (old >= 0 && folder_visit(old, is_bp_file, NULL))
+        status = lock_index(old, &index, err);
+    else
+        error_format(err, status, "exists, and only a folder of nothing but BP files is replaced");
     if (index >= 0)
         close(index);
     if (old >= 0)

@@ -43,6 +43,12 @@ static tenlode_status begin_engine_step(writer *w, tenlode_error *err)
 {
     if (w->is_engine_in_step)
         return TENLODE_OK;
+    /* No sooner: to open a BP4 folder and close it again adds a step. */
+    if (!w->engine.handle) {
+        char alias[FOLDER_ALIAS_SIZE];
+        w->engine.handle = adios2_open(w->engine.io, folder_alias(w->output.folder, alias), w->steps ? adios2_mode_append : adios2_mode_write);
+        TRY(check(w, w->engine.handle, err));
+    }
     w->is_engine_in_step = true;
     adios2_step_status status = adios2_step_status_other_error;
     const adios2_error code =
@@ -103,7 +109,9 @@ static tenlode_status put_marker(writer *w, const char *prefix, const char *name
                                  const void *data, uint64_t count, tenlode_error *err)
 {
     const char *joined = tree_join(&w->tree, prefix, name);
-    return joined ? put_attribute(w, joined, form, data, count, err) : error_memory(err);
+    if (!joined)
+ return error_memory(err);
+ return put_attribute(w, joined, form, data, count, err);
 }
 
 /* Sets or clears a marker, if that changes it. */
@@ -138,6 +146,28 @@ typedef struct block {
     const void *data;
 } block;
 
+/* Gives a block's box and data. Empty ones, which only bring a shape into a step, need care. */
+static const void *place_block(const writer *w, const block *b, tenlode_range *box)
+{
+    static const max_align_t zero;
+    const uint32_t rank = b->form.rank;
+    bool is_all_zeros = true;
+    for (uint32_t axis = 0; axis < rank; axis++) {
+        box[axis] = b->box ? b->box[axis] : (tenlode_range){0, b->shape[axis], 1};
+        is_all_zeros &= b->shape[axis] == 0;
+    }
+    if (slice_count(rank, box))
+        return b->data;
+    /* Lossy codecs crash on them. They get one element instead, outside the shape. */
+    if (b->codec && !strcasestr(b->codec, "bzip2") && !strcasestr(b->codec, "blosc")) {
+        for (uint32_t axis = 0; axis < rank; axis++)
+            box[axis] = (tenlode_range){b->shape[axis], 1, 1};
+    } else if (is_all_zeros && w->options.format != TENLODE_FORMAT_BP5) {
+        box[0].start = 1; /* or BP4 would take the array for a scalar */
+    }
+    return &zero;
+}
+
 static tenlode_status put_block(writer *w, adios2_variable **variable, const block *b,
                                 adios2_mode mode, tenlode_error *err)
 {
@@ -154,9 +184,11 @@ static tenlode_status put_block(writer *w, adios2_variable **variable, const blo
     } else if (rank) {
         TRY(check_code(w, adios2_set_shape(*variable, rank, b->shape), err));
     }
-    TRY(check(w, select_box(*variable, rank, b->shape, b->box), err));
+    tenlode_range box[TENLODE_MAX_RANK];
+    const void *data = place_block(w, b, box);
+    TRY(check(w, select_box(*variable, rank, b->shape, box), err));
     w->has_variables = true;
-    return check_code(w, adios2_put(w->engine.handle, *variable, b->data, mode), err);
+    return check_code(w, adios2_put(w->engine.handle, *variable, data, mode), err);
 }
 
 /* Puts a value that is in memory. `shape` has `rank` axes; strings get one more, of bytes. */
@@ -295,6 +327,9 @@ static tenlode_status finish_attr(writer *w, bp_attr *attr, tenlode_error *err)
     attr->has_changed = false;
     if (!has_changed && !writer_uses_variables(w))
         return TENLODE_OK;
+    /* ADIOS2's readers do not see a change from x to [x]. */
+    if (attr->stamp && was_published && !writer_uses_variables(w) && attr->form.rank != (value->rank != 0))
+        attr->marks |= MARK_SHAPE;
     if (attr->stamp)
         attr->form = form_of_attr(w, value->dtype, value->rank);
     if (!w->team.is_leader)

@@ -1,5 +1,6 @@
 /* The values of attributes, in both layouts, and of the markers that qualify them. */
 #include "base/checked.h"
+#include "stores/adios2/complex_attr.h"
 #include "stores/adios2/names.h"
 #include "stores/adios2/reader.h"
 
@@ -115,8 +116,8 @@ tenlode_status reader_load_attr(reader *r, bp_attr *attr, tenlode_error *err)
         value->elements = arena_alloc(&r->tree.step_memory, count * tenlode_dtype_size(dtype));
         if (!value->elements)
             return error_memory(err);
-        if (adios2_attribute_data(value->elements, &count, attribute) != adios2_error_none)
-            return error_adios(err, TENLODE_ERR_CORRUPT, "read it");
+        if (!attribute_numbers(attribute, value->elements, count))
+            return error_set(err, TENLODE_ERR_UNSUPPORTED, "this ADIOS2 does not hand out a %s attribute", tenlode_dtype_name(dtype));
     }
     TRY(apply_markers(r, attr, NATIVE_BOOL_OF, err));
     attr->attribute = NULL;

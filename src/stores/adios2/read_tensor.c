@@ -1,7 +1,9 @@
 /* The shapes and elements of variables. */
 #include "base/blocks.h"
 #include "base/checked.h"
+#include "base/dtype.h"
 #include "base/slice.h"
+#include "stores/adios2/complex_attr.h"
 #include "stores/adios2/names.h"
 #include "stores/adios2/reader.h"
 
@@ -56,6 +58,22 @@ static bool join_blocks(const reader *r, adios2_variable *variable, size_t rank,
     return true;
 }
 
+/*
+ * BP4 reads a block whose shape, start and count are all zero as a scalar. It then keeps the shape
+ * of an earlier step, or takes the variable for a scalar in all steps. The block itself knows better.
+ */
+static void correct_bp4(const reader *r, adios2_variable *variable, tenlode_dtype *dtype, size_t *rank, uint64_t *shape)
+{
+    adios2_varinfo *info = inquire_blocks(r, variable);
+    if (info && !info->IsValue && info->Dims == 0) {
+        *rank = max_u64(*rank, 1);
+        memset(shape, 0, *rank * sizeof *shape);
+    } else if (info && !info->IsValue && *rank == 0) {
+        *dtype = TENLODE_OTHER;
+    }
+    adios2_free_blockinfo(info);
+}
+
 tenlode_status reader_describe_variable(reader *r, adios2_variable *variable, bp_value *value,
                                         bool *is_local, tenlode_error *err)
 {
@@ -74,6 +92,8 @@ tenlode_status reader_describe_variable(reader *r, adios2_variable *variable, bp
     } else if (rank && !*is_local && adios2_variable_shape(shape, variable) != adios2_error_none) {
         return read_failed(r, err);
     }
+    if (r->options.format != TENLODE_FORMAT_BP5 && dtype_is_number(dtype) && !*is_local)
+        correct_bp4(r, variable, &dtype, &rank, shape);
     value->elements = NULL;
     return value_describe(&r->tree, value, dtype, (uint32_t)rank, shape, err);
 }
@@ -178,7 +198,7 @@ tenlode_status reader_fill(store *s, const void **element, tenlode_error *err)
         TRY(reader_marker(r, TENSOR_FILL_OF, node->stored_name, &marker, err));
     if (marker && dtype_of_attribute(marker) == node->form.dtype &&
         adios2_attribute_size(&size, marker) == adios2_error_none && size == 1 &&
-        adios2_attribute_data(&r->fill, &size, marker) == adios2_error_none)
+        attribute_numbers(marker, &r->fill, 1))
         *element = &r->fill;
     return TENLODE_OK;
 }

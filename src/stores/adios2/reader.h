@@ -52,6 +52,9 @@ store_opener reader_open;
 /* Brings the tree up to the current step. */
 TENLODE_NODISCARD tenlode_status reader_scan(reader *r, tenlode_error *err);
 
+/* The node of a variable that some step so far has held as a tensor, or NULL. */
+const bp_node *reader_tensor_named(const reader *r, const char *name);
+
 /* The marker attribute with this prefix for a name, or NULL. */
 TENLODE_NODISCARD tenlode_status reader_marker(reader *r, const char *prefix, const char *name,
                                                adios2_attribute **marker, tenlode_error *err);

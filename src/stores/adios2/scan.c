@@ -324,3 +324,10 @@ tenlode_status reader_scan(reader *r, tenlode_error *err)
     r->is_scanned = true;
     return TENLODE_OK;
 }
+
+const bp_node *reader_tensor_named(const reader *r, const char *name)
+{
+    const map_entry *entry = map_find(&r->variable_names, name, strlen(name));
+    const meaning *m = entry ? entry->value.pointer : NULL;
+    return m && m->role == ROLE_TENSOR ? m->node : NULL;
+}

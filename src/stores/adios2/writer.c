@@ -181,11 +181,7 @@ static tenlode_status open_folder(writer *w, const store_request *request, tenlo
     } else {
         TRY(output_create(&w->output, &w->team, request->name, request->mode == TENLODE_REPLACE, err));
     }
-    TRY(team_agree(&w->team, engine_prepare(&w->engine, &w->team, &w->options, true, err), err));
-    char alias[FOLDER_ALIAS_SIZE];
-    w->engine.handle = adios2_open(w->engine.io, folder_alias(w->output.folder, alias),
-                                   is_update ? adios2_mode_append : adios2_mode_write);
-    return w->engine.handle ? TENLODE_OK : error_adios(err, TENLODE_ERR_IO, "open it");
+    return team_agree(&w->team, engine_prepare(&w->engine, &w->team, &w->options, true, err), err);
 }
 
 static tenlode_status start(writer *w, const store_request *request, tenlode_error *err)

@@ -17,6 +17,7 @@ typedef struct tensor_plan {
     uint64_t stamp; /* of the last step that it was defined or written in */
     uint64_t put_stamp; /* of the last one in which this rank put a block, and the rows then */
     uint64_t put_rows;
+    bool was_compressed; /* by an earlier writer */
     bool is_held;
     bool is_growable;
     bool is_put; /* ADIOS2 has a block of it in this step */
