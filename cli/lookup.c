@@ -5,7 +5,7 @@
 
 #include "arguments.h"
 #include "base/buffer.h"
-#include "base/error.h"
+#include "conventions/node_error.h"
 #include "nearest.h"
 
 /* The nearest to `typed` of the names that a walk with `flags` gives. */
@@ -90,10 +90,5 @@ tenlode_status look_up(tenlode_file *file, const char *path, const char *attr, c
 
 tenlode_status place_at_node(tenlode_node node, tenlode_error *err)
 {
-    char path[sizeof err->message];
-    tenlode_file_info info;
-    tenlode_describe_file(node.file, &info);
-    tenlode_node_path(node, path, sizeof path);
-    error_prefix_place(err, info.name, path);
-    return err->status;
+    return error_at_node(err, err->status, node);
 }
