@@ -165,7 +165,7 @@ tenlode_status h5_boxes(h5_store *s, store_box_visitor *visit, void *context, te
         buffer_free(&c.offsets);
         return status;
     }
-    if (value->layout == TENLODE_LAYOUT_CONTIGUOUS && H5Pget_external_count(tensor->creation) == 0) {
+    if (value->layout == TENLODE_LAYOUT_CONTIGUOUS && !h5_has_sources(tensor)) {
         H5D_space_status_t storage;
         H5_TRY(H5Dget_space_status(tensor->id, &storage));
         if (storage == H5D_SPACE_STATUS_NOT_ALLOCATED)

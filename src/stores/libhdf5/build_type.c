@@ -138,7 +138,8 @@ static tenlode_status build_as_stored(h5_store *s, const store_type *type, hid_t
 static tenlode_status build_item(h5_store *s, const store_type *type, hid_t stored, hid_t *out,
                                  tenlode_error *err)
 {
-    static const store_label truths[] = {{"FALSE", 0}, {"TRUE", 1}};
+    /* h5py takes either order, openPMD-api only this one. */
+    static const store_label truths[] = {{"TRUE", 1}, {"FALSE", 0}};
     if (type->dtype == TENLODE_RECORD)
         return build_record(s, type, stored, out, err);
     if (dtype_is_float(type->dtype))

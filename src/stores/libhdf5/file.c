@@ -73,7 +73,6 @@ static tenlode_status make_property_lists(h5_store *s, tenlode_error *err)
     H5_TRY(s->object_access = H5Pcreate(H5P_DATASET_ACCESS));
     H5_TRY(H5Pset_elink_cb(s->object_access, refuse_external_link, s));
     H5_TRY(H5Pset_nlinks(s->object_access, TENLODE_MAX_LINKS));
-    H5_TRY(H5Pset_efile_prefix(s->object_access, "${ORIGIN}"));
 
     H5_TRY(s->transfer = H5Pcreate(H5P_DATASET_XFER));
     H5_TRY(s->tensor_creation = H5Pcreate(H5P_DATASET_CREATE));

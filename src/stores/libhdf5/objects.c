@@ -45,6 +45,16 @@ tenlode_status h5_close_objects(h5_store *s, tenlode_error *err)
     return status;
 }
 
+tenlode_status h5_look_beside_file(h5_store *s, bool beside, tenlode_error *err)
+{
+    if (s->looks_beside_file == beside)
+        return TENLODE_OK;
+    TRY(h5_close_objects(s, err));
+    H5_TRY(H5Pset_efile_prefix(s->object_access, beside ? "${ORIGIN}" : ""));
+    s->looks_beside_file = beside;
+    return TENLODE_OK;
+}
+
 void h5_free_objects(h5_store *s)
 {
     tenlode_error ignored;
@@ -250,6 +260,10 @@ tenlode_status h5_open_described(h5_store *s, const char *path, h5_object **out,
         return TENLODE_OK;
     if (!object->is_described)
         TRY(describe_once(s, object, err));
+    if (!s->looks_beside_file && h5_has_sources(object)) {
+        TRY(h5_look_beside_file(s, true, err));
+        return h5_open_described(s, path, out, err);
+    }
 
     object_info info;
     H5_TRY(get_object_info(object->id, &info, H5O_INFO_BASIC | H5O_INFO_NUM_ATTRS));

@@ -178,6 +178,13 @@ static bool is_endless(hid_t space)
     return false;
 }
 
+bool h5_has_sources(const h5_object *object)
+{
+    const tenlode_layout layout = object->about.value.layout;
+    return layout == TENLODE_LAYOUT_VIRTUAL ||
+           (layout == TENLODE_LAYOUT_CONTIGUOUS && H5Pget_external_count(object->creation) != 0);
+}
+
 bool h5_shape_needs_sources(h5_store *s, hid_t creation)
 {
     const size_t mark = s->temporary_count;

@@ -7,6 +7,9 @@
 
 #include "stores/libhdf5/session.h"
 
+/* Whether a described object is a virtual tensor, or one with external storage. */
+bool h5_has_sources(const h5_object *object);
+
 /* Whether a virtual tensor has a mapping without end, and so takes its shape from its sources. */
 bool h5_shape_needs_sources(h5_store *s, hid_t creation);
 

@@ -8,6 +8,7 @@
 #include "stores/libhdf5/mpi_file.h"
 #include "stores/libhdf5/objects.h"
 #include "stores/libhdf5/operations.h"
+#include "stores/libhdf5/sources.h"
 #include "stores/libhdf5/types.h"
 
 static tenlode_status write_slice(h5_store *s, const h5_target *target, const tenlode_range *slice,
@@ -142,9 +143,7 @@ static tenlode_status open_tensor(h5_store *s, const char *path, h5_object **out
     const h5_object *tensor = *out;
     if (tensor->id_type != H5I_DATASET)
         return error_set(err, TENLODE_ERR_TYPE, "it is not a tensor");
-    if (tensor->about.value.layout == TENLODE_LAYOUT_VIRTUAL ||
-        (tensor->about.value.layout == TENLODE_LAYOUT_CONTIGUOUS &&
-         H5Pget_external_count(tensor->creation) != 0))
+    if (h5_has_sources(tensor))
         return error_set(err, TENLODE_ERR_UNSUPPORTED,
                          "its elements lie in virtual sources or external storage, "
                          "which are never written");
