@@ -8,6 +8,9 @@
 
 #define LARGEST_HELD_TENSOR 65536
 
+/* Below this a codec gains little, and ADIOS2 fails if it gains nothing. */
+#define SMALLEST_COMPRESSED_TENSOR 4096
+
 /* BP4, and the marshalling of streams, count the bytes of a name or a string in 16 bits. */
 #define LONGEST_BP4_STRING 65535
 #define LONGEST_NAME 32000
@@ -255,8 +258,23 @@ static bool same_codec(const char *a, const char *b)
     return a == b || (a && b && strcmp(a, b) == 0);
 }
 
-static tenlode_status check_definition(const writer *w, const bp_node *node, const bp_value *value,
-                                       const char *codec, bool must_be_new, tenlode_error *err)
+/* BP5 reads all steps of a variable as compressed, or none. Its first step decides. */
+static tenlode_status choose_codec(const writer *w, const bp_node *node, const bp_value *value, const char **codec, tenlode_error *err)
+{
+    const bool is_published = node->form.dtype != TENLODE_NO_DTYPE;
+    const uint64_t size = value->count * tenlode_dtype_size(value->dtype);
+    const bool is_plain = is_published ? !node->plan->codec && !node->plan->was_compressed
+                                       : size && size < SMALLEST_COMPRESSED_TENSOR;
+    if (!*codec || !**codec || is_plain || value->rank == 0 || value->dtype == TENLODE_STRING)
+        *codec = NULL;
+    if (is_published && !is_plain && (!*codec || (node->plan->codec && !same_codec(*codec, node->plan->codec))))
+        return unsupported(err, "its earlier steps have a codec, and ADIOS2 cannot change that");
+    if (!*codec || (is_published && node->plan->codec))
+        return TENLODE_OK;
+    return engine_check_codec(*codec, w->options.format, value->dtype, value->rank, err);
+}
+
+static tenlode_status check_definition(const writer *w, const bp_node *node, const bp_value *value, bool must_be_new, tenlode_error *err)
 {
     if (node->kind == TENLODE_KIND_GROUP && (is_in_step(w, node) || !node->parent))
         return error_set(err, TENLODE_ERR_EXISTS, "is a group, which a tensor does not replace");
@@ -264,14 +282,9 @@ static tenlode_status check_definition(const writer *w, const bp_node *node, con
         return error_set(err, TENLODE_ERR_EXISTS, "exists already");
     if (is_written(w, node) && node->plan->is_put)
         return unsupported(err, "ADIOS2 cannot write elements twice in one step");
-    TRY(check_form(node->form, form_of_tensor(value->dtype, value->rank), false, err));
-    /* BP5 reads all steps of a variable as compressed, or none. */
-    if (w->options.format == TENLODE_FORMAT_BP5 && node->form.dtype && (node->plan->was_compressed || node->plan->codec) != (codec != NULL))
-        return unsupported(err, "its earlier steps have %s codec, and BP5 cannot change that", codec ? "no" : "a");
-    if (node->plan && same_codec(codec, node->plan->codec))
-        return TENLODE_OK;
-    if (node->form.dtype && node->plan->stamp) return unsupported(err, "ADIOS2 cannot change the codec of a tensor");
-    return codec ? engine_check_codec(codec, value->dtype, value->rank, err) : TENLODE_OK;
+    if (value->dtype == TENLODE_STRING && value->count > TENLODE_MAX_TEXTS / sizeof(tenlode_text))
+        return error_set(err, TENLODE_ERR_LIMIT, "%" PRIu64 " strings are too many for one step", value->count);
+    return check_form(node->form, form_of_tensor(value->dtype, value->rank), false, err);
 }
 
 static tenlode_status set_fill(writer *w, tensor_plan *plan, const store_type *type, const void *fill,
@@ -309,13 +322,12 @@ tenlode_status writer_define(store *s, const char *path, const store_definition 
     bp_node *node = NULL;
     TRY(describe(&definition->value, shape, &value, err));
     const bool is_always_held = value.rank == 0 || value.dtype == TENLODE_STRING;
-    const char *codec = is_always_held || !definition->codec || !*definition->codec ? NULL : definition->codec;
+    const char *codec = definition->codec;
     const bp_form form = form_of_tensor(value.dtype, value.rank);
     const void *items = NULL;
     TRY(place(w, path, &node, err));
-    TRY(check_definition(w, node, &value, codec, definition->must_be_new, err));
-    if (value.dtype == TENLODE_STRING && value.count > TENLODE_MAX_TEXTS / sizeof(tenlode_text))
-        return error_set(err, TENLODE_ERR_LIMIT, "%" PRIu64 " strings are too many for one step", value.count);
+    TRY(check_definition(w, node, &value, definition->must_be_new, err));
+ TRY(choose_codec(w, node, &value, &codec, err));
     TRY(check_fill(w, type, form, definition->fill, err));
     if (elements) {
         TRY(plain_items(w, type, elements, value.count, &items, err));
@@ -336,7 +348,7 @@ tenlode_status writer_define(store *s, const char *path, const store_definition 
     if (elements && definition->fill)
         TRY(plain_items(w, type, elements, value.count, &items, err));
     TRY(value_describe(&w->tree, &node->value, value.dtype, value.rank, shape, err));
-    plan->is_growable = definition->value.rank && definition->value.max_rows > shape[0];
+    plan->is_growable = definition->value.rank && !codec_needs_two_elements(codec) && definition->value.max_rows > shape[0];
     plan->is_held = is_always_held || (!w->team.is_parallel && !plan->is_growable &&
                                        value.count <= LARGEST_HELD_TENSOR / tenlode_dtype_size(value.dtype));
     TRY(start_tensor(w, node, elements != NULL, err));
@@ -378,8 +390,9 @@ tenlode_status writer_write(store *s, const char *path, const store_type *type,
             return unsupported(err, "ADIOS2 cannot write a slice with a stride");
     }
     const uint64_t count = slice_count(value->rank, box);
-    const void *items = NULL;
-    TRY(plain_items(w, type, elements, count, &items, err));
+    if (count == 1 && value->count > 1 && !node->plan->is_held && codec_needs_two_elements(node->plan->codec))
+        return unsupported(err, "its codec cannot take a slice of one element");
+    const void *items = NULL; TRY(plain_items(w, type, elements, count, &items, err));
     TRY(check_strings(w, form, items, count, err));
     if (!is_written(w, node))
         TRY(start_tensor(w, node, false, err));

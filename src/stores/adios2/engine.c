@@ -105,24 +105,30 @@ static tenlode_status set_parameter(void *context, const char *key, const char *
     return TENLODE_OK;
 }
 
+static bool environment_names_network;
+
 /* Otherwise SST's libraries report to a host at Georgia Tech. Only the environment stops them. */
 static void keep_servers_local(void)
 {
+    environment_names_network =
+        getenv("ADIOS2_IP") || getenv("ADIOS2_INTERFACE") || getenv("ADIOS2_HOSTNAME");
     setenv("ATOM_SERVER_HOST", "127.0.0.1", 0);
     setenv("FORMAT_SERVER_HOST", "127.0.0.1", 0);
 }
 
-static bool names_a_network(const char *given)
+/* Otherwise they ask a name server what this machine is called. */
+static void keep_address_local(void)
 {
-    return getenv("ADIOS2_IP") || getenv("ADIOS2_INTERFACE") || getenv("ADIOS2_HOSTNAME") ||
-           (given && strcasestr(given, "Interface"));
+    setenv("ADIOS2_IP", "127.0.0.1", 0);
 }
 
 static void add_stream_defaults(parameters *p, const tenlode_open_options *options, bool writes)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, keep_servers_local);
-    if (!names_a_network(options->parameters)) {
+    static pthread_once_t servers = PTHREAD_ONCE_INIT;
+    static pthread_once_t address = PTHREAD_ONCE_INIT;
+    pthread_once(&servers, keep_servers_local);
+    if (!environment_names_network && !(options->parameters && strcasestr(options->parameters, "Interface"))) {
+        pthread_once(&address, keep_address_local);
         add_default(p, "NetworkInterface", "lo");
         add_default(p, "DataTransport", "WAN");
         add_default(p, "ControlTransport", "sockets");
@@ -166,6 +172,14 @@ tenlode_status engine_prepare(engine *e, const team *t, const tenlode_open_optio
     for (size_t i = 0; i < p.default_count; i++)
         TRY(set_parameter(&p, p.defaults[i].key, p.defaults[i].value, err));
     return visit_pairs(options->parameters, set_parameter, &p, err);
+}
+
+adios2_step_status engine_begin_reading(const engine *e, double timeout)
+{
+    adios2_step_status status = adios2_step_status_other_error;
+    const float seconds = (float)(timeout < LONGEST_WAIT ? timeout : LONGEST_WAIT);
+    const adios2_error code = adios2_begin_step(e->handle, adios2_step_mode_read, seconds, &status);
+    return code == adios2_error_none ? status : adios2_step_status_other_error;
 }
 
 bool engine_close(engine *e)
@@ -221,18 +235,32 @@ tenlode_status engine_add_codec(engine *e, adios2_variable *variable, const char
     return visit_pairs(pairs, set_codec_parameter, variable, err);
 }
 
-static tenlode_status accept_pair(void *context, const char *key, const char *value,
-                                  tenlode_error *err)
+static tenlode_status count_zfp_modes(void *count, const char *key, const char *value, tenlode_error *err)
 {
-    (void)context, (void)key, (void)value, (void)err;
+    if (strcasecmp(key, "accuracy") != 0 && strcasecmp(key, "rate") != 0 && strcasecmp(key, "precision") != 0)
+        return TENLODE_OK;
+    ++*(unsigned *)count;
+    if (!isdigit((unsigned char)value[*value == '.']))
+        return error_set(err, TENLODE_ERR_ARGUMENT, "the codec's %s is not a number: %s", key, value);
     return TENLODE_OK;
 }
 
-tenlode_status engine_check_codec(const char *codec, tenlode_dtype dtype, uint32_t rank,
+bool codec_needs_two_elements(const char *codec)
+{
+    return codec && !strcasestr(codec, "bzip2") && !strcasestr(codec, "blosc");
+}
+
+tenlode_status engine_check_codec(const char *codec, tenlode_format format, tenlode_dtype dtype, uint32_t rank,
                                   tenlode_error *err)
 {
     char type[CODEC_NAME_SIZE];
-    TRY(visit_pairs(split_codec(codec, type), accept_pair, NULL, err));
+    unsigned zfp_modes = 0;
+    TRY(visit_pairs(split_codec(codec, type), count_zfp_modes, &zfp_modes, err));
+    /* Only BP5 reports a codec's failure. The others end the process. */
+    if (strcmp(type, "bzip2") == 0 && format != TENLODE_FORMAT_BP5)
+        return error_set(err, TENLODE_ERR_UNSUPPORTED, "bzip2 needs BP5: elsewhere ADIOS2 crashes on data that does not shrink");
+    if (strcmp(type, "zfp") == 0 && zfp_modes != 1)
+        return error_set(err, TENLODE_ERR_ARGUMENT, "zfp needs one of accuracy, rate and precision, as in zfp:accuracy=0.001");
     if (strcmp(type, "zfp") == 0 &&
         (rank > 3 || (dtype != TENLODE_F32 && dtype != TENLODE_F64 && dtype != TENLODE_I32 &&
                       dtype != TENLODE_I64 && !dtype_is_complex(dtype))))

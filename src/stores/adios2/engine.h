@@ -25,6 +25,11 @@ TENLODE_NODISCARD tenlode_status engine_prepare(engine *e, const team *t,
 TENLODE_NODISCARD tenlode_status engine_kept_steps(const char *given, uint64_t *count,
                                                    tenlode_error *err);
 
+/* Seconds. ADIOS2 turns a timeout into narrow integers. */
+#define LONGEST_WAIT 1e6
+
+adios2_step_status engine_begin_reading(const engine *e, double timeout);
+
 /* Returns whether all went well. A writer's open step is published. */
 bool engine_close(engine *e);
 
@@ -36,8 +41,11 @@ TENLODE_NODISCARD tenlode_status engine_add_codec(engine *e, adios2_variable *va
                                                   const char *codec, tenlode_error *err);
 
 /* Whether this ADIOS2 has the codec, and whether it takes such a tensor. */
-TENLODE_NODISCARD tenlode_status engine_check_codec(const char *codec, tenlode_dtype dtype,
+TENLODE_NODISCARD tenlode_status engine_check_codec(const char *codec, tenlode_format format, tenlode_dtype dtype,
                                                     uint32_t rank, tenlode_error *err);
+
+/* Codecs for arrays of numbers, such as zfp, end the process on a smaller block. */
+bool codec_needs_two_elements(const char *codec);
 
 /* A bool is a uint8. adios2_type_unknown for what ADIOS2 lacks. */
 adios2_type adios_type_of(tenlode_dtype dtype);

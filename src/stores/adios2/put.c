@@ -146,26 +146,30 @@ typedef struct block {
     const void *data;
 } block;
 
-/* Gives a block's box and data. Empty ones, which only bring a shape into a step, need care. */
-static const void *place_block(const writer *w, const block *b, tenlode_range *box)
+/* Gives a block's box and data. The smallest need care; `pair` is room for two elements. */
+static const void *place_block(const writer *w, const block *b, tenlode_range *box, max_align_t *pair)
 {
-    static const max_align_t zero;
     const uint32_t rank = b->form.rank;
     bool is_all_zeros = true;
     for (uint32_t axis = 0; axis < rank; axis++) {
         box[axis] = b->box ? b->box[axis] : (tenlode_range){0, b->shape[axis], 1};
         is_all_zeros &= b->shape[axis] == 0;
     }
-    if (slice_count(rank, box))
+    const uint64_t count = slice_count(rank, box);
+    if (count > 1 || rank == 0 || (count == 1 && !codec_needs_two_elements(b->codec)))
         return b->data;
-    /* Lossy codecs crash on them. They get one element instead, outside the shape. */
-    if (b->codec && !strcasestr(b->codec, "bzip2") && !strcasestr(b->codec, "blosc")) {
-        for (uint32_t axis = 0; axis < rank; axis++)
+    memset(pair, 0, 2 * sizeof *pair);
+    if (count == 1)
+        memcpy(pair, b->data, tenlode_dtype_size(b->form.dtype));
+    if (codec_needs_two_elements(b->codec)) {
+        /* The elements that it gains lie outside the shape. */
+        for (uint32_t axis = 0; axis < rank && count == 0; axis++)
             box[axis] = (tenlode_range){b->shape[axis], 1, 1};
+        box[rank - 1].count = 2;
     } else if (is_all_zeros && w->options.format != TENLODE_FORMAT_BP5) {
         box[0].start = 1; /* or BP4 would take the array for a scalar */
     }
-    return &zero;
+    return pair;
 }
 
 static tenlode_status put_block(writer *w, adios2_variable **variable, const block *b,
@@ -185,10 +189,11 @@ static tenlode_status put_block(writer *w, adios2_variable **variable, const blo
         TRY(check_code(w, adios2_set_shape(*variable, rank, b->shape), err));
     }
     tenlode_range box[TENLODE_MAX_RANK];
-    const void *data = place_block(w, b, box);
+    max_align_t pair[2];
+ const void *data = place_block(w, b, box, pair);
     TRY(check(w, select_box(*variable, rank, b->shape, box), err));
     w->has_variables = true;
-    return check_code(w, adios2_put(w->engine.handle, *variable, data, mode), err);
+    return check_code(w, adios2_put(w->engine.handle, *variable, data, data == b->data ? mode : adios2_mode_sync), err);
 }
 
 /* Puts a value that is in memory. `shape` has `rank` axes; strings get one more, of bytes. */

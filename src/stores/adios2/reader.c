@@ -7,8 +7,6 @@
 
 #include "stores/adios2/stream.h"
 
-#define LONGEST_WAIT 1e6 /* seconds; ADIOS2 counts them in an int of milliseconds or worse */
-
 static bool is_stream(const reader *r)
 {
     return r->options.format == TENLODE_FORMAT_SST;
@@ -33,25 +31,14 @@ static void leave_step(reader *r)
 static void close_engine(reader *r)
 {
     leave_step(r);
-    engine_close(&r->engine);
+ if (r->pending)
+ stream_give_up(&r->engine, r->pending);
+ engine_close(&r->engine);
     r->passed = 0;
     if (r->view)
         folder_remove(AT_FDCWD, r->view);
     free(r->view);
     r->view = NULL;
-}
-
-static adios2_step_status enter_step(reader *r, double timeout)
-{
-    leave_step(r);
-    adios2_step_status status = adios2_step_status_other_error;
-    const float seconds = timeout > 0 ? (float)(timeout < LONGEST_WAIT ? timeout : LONGEST_WAIT) : 0;
-    if (adios2_begin_step(r->engine.handle, adios2_step_mode_read, seconds, &status) !=
-        adios2_error_none)
-        return adios2_step_status_other_error;
-    r->is_in_step = status == adios2_step_status_ok;
-    r->passed += r->is_in_step;
-    return status;
 }
 
 /* ---- Folders --------------------------------------------------------------------------------- */
@@ -87,13 +74,16 @@ static tenlode_status go_to_step(reader *r, uint64_t index, tenlode_error *err)
     if (!r->engine.handle || index + 1 < r->passed || (r->view && index >= r->view_steps))
         TRY(open_engine(r, err));
     while (r->passed <= index) {
-        if (enter_step(r, 1) != adios2_step_status_ok) {
+        leave_step(r);
+ if (engine_begin_reading(&r->engine, 1) != adios2_step_status_ok) {
             const uint64_t failed = r->passed;
             close_engine(r);
             const tenlode_status status = error_adios(err, TENLODE_ERR_CORRUPT, "read it");
             return error_wrap(err, status, "step %" PRIu64, failed);
         }
-        /* It settles the layout, and may be the only one with the attributes of the root. */
+        r->is_in_step = true;
+ r->passed++;
+ /* It settles the layout, and may be the only one with the attributes of the root. */
         if (!r->knows_layout)
             TRY(reader_scan(r, err));
     }
@@ -147,12 +137,18 @@ static tenlode_status open_folder(reader *r, tenlode_error *err)
 static tenlode_status await_stream_step(reader *r, double timeout, tenlode_step_state *state,
                                         tenlode_error *err)
 {
-    const adios2_step_status status =
-        r->has_ended ? adios2_step_status_end_of_stream : enter_step(r, timeout);
+    leave_step(r);
+    adios2_step_status status = adios2_step_status_end_of_stream;
+    /* MPI may not allow calls from another thread. */
+    if (!r->has_ended && r->team.is_parallel)
+        status = engine_begin_reading(&r->engine, timeout);
+    else if (!r->has_ended)
+        TRY(stream_begin_step(&r->engine, &r->pending, timeout, &status, err));
+    r->is_in_step = status == adios2_step_status_ok;
+    r->passed += r->is_in_step;
     if (status == adios2_step_status_other_error)
         return error_set(err, TENLODE_ERR_IO,
-                         "the stream broke off after %" PRIu64 " steps: its writer is gone",
-                         r->passed);
+                         "the stream broke off after %" PRIu64 " step%s: its writer is gone", r->passed, r->passed == 1 ? "" : "s");
     r->has_ended = status == adios2_step_status_end_of_stream;
     *state = r->is_in_step ? TENLODE_STEP_READY
                            : r->has_ended ? TENLODE_STEP_END : TENLODE_STEP_NOT_YET;

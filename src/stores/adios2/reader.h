@@ -16,6 +16,7 @@ typedef struct reader {
     tenlode_open_options options;
     team team;
     engine engine;
+ struct stream_call *pending;
 
     int folder; /* -1 for a stream */
     folder_state state;

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <math.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -52,52 +53,107 @@ static tenlode_status read_contact(const char *name, char content[CONTACT_SIZE],
 /* ---- The reader ------------------------------------------------------------------------------ */
 
 /*
- * ADIOS2's open waits without limit for a writer that is alive but busy or stopped. So it runs on
- * a thread, and of that thread and the caller, the second to let go cleans up.
+ * ADIOS2 waits without limit when it opens a stream whose writer is busy or stopped, and when it
+ * begins a step after one that was dropped. So these calls run on a thread. If the reader gives up
+ * on one, then of the thread and the reader, the second to let go closes the engine.
  */
-typedef struct attempt {
+struct stream_call {
     engine engine;
+    pthread_t thread;
     atomic_bool is_let_go;
-    char stem[];
-} attempt;
+    double timeout;
+    adios2_step_status status;
+    char stem[]; /* to open */
+};
 
-static void *run_attempt(void *argument)
+/* The time that ADIOS2 gets beyond the timeout, to connect or to come back from its own wait. */
+#define OPEN_GRACE 1.0
+#define STEP_GRACE 0.25
+
+static void *run_call(void *argument)
 {
-    attempt *a = argument;
-    a->engine.handle = adios2_open(a->engine.io, a->stem, adios2_mode_read);
-    if (atomic_exchange(&a->is_let_go, true)) {
-        engine_close(&a->engine);
-        free(a);
+    stream_call *call = argument;
+    if (call->engine.handle)
+        call->status = engine_begin_reading(&call->engine, call->timeout);
+    else
+        call->engine.handle = adios2_open(call->engine.io, call->stem, adios2_mode_read);
+    if (atomic_exchange(&call->is_let_go, true)) {
+        engine_close(&call->engine);
+        free(call);
     }
     return NULL;
+}
+
+static tenlode_status start_call(const engine *e, const char *stem, double timeout, stream_call **out, tenlode_error *err)
+{
+    stream_call *call = calloc(1, sizeof *call + strlen(stem) + 1);
+    if (!call)
+        return error_memory(err);
+    call->engine = *e;
+    call->timeout = timeout;
+    memcpy(call->stem, stem, strlen(stem));
+    const int number = pthread_create(&call->thread, NULL, run_call, call);
+    if (number) {
+        free(call);
+        return error_system(err, number, "starting a thread");
+    }
+    *out = call;
+    return TENLODE_OK;
+}
+
+static bool ends_within(const stream_call *call, double seconds)
+{
+    struct timespec until;
+    clock_gettime(CLOCK_REALTIME, &until);
+    const long nanoseconds = until.tv_nsec + (long)(fmin(seconds, LONGEST_WAIT) * 1e9);
+    until.tv_sec += nanoseconds / 1000000000;
+    until.tv_nsec = nanoseconds % 1000000000;
+    return pthread_timedjoin_np(call->thread, NULL, &until) == 0;
+}
+
+void stream_give_up(engine *e, stream_call *call)
+{
+    const pthread_t thread = call->thread;
+    *e = (engine){0};
+    if (!atomic_exchange(&call->is_let_go, true)) {
+        pthread_detach(thread);
+        return;
+    }
+    pthread_join(thread, NULL);
+    engine_close(&call->engine);
+    free(call);
+}
+
+tenlode_status stream_begin_step(engine *e, stream_call **pending, double timeout, adios2_step_status *status, tenlode_error *err)
+{
+    const double deadline = seconds_now() + timeout;
+    for (bool is_fresh = false; !is_fresh;) {
+        const double left = fmax(deadline - seconds_now(), 0);
+        if ((is_fresh = !*pending))
+            TRY(start_call(e, "", left, pending, err));
+        *status = adios2_step_status_not_ready;
+        if (!ends_within(*pending, left + (is_fresh ? STEP_GRACE : 0)))
+            break;
+        *status = (*pending)->status;
+        free(*pending);
+        *pending = NULL;
+        if (*status != adios2_step_status_not_ready)
+            break;
+    }
+    return TENLODE_OK;
 }
 
 /* Leaves `handle` NULL if the writer is gone. */
 static tenlode_status open_in_time(engine *e, const char *stem, double deadline, tenlode_error *err)
 {
-    attempt *a = calloc(1, sizeof *a + strlen(stem) + 1);
-    if (!a)
-        return error_memory(err);
-    a->engine = *e;
-    memcpy(a->stem, stem, strlen(stem));
-    pthread_t thread;
-    const int number = pthread_create(&thread, NULL, run_attempt, a);
-    if (number) {
-        free(a);
-        return error_system(err, number, "starting a thread");
-    }
-    /* A writer that turned up at the last moment still gets the time to answer. */
-    const double soonest = seconds_now() + 1;
-    while (!atomic_load(&a->is_let_go) && pause_until(deadline > soonest ? deadline : soonest))
-        continue;
-    if (!atomic_exchange(&a->is_let_go, true)) {
-        pthread_detach(thread);
-        *e = (engine){0};
+    stream_call *call = NULL;
+    TRY(start_call(e, stem, 0, &call, err));
+    if (!ends_within(call, fmax(deadline - seconds_now(), OPEN_GRACE))) {
+        stream_give_up(e, call);
         return error_set(err, TENLODE_ERR_TIMEOUT, "the stream's writer did not answer in time");
     }
-    pthread_join(thread, NULL);
-    *e = a->engine;
-    free(a);
+    *e = call->engine;
+    free(call);
     return TENLODE_OK;
 }
 
@@ -171,4 +227,12 @@ tenlode_status stream_offer(engine *e, const team *t, const store_request *reque
     TRY(team_agree(t, status, err));
     e->handle = adios2_open(e->io, names.stem, adios2_mode_write);
     return e->handle ? TENLODE_OK : error_adios(err, TENLODE_ERR_IO, "open the stream");
+}
+
+void stream_withdraw(const char *name)
+{
+    stream_names names;
+    tenlode_error ignored;
+    if (name_stream(name, &names, &ignored) == TENLODE_OK)
+        unlink(names.contact);
 }

@@ -125,7 +125,9 @@ static void writer_close(store *s)
 {
     writer *w = (writer *)s;
     /* To close the engine would publish its open step, or tell a reader that all has come. */
-    if (w->is_engine_in_step || w->is_broken || (is_stream(w) && w->is_step_open))
+    if (is_stream(w) && w->engine.handle && w->team.is_leader)
+        stream_withdraw(w->name);
+    if (w->is_engine_in_step || w->is_broken || is_stream(w))
         engine_abandon(&w->engine);
     else
         engine_close(&w->engine);
@@ -204,7 +206,8 @@ tenlode_status writer_open(const store_request *request, store **out, tenlode_er
     writer *w = calloc(1, sizeof *w);
     if (!w)
         return error_memory(err);
-    w->options = request->options;
+    w->name = request->name;
+ w->options = request->options;
     w->output = OUTPUT_NONE;
     const tenlode_status status = start(w, request, err);
     if (status == TENLODE_OK)

@@ -28,7 +28,8 @@ typedef struct tensor_plan {
 
 typedef struct writer {
     tree tree;
-    tenlode_open_options options;
+    const char *name;
+ tenlode_open_options options;
     team team;
     engine engine;
     output output;

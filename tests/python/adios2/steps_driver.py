@@ -75,7 +75,7 @@ class Driver:
         return bool(select.select([self.process.stdout], [], [], seconds)[0])
 
     def answer(self):
-        assert self.is_answering(60), "the call hangs"
+        assert self.is_answering(15), "the call hangs"
         lines = [self.process.stdout.readline().decode()]
         while lines[-1] and not lines[-1].startswith(("ok\n", "error ")):
             lines.append(self.process.stdout.readline().decode())

@@ -108,7 +108,8 @@ def test_an_array_may_be_empty_in_some_steps(start, folder):
     assert list(start().open(folder).steps()) == steps
 
 
-def test_steps_of_nothing_but_attributes_count(start, folder):
+def test_steps_of_nothing_but_attributes_count(start, tmp_path):
+    folder = tmp_path / "out.bp5"
     with bare_writer(folder) as stream:
         for n, _ in enumerate(stream.steps(3)):
             stream.write_attribute(f"g/a{n}", "text")

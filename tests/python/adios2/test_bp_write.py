@@ -241,13 +241,19 @@ def test_long_strings_and_empty_attributes_survive_or_are_refused(start, folder,
     assert read_steps(driver, folder) == [expected(kept)]
 
 
-@pytest.mark.parametrize("codec", ["bzip2", "BZip2: blockSize100k = 1", "zfp:accuracy=0.001"])
-def test_a_codec_shrinks_the_data(start, folder, codec):
-    value = LARGE // 1000
+ZFP = "zfp:accuracy=0.001"
+
+
+@pytest.mark.parametrize(
+    ("name", "codec"),
+    [("x.bp5", "bzip2"), ("x.bp5", "BZip2: blockSize100k = 1"), ("x.bp5", ZFP), ("x.bp4", ZFP)],
+)
+def test_a_codec_shrinks_the_data(start, tmp_path, name, codec):
+    folder, value = tmp_path / name, LARGE // 1000
     driver = start().open(folder, CREATE)
     for _ in range(2):
         driver.write("/x", value, codec=codec)
-        driver.write("/small", value[:2], codec=codec)
+        driver.write("/small", [1, 2], codec=codec)
         driver.write("/none", value[:0], codec=codec)
         driver.define("/never", "float64", LARGE.shape, codec=codec)
         driver.call("end")
@@ -258,22 +264,46 @@ def test_a_codec_shrinks_the_data(start, folder, codec):
     driver.open(folder).call("seek", 1)
     np.testing.assert_allclose(driver.read("/x"), value, atol=0.001)
     np.testing.assert_allclose(driver.read("/x", at=[(250, 2)]), value[250:252], atol=0.001)
+    assert driver.read("/small").tolist() == [1, 2]
     assert driver.read("/none").shape == (0, 200)
     assert not driver.read("/never").any()
 
 
-@pytest.mark.parametrize("codecs", [("bzip2", None), (None, "bzip2")])
-def test_an_update_keeps_a_bp5_tensor_compressed_or_plain(start, folder, codecs):
+def test_what_would_crash_a_codec_is_avoided(start, tmp_path):
+    driver = start().open(tmp_path / "x.bp4", CREATE)
+    for value, codec, words in [
+        (LARGE, "bzip2", "needs BP5"),
+        (LARGE, "zfp", "needs one of"),
+        (LARGE, "zfp:rate=high", "not a number"),
+        (LARGE.astype("uint8"), ZFP, "does not take uint8"),
+    ]:
+        with refused(words):
+            driver.write("/x", value, codec=codec)
+    driver.define("/x", "float64", LARGE.shape, codec=ZFP)
+    with refused("one element"):
+        driver.write("/x", [1.0], at=[(0, 1), (0, 1)])
+    driver.call("end")
+    driver.write("/x", [[2.5]], codec=ZFP)
+    driver.call("close")
+    driver.open(tmp_path / "x.bp4").call("seek", 1)
+    np.testing.assert_allclose(driver.read("/x"), [[2.5]], atol=0.001)
+
+
+def test_an_update_keeps_a_tensor_compressed_or_plain(start, tmp_path):
+    folder = tmp_path / "x.bp5"
     driver = start().open(folder, CREATE)
-    driver.write("/x", LARGE, codec=codecs[0])
+    driver.write("/packed", LARGE, codec="bzip2")
+    driver.write("/plain", LARGE)
     driver.call("close")
     driver.open(folder, UPDATE)
-    if folder.suffix == ".bp5":
-        with refused("unsupported.*earlier steps have (a|no) codec"):
-            driver.write("/x", LARGE, codec=codecs[1])
-    driver.write("/x", LARGE + 1, codec=codecs[folder.suffix == ".bp4"])
+    for at in [], [(0, 300)]:
+        with refused("unsupported.*earlier steps have a codec"):
+            driver.write("/packed", LARGE, at=at)
+    for path in "/packed", "/plain":
+        driver.write(path, LARGE + 1, codec="bzip2")
     driver.call("close")
-    assert read_steps(driver, folder) == [expected({"/x": LARGE + n}) for n in range(2)]
+    steps = [{"/packed": LARGE + n, "/plain": LARGE + n} for n in range(2)]
+    assert read_steps(driver, folder) == list(map(expected, steps))
 
 
 def test_parameters_reach_the_engine(start, folder):
