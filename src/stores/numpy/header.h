@@ -5,10 +5,6 @@
 #include "base/buffer.h"
 #include "stores/store.h"
 
-#ifndef TENLODE_MAX_NPY_HEADER
-#define TENLODE_MAX_NPY_HEADER (UINT64_C(1) << 20)
-#endif
-
 #define NPY_MAGIC "\x93NUMPY"
 #define NPY_MAGIC_SIZE 6
 

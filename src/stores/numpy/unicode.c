@@ -4,14 +4,8 @@
 
 #include "base/bytes.h"
 #include "base/error.h"
+#include "base/utf8.h"
 #include "stores/numpy/header.h"
-
-static const uint32_t first_code_of_size[] = {0, 0, 0x80, 0x800, 0x10000};
-
-static bool is_character(uint32_t code)
-{
-    return code <= 0x10FFFF && (code < 0xD800 || code > 0xDFFF);
-}
 
 size_t utf8_from_code(uint32_t code, uint8_t *dst)
 {
@@ -19,9 +13,9 @@ size_t utf8_from_code(uint32_t code, uint8_t *dst)
         dst[0] = (uint8_t)code;
         return 1;
     }
-    if (!is_character(code))
+    if (code > 0x10FFFF || (code >= 0xD800 && code <= 0xDFFF))
         return 0;
-    const size_t size = code < first_code_of_size[3] ? 2 : code < first_code_of_size[4] ? 3 : 4;
+    const size_t size = code < 0x800 ? 2 : code < 0x10000 ? 3 : 4;
     for (size_t i = size; --i > 0; code >>= 6)
         dst[i] = (uint8_t)(0x80 | (code & 0x3F));
     dst[0] = (uint8_t)(0xFF00U >> size | code);
@@ -30,21 +24,12 @@ size_t utf8_from_code(uint32_t code, uint8_t *dst)
 
 size_t utf8_to_codes(tenlode_text text, uint8_t *codes)
 {
-    const uint8_t *bytes = (const uint8_t *)text.bytes;
     size_t count = 0;
 
     for (size_t at = 0; at < text.size; count++) {
-        const uint8_t lead = bytes[at];
-        const size_t size = lead < 0x80 ? 1 : lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
-        if ((lead & 0xC0) == 0x80 || lead > 0xF4 || size > text.size - at)
-            return SIZE_MAX;
-        uint32_t code = size == 1 ? lead : lead & (0x7FU >> size);
-        for (size_t i = 1; i < size; i++) {
-            if ((bytes[at + i] & 0xC0) != 0x80)
-                return SIZE_MAX;
-            code = code << 6 | (bytes[at + i] & 0x3FU);
-        }
-        if (code < first_code_of_size[size] || !is_character(code))
+        uint32_t code = 0;
+        const size_t size = utf8_decode(text.bytes + at, (size_t)text.size - at, &code);
+        if (size == 0)
             return SIZE_MAX;
         if (codes)
             memcpy(codes + 4 * count, &code, 4);

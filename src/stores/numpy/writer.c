@@ -164,6 +164,8 @@ static tenlode_status open_spool(writer *w, tenlode_error *err)
 {
     if (w->has_spool)
         return TENLODE_OK;
+    if (!w->request->folder)
+        return error_set(err, TENLODE_ERR_IO, "cannot find the real path of its folder");
     w->block.size = 0;
     if (!buffer_printf(&w->block, "%s/.tenlode-spool", w->request->folder))
         return error_memory(err);

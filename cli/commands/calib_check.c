@@ -1,0 +1,93 @@
+#include "base/slice.h"
+#include "calib_files.h"
+#include "json.h"
+#include "safe_text.h"
+#include "terminal.h"
+
+typedef struct tally {
+    bool is_json;
+    uint64_t problems;
+} tally;
+
+static void print_problem(void *context, const tenlode_calib_problem *problem)
+{
+    static const char *const fault_names[] = {
+        [TENLODE_CALIB_EMPTY] = "empty",
+        [TENLODE_CALIB_GAP] = "gap",
+        [TENLODE_CALIB_STRAY] = "stray",
+        [TENLODE_CALIB_UNREADABLE] = "unreadable",
+        [TENLODE_CALIB_DISAGREES] = "disagrees",
+        [TENLODE_CALIB_REFUSED] = "refused",
+        [TENLODE_CALIB_NAN] = "nan",
+        [TENLODE_CALIB_INFINITY] = "infinity",
+        [TENLODE_CALIB_MISMATCH] = "mismatch",
+    };
+    tally *t = context;
+
+    t->problems++;
+    if (t->is_json) {
+        json_begin_object(NULL);
+        json_string("fault", fault_names[problem->fault]);
+        json_string("path", problem->path);
+        json_string("cause", problem->cause);
+        json_uint("count", problem->count);
+        json_end_object();
+        return;
+    }
+    printf("%s%s%s: ", style(STYLE_BAD), problem->path, style(STYLE_PLAIN));
+    print_safe(problem->cause);
+    if (problem->count > 1)
+        printf(" (and %" PRIu64 " more like it)", problem->count - 1);
+    putchar('\n');
+}
+
+/* What cannot be described is one of the problems, which have been printed. */
+static void print_summary(tenlode_calib *set, uint64_t problems)
+{
+    const uint64_t count = tenlode_calib_record_count(set);
+    char shape[SHAPE_TEXT_SIZE];
+    tenlode_info info;
+
+    printf("%" PRIu64 "%s record%s", count, tenlode_calib_is_raw(set) ? " raw" : "", plural(count));
+    for (uint32_t i = 0; tenlode_calib_describe(set, 0, i, &info, NULL) == TENLODE_OK; i++)
+        printf("%s %s %s", i ? "," : " of", tenlode_dtype_name(info.dtype),
+               shape_text(info.rank, info.shape, shape));
+    if (problems)
+        printf(": %s%" PRIu64 " problem%s", style(STYLE_BAD), problems, plural(problems));
+    else
+        printf(": %sno problems", style(STYLE_GOOD));
+    printf("%s\n", style(STYLE_PLAIN));
+}
+
+static int run(const arguments *args)
+{
+    tally t = {.is_json = arg_given(args, "json")};
+    calib_files files;
+    tenlode_error err;
+
+    if (calib_files_open(&files, args, &err) != TENLODE_OK)
+        return fail(&err);
+    const tenlode_status status =
+        tenlode_calib_check(files.set, files.model, print_problem, &t, &err);
+    if (status == TENLODE_OK && !t.is_json)
+        print_summary(files.set, t.problems);
+    calib_files_close(&files);
+    return status != TENLODE_OK ? fail(&err) : t.problems ? EXIT_FLAWED : EXIT_DONE;
+}
+
+const command command_calib_check = {
+    .name = "calib check",
+    .summary = "find what would stop or spoil a calibration run",
+    .operands = "FILE",
+    .details = "Reads every record, and finds gaps in the numbering, records that disagree, NaN, "
+               "infinities and types that ONE refuses. A problem that repeats is told once, with "
+               "a count. Any problem makes the exit status 1.",
+    .uses = USES_INPUT,
+    .options = (const option[]){{"model", OPTION_FILE, "MODEL",
+                                 "also compare with the inputs of this .circle or .tflite",
+                                 .aliases = "input-model"},
+                                {"json", OPTION_FLAG, .help = "one line of JSON for each problem"},
+                                {0}},
+    .examples = {{"calib check calib.h5 --model model.circle", "Will this set run on this model?"}},
+    .run = run,
+};

@@ -1,0 +1,230 @@
+/* The list of weights, and their values. */
+#include <stdlib.h>
+
+#include "base/blocks.h"
+#include "base/bytes.h"
+#include "base/cast.h"
+#include "base/checked.h"
+#include "base/dtype.h"
+#include "base/options.h"
+#include "base/slice.h"
+#include "conventions/keras/model.h"
+#include "conventions/loaded.h"
+
+#define BLOCK_BYTES (16 << 20)
+
+tenlode_status keras_attr_text(tenlode_keras *model, tenlode_node at, const char *path,
+                               const char *name, const char **out, tenlode_error *err)
+{
+    char *text = NULL;
+    const tenlode_status status = tenlode_read_attr_text(at, path, name, &text, err);
+
+    if (status != TENLODE_OK)
+        return status == TENLODE_ERR_NOT_FOUND ? TENLODE_OK : status;
+    *out = arena_text(&model->memory, text, strlen(text));
+    tenlode_free(text);
+    return *out ? TENLODE_OK : error_memory(err);
+}
+
+/* Adds the parts of `text` to a path. None may lead elsewhere, in a file or when unpacked. */
+static bool append_parts(buffer *key, const char *text)
+{
+    while (*(text += strspn(text, "/\\"))) {
+        const size_t size = strcspn(text, "/\\");
+        const bool is_dots = size <= 2 && strspn(text, ".") == size;
+        if ((key->size && !buffer_append_text(key, "/", 1)) ||
+            !buffer_append_text(key, is_dots ? "__" : text, size))
+            return false;
+        text += size;
+    }
+    return true;
+}
+
+static tenlode_status claim_key(tenlode_keras *model, tenlode_keras_weight *weight,
+                                tenlode_error *err)
+{
+    const size_t layer_size = strlen(weight->layer);
+    const bool has_layer =
+        strncmp(weight->name, weight->layer, layer_size) == 0 && weight->name[layer_size] == '/';
+    buffer *key = &model->scratch;
+
+    key->size = 0;
+    if ((!has_layer && !append_parts(key, weight->layer)) || !append_parts(key, weight->name) ||
+        (key->size == 0 && !buffer_append_text(key, "_", 1)))
+        return error_memory(err);
+    const size_t plain_size = key->size;
+    for (;;) {
+        map_entry *entry = map_insert(&model->keys, key->bytes, key->size);
+        if (entry && !entry->value.pointer) {
+            entry->value.pointer = weight;
+            weight->key = entry->key;
+            return TENLODE_OK;
+        }
+        key->size = plain_size;
+        map_entry *repeats = entry ? map_insert(&model->repeats, key->bytes, key->size) : NULL;
+        if (!repeats || !buffer_printf(key, "~%" PRIu64, ++repeats->value.number + 1))
+            return error_memory(err);
+    }
+}
+
+static bool is_opaque_bfloat16(const tenlode_info *info)
+{
+    return info->flavor == TENLODE_FLAVOR_OPAQUE && info->shape[info->rank - 1] == 2;
+}
+
+tenlode_status keras_add_weight(tenlode_keras *model, const char *layer, const char *name,
+                                tenlode_node node, bool is_state, tenlode_error *err)
+{
+    tenlode_info info;
+
+    TRY(tenlode_describe(node, NULL, &info, err));
+    if (info.kind != TENLODE_KIND_TENSOR || info.is_null)
+        return error_at(err, node, TENLODE_ERR_FORMAT, "is listed as a weight, but is no tensor");
+    if (model->keys.count >= TENLODE_MAX_KERAS_WEIGHTS)
+        return error_at(err, node, TENLODE_ERR_LIMIT, "more than %" PRIu64 " weights",
+                        TENLODE_MAX_KERAS_WEIGHTS);
+
+    const bool is_bfloat16 = is_opaque_bfloat16(&info);
+    const size_t path_size = tenlode_node_path(node, NULL, 0) + 1;
+    char *path = arena_alloc(&model->memory, path_size);
+    tenlode_keras_weight *weight = arena_alloc(&model->memory, sizeof *weight);
+    if (!path || !weight)
+        return error_memory(err);
+    (void)tenlode_node_path(node, path, path_size);
+    *weight = (tenlode_keras_weight){
+        .layer = arena_text(&model->memory, layer, strlen(layer)),
+        .name = arena_text(&model->memory, name, strlen(name)),
+        .path = path,
+        .shape = arena_copy(&model->memory, info.shape, info.rank * sizeof *info.shape),
+        .count = is_bfloat16 ? info.count / 2 : info.count,
+        .rank = info.rank - is_bfloat16,
+        .dtype = is_bfloat16 ? TENLODE_BF16 : info.dtype,
+        .node = node,
+    };
+    if (!weight->layer || !weight->name || !weight->shape ||
+        !buffer_append(is_state ? &model->state : &model->weights, &weight,
+                       sizeof(tenlode_keras_weight *)))
+        return error_memory(err);
+    ++*(is_state ? &model->info.state_count : &model->info.weight_count);
+    return claim_key(model, weight, err);
+}
+
+const tenlode_keras_weight *tenlode_keras_weight_at(const tenlode_keras *model, uint64_t index)
+{
+    const uint64_t own = model->info.weight_count;
+
+    if (index < own)
+        return ((tenlode_keras_weight **)model->weights.bytes)[index];
+    if (index - own < model->info.state_count)
+        return ((tenlode_keras_weight **)model->state.bytes)[index - own];
+    return NULL;
+}
+
+tenlode_status tenlode_keras_find(const tenlode_keras *model, const char *key,
+                                  const tenlode_keras_weight **out, tenlode_error *err)
+{
+    if (!model || !key || !out)
+        return error_set(err, TENLODE_ERR_ARGUMENT, "an argument is NULL");
+    const map_entry *entry = map_find(&model->keys, key, strlen(key));
+    *out = entry ? entry->value.pointer : NULL;
+    if (*out)
+        return TENLODE_OK;
+    error_format(err, TENLODE_ERR_NOT_FOUND, "no such weight");
+    error_prefix_place(err, model->name, key);
+    return TENLODE_ERR_NOT_FOUND;
+}
+
+/* Reads `count` elements: all, or those of a slice. */
+static tenlode_status read_part(const tenlode_keras_weight *weight, const tenlode_range *slice,
+                                tenlode_dtype dtype, void *dst, uint64_t count, tenlode_error *err)
+{
+    const tenlode_read_options options =
+        TENLODE_READ_OPTIONS(.slice = slice, .slice_rank = slice ? weight->rank : 0);
+    tenlode_info info;
+
+    TRY(tenlode_describe(weight->node, NULL, &info, err));
+    if (!is_opaque_bfloat16(&info) || !dtype_is_number(dtype))
+        return tenlode_read(weight->node, NULL, dtype, dst, count, &options, err);
+
+    /* Opaque bytes have no byte order. The machines that Keras runs on are little-endian. */
+    const cast_plan plan = {TENLODE_BF16, dtype, .swap_from = HOST_IS_BIG_ENDIAN};
+    uint16_t *bits = malloc((size_t)count * sizeof *bits + 1);
+    if (!bits)
+        return error_memory(err);
+    tenlode_status status =
+        tenlode_read(weight->node, NULL, TENLODE_U8, bits, 2 * count, &options, err);
+    const size_t fitted = status == TENLODE_OK ? cast_run(&plan, bits, dst, (size_t)count) : 0;
+    if (status == TENLODE_OK && fitted < count)
+        status = error_at_node(err, cast_explain(&plan, &bits[fitted], fitted, err), weight->node);
+    free(bits);
+    return status;
+}
+
+tenlode_status tenlode_keras_read(const tenlode_keras_weight *weight, tenlode_dtype dtype,
+                                  void *dst, uint64_t count, tenlode_error *err)
+{
+    if (!weight || (!dst && count))
+        return error_set(err, TENLODE_ERR_ARGUMENT, "an argument is NULL");
+    if (count != weight->count)
+        return error_at(err, weight->node, TENLODE_ERR_SHAPE,
+                        "has %" PRIu64 " elements, but the buffer has %" PRIu64, weight->count,
+                        count);
+    return read_part(weight, NULL, dtype, dst, count, err);
+}
+
+static tenlode_status export_numbers(const tenlode_keras_weight *weight, tenlode_node to,
+                                     tenlode_write_options *options, loaded *l, tenlode_error *err)
+{
+    const tenlode_dtype dtype = weight->dtype;
+    const uint32_t rank = weight->rank;
+    tenlode_range block[TENLODE_MAX_RANK];
+    uint64_t shape[TENLODE_MAX_RANK];
+    blocks cut;
+
+    slice_of_all(rank, weight->shape, block);
+    blocks_in_order(&cut, rank, block, NULL, BLOCK_BYTES / tenlode_dtype_size(dtype));
+    if (!buffer_reuse(&l->numbers, cut.largest * tenlode_dtype_size(dtype)))
+        return error_memory(err);
+    if (weight->count <= cut.largest) {
+        TRY(read_part(weight, NULL, dtype, l->numbers.bytes, weight->count, err));
+        return tenlode_write(to, weight->key,
+                             &(tenlode_tensor){dtype, rank, weight->shape, l->numbers.bytes},
+                             options, err);
+    }
+    TRY(tenlode_define(to, weight->key, dtype, rank, weight->shape, options, err));
+    *options = TENLODE_WRITE_OPTIONS(.cast = options->cast, .slice = block, .slice_rank = rank);
+    for (uint64_t count; (count = blocks_next(&cut, block));) {
+        for (uint32_t axis = 0; axis < rank; axis++)
+            shape[axis] = block[axis].count;
+        TRY(read_part(weight, block, dtype, l->numbers.bytes, count, err));
+        TRY(tenlode_write(to, weight->key, &(tenlode_tensor){dtype, rank, shape, l->numbers.bytes},
+                          options, err));
+    }
+    return TENLODE_OK;
+}
+
+tenlode_status tenlode_keras_export(const tenlode_keras_weight *weight, tenlode_node to,
+                                    const tenlode_write_options *options, tenlode_error *err)
+{
+    tenlode_write_options own;
+    tenlode_file_info target;
+    loaded l = {0};
+    tenlode_status status;
+
+    if (!weight || !to.file)
+        return error_set(err, TENLODE_ERR_ARGUMENT, "an argument is NULL");
+    TRY(options_copy(&own, sizeof own, options, err));
+    own.struct_size = sizeof own;
+    tenlode_describe_file(to.file, &target);
+    if (weight->dtype == TENLODE_BF16 && !own.stored_dtype &&
+        (target.format == TENLODE_FORMAT_NPY || target.format == TENLODE_FORMAT_NPZ))
+        own.stored_dtype = TENLODE_F32;
+
+    /* Lookup layers keep their vocabulary as a weight of strings. */
+    if (dtype_is_number(weight->dtype))
+        status = export_numbers(weight, to, &own, &l, err);
+    else if ((status = loaded_read(&l, weight->node, NULL, TENLODE_NO_DTYPE, err)) == TENLODE_OK)
+        status = tenlode_write(to, weight->key, &l.tensor, &own, err);
+    loaded_free(&l);
+    return status;
+}
