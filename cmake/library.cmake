@@ -15,20 +15,6 @@ if(TENLODE_MINIMAL)
   list(FILTER own_sources EXCLUDE REGEX "/conventions/(keras|openpmd)/")
 endif()
 
-# A store whose folder has no sources yet reports itself as unsupported.
-set(absent "#include \"base/error.h\"\n#include \"stores/openers.h\"\n")
-foreach(pair hdf5/read:hdf5_reader_open hdf5/write:hdf5_writer_open numpy:numpy_open)
-  string(REPLACE ":" ";" pair ${pair})
-  list(GET pair 0 folder)
-  list(GET pair 1 opener)
-  if(NOT own_sources MATCHES "/stores/${folder}/")
-    string(APPEND absent "tenlode_status ${opener}(const store_request *r, store **s, tenlode_error *e)"
-           "{ (void)r, (void)s; return error_set(e, TENLODE_ERR_UNSUPPORTED, \"no ${folder}\"); }\n")
-  endif()
-endforeach()
-file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/absent.c CONTENT "${absent}")
-list(APPEND own_sources ${PROJECT_BINARY_DIR}/absent.c)
-
 add_library(tenlode_common_objects OBJECT ${common_sources})
 add_library(tenlode_own_objects OBJECT ${own_sources})
 target_link_libraries(tenlode_common_objects PRIVATE tenlode_settings ${core_libraries})

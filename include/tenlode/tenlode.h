@@ -430,7 +430,9 @@ enum {
     TENLODE_WALK_SELF = 1 << 1,      /* first the object itself, which need not be a group */
     TENLODE_WALK_ANY_ORDER = 1 << 2, /* siblings as stored: the fastest, in the least memory */
     TENLODE_WALK_ATTRS = 1 << 3,     /* instead, the attributes of the object, in byte order */
-    TENLODE_WALK_FIELDS = 1 << 4     /* instead, the fields of a record, in their own order */
+    TENLODE_WALK_FIELDS = 1 << 4,    /* instead, the fields of a record, in their own order */
+    TENLODE_WALK_VALUES = 1 << 5, /* with the `values` of small tensors: faster than reading each */
+    TENLODE_WALK_NO_INFO = 1 << 6 /* children are not looked at: their kind is unknown, or link */
 };
 
 typedef enum tenlode_link_kind {
@@ -453,6 +455,11 @@ typedef struct tenlode_entry {
     tenlode_link_kind link;
     tenlode_node node; /* may be kept; that of a link stands for what the link leads to */
     tenlode_info info;
+    /*
+     * With TENLODE_WALK_VALUES, the elements of a child that holds up to 256 bytes of numbers, as
+     * info.dtype. Else NULL, as when they cannot be read: tenlode_read() then tells why.
+     */
+    const void *values;
 } tenlode_entry;
 
 /* Release *out with tenlode_walk_close(), before the file. Do not change what is being walked. */

@@ -95,6 +95,21 @@ static tenlode_status read_numbers(value *v, void *context, tenlode_error *err)
     return TENLODE_OK;
 }
 
+bool value_read_small(value *v, void *dst, size_t capacity, tenlode_error *err)
+{
+    const store_type *type = v->type;
+    if (!dtype_is_number(type->dtype) || type->rank || v->stored->filters || v->count == 0 ||
+        v->count > capacity || v->count * type->item_size > capacity)
+        return false;
+    casting_sink c = {.sink = {.element_size = type->item_size, .put = put_cast},
+                      .plan = {.from = type->dtype,
+                               .to = type->dtype,
+                               .swap_from = type->big_endian != HOST_IS_BIG_ENDIAN},
+                      .dst = dst,
+                      .dst_size = type->item_size};
+    return value_read_stored(v, NULL, &c.sink, err) == TENLODE_OK;
+}
+
 static tenlode_status read_into(const tenlode_node *at, const char *path, const char *attr,
                                 read_request *r, const tenlode_read_options *options,
                                 tenlode_error *err)

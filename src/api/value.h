@@ -54,4 +54,7 @@ TENLODE_NODISCARD tenlode_status value_stored_boxes(value *v, buffer *boxes, uin
 /* The number of fields in a type, at every depth. */
 uint32_t fields_in(const store_type *type);
 
+/* Reads a tensor of plain numbers as its own dtype. False if it has no room, or fails. */
+bool value_read_small(value *v, void *dst, size_t capacity, tenlode_error *err);
+
 #endif

@@ -3,7 +3,7 @@
 #include "api/value.h"
 #include "base/error.h"
 
-#define KNOWN_FLAGS (2U * TENLODE_WALK_FIELDS - 1)
+#define KNOWN_FLAGS (2U * TENLODE_WALK_NO_INFO - 1)
 
 /* No HDF5 link takes fewer bytes, so a walk with more entries is going round in circles. */
 #define SMALLEST_LINK 4
@@ -31,6 +31,7 @@ struct tenlode_walk {
     arena first_paths;
     buffer ancestor_path;
     tenlode_entry entry;
+    _Alignas(max_align_t) uint8_t values[256];
 };
 
 static level *level_at(const tenlode_walk *walk, size_t depth)
@@ -122,6 +123,9 @@ static tenlode_status describe_child(value *v, void *context, tenlode_error *err
     tenlode_walk *walk = context;
     tenlode_entry *entry = &walk->entry;
     TRY(value_describe(v, &entry->info, err));
+    if (walk->flags & TENLODE_WALK_VALUES && entry->info.kind == TENLODE_KIND_TENSOR &&
+        value_read_small(v, walk->values, sizeof walk->values, err))
+        entry->values = walk->values;
     if (entry->info.kind != TENLODE_KIND_GROUP || !(walk->flags & TENLODE_WALK_RECURSIVE))
         return TENLODE_OK;
     TRY(earlier_path(walk, v->place->ref.id, v->object->is_shared, &entry->target, err));
@@ -145,6 +149,10 @@ static tenlode_status visit_link(tenlode_walk *walk, view *v, const store_link *
         ((node *)&entry->node)->is_link = true;
         return TENLODE_OK;
     }
+    if (walk->flags & TENLODE_WALK_NO_INFO) {
+        mark_kind(entry, TENLODE_KIND_UNKNOWN);
+        return TENLODE_OK;
+    }
     place p = {.file = walk->file, .view = v, .ref = {link->id, entry->path}};
     return value_run_at(&p, &(value_job){.action = describe_child, .context = walk}, err);
 }
@@ -155,6 +163,7 @@ static void start_entry(tenlode_walk *walk, const store_link *link)
     entry->path = path_of(walk);
     entry->name = link->name.bytes;
     entry->target = entry->target_file = NULL;
+    entry->values = NULL;
     entry->depth = walk->depth;
     entry->link = link->kind;
 }
@@ -303,10 +312,12 @@ tenlode_status tenlode_walk_open(tenlode_node at, const char *path, uint32_t fla
                                  tenlode_walk **out, tenlode_error *err)
 {
     const uint32_t part_flags = flags & (TENLODE_WALK_ATTRS | TENLODE_WALK_FIELDS);
+    const bool enters_unseen = flags & TENLODE_WALK_NO_INFO && flags & TENLODE_WALK_RECURSIVE;
     const uint32_t tree_flags = flags & (TENLODE_WALK_RECURSIVE | TENLODE_WALK_SELF);
     if (out)
         *out = NULL;
-    if (!out || flags & ~KNOWN_FLAGS || (part_flags && tree_flags) || part_flags & (part_flags - 1))
+    if (!out || flags & ~KNOWN_FLAGS || (part_flags && tree_flags) ||
+        part_flags & (part_flags - 1) || enters_unseen)
         return error_set(err, TENLODE_ERR_ARGUMENT,
                          "tenlode_walk_open: `out` is NULL, or the flags do not go together");
     tenlode_walk *walk = calloc(1, sizeof *walk);
