@@ -34,6 +34,8 @@ if(CMAKE_Fortran_COMPILER_ID STREQUAL GNU)
   # It takes the address of the first element of arrays that may be empty.
   set_source_files_properties(view.F90 PROPERTIES COMPILE_OPTIONS
                               "-fcheck=no-bounds;-fno-sanitize=null")
+  # For `select rank`, gfortran multiplies the bounds of an array that is not allocated yet.
+  set_source_files_properties(file.F90 PROPERTIES COMPILE_OPTIONS -fwrapv)
 endif()
 target_link_libraries(tenlode_fortran PRIVATE $<BUILD_INTERFACE:tenlode_fortran_settings>)
 

@@ -1,8 +1,12 @@
 /*
- * gfortran takes the elements of a class(*) array to be a whole number of elements apart. That is
- * wrong for a section of components or substrings, which would be read and written in the wrong
- * places. Only its array descriptor, unchanged since GCC 8, shows this.
+ * For a section of numeric components, such as points%x, gfortran hands a class(*) argument the
+ * array of whole structures and calls them numbers. Only its array descriptor, whose layout dates
+ * from GCC 8, shows this.
+ *
+ * The descriptor's span would also show substrings and pointers to components, but it cannot be
+ * trusted: after `a = reshape(...)` has allocated `a`, it is not initialized.
  */
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -13,21 +17,14 @@ typedef struct descriptor {
     int version;
     signed char rank;
     signed char type;
-    short attribute;
-    ptrdiff_t span;
 } descriptor;
 
-/* Descriptors of other types are those of polymorphic arrays, whose sizes are not filled in. */
-enum { TYPE_INTEGER = 1, TYPE_CHARACTER = 6 };
+enum { TYPE_COMPLEX = 4, TYPE_DERIVED = 5 };
 
-/* The bytes that one unit of stride stands for, or -1 if the address of the component is lost. */
-int64_t h5fortran_element_span_(const descriptor *array, int64_t element_size);
+bool h5fortran_is_component_lost_(const descriptor *array, int64_t element_size);
 
-int64_t h5fortran_element_span_(const descriptor *array, int64_t element_size)
+bool h5fortran_is_component_lost_(const descriptor *array, int64_t element_size)
 {
-    if (array->type < TYPE_INTEGER || array->type > TYPE_CHARACTER)
-        return element_size;
-    if (array->type != TYPE_CHARACTER && array->element_size != (size_t)element_size)
-        return -1;
-    return array->span > element_size ? array->span : element_size;
+    return (array->type == TYPE_COMPLEX || array->type == TYPE_DERIVED) &&
+           array->element_size > (size_t)element_size;
 }

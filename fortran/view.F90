@@ -28,11 +28,10 @@ module h5fortran_view
 
 #ifdef __GFORTRAN__
     ! See descriptor.c.
-    function h5fortran_element_span(A, element_size) result(span)
+    logical(c_bool) function h5fortran_is_component_lost(A, element_size)
       import
       class(*), intent(in) :: A(..)
       integer(int64), value :: element_size
-      integer(int64) :: span
     end function
 #endif
   end interface
@@ -46,7 +45,7 @@ contains
     type(request), intent(inout) :: req
     class(*), intent(in), target :: A(..)
     type(view), intent(out) :: v
-    integer(int64) :: offsets(MAX_RANK), dense_step, span
+    integer(int64) :: offsets(MAX_RANK), dense_step
     integer(c_intptr_t) :: neighbour
     integer :: axis
 
@@ -68,11 +67,12 @@ contains
       call fail(req, TENLODE_ERR_ARGUMENT, "an assumed-size array has no shape")
     if (failed(req)) return
 
-    span = v%element_size
 #ifdef __GFORTRAN__
-    if (v%count > 0 .and. v%rank > 0) span = h5fortran_element_span(A, v%element_size)
-    if (span < 0) call fail(req, TENLODE_ERR_ARGUMENT, "gfortran cannot pass a section such " // &
-      "as points%x or z%im to this procedure: use an array of its own, or a pointer to the section")
+    if (v%count > 0 .and. v%rank > 0) then
+      if (h5fortran_is_component_lost(A, v%element_size)) call fail(req, TENLODE_ERR_ARGUMENT, &
+        "gfortran cannot pass a section such as points%x or z%im to this procedure: " // &
+        "copy it to an array of its own")
+    end if
 #endif
     v%is_dense = .true.
     dense_step = v%element_size
@@ -83,7 +83,6 @@ contains
         call inspect_element(A, offsets, v, neighbour)
         offsets(axis) = 0
         v%steps(axis) = neighbour - v%base
-        if (span /= v%element_size) v%steps(axis) = v%steps(axis) / v%element_size * span
       end if
       v%is_dense = v%is_dense .and. v%steps(axis) == dense_step
       dense_step = dense_step * v%extents(axis)

@@ -10,6 +10,8 @@ program test_arrays
   call every_rank_comes_back()
   call sections_are_written_and_read_in_place()
   call results_of_expressions_are_written()
+  call soil_the_stack()
+  call arrays_allocated_by_intrinsics_are_written()
   call sections_of_components_are_right_or_refused()
   call slices_count_from_one_and_include_their_end()
   call shapes_must_match()
@@ -188,6 +190,24 @@ contains
     call check(holds(h, "wrapped", a(:, 1:3:2)), "class(*) of a fixed rank")
   end subroutine
 
+  subroutine soil_the_stack()
+    integer(int64), volatile :: words(4000)
+    words = 24
+  end subroutine
+
+  ! gfortran leaves part of such an array's descriptor as it found it.
+  subroutine arrays_allocated_by_intrinsics_are_written()
+    type(hdf5_file) :: h
+    integer, allocatable :: a(:, :)
+    integer :: flat(6)
+
+    flat = [1, 2, 3, 4, 5, 6]
+    a = reshape(flat, [2, 3])
+    call h%open("intrinsics.h5", "w")
+    call h%write("a", a)
+    call check(holds(h, "a", a), "an array allocated by reshape")
+  end subroutine
+
   function doubled(a)
     integer, intent(in) :: a(:, :)
     integer, allocatable :: doubled(:, :)
@@ -218,8 +238,8 @@ contains
       character(3) :: name
     end type
     type(hdf5_file) :: h
-    type(point), target :: points(3)
-    real, pointer :: xs(:)
+    type(point) :: points(3)
+    complex :: z(3)
     real :: got(3)
     character(3) :: names(3)
 
@@ -233,22 +253,21 @@ contains
       call check_error(TENLODE_ERR_ARGUMENT, "a section such as points%x")
     end if
 
-    xs => points%x
-    call h%write("x", xs)
+    z = [(1, 2), (3, 4), (5, 6)]
+    call h%write("imaginary", z%im, stat=stat, errmsg=errmsg)
+    if (stat == 0) then
+      call h%read("imaginary", got)
+      call check(all(got == [2, 4, 6]), "a section of imaginary parts")
+    else
+      call check_error(TENLODE_ERR_ARGUMENT, "z%im")
+    end if
+
+    call h%write("x", [points%x])
     call h%read("x", got)
-    call check(all(got == [1.5, 2.5, 3.5]), "written through a pointer to components")
-    call h%write("x", [4., 5., 6.])
-    call h%read("x", xs)
-    call check(all(points%x == [4, 5, 6]) .and. all(points%id == [1, 2, 3]), "read through it")
-    call h%write("copy", [points%x])
-    call h%read("copy", got)
-    call check(all(got == [4, 5, 6]), "an array constructor of components")
-    call h%write("names", points%name)
+    call check(all(got == [1.5, 2.5, 3.5]), "an array constructor of components")
+    call h%write("names", [points%name])
     call h%read("names", names)
-    call check(all(names == ["one", "two", "six"]), "string components")
-    call h%write("ends", names(:) (2:3))
-    call h%read("ends", points%name)
-    call check(all(points%name == ["ne", "wo", "ix"]), "substrings")
+    call check(all(names == ["one", "two", "six"]), "and of string components")
   end subroutine
 
   subroutine slices_count_from_one_and_include_their_end()
