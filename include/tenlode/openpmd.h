@@ -38,7 +38,7 @@ enum {
     TENLODE_PMD_ONE_COMMIT = 1 << 0,
     /*
      * An update drops the iterations from `restart_from` on. In a file-based series they stay until
-     * they are written again. Not for BP4.
+     * they are written again.
      */
     TENLODE_PMD_RESTART = 1 << 1
 };

@@ -5,7 +5,6 @@
 #include "base/error.h"
 #include "base/options.h"
 #include "base/slice.h"
-#include "conventions/openpmd/mandatory.h"
 #include "conventions/openpmd/series.h"
 
 #define BLOCK_BYTES (UINT64_C(16) << 20)
@@ -364,27 +363,6 @@ static tenlode_status copy_outside(copier *c, uint64_t source_unit, tenlode_erro
     return status;
 }
 
-/* A native ADIOS2 attribute cannot be taken back. Each one that the source drops is told once. */
-static tenlode_status mention_lingering(copier *c, tenlode_error *err)
-{
-    const pmd_draft *draft = &c->to->writer.draft;
-
-    for (const pmd_object *object = draft->first; object; object = object->next) {
-        for (pmd_attr *attr = object->attrs; attr; attr = attr->next) {
-            if (!pmd_attr_lingers(draft, attr) || pmd_is_marker(object->role, attr->name))
-                continue;
-            error_format(err, TENLODE_ERR_UNSUPPORTED,
-                         "attribute %s is gone in iteration %" PRIu64 ", but stays: in this "
-                         "layout a variable-based series cannot drop one",
-                         attr->name, c->from->current.index);
-            pmd_writer_prefix(c->to, object->path, err);
-            TRY(excuse(c, TENLODE_ERR_UNSUPPORTED, err));
-            attr->is_in_file = false;
-        }
-    }
-    return TENLODE_OK;
-}
-
 static tenlode_status copy_iteration(copier *c, uint64_t source_unit, tenlode_error *err)
 {
     pmd_writer *writer = &c->to->writer;
@@ -394,10 +372,6 @@ static tenlode_status copy_iteration(copier *c, uint64_t source_unit, tenlode_er
     tenlode_status status = copy_tree(c, c->from->current.node, false, err);
     if (status == TENLODE_OK)
         status = copy_outside(c, source_unit, err);
-    if (status == TENLODE_OK)
-        status = pmd_writer_place(c->to, "", pmd_fill_in(&writer->draft, err), err);
-    if (status == TENLODE_OK)
-        status = mention_lingering(c, err);
     if (status == TENLODE_OK)
         status = tenlode_pmd_end(c->to, err);
     if (writer->is_open)

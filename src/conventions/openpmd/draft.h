@@ -82,12 +82,6 @@ TENLODE_NODISCARD tenlode_status pmd_draft_set_text(pmd_draft *draft, pmd_object
                                                     const char *name, const char *text,
                                                     tenlode_error *err);
 
-/* Whether an attribute was not set in this round, but would show with an earlier value. */
-static inline bool pmd_attr_lingers(const pmd_draft *draft, const pmd_attr *attr)
-{
-    return attr->is_in_file && attr->round != draft->round;
-}
-
 /* The value of an attribute in this round, or NULL. */
 const tenlode_tensor *pmd_draft_get(const pmd_draft *draft, const pmd_object *object,
                                     const char *name);

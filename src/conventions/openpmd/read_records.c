@@ -5,20 +5,8 @@
 #include "base/error.h"
 #include "base/options.h"
 #include "base/slice.h"
+#include "conventions/node_error.h"
 #include "conventions/openpmd/series.h"
-
-/* Puts a node's file and path before a cause, and gives `status`. */
-static tenlode_status place_at(tenlode_node node, tenlode_status status, tenlode_error *err)
-{
-    tenlode_file_info about;
-    char path[512];
-
-    if (status == TENLODE_OK)
-        return status;
-    tenlode_describe_file(node.file, &about);
-    tenlode_node_path(node, path, sizeof path);
-    return error_place(err, status, about.name, path);
-}
 
 /* Leaves the real path in `scratch`. */
 static tenlode_status locate(tenlode_pmd_series *series, const char *path, const void *result,
@@ -60,7 +48,7 @@ static tenlode_status gather_names(tenlode_node node, buffer *names, uint64_t *c
     while (status == TENLODE_OK && (status = tenlode_walk_next(walk, &entry, err)) == TENLODE_OK &&
            entry) {
         if (!buffer_append(names, entry->name, strlen(entry->name) + 1))
-            status = place_at(node, error_memory(err), err);
+            status = error_at_node(err, error_memory(err), node);
         ++*count;
     }
     tenlode_walk_close(walk);
@@ -123,10 +111,8 @@ tenlode_status pmd_describe_constant(tenlode_node group, tenlode_pmd_component *
         return TENLODE_OK;
     TRY(tenlode_describe(value, NULL, &info, err));
     if (info.count != 1)
-        return place_at(group,
-                        error_set(err, TENLODE_ERR_FORMAT,
-                                  "a constant has one value, not %" PRIu64, info.count),
-                        err);
+        return error_at_node(err, error_set(err, TENLODE_ERR_FORMAT,
+                                  "a constant has one value, not %" PRIu64, info.count), group);
     component->dtype = info.dtype;
     component->is_constant = 1;
     TRY(tenlode_describe(shape, NULL, &info, err));
@@ -136,8 +122,7 @@ tenlode_status pmd_describe_constant(tenlode_node group, tenlode_pmd_component *
         if (checked_count(component->rank, component->shape, &component->count))
             return TENLODE_OK;
     }
-    return place_at(group, error_set(err, TENLODE_ERR_LIMIT, "the constant's shape is too large"),
-                    err);
+    return error_at_node(err, error_set(err, TENLODE_ERR_LIMIT, "the constant's shape is too large"), group);
 }
 
 /* Sets all of `component` but its units. */
@@ -159,7 +144,7 @@ static tenlode_status describe_values(tenlode_node node, tenlode_pmd_component *
     TRY(pmd_describe_constant(node, component, &is_constant, err));
     if (is_constant)
         return TENLODE_OK;
-    return place_at(node, error_set(err, TENLODE_ERR_TYPE, "it is a group, not a component"), err);
+    return error_at_node(err, error_set(err, TENLODE_ERR_TYPE, "it is a group, not a component"), node);
 }
 
 tenlode_status tenlode_pmd_describe(tenlode_pmd_series *series, const char *path,
@@ -208,7 +193,7 @@ static tenlode_status read_values(tenlode_node node, tenlode_dtype dtype, void *
     TRY(describe_values(node, &component, err));
     if (!component.is_constant)
         return tenlode_read(node, NULL, dtype, dst, count, given, err);
-    TRY(place_at(node, check_request(&component, dst, count, given, &options, err), err));
+    TRY(error_at_node(err, check_request(&component, dst, count, given, &options, err), node));
     if (count == 0)
         return TENLODE_OK;
     TRY(tenlode_read_attr(node, NULL, "value", dtype, dst, 1,

@@ -170,20 +170,15 @@ static tenlode_status store_attrs(const tenlode_pmd_series *series, const pmd_dr
                                   const pmd_object *object, tenlode_node node, bool is_kept,
                                   tenlode_error *err)
 {
-    const bool outlive_step = series->writer.attr_layout != TENLODE_ATTRS_VARIABLES;
-
     for (pmd_attr *attr = object->attrs; attr; attr = attr->next) {
-        if (pmd_attr_lingers(draft, attr) && object->form == PMD_GROUP &&
-            pmd_is_marker(object->role, attr->name))
-            return pmd_writer_place(series, object->path,
-                                    error_set(err, TENLODE_ERR_UNSUPPORTED,
-                                              "it was constant in an earlier step, and ADIOS2 "
-                                              "cannot take that back to give it components"),
-                                    err);
-        if (attr->round == draft->round && attr->is_changed) {
+        if (attr->round != draft->round) {
+            if (attr->is_in_file)
+                TRY(pmd_optional(tenlode_remove_attr(node, NULL, attr->name, err), NULL));
+            attr->is_in_file = false;
+        } else if (attr->is_changed) {
             TRY(store_attr(series, node, attr, err));
             attr->is_changed = false;
-            attr->is_in_file = is_kept && outlive_step;
+            attr->is_in_file = is_kept;
             attr->stored_dtype = is_kept ? attr->value.dtype : TENLODE_NO_DTYPE;
         }
     }
@@ -195,9 +190,6 @@ static tenlode_status store_header(tenlode_pmd_series *series, tenlode_error *er
     pmd_writer *writer = &series->writer;
 
     TRY(pmd_writer_place(series, "/", complete_header(series, err), err));
-    /* A stream's reader may join at any step. */
-    if (series->format == TENLODE_FORMAT_SST)
-        mark_header_changed(writer);
     return store_attrs(series, &writer->header, writer->root, tenlode_root(writer->file),
                        pmd_has_steps(series) && !is_file_based(series), err);
 }

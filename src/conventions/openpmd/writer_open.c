@@ -45,15 +45,13 @@ static tenlode_status settle_paths(tenlode_pmd_series *series, tenlode_error *er
     return TENLODE_OK;
 }
 
-/* BP5 drops the steps from the first one that holds a dropped iteration. */
+/* ADIOS2 drops the steps from the first one that holds a dropped iteration. */
 static tenlode_status cut_steps(tenlode_pmd_series *series, const pmd_places *places,
                                 size_t position, tenlode_error *err)
 {
     const uint64_t step = pmd_place_at(places, position)->step;
     buffer parameters = {0};
 
-    if (series->format != TENLODE_FORMAT_BP5)
-        return error_set(err, TENLODE_ERR_UNSUPPORTED, "BP4 cannot drop iterations");
     for (size_t i = 0; i < pmd_place_count(places); i++) {
         const pmd_place *place = pmd_place_at(places, i);
         if (place->index < series->options.restart_from && place->step >= step)
