@@ -17,3 +17,5 @@ add_dependencies(ours_openpmd tenlode_modules)
 
 add_executable(openpmd_api peer.cpp)
 target_link_libraries(openpmd_api PRIVATE openPMD::openPMD)
+# A conda build needs the C++ runtime that lies beside it, which may be newer than the compiler's.
+target_link_options(openpmd_api PRIVATE -L$<TARGET_FILE_DIR:openPMD::openPMD>)

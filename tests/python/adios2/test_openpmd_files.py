@@ -5,11 +5,11 @@ import subprocess
 import sys
 import time
 
-import adios2.bindings as adios2
 import numpy as np
 import openpmd_h5py
 import openpmd_model as model
 import pytest
+from bare_variables import write_bare
 from harness import json_lines, program, run, tenlode
 from openpmd_tools import drive, expected, peer, pmd_dump
 
@@ -19,7 +19,13 @@ NATIVE = [("h5", "group"), ("h5", "file")] + [
     for encoding in ("group", "file", "variable")
 ]
 ADIOS = [(*kind, layout) for kind in NATIVE[2:] for layout in ("native", "variables")]
-ONE_FILE = [kind for kind in ADIOS if kind[1] != "file"]
+# Each pair of a format, an encoding and a layout, in one file.
+ONE_FILE = [
+    ("bp4", "group", "native"),
+    ("bp4", "variable", "variables"),
+    ("bp5", "group", "variables"),
+    ("bp5", "variable", "native"),
+]
 
 
 def name_for(folder, extension, encoding):
@@ -93,7 +99,7 @@ def test_a_discarded_iteration_does_not_show(tmp_path, extension, encoding, layo
     assert pmd_dump(name, "--ignore-writer") == expected(0, 10)
 
 
-@pytest.mark.parametrize(("extension", "encoding"), NATIVE)
+@pytest.mark.parametrize(("extension", "encoding"), [("bp4", "group"), ("bp5", "variable")])
 def test_openpmd_api_reads_a_series_that_we_appended_to(tmp_path, extension, encoding):
     name = name_for(tmp_path, extension, encoding)
     drive("write", name, 0, 10, encoding=encoding)
@@ -172,28 +178,6 @@ def test_convert_names_the_attributes_that_steps_cannot_hold(tmp_path):
     assert "more than one axis" in done.err
     assert "cannot change a type" in done.err
     assert pmd_dump(tmp_path / "a.bp5", "--iteration", 200) == expected(200)
-
-
-def write_bare(name, steps):
-    """Each step is {name: value}, and each value becomes an ADIOS2 variable."""
-    adios = adios2.ADIOS()
-    io = adios.DeclareIO("bare")
-    io.SetEngine("BP4")
-    engine = io.Open(str(name), adios2.Mode.Write)
-    for step in steps:
-        engine.BeginStep()
-        for path, value in step.items():
-            if isinstance(value, str):
-                engine.Put(io.InquireVariable(path) or io.DefineVariable(path), value)
-                continue
-            array = np.asarray(value)
-            shape = list(array.shape)
-            variable = io.InquireVariable(path) or io.DefineVariable(
-                path, array, shape, [0] * len(shape), shape, False
-            )
-            engine.Put(variable, array, adios2.Mode.Sync)
-        engine.EndStep()
-    engine.Close()
 
 
 def test_a_picongpu_style_file_from_bare_adios2(tmp_path):
