@@ -182,7 +182,7 @@ static tenlode_status read_entries(scanner *s, const tenlode_minmax_key *only, c
             decode_entry(words, i < s->op_count ? TENLODE_MINMAX_OP : TENLODE_MINMAX_INPUT);
         if (only && !key_equals(only, &entry.key))
             continue;
-        const tenlode_status status = collector_add(into, &entry, err);
+        const tenlode_status status = collector_add(into, &entry.key, entry.min, entry.max, err);
         char text[TENLODE_MINMAX_KEY_TEXT_SIZE];
         if (status != TENLODE_OK)
             return error_wrap(err, status, RUN_PREFIX "%" PRIu32 "/%s", s->run,

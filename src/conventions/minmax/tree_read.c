@@ -12,6 +12,9 @@
 /* Runs are found this many at a time, since a node for each of a million would take 128 MB. */
 #define BATCH_RUNS 16384
 
+/* A thread takes neighbouring runs, which share blocks, about this many times in a batch. */
+#define STRETCHES 24
+
 #define NO_SUCH_NAME "not a name of the min-max layout"
 
 /* How deep a group is below /value. */
@@ -36,7 +39,8 @@ typedef struct tree_reader {
     collector *collectors; /* one for each thread; likewise `strays` */
     strays *strays;
     buffer batch; /* found_run */
-    buffer spans; /* run_span, the last ones for the batch */
+    size_t stretch; /* runs that a thread takes at a time */
+ buffer spans; /* run_span, the last ones for the batch */
     atomic_uint_fast64_t objects;
 } tree_reader;
 
@@ -76,15 +80,18 @@ static tenlode_status refuse_entry(const tenlode_node *node, const tenlode_info 
     return error_at_node(err, TENLODE_ERR_FORMAT, *node);
 }
 
+/* `pair` is NULL unless a walk has read it already. */
 static inline tenlode_status read_entry(collector *into, const tenlode_minmax_key *key,
-                                        const tenlode_node *node, const tenlode_info *info,
-                                        tenlode_error *err)
-{
-    if (info->kind != TENLODE_KIND_TENSOR || info->dtype != TENLODE_F32 || info->count != 2)
+                                        const tenlode_node *node, const tenlode_info *info, const float *pair,
+ tenlode_error *err)
+{ if (info->kind != TENLODE_KIND_TENSOR || info->dtype != TENLODE_F32 || info->count != 2)
         return refuse_entry(node, info, err);
-    float pair[2];
-    TRY(tenlode_read(*node, NULL, TENLODE_F32, pair, 2, NULL, err));
-    const tenlode_status status = collector_add(into, &(run_entry){*key, pair[0], pair[1]}, err);
+    float own[2];
+    if (!pair) {
+        TRY(tenlode_read(*node, NULL, TENLODE_F32, own, 2, NULL, err));
+        pair = own;
+    }
+    const tenlode_status status = collector_add(into, key, pair[0], pair[1], err);
     return status == TENLODE_OK ? TENLODE_OK : error_at_node(err, status, *node);
 }
 
@@ -93,7 +100,7 @@ static tenlode_status read_linked_entry(collector *into, const tenlode_minmax_ke
 {
     tenlode_info info;
     TRY(tenlode_describe(*node, NULL, &info, err));
-    return read_entry(into, key, node, &info, err);
+    return read_entry(into, key, node, &info, NULL, err);
 }
 
 static tenlode_status read_group(tree_reader *r, uint32_t worker, const tenlode_node *group,
@@ -101,7 +108,8 @@ static tenlode_status read_group(tree_reader *r, uint32_t worker, const tenlode_
 {
     collector *into = &r->collectors[worker];
     tenlode_walk *walk = NULL;
-    TRY(tenlode_walk_open(*group, NULL, TENLODE_WALK_ANY_ORDER, &walk, err));
+    const uint32_t detail = depth == IN_SUBGRAPH ? TENLODE_WALK_VALUES : TENLODE_WALK_NO_INFO;
+TRY(tenlode_walk_open(*group, NULL, TENLODE_WALK_ANY_ORDER | detail, &walk, err));
 
     tenlode_status status = TENLODE_OK;
     uint64_t objects = 0;
@@ -112,7 +120,7 @@ static tenlode_status read_group(tree_reader *r, uint32_t worker, const tenlode_
         if (depth == IN_SUBGRAPH && key_parse_leaf(entry->name, key))
             status = entry->info.kind == TENLODE_KIND_LINK
                          ? read_linked_entry(into, key, &entry->node, err)
-                         : read_entry(into, key, &entry->node, &entry->info, err);
+                         : read_entry(into, key, &entry->node, &entry->info, entry->values, err);
         else if (depth == IN_MODEL && name_parse(entry->name, SUBGRAPH_PREFIX, &key->subgraph))
             status = read_group(r, worker, &entry->node, IN_SUBGRAPH, key, err);
         else if (depth == IN_RUN && name_parse(entry->name, MODEL_PREFIX, &key->model))
@@ -134,9 +142,8 @@ static tenlode_status read_only_entry(tree_reader *r, collector *into, tenlode_n
     return read_linked_entry(into, r->only, &node, err);
 }
 
-static tenlode_status read_run(void *context, uint64_t index, uint32_t worker, tenlode_error *err)
+static tenlode_status read_run(tree_reader *r, size_t index, uint32_t worker, tenlode_error *err)
 {
-    tree_reader *r = context;
     const found_run *run = (const found_run *)r->batch.bytes + index;
     collector *into = &r->collectors[worker];
     const uint32_t first = collector_count(into);
@@ -147,6 +154,16 @@ static tenlode_status read_run(void *context, uint64_t index, uint32_t worker, t
     run_span *end = (run_span *)(r->spans.bytes + r->spans.size);
     run_span *batch = end - r->batch.size / sizeof *run;
     batch[index] = (run_span){run->number, worker, first, collector_count(into) - first};
+    return TENLODE_OK;
+}
+
+static tenlode_status read_stretch(void *context, uint64_t index, uint32_t worker, tenlode_error *err)
+{
+    tree_reader *r = context;
+    const size_t first = (size_t)index * r->stretch;
+    const size_t end = (size_t)min_u64(first + r->stretch, r->batch.size / sizeof(found_run));
+    for (size_t run = first; run < end; run++)
+        TRY(read_run(r, run, worker, err));
     return TENLODE_OK;
 }
 
@@ -168,7 +185,8 @@ static tenlode_status read_batch(tree_reader *r, tenlode_error *err)
         return error_memory(err);
     qsort(r->batch.bytes, count, sizeof(found_run), compare_numbers);
     TRY(count_objects(r, count, err));
-    TRY(parallel_for(count, r->threads, read_run, r, err));
+    r->stretch = (size_t)ceil_div(count, (uint64_t)r->threads * STRETCHES);
+ TRY(parallel_for(ceil_div(count, r->stretch), r->threads, read_stretch, r, err));
     r->batch.size = 0;
     return TENLODE_OK;
 }
@@ -181,7 +199,7 @@ static tenlode_status open_values(tenlode_file *file, tenlode_walk **walk, tenlo
         (status == TENLODE_OK && info.kind != TENLODE_KIND_GROUP))
         return layout_error(err, file, LAYOUT_MINMAX, "it has no group " VALUE_GROUP);
     TRY(status);
-    return tenlode_walk_open(tenlode_root(file), VALUE_GROUP, TENLODE_WALK_ANY_ORDER, walk, err);
+    return tenlode_walk_open(tenlode_root(file), VALUE_GROUP, TENLODE_WALK_ANY_ORDER | TENLODE_WALK_NO_INFO, walk, err);
 }
 
 static tenlode_status refuse_runless(tenlode_file *file, tenlode_error *err)
