@@ -154,12 +154,17 @@ tenlode_status open_input(const arguments *args, const char *name, tenlode_file 
 static struct {
     char message[1024];
     char contact_file[4096];
+    struct sigaction on_interrupt; /* before the wait */
 } no_reader;
 
 static void give_up_on_reader(int number)
 {
-    (void)number;
     unlink(no_reader.contact_file);
+    if (number != SIGALRM) {
+        signal(number, SIG_DFL);
+        raise(number);
+        return;
+    }
     (void)!write(STDERR_FILENO, no_reader.message, strlen(no_reader.message));
     _exit(EXIT_FAILED);
 }
@@ -174,13 +179,20 @@ void limit_wait_for_reader(const arguments *args, const char *name)
              timeout);
     snprintf(no_reader.contact_file, sizeof no_reader.contact_file, "%s", name);
     signal(SIGALRM, give_up_on_reader);
+    sigaction(SIGINT, NULL, &no_reader.on_interrupt);
+    if (no_reader.on_interrupt.sa_handler != SIG_IGN)
+        signal(SIGINT, give_up_on_reader);
     const struct timeval wait = {(time_t)timeout, (suseconds_t)(fmod(timeout, 1) * 1e6)};
     setitimer(ITIMER_REAL, &(struct itimerval){.it_value = wait}, NULL);
 }
 
 void end_wait_for_reader(void)
 {
+    if (!no_reader.contact_file[0])
+        return;
     setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
+    sigaction(SIGINT, &no_reader.on_interrupt, NULL);
+    no_reader.contact_file[0] = 0;
 }
 
 tenlode_status open_output(const arguments *args, const char *name, tenlode_file **file,

@@ -1,5 +1,6 @@
 """diff beside h5diff, and dump beside h5dump."""
 
+import dataclasses
 import shutil
 from pathlib import Path
 
@@ -31,7 +32,8 @@ def run(bench: Bench) -> None:
         "tenlode": [tenlode, "diff", *many],
         "h5diff": ["h5diff", *many],
     }
-    bench.compare("diff, 100,000 tensors", contestants, target=50)
+    # h5diff needs tens of seconds.
+    dataclasses.replace(bench, rounds=1).compare("diff, 100,000 tensors", contestants, target=50)
 
     large = with_copy(bench, bench.input("noise-128m.h5", lambda path: write_noise(path, 1 << 25)))
     contestants = {

@@ -4,6 +4,7 @@ import contextlib
 import os
 import pty
 import subprocess
+import time
 
 import h5py
 from harness import program
@@ -29,7 +30,12 @@ def damage_chunk(path, name, index=0):
         raw.write(b"\xff" * min(chunk.size, 16))
 
 
-def on_terminal(*arguments, status=0, **environment):
+def make_talkative(path):
+    """Converting it to .npz gives more messages than a pipe holds, so the job waits for a reader."""
+    return make(path, {"x": [1], "y": [2]}, {f"{index}{'x' * 800}": 1 for index in range(200)})
+
+
+def on_terminal(*arguments, status=0, pause=0, **environment):
     """All that the program writes when stdout and stderr are a terminal."""
     ours, theirs = pty.openpty()
     variables = {**os.environ, "TERM": "xterm", "NO_COLOR": "", **environment}
@@ -38,6 +44,8 @@ def on_terminal(*arguments, status=0, **environment):
         os.close(theirs)
         output = b""
         with contextlib.suppress(OSError):
+            output = os.read(ours, 1)
+            time.sleep(pause)
             while part := os.read(ours, 1 << 16):
                 output += part
     os.close(ours)

@@ -7,7 +7,7 @@ import subprocess
 import h5py
 import numpy as np
 import pytest
-from cli_support import make, on_terminal
+from cli_support import make, make_talkative, on_terminal
 from harness import program, tenlode
 
 
@@ -166,8 +166,7 @@ def test_columns_line_up(tmp_path):
 
 
 def test_a_long_job_shows_progress_on_a_terminal_and_takes_it_away(tmp_path):
-    noise = np.random.default_rng(1).integers(0, 4, 24 << 20, dtype=np.uint8)
-    source = make(tmp_path / "a.h5", {"x": noise})
-    shown = on_terminal("convert", source, tmp_path / "b.h5", "--deflate", 9, "--threads", 1)
+    files = make_talkative(tmp_path / "a.h5"), tmp_path / "b.npz"
+    shown = on_terminal("convert", *files, "--skip-unsupported", status=1, pause=0.3)
     assert re.search(r"\rconverting \[#* *\] +\d+%", shown)
     assert shown.endswith("\r\x1b[K")

@@ -3,13 +3,11 @@
 import resource
 import signal
 import subprocess
-import time
-from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
-from cli_support import damage_chunk, make
+from cli_support import damage_chunk, make, make_talkative
 from harness import dump, program, tenlode
 
 
@@ -188,13 +186,14 @@ def test_a_failed_convert_leaves_nothing(tmp_path, file):
 
 
 def test_ctrl_c_leaves_no_partial_output(tmp_path, file):
-    make(file, {"x": np.random.default_rng(1).integers(0, 4, 64 << 20, dtype=np.uint8)})
-    command = [program("tenlode"), "convert", file, tmp_path / "b.h5", "--deflate", "9"]
-    with subprocess.Popen(
-        command, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
-    ) as process:
-        while "wchar: 0\n" in Path(f"/proc/{process.pid}/io").read_text():
-            time.sleep(0.01)
-        process.send_signal(signal.SIGINT)
-    assert process.returncode == -signal.SIGINT
+    def as_in_the_foreground():
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    make_talkative(file)
+    command = [program("tenlode"), "convert", file, tmp_path / "b.npz", "--skip-unsupported"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, preexec_fn=as_in_the_foreground) as job:
+        job.stderr.readline()
+        job.send_signal(signal.SIGINT)
+        assert job.stderr.read().endswith(b"b.npz: interrupted\n")
+    assert job.returncode == -signal.SIGINT
     assert list(tmp_path.iterdir()) == [file]
