@@ -150,11 +150,7 @@ typedef struct block {
 static const void *place_block(const writer *w, const block *b, tenlode_range *box, max_align_t *pair)
 {
     const uint32_t rank = b->form.rank;
-    bool is_all_zeros = true;
-    for (uint32_t axis = 0; axis < rank; axis++) {
-        box[axis] = b->box ? b->box[axis] : (tenlode_range){0, b->shape[axis], 1};
-        is_all_zeros &= b->shape[axis] == 0;
-    }
+    for (uint32_t axis = 0; axis < rank; axis++) box[axis] = b->box ? b->box[axis] : (tenlode_range){0, b->shape[axis], 1};
     const uint64_t count = slice_count(rank, box);
     if (count > 1 || rank == 0 || (count == 1 && !codec_needs_two_elements(b->codec)))
         return b->data;
@@ -166,8 +162,9 @@ static const void *place_block(const writer *w, const block *b, tenlode_range *b
         for (uint32_t axis = 0; axis < rank && count == 0; axis++)
             box[axis] = (tenlode_range){b->shape[axis], 1, 1};
         box[rank - 1].count = 2;
-    } else if (is_all_zeros && w->options.format != TENLODE_FORMAT_BP5) {
-        box[0].start = 1; /* or BP4 would take the array for a scalar */
+    } else if (w->options.format != TENLODE_FORMAT_BP5) {
+        /* At the origin, streams read junk from an empty block, and BP4 may take it for a scalar. */
+        box[0].start = max_u64(b->shape[0], 1);
     }
     return pair;
 }

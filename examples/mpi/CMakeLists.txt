@@ -1,0 +1,15 @@
+# Builds on its own against an installed tenlode that has MPI, or as part of tenlode's tests.
+cmake_minimum_required(VERSION 3.20)
+if(TARGET example_diffuse OR (TARGET tenlode::tenlode AND NOT TENLODE_MPI))
+  return()
+endif()
+if(NOT TARGET tenlode::tenlode)
+  project(diffuse LANGUAGES C)
+  find_package(tenlode REQUIRED)
+  find_package(MPI REQUIRED COMPONENTS C)
+endif()
+
+add_executable(example_diffuse diffuse.c)
+target_link_libraries(example_diffuse PRIVATE tenlode::tenlode MPI::MPI_C)
+add_executable(example_follow follow.c)
+target_link_libraries(example_follow PRIVATE tenlode::tenlode)

@@ -1,0 +1,103 @@
+#!/bin/bash
+# Runs the MPI tests of a build with TENLODE_MPI and TENLODE_TESTS, on 2 and on 4 ranks, in a
+# network namespace that has only loopback. MPICH's mpiexec and h5dump must be on the PATH.
+#
+# Usage: run.sh BUILD_DIR
+# shellcheck disable=SC2317  # the tests are called through `try`
+set -u
+if [ "${2-}" != isolated ]; then
+    exec "$(dirname "$0")/../loopback.sh" bash "$0" "$(realpath "${1:?usage: run.sh BUILD_DIR}")" isolated
+fi
+bin=$1/bin
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+passed=0
+failed=0
+
+on() {
+    timeout 120 mpiexec -launcher fork -iface lo -hosts 127.0.0.1 -n "$@"
+}
+
+# Runs a test in a folder of its own, and stops it at its first failing command.
+try() {
+    mkdir "$scratch/$((passed + failed))"
+    (
+        set -e -o pipefail
+        cd "$scratch/$((passed + failed))"
+        "$@"
+    ) > "$scratch/log" 2>&1
+    # shellcheck disable=SC2181  # as the condition of an `if`, the subshell would ignore `set -e`
+    if [ $? = 0 ]; then
+        passed=$((passed + 1))
+        echo "ok      $*"
+    else
+        failed=$((failed + 1))
+        echo "FAILED  $*"
+        cat "$scratch/log"
+    fi
+}
+
+use_layout() {
+    if [ "$1" = variables ]; then
+        export OPENPMD_NEW_ATTRIBUTE_LAYOUT=1
+    fi
+}
+
+# slices RANKS NAME [LAYOUT]: other ranks read them back, and so does one process without MPI.
+slices() {
+    use_layout "${3-native}"
+    on "$1" "$bin/mpi_slices" write "$2"
+    on $((6 - $1)) "$bin/mpi_slices" read "$2"
+    "$bin/tenlode" check "$2"
+    if [ "$2" = out.h5 ]; then
+        h5dump -y -w 0 -d /fields/x -o values "$2"
+    else
+        "$bin/tenlode" get "$2" /fields/x --as int32 --json | sed 's/.*"values"//' > values
+    fi
+    grep -o '[0-9]\+' values | diff - <(seq 0 68)
+}
+
+refusals() {
+    on "$1" "$bin/mpi_slices" refuse "$2"
+    test "$(ls -A)" = "$2"
+}
+
+# Each rank has a data file of its own, and the last of them is cut.
+cut_folder() {
+    on "$1" "$bin/mpi_slices" write "$2" NumAggregators="$1"
+    truncate -s -5 "$2/data.$(($1 - 1))"
+    on "$1" "$bin/mpi_slices" salvage "$2"
+}
+
+stream() {
+    use_layout "$2"
+    on "$1" "$bin/mpi_slices" write run.sst &
+    on 2 "$bin/mpi_slices" read run.sst
+    wait $!
+}
+
+# The follower sees the heat conserved, and the same numbers as in a file from one rank.
+example() {
+    on "$1" "$bin/example_diffuse" plate.sst &
+    timeout 120 "$bin/example_follow" plate.sst > streamed
+    wait $!
+    test "$(grep -c 'total 1000.000' streamed)" = 10
+    on 1 "$bin/example_diffuse" plate.bp
+    "$bin/example_follow" plate.bp | diff - streamed
+}
+
+for ranks in 2 4; do
+    try slices "$ranks" out.h5
+    try refusals "$ranks" out.h5
+    for name in out.bp4 out.bp5; do
+        try slices "$ranks" "$name" native
+        try slices "$ranks" "$name" variables
+        try refusals "$ranks" "$name"
+        try cut_folder "$ranks" "$name"
+    done
+    try stream "$ranks" native
+    try stream "$ranks" variables
+    try example "$ranks"
+done
+echo "$passed passed, $failed failed"
+exit $((failed > 0))
