@@ -70,25 +70,26 @@ int main(int argc, char **argv)
     const tenlode_open_options open = TENLODE_OPEN_OPTIONS(.flags = TENLODE_OPEN_NO_SYNC);
     const tenlode_pmd_options options = TENLODE_PMD_OPTIONS(.open = &open);
     tenlode_pmd_series *series;
+    tenlode_pmd_iteration iteration;
+    tenlode_step_state state;
+    double sum = 0;
 
-    if (argc < 3)
+    if (argc != 4)
         return EXIT_FAILURE;
+    const int writes = strcmp(argv[1], "write") == 0;
+    const int iterations = (int)strtol(argv[3], NULL, 10);
     for (int i = 0; i < ATTRIBUTES; i++)
         snprintf(names[i], sizeof names[i], "a%d", i);
-    check(tenlode_pmd_open(argv[2], argc > 3 ? TENLODE_REPLACE : TENLODE_READ, &options, &series,
+    check(tenlode_pmd_open(argv[2], writes ? TENLODE_REPLACE : TENLODE_READ, &options, &series,
                            &err));
-    if (argc > 3) {
-        for (int index = 0; index < strtol(argv[3], NULL, 10); index++)
-            write_iteration(series, index);
-    } else {
-        tenlode_pmd_iteration iteration;
-        tenlode_step_state state;
-        double sum = 0;
-        while (check(tenlode_pmd_next(series, 1, &state, &iteration, &err)),
-               state == TENLODE_STEP_READY)
-            sum += read_iteration(series, iteration.node);
-        printf("%.0f\n", sum);
+    for (int index = 0; writes && index < iterations; index++)
+        write_iteration(series, index);
+    while (!writes) {
+        check(tenlode_pmd_next(series, 0, &state, &iteration, &err));
+        if (state != TENLODE_STEP_READY)
+            break;
+        sum += read_iteration(series, iteration.node);
     }
     check(tenlode_pmd_close(series, &err));
-    return EXIT_SUCCESS;
+    return writes || sum == expected_sum(iterations) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

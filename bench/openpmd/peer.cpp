@@ -1,4 +1,3 @@
-#include <cstdio>
 #include <string>
 #include <vector>
 
@@ -66,11 +65,11 @@ double read_iteration(openPMD::Iteration &iteration)
 
 int main(int argc, char **argv)
 {
-    if (argc < 3)
+    if (argc != 4)
         return 1;
     for (int i = 0; i < ATTRIBUTES; i++)
         names.push_back("a" + std::to_string(i));
-    if (argc > 3) {
+    if (std::string(argv[1]) == "write") {
         write_series(argv[2], std::stoi(argv[3]));
         return 0;
     }
@@ -81,6 +80,5 @@ int main(int argc, char **argv)
     double sum = 0;
     for (auto &[index, iteration] : series.snapshots())
         sum += read_iteration(iteration);
-    std::printf("%.0f\n", sum);
-    return 0;
+    return sum == expected_sum(std::stoi(argv[3])) ? 0 : 1;
 }

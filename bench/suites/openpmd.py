@@ -8,22 +8,17 @@ from measure import Bench, Command
 ITERATIONS = 1000
 
 
-def compare_reading(bench: Bench, extension: str, store: str, target: float) -> None:
-    """Both read the file that openPMD-api wrote, and it in the faster of its two access modes."""
+def compare_reading(bench: Bench, extension: str, mode: str, store: str, target: float) -> None:
+    """Both read the file that openPMD-api wrote. `mode` is the faster of its two for that file."""
     ours, peer = bench.program("ours_openpmd"), bench.program("openpmd_api")
 
     def write(path: Path) -> None:
         bench.sample([peer, "write", path, ITERATIONS])
 
     series = bench.input(f"openpmd-{ITERATIONS}.{extension}", write)
-    trials = {mode: bench.sample([peer, mode, series]) for mode in ("read", "read-linear")}
-    sums = {sample.output for sample in (*trials.values(), bench.sample([ours, "read", series]))}
-    if len(sums) != 1:
-        raise ValueError(f"the readers of {series} disagree: {sums}")
-    mode = min(trials, key=lambda mode: trials[mode].wall)
     contestants: dict[str, Command] = {
-        "tenlode": [ours, "read", series],
-        "openPMD-api C++": [peer, mode, series],
+        "tenlode": [ours, "read", series, ITERATIONS],
+        "openPMD-api C++": [peer, mode, series, ITERATIONS],
     }
     bench.compare(f"read {ITERATIONS} iterations of 100 attributes, {store}", contestants, target)
 
@@ -48,7 +43,7 @@ def run(bench: Bench) -> None:
     if not bench.program("openpmd_api").exists():
         print("not built: it needs openPMD-api's C++ package and a C++ compiler")
         return
-    compare_reading(bench, "bp5", "variable-based BP5", target=3)
-    compare_reading(bench, "h5", "group-based HDF5", target=20)
+    compare_reading(bench, "bp5", "read", "variable-based BP5", target=3)
+    compare_reading(bench, "h5", "read-linear", "group-based HDF5", target=20)
     compare_writing(bench, "bp5", "variable-based BP5", target=1)
     compare_writing(bench, "h5", "group-based HDF5", target=None)
