@@ -120,6 +120,12 @@ def test_a_nul_terminated_attribute_is_read(file):
     assert driver("text", file, "/", "old").out == "hello\n"
 
 
+def test_a_nul_inside_a_padded_string_is_kept(file):
+    with h5py.File(file, "w") as out:
+        out["x"] = np.array(b"a\0b", "S8")
+    assert driver("text", file, "x").out == "a\0b\n"
+
+
 def test_a_string_that_does_not_fit_stops_the_program(file):
     with h5py.File(file, "w") as out:
         out.attrs["config"] = "x" * 10001
