@@ -91,6 +91,9 @@ tenlode_status extent_explain(extent *file, zip_error_t *error, tenlode_error *e
     switch (zip_error_code_zip(error)) {
     case ZIP_ER_MEMORY:
         return error_memory(err);
+#ifdef ZIP_ER_TRUNCATED_ZIP
+    case ZIP_ER_TRUNCATED_ZIP:
+#endif
     case ZIP_ER_NOZIP:
         return error_set(err, TENLODE_ERR_CORRUPT,
                          "the ZIP archive has no directory at its end: it may be cut short");
