@@ -169,6 +169,8 @@ contains
     call h%open("attributes.h5", "w")
     call h%create_group("/g")
     call h%write("/x", 1)
+    call h%close()
+    call h%open("attributes.h5", "r+")
     do i = 1, size(OBJECTS)
       call h%writeattr(OBJECTS(i), "note", 1)
       call h%writeattr(obj_name=OBJECTS(i), attr="note", A="now a string")
