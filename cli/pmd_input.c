@@ -50,8 +50,8 @@ static tenlode_status move_on(pmd_input *in, bool *is_ready, tenlode_error *err)
     if (state != TENLODE_STEP_NOT_YET)
         return TENLODE_OK;
     if (waits)
-        return error_set(err, TENLODE_ERR_TIMEOUT, "%s: no iteration came within %g s (see --timeout)",
-                         name, timeout);
+        return error_set(err, TENLODE_ERR_TIMEOUT,
+                         "%s: no iteration came within %g s (see --timeout)", name, timeout);
     return error_set(err, TENLODE_ERR_TIMEOUT,
                      "%s: it is still being written (--timeout waits for more iterations)", name);
 }

@@ -1,4 +1,5 @@
-/* Writes three iterations of a field and some particles as an openPMD series, and reads one back. */
+/* Writes three iterations of a field and some particles as an openPMD series, and reads one back.
+ */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -66,7 +67,8 @@ int main(int argc, char **argv)
     check(tenlode_pmd_open(name, TENLODE_READ, NULL, &series, &err));
     check(tenlode_pmd_seek(series, 10, &iteration, &err));
     check(tenlode_pmd_read_si(series, "particles/e/position/x", x, PARTICLES, NULL, &err));
-    printf("at %g s the first electron is at %g m\n", iteration.time * iteration.time_unit_si, x[0]);
+    printf("at %g s the first electron is at %g m\n", iteration.time * iteration.time_unit_si,
+           x[0]);
     check(tenlode_pmd_close(series, &err));
     return EXIT_SUCCESS;
 }

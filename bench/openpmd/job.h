@@ -17,7 +17,9 @@ static inline double expected_sum(int iterations)
 
     for (int index = 0; index < iterations; index++) {
         for (int i = 0; i < ATTRIBUTES; i++)
-            sum += i < SCALARS_END ? index + i : i < VECTORS_END ? 2 * (index + i) : '0' + (index + i) % 10;
+            sum += i < SCALARS_END   ? index + i
+                   : i < VECTORS_END ? 2 * (index + i)
+                                     : '0' + (index + i) % 10;
         for (int i = 0; i < CELLS; i++)
             sum += index + i;
     }

@@ -5,7 +5,8 @@
 
 #include "job.h"
 
-namespace {
+namespace
+{
 
 std::vector<std::string> names;
 

@@ -35,9 +35,11 @@ static tenlode_status open_target(conversion *c, tenlode_error *err)
 {
     const arguments *args = c->in.args;
     const tenlode_open_options open = output_options(args);
-    const tenlode_pmd_options options = TENLODE_PMD_OPTIONS(
-            .flags = c->in.info.is_stream ? 0 : TENLODE_PMD_ONE_COMMIT, .open = &open,
-            .encoding = (tenlode_pmd_encoding)(arg_choice(args, "encoding", -1) + 1));
+    const tenlode_pmd_options options =
+        TENLODE_PMD_OPTIONS(.flags = c->in.info.is_stream ? 0 : TENLODE_PMD_ONE_COMMIT,
+                            .open = &open,
+                            .encoding =
+                                (tenlode_pmd_encoding)(arg_choice(args, "encoding", -1) + 1));
 
     limit_wait_for_reader(args, args->operands[1]);
     const tenlode_status status =
@@ -142,8 +144,8 @@ const command command_pmd_convert = {
                "may be a %T pattern or a stream. Mandatory attributes that IN lacks are filled in. "
                "Damaged iterations, and what OUT cannot hold, are named and left out, and the exit "
                "status is 1.",
-    .uses = USES_INPUT | USES_STEPS | USES_OUTPUT | USES_FORCE | USES_COMPRESSION |
-            USES_ADIOS_OUTPUT,
+    .uses =
+        USES_INPUT | USES_STEPS | USES_OUTPUT | USES_FORCE | USES_COMPRESSION | USES_ADIOS_OUTPUT,
     .options = (const option[]){{"encoding", OPTION_CHOICE, "file|group|variable",
                                  .help = "of OUT; default: file for a %T pattern, variable for "
                                          "ADIOS2, group for HDF5"},
@@ -151,6 +153,7 @@ const command command_pmd_convert = {
     .shared_options = pmd_input_options,
     .examples = {{"pmd convert old.bp new.bp5 --layout native",
                   "Make a series in the variables layout readable for today's openPMD-api."},
-                 {"pmd convert live.sst 'out/data_%06T.h5'", "Save a stream, iteration by iteration."}},
+                 {"pmd convert live.sst 'out/data_%06T.h5'",
+                  "Save a stream, iteration by iteration."}},
     .run = run,
 };

@@ -79,7 +79,7 @@ static bool print_object(pmd_input *in, const tenlode_entry *entry, const char *
         is_whole = print_constant(entry->node, &constant);
     else if (status != TENLODE_OK)
         is_whole = print_error(&err);
-    attribute_filter *const is_shown = role == PMD_ITERATION              ? shows_on_iteration
+    attribute_filter *const is_shown = role == PMD_ITERATION             ? shows_on_iteration
                                        : has_values && (role & PMD_DATA) ? shows_on_component
                                                                          : NULL;
     return print_attributes(entry->node, &entry->info, false, is_shown) && is_whole;

@@ -98,8 +98,8 @@ static tenlode_status add_components(pmd_input *in, table *rows, buffer *path, u
     return status;
 }
 
-static tenlode_status add_records(pmd_input *in, table *rows, const char *real,
-                                  unsigned depth, tenlode_error *err)
+static tenlode_status add_records(pmd_input *in, table *rows, const char *real, unsigned depth,
+                                  tenlode_error *err)
 {
     buffer path = {0};
 

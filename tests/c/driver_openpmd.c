@@ -110,14 +110,17 @@ static void begin_iteration(uint64_t index)
 
 static void write_series(const char *job, char **words)
 {
-    const tenlode_open_options open = TENLODE_OPEN_OPTIONS(
-            .flags = TENLODE_OPEN_NO_SYNC,
-            .attr_layout = strcmp(words[2], "native") == 0 ? TENLODE_ATTRS_NATIVE
-                                                           : TENLODE_ATTRS_VARIABLES);
-    const tenlode_pmd_options options = TENLODE_PMD_OPTIONS(
-            .flags = strcmp(job, "restart") == 0 ? TENLODE_PMD_RESTART : 0,
-            .encoding = strcmp(words[1], "group") == 0 ? TENLODE_PMD_GROUP_BASED : TENLODE_PMD_AUTO,
-            .open = &open, .restart_from = words[3] ? strtoull(words[3], NULL, 10) : 0);
+    const tenlode_open_options open =
+        TENLODE_OPEN_OPTIONS(.flags = TENLODE_OPEN_NO_SYNC,
+                             .attr_layout = strcmp(words[2], "native") == 0
+                                                ? TENLODE_ATTRS_NATIVE
+                                                : TENLODE_ATTRS_VARIABLES);
+    const tenlode_pmd_options options =
+        TENLODE_PMD_OPTIONS(.flags = strcmp(job, "restart") == 0 ? TENLODE_PMD_RESTART : 0,
+                            .encoding = strcmp(words[1], "group") == 0 ? TENLODE_PMD_GROUP_BASED
+                                                                       : TENLODE_PMD_AUTO,
+                            .open = &open,
+                            .restart_from = words[3] ? strtoull(words[3], NULL, 10) : 0);
     const int is_new = strcmp(job, "write") == 0;
 
     check(tenlode_pmd_open(words[0], is_new ? TENLODE_CREATE : TENLODE_UPDATE, &options, &series,

@@ -86,7 +86,8 @@ static void a_constant_reads_like_a_tensor(void **state)
     tenlode_pmd_series *series = begin_series("constant.h5");
     assert_ok(
         tenlode_pmd_write_constant(series, "meshes/B/x", VECTOR(TENLODE_I32, COUNT, &value), ERR));
-    assert_ok(tenlode_pmd_set_unit(series, "meshes/B", 0.5, (double[]){0, 1, -2, -1, 0, 0, 0}, ERR));
+    assert_ok(
+        tenlode_pmd_set_unit(series, "meshes/B", 0.5, (double[]){0, 1, -2, -1, 0, 0, 0}, ERR));
     assert_ok(tenlode_pmd_write_attr_double(series, "meshes/B", "timeOffset", 0.125, ERR));
     series = reopen(series, "constant.h5");
 
@@ -122,7 +123,8 @@ static void standard_attributes_get_their_types_and_are_checked(void **state)
 
     tenlode_pmd_series *s = begin_series("types.h5");
     assert_ok(tenlode_pmd_write_attr(s, "meshes/a", "unitSI", SCALAR(TENLODE_F32, &single), ERR));
-    assert_ok(tenlode_pmd_write_attr(s, "meshes/a", "gridSpacing", SCALAR(TENLODE_I32, &whole), ERR));
+    assert_ok(
+        tenlode_pmd_write_attr(s, "meshes/a", "gridSpacing", SCALAR(TENLODE_I32, &whole), ERR));
     assert_ok(tenlode_pmd_write_attr(s, "", "time", VECTOR(TENLODE_F32, 1, &single), ERR));
     assert_ok(tenlode_pmd_write_attr_text(s, "meshes/a", "axisLabels", "r", ERR));
     put(s, "meshes/a", VECTOR(TENLODE_F64, 4, numbers));
@@ -330,7 +332,8 @@ static void calls_out_of_turn_are_refused(void **state)
     (void)state;
 
     tenlode_pmd_series *s = open_series("turns.h5", TENLODE_CREATE);
-    assert_fails(tenlode_pmd_write(s, "meshes/a", &plane, NULL, ERR), TENLODE_ERR_ARGUMENT, "begin");
+    assert_fails(tenlode_pmd_write(s, "meshes/a", &plane, NULL, ERR), TENLODE_ERR_ARGUMENT,
+                 "begin");
     assert_fails(tenlode_pmd_end(s, ERR), TENLODE_ERR_ARGUMENT, "no iteration is open");
     assert_fails(tenlode_pmd_seek(s, 1, NULL, ERR), TENLODE_ERR_ARGUMENT, "open for writing");
     assert_fails(tenlode_pmd_begin(s, 1, NAN, 1, ERR), TENLODE_ERR_RANGE, "finite");

@@ -5,9 +5,10 @@ TENLODE_OPENPMD014_PYTHON names the interpreter of environment-openpmd014.yml.
 
 import os
 
+import pytest
+
 import openpmd_h5py
 import openpmd_model as model
-import pytest
 from harness import tenlode
 from openpmd_tools import drive, expected, peer, pmd_dump
 

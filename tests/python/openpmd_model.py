@@ -58,7 +58,9 @@ def iteration(index):
     ids = np.arange(count, dtype=np.uint64) + np.uint64(2**63)
     return {
         "": {"attributes": own},
-        "meshes/E": {"attributes": {**grid((0.5, 0.25), (index, -1), 1e-6), **record(1, 1, -3, -1)}},
+        "meshes/E": {
+            "attributes": {**grid((0.5, 0.25), (index, -1), 1e-6), **record(1, 1, -3, -1)}
+        },
         "meshes/E/x": component(field, unitSI=1e9, position=floats(0, 0.5)),
         "meshes/E/y": component(np.full_like(field, index + 1), True, unitSI=1e9, position=corner),
         "meshes/level": component(np.full((2, 3), index, np.int32), True, **scalar_mesh),

@@ -9,6 +9,7 @@ import sys
 
 import numpy as np
 import openpmd_api as io
+
 import openpmd_model as model
 
 IS_OLD = io.__version__.startswith("0.14")

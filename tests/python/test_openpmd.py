@@ -4,9 +4,10 @@ import signal
 
 import h5py
 import numpy as np
+import pytest
+
 import openpmd_h5py
 import openpmd_model as model
-import pytest
 from harness import READERS, json_lines, run, tenlode
 from openpmd_tools import drive, expected, pmd_dump
 
@@ -172,7 +173,7 @@ def test_ls(foreign):
     assert "group-based" in text
     assert "1e+09 m kg s^-3 A^-1" in text
     assert "particles/e/particlePatches/extent/x" in text
-    assert text.splitlines()[-1].split() == "200 50 0.25 1 s E level rho e".split()
+    assert " ".join(text.splitlines()[-1].split()) == "200 50 0.25 1 s E level rho e"
     first, *rows = json_lines("pmd", "ls", foreign, "--json")
     assert first == {"iteration": None, "encoding": "group", "format": "hdf5", "layout": None}
     assert [(row["iteration"], row["time"]) for row in rows] == [(0, 0), (10, 2.5), (200, 50)]
@@ -243,6 +244,8 @@ def test_a_constant_with_a_bad_shape_is_an_error_on_its_line(foreign):
     with h5py.File(foreign, "r+") as file:
         file["data/0/meshes/level"].attrs["shape"] = np.full(3, 2**40, np.uint64)
         file["data/0/meshes/E/y"].attrs["value"] = [1, 2]
-    errors = {line["path"]: line.get("error") for line in pmd_dump(foreign, "--iteration", 0, status=1)}
+    errors = {
+        line["path"]: line.get("error") for line in pmd_dump(foreign, "--iteration", 0, status=1)
+    }
     assert "too large" in errors["meshes/level"]
     assert "one value, not 2" in errors["meshes/E/y"]

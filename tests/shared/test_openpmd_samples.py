@@ -3,6 +3,7 @@
 import json
 
 import pytest
+
 from harness import ROOT, json_lines, tenlode
 
 SAMPLES = ROOT.parent / "shared" / "data" / "openpmd"

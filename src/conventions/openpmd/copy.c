@@ -266,9 +266,10 @@ static tenlode_status copy_object(copier *c, const tenlode_entry *entry, tenlode
     if (entry->info.kind == TENLODE_KIND_GROUP) {
         if (pmd_role_of(&writer->paths, real) & PMD_DATA)
             TRY(pmd_describe_constant(entry->node, &constant, &has_values, err));
-        TRY(has_values ? copy_constant(c, entry->node, &constant, err)
-                       : pmd_writer_place(c->to, real,
-                                          pmd_draft_object(&writer->draft, real, &group, err), err));
+        TRY(has_values
+                ? copy_constant(c, entry->node, &constant, err)
+                : pmd_writer_place(c->to, real, pmd_draft_object(&writer->draft, real, &group, err),
+                                   err));
     } else if (has_values && dtype_is_number(entry->info.dtype) && !entry->info.is_null) {
         TRY(copy_numbers(c, entry, err));
     } else {
@@ -279,7 +280,8 @@ static tenlode_status copy_object(copier *c, const tenlode_entry *entry, tenlode
 
 static tenlode_status copy_tree(copier *c, tenlode_node top, bool is_linked, tenlode_error *err);
 
-/* Not every store has links, so one is replaced by what it leads to. Only one deep: they may loop. */
+/* Not every store has links, so one is replaced by what it leads to. Only one deep: they may loop.
+ */
 static tenlode_status copy_link(copier *c, const tenlode_entry *entry, bool is_linked,
                                 tenlode_error *err)
 {
@@ -355,8 +357,8 @@ static tenlode_status copy_outside(copier *c, uint64_t source_unit, tenlode_erro
            entry) {
         if (pmd_path_within(base, entry->path))
             continue;
-        const bool has_room = pmd_has_steps(c->to) || tenlode_find(writer->group, entry->path,
-                                                                   &taken, NULL) != TENLODE_OK;
+        const bool has_room = pmd_has_steps(c->to) ||
+                              tenlode_find(writer->group, entry->path, &taken, NULL) != TENLODE_OK;
         status = excuse(c, copy_beside(c, entry, has_room, err), err);
     }
     tenlode_walk_close(walk);
@@ -395,7 +397,8 @@ tenlode_status tenlode_pmd_copy(tenlode_pmd_series *from, tenlode_pmd_series *to
     TRY(pmd_expect(to, false, err));
     c.from = &from->reader.source;
     if (!c.from->base || to->writer.is_open)
-        return pmd_error(err, TENLODE_ERR_ARGUMENT, c.from->base ? to->name : from->name, NULL, "%s",
+        return pmd_error(err, TENLODE_ERR_ARGUMENT, c.from->base ? to->name : from->name, NULL,
+                         "%s",
                          c.from->base ? "an iteration is still open" : "no step has come yet");
     tenlode_status status = options_copy(&c.options, sizeof c.options, options, err);
     c.options.struct_size = sizeof c.options;
@@ -404,7 +407,8 @@ tenlode_status tenlode_pmd_copy(tenlode_pmd_series *from, tenlode_pmd_series *to
     TRY(pmd_writer_place(to, NULL, status, err));
 
     /* Each file has attributes of its own, such as its date. One file keeps those of the first. */
-    const uint64_t source_unit = from->reader.files_opened + (from->pattern.mark ? 0 : c.from->step);
+    const uint64_t source_unit =
+        from->reader.files_opened + (from->pattern.mark ? 0 : c.from->step);
     const bool is_new_header =
         to->writer.outside_from != source_unit && (!from->pattern.mark || to->pattern.mark);
     if (!to->writer.is_copy || is_new_header)

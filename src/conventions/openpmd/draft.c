@@ -214,7 +214,8 @@ static tenlode_status copy_value(pmd_draft *draft, const tenlode_tensor *value, 
     tenlode_text *texts = (tenlode_text *)(room + shape_size);
     for (uint64_t i = 0; dtype == TENLODE_STRING && i < count; i++) {
         if (texts[i].size > TENLODE_MAX_STRING || (!texts[i].bytes && texts[i].size))
-            return error_set(err, TENLODE_ERR_ARGUMENT, "string %" PRIu64 " is NULL or too long", i);
+            return error_set(err, TENLODE_ERR_ARGUMENT, "string %" PRIu64 " is NULL or too long",
+                             i);
         texts[i].bytes =
             arena_text(&draft->values, texts[i].size ? texts[i].bytes : "", texts[i].size);
         if (!texts[i].bytes)

@@ -48,9 +48,9 @@ typedef struct pmd_draft {
     uint64_t round;
     pmd_object *first;
     pmd_object *last;
-    map names;    /* objects by path; attributes by object and name */
+    map names;     /* objects by path; attributes by object and name */
     arena lasting; /* what `names` leads to */
-    arena values; /* of this round */
+    arena values;  /* of this round */
     buffer key;
 } pmd_draft;
 

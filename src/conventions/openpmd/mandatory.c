@@ -49,8 +49,8 @@ static tenlode_status check_length(const pmd_draft *draft, const pmd_object *obj
     const tenlode_tensor *value = pmd_draft_get(draft, object, name);
 
     if (value && (value->shape[0] < least || value->shape[0] > most))
-        return violation(err, "%s has %" PRIu64 " elements, but the grid has %" PRIu32 " axes", name,
-                         value->shape[0], least);
+        return violation(err, "%s has %" PRIu64 " elements, but the grid has %" PRIu32 " axes",
+                         name, value->shape[0], least);
     return TENLODE_OK;
 }
 
@@ -260,9 +260,9 @@ static tenlode_status fill_position_offset(pmd_draft *draft, const pmd_object *s
          axis && status == TENLODE_OK; axis = axis->sibling) {
         path.size = 0;
         if (buffer_printf(&path, "%s/positionOffset/%s", species->path, axis->name))
-            status = pmd_draft_put(draft, (const char *)path.bytes, PMD_CONSTANT,
-                                     &(tenlode_tensor){TENLODE_F64, axis->rank, axis->shape, &zero},
-                                     err);
+            status =
+                pmd_draft_put(draft, (const char *)path.bytes, PMD_CONSTANT,
+                              &(tenlode_tensor){TENLODE_F64, axis->rank, axis->shape, &zero}, err);
         else
             status = error_memory(err);
     }

@@ -111,8 +111,10 @@ tenlode_status pmd_describe_constant(tenlode_node group, tenlode_pmd_component *
         return TENLODE_OK;
     TRY(tenlode_describe(value, NULL, &info, err));
     if (info.count != 1)
-        return error_at_node(err, error_set(err, TENLODE_ERR_FORMAT,
-                                  "a constant has one value, not %" PRIu64, info.count), group);
+        return error_at_node(err,
+                             error_set(err, TENLODE_ERR_FORMAT,
+                                       "a constant has one value, not %" PRIu64, info.count),
+                             group);
     component->dtype = info.dtype;
     component->is_constant = 1;
     TRY(tenlode_describe(shape, NULL, &info, err));
@@ -122,7 +124,8 @@ tenlode_status pmd_describe_constant(tenlode_node group, tenlode_pmd_component *
         if (checked_count(component->rank, component->shape, &component->count))
             return TENLODE_OK;
     }
-    return error_at_node(err, error_set(err, TENLODE_ERR_LIMIT, "the constant's shape is too large"), group);
+    return error_at_node(
+        err, error_set(err, TENLODE_ERR_LIMIT, "the constant's shape is too large"), group);
 }
 
 /* Sets all of `component` but its units. */
@@ -144,7 +147,8 @@ static tenlode_status describe_values(tenlode_node node, tenlode_pmd_component *
     TRY(pmd_describe_constant(node, component, &is_constant, err));
     if (is_constant)
         return TENLODE_OK;
-    return error_at_node(err, error_set(err, TENLODE_ERR_TYPE, "it is a group, not a component"), node);
+    return error_at_node(err, error_set(err, TENLODE_ERR_TYPE, "it is a group, not a component"),
+                         node);
 }
 
 tenlode_status tenlode_pmd_describe(tenlode_pmd_series *series, const char *path,

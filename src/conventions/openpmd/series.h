@@ -21,7 +21,7 @@ typedef struct pmd_writer {
     tenlode_attr_layout attr_layout;
     pmd_paths paths;
     bool has_fixed_paths; /* a copy cannot choose them any more */
-    bool may_add_paths; /* an update: the series may lack one only because it had no use for it */
+    bool may_add_paths;   /* an update: the series may lack one only because it had no use for it */
     bool is_copy;         /* the series' attributes are another's, and get no optional ones */
     bool is_broken;       /* a stream that had to abandon a step */
     uint64_t iterations_ended;
@@ -79,8 +79,7 @@ void pmd_writer_abandon(tenlode_pmd_series *series);
 
 /* Takes over from a source the paths that the writer lacks, and all of the root's attributes. */
 TENLODE_NODISCARD tenlode_status pmd_writer_adopt(tenlode_pmd_series *series,
-                                                  const pmd_source *source,
-                                                  tenlode_error *err);
+                                                  const pmd_source *source, tenlode_error *err);
 
 /* Puts the series and a real path, "/" or from the open iteration, before a cause. */
 void pmd_writer_prefix(const tenlode_pmd_series *series, const char *path, tenlode_error *err);

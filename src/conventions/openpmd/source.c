@@ -302,7 +302,8 @@ static tenlode_status enter(pmd_source *source, pmd_place place, tenlode_error *
 
     source->has_last = true;
     source->last = place.index;
-    *it = (tenlode_pmd_iteration){.index = place.index, .time = NAN, .dt = NAN, .time_unit_si = NAN};
+    *it =
+        (tenlode_pmd_iteration){.index = place.index, .time = NAN, .dt = NAN, .time_unit_si = NAN};
     TRY(go_to_step(source, place.step, err));
     TRY(find_group(source, &place, &it->node, err));
     TRY(pmd_read_number(it->node, "time", &it->time, err));

@@ -173,7 +173,8 @@ static tenlode_status check_attr(const tenlode_pmd_series *series, const char *n
         return TENLODE_OK;
     if (strchr(name, '/'))
         return error_set(err, TENLODE_ERR_UNSUPPORTED, "ADIOS2 takes no slash in its name");
-    if (count == 0 || value->rank > 1 || value->dtype == TENLODE_F16 || value->dtype == TENLODE_BF16)
+    if (count == 0 || value->rank > 1 || value->dtype == TENLODE_F16 ||
+        value->dtype == TENLODE_BF16)
         return error_set(err, TENLODE_ERR_UNSUPPORTED, "ADIOS2 has no attribute %s",
                          count == 0        ? "without elements"
                          : value->rank > 1 ? "with more than one axis"
@@ -207,9 +208,8 @@ static tenlode_status check_name(const pmd_writer *writer, const char *real, con
 
     if (!name || !*name)
         return error_set(err, TENLODE_ERR_ARGUMENT, "an attribute needs a name");
-    if (pmd_is_marker(role, name) ||
-        (role == PMD_SERIES &&
-         (strcmp(name, "meshesPath") == 0 || strcmp(name, "particlesPath") == 0)))
+    if (pmd_is_marker(role, name) || (role == PMD_SERIES && (strcmp(name, "meshesPath") == 0 ||
+                                                             strcmp(name, "particlesPath") == 0)))
         return error_set(err, TENLODE_ERR_ARGUMENT, "attribute %s is the writer's own to set",
                          name);
     return TENLODE_OK;
@@ -294,7 +294,8 @@ static tenlode_status split_labels(const char *list, tenlode_text *labels, uint6
         while (size && strchr(BLANKS, next[size - 1]))
             size--;
         if (size == 0 || *count == TENLODE_MAX_RANK || strcspn(next, BLANKS) < size)
-            return error_set(err, TENLODE_ERR_ARGUMENT, "\"%s\" is not a list like \"z,y,x\"", list);
+            return error_set(err, TENLODE_ERR_ARGUMENT, "\"%s\" is not a list like \"z,y,x\"",
+                             list);
         labels[(*count)++] = (tenlode_text){next, size};
         if (!*(next = end))
             return TENLODE_OK;

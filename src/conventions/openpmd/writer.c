@@ -353,7 +353,7 @@ static tenlode_status finish_file(tenlode_pmd_series *series, tenlode_error *err
         return pmd_error(err, TENLODE_ERR_IO, series->name, NULL,
                          "it was cut off by the iteration that failed");
     if (!writer->file && !is_file_based(series) && !pmd_has_steps(series) && !is_empty &&
- writer->has_news)
+        writer->has_news)
         TRY(pmd_writer_open_file(series, err));
     if (writer->file && (is_empty || !pmd_has_steps(series))) {
         TRY(tenlode_make_group(tenlode_root(writer->file), "/data", NULL, err));

@@ -165,8 +165,8 @@ static tenlode_status settle(tenlode_pmd_series *series, bool is_update, tenlode
                    ? error_set(err, TENLODE_ERR_UNSUPPORTED, "a stream cannot be updated")
                    : TENLODE_OK;
     if (series->mode == TENLODE_CREATE && pmd_place_count(&series->known))
-        return error_set(err, TENLODE_ERR_EXISTS, "it exists: a file of iteration %" PRIu64
-                                                  " matches",
+        return error_set(err, TENLODE_ERR_EXISTS,
+                         "it exists: a file of iteration %" PRIu64 " matches",
                          pmd_place_at(&series->known, 0)->index);
     pmd_places_free(&series->known);
     writer->encoding = series->options.encoding;
@@ -181,13 +181,13 @@ tenlode_status pmd_writer_open(tenlode_pmd_series *series, tenlode_error *err)
     const bool is_pattern = series->pattern.mark != NULL;
     pmd_places dropped = {0};
 
-    series->format = series->open.format ? series->open.format
-                                         : tenlode_format_for_name(series->name);
+    series->format =
+        series->open.format ? series->open.format : tenlode_format_for_name(series->name);
     if (series->format == TENLODE_FORMAT_AUTO)
         series->format = TENLODE_FORMAT_HDF5;
-    const bool exists = is_pattern ? pmd_place_count(&series->known) != 0
-                                   : series->format != TENLODE_FORMAT_SST &&
-                                         access(series->name, F_OK) == 0;
+    const bool exists =
+        is_pattern ? pmd_place_count(&series->known) != 0
+                   : series->format != TENLODE_FORMAT_SST && access(series->name, F_OK) == 0;
     const bool is_update =
         series->mode == TENLODE_UPDATE || (series->mode == TENLODE_UPDATE_OR_CREATE && exists);
     const bool may_replace = series->mode == TENLODE_REPLACE ||

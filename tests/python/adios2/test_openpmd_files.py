@@ -6,10 +6,11 @@ import sys
 import time
 
 import numpy as np
-import openpmd_h5py
-import openpmd_model as model
 import pytest
 from bare_variables import write_bare
+
+import openpmd_h5py
+import openpmd_model as model
 from harness import json_lines, program, run, tenlode
 from openpmd_tools import drive, expected, peer, pmd_dump
 

@@ -5,9 +5,10 @@ import shlex
 import subprocess
 import sys
 
+import pytest
+
 import openpmd_h5py
 import openpmd_model as model
-import pytest
 from harness import ROOT, program
 from openpmd_tools import PEER, expected, pmd_dump
 
