@@ -22,3 +22,7 @@ dependencies:
   - flatbuffers
   - openpmd-api=0.17.1
   - openpmd-validator
+  - ruff
+  - mypy
+  - shellcheck
+  - gcovr

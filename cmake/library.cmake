@@ -32,9 +32,22 @@ target_link_libraries(tenlode_internal PUBLIC ${core_libraries})
 add_library(tenlode SHARED ${all_objects})
 add_library(tenlode::tenlode ALIAS tenlode)
 target_link_libraries(tenlode PRIVATE ${core_libraries})
-target_include_directories(tenlode PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
-                                          $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+set(public_includes $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                    $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_include_directories(tenlode PUBLIC ${public_includes})
 set_target_properties(tenlode PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+
+# One object in which only the public symbols are global, so that ours cannot clash with a user's.
+set(sealed_object ${PROJECT_BINARY_DIR}/tenlode.o)
+add_custom_command(OUTPUT ${sealed_object} DEPENDS tenlode_internal
+  COMMAND ${CMAKE_LINKER} -r -o ${sealed_object} --whole-archive $<TARGET_FILE:tenlode_internal>
+  COMMAND ${CMAKE_OBJCOPY} --localize-hidden ${sealed_object})
+add_library(tenlode_static STATIC ${sealed_object})
+add_library(tenlode::static ALIAS tenlode_static)
+set_target_properties(tenlode_static PROPERTIES OUTPUT_NAME tenlode EXPORT_NAME static
+                                                LINKER_LANGUAGE C)
+target_link_libraries(tenlode_static INTERFACE ${core_library_files} -pthread m ${CMAKE_DL_LIBS})
+target_include_directories(tenlode_static INTERFACE ${public_includes})
 
 set(module_folder ${CMAKE_INSTALL_LIBDIR}/tenlode)
 file(RELATIVE_PATH modules_from_program ${CMAKE_INSTALL_FULL_BINDIR}
@@ -43,6 +56,7 @@ set_source_files_properties(src/stores/module.c PROPERTIES COMPILE_DEFINITIONS
   "MODULES_FROM_PROGRAM=\"${modules_from_program}\";MODULES_INSTALLED=\"${CMAKE_INSTALL_FULL_LIBDIR}/tenlode\"")
 
 add_custom_target(tenlode_modules)
+add_dependencies(tenlode tenlode_modules)
 
 # add_tenlode_module(NAME SOURCES ... LIBRARIES ...) builds lib/tenlode/NAME.so, or links it in.
 # Its sources are compiled in the target tenlode_NAME_objects.
@@ -59,6 +73,7 @@ function(add_tenlode_module name)
       target_sources(${library} PRIVATE $<TARGET_OBJECTS:${objects}>)
       target_link_libraries(${library} PRIVATE ${arg_LIBRARIES})
     endforeach()
+    target_link_libraries(tenlode_static INTERFACE "$<BUILD_INTERFACE:${arg_LIBRARIES}>")
     return()
   endif()
   add_library(tenlode_${name} MODULE $<TARGET_OBJECTS:${objects}>)

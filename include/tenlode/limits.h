@@ -37,6 +37,18 @@
 /* Bytes of the JSON in a Keras file. */
 #define TENLODE_MAX_KERAS_JSON (UINT64_C(1) << 28)
 
+/* Inputs of one record that a calibration set is built from. */
+#define TENLODE_MAX_CALIB_INPUTS 65536
+
+/* Bytes of one input that a calibration check reads. */
+#define TENLODE_MAX_CALIB_INPUT (UINT64_C(1) << 32)
+
+/* Weights of one Keras model. */
+#define TENLODE_MAX_KERAS_WEIGHTS (UINT64_C(1) << 20)
+
+/* Bytes of a Keras layer's name, with those of the layers around it. */
+#define TENLODE_MAX_KERAS_NAME 4096
+
 /* Entries of one min-max file, over all its runs. */
 #define TENLODE_MAX_MINMAX_ENTRIES (UINT64_C(1) << 31)
 

@@ -1,0 +1,104 @@
+# A thin front for CMake that also gets the dependencies. docs/building.md lists the targets.
+
+CONDA ?= $(firstword $(foreach client,micromamba mamba conda,$(shell command -v $(client))))
+DEPS ?= $(if $(CONDA),conda,apt)
+BUILD ?= build
+ENV_DIR ?= .env
+PREFIX ?= /usr/local
+JOBS ?= $(shell nproc)
+CMAKE_FLAGS ?=
+SUITES ?=
+
+env := $(abspath $(ENV_DIR))
+environment_file := environment.yml
+ifeq ($(DEPS),conda)
+python = $(env)/bin/python
+in_env = PATH="$(env)/bin:$$PATH"
+find_flags = -DCMAKE_PREFIX_PATH="$(env)"
+else
+python = $(if $(filter apt,$(DEPS)),/usr/bin/python3,python3)
+endif
+
+# $(call prepare,JOB,FLAGS) gets what JOB needs, and configures.
+define prepare
+@CONDA="$(CONDA)" tools/dependencies.sh $(DEPS) $(1) $(environment_file) "$(env)"
+@cmake -S . -B "$(BUILD)" --log-level=WARNING -DCMAKE_INSTALL_PREFIX="$(abspath $(PREFIX))" \
+	$(find_flags) $(2) $(CMAKE_FLAGS)
+endef
+compile = @MAKEFLAGS=-s cmake --build "$(BUILD)" --parallel $(JOBS)
+
+.PHONY: all demo test test-mpi bench install package minimal fuzz lint coverage clean
+.NOTPARALLEL:
+
+all:
+	$(call prepare,build)
+	$(compile)
+
+demo:
+	$(call prepare,demo,-DTENLODE_BENCH=ON -DTENLODE_TESTS=OFF)
+	$(compile) --target tenlode_cli libhdf5_minmax_ranges plain_read
+	@$(in_env) "$(python)" bench/demo.py --build "$(BUILD)"
+
+test:
+	$(call prepare,test,-DTENLODE_TESTS=ON -DTENLODE_BENCH=OFF)
+	$(compile)
+	@$(in_env) JOBS=$(JOBS) tests/run.sh "$(BUILD)" "$(python)"
+
+bench:
+	$(call prepare,bench,-DTENLODE_BENCH=ON -DTENLODE_TESTS=OFF)
+	$(compile)
+	@$(in_env) "$(python)" bench/run.py --build "$(BUILD)" $(SUITES)
+
+install: all
+	@cmake --install "$(BUILD)"
+
+test-mpi: override DEPS = conda
+test-mpi: override BUILD := $(BUILD)-mpi
+test-mpi: env := $(env)-mpi
+test-mpi: environment_file = environment-mpi.yml
+test-mpi: find_flags = -DCMAKE_PREFIX_PATH="$(env)" -DMPI_HOME="$(env)"
+test-mpi: export MPICH_CC = $(CC)
+test-mpi:
+	$(call prepare,mpi,-DTENLODE_MPI=ON -DTENLODE_TESTS=ON -DTENLODE_FORTRAN=OFF)
+	$(compile)
+	@PATH="$(env)/bin:$$PATH" tests/mpi/run.sh "$(BUILD)"
+
+package: override DEPS = apt
+package: override BUILD := $(BUILD)-package
+package: override PREFIX = /usr
+package: find_flags =
+package:
+	$(call prepare,package,-DCMAKE_SKIP_INSTALL_RPATH=ON)
+	$(compile) --target package
+
+minimal: override BUILD := $(BUILD)-minimal
+minimal:
+	$(call prepare,build,-DTENLODE_MINIMAL=ON -DCMAKE_BUILD_TYPE=MinSizeRel)
+	$(compile)
+	@strip -o "$(BUILD)/libtenlode-stripped.so" "$(BUILD)/lib/libtenlode.so"
+	@echo "The minimal library has $$(wc -c < "$(BUILD)/libtenlode-stripped.so") bytes, stripped."
+
+FUZZ_SECONDS ?= 60
+fuzz: override BUILD := $(BUILD)-fuzz
+fuzz: fuzz_flags = -DCMAKE_C_COMPILER=clang -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS=-O1 \
+	-DTENLODE_FUZZ=ON -DTENLODE_SANITIZE=address,undefined -DTENLODE_FORTRAN=OFF -DTENLODE_CLI=OFF
+fuzz:
+	$(call prepare,fuzz,$(fuzz_flags))
+	$(compile)
+	@$(in_env) fuzz/run.sh "$(BUILD)" "$(python)" $(FUZZ_SECONDS) $(SUITES)
+
+lint:
+	$(call prepare,lint,-DTENLODE_TESTS=ON -DTENLODE_BENCH=ON)
+	@$(in_env) JOBS=$(JOBS) tools/lint.sh "$(BUILD)"
+
+coverage: override BUILD := $(BUILD)-coverage
+coverage: coverage_flags = -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS="-Og --coverage"
+coverage:
+	$(call prepare,lint,-DTENLODE_TESTS=ON $(coverage_flags))
+	$(compile)
+	@$(in_env) JOBS=$(JOBS) tests/run.sh "$(BUILD)" "$(python)"
+	@$(in_env) gcovr --root . --filter src/ --gcov-ignore-parse-errors all --print-summary \
+		--txt "$(BUILD)/coverage.txt" "$(BUILD)"
+
+clean:
+	rm -rf "$(BUILD)" $(foreach part,mpi package minimal fuzz coverage,"$(BUILD)-$(part)")

@@ -1,0 +1,48 @@
+#!/bin/bash
+# Uses tenlode as other projects do, from a folder outside the checkout.
+#
+# Usage: run.sh installed PREFIX | fetch
+set -euo pipefail
+here=$(realpath "$(dirname "$0")")
+root=$(realpath "$here/../..")
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+
+build() {
+    cmake -S "$here/$1" -B build --log-level=WARNING "${@:2}" >/dev/null
+    cmake --build build --parallel "$(nproc)" >/dev/null
+}
+
+run_commands() {
+    local tenlode=$1/bin/tenlode run
+    for run in 0 1; do
+        "$tenlode" put ranges.h5 "/value/run_$run/model_0/subg_0/op_0" --as float32 \
+            --value "[-$((run + 1)), 4]"
+    done
+    "$tenlode" minmax ranges ranges.h5 --json --min-percentile 0 | grep -F '"min": -2,'
+    "$tenlode" convert ranges.h5 ranges.npz
+    "$tenlode" diff ranges.h5 ranges.npz
+}
+
+if [[ $1 == fetch ]]; then
+    build fetch -DTENLODE_URL="file://$root" -DTENLODE_COMMIT="$(git -C "$root" rev-parse HEAD)"
+    build/user
+    exit
+fi
+
+prefix=$2
+run_commands "$prefix"
+build installed -DCMAKE_PREFIX_PATH="$prefix"
+build/user
+build/static_user
+build/fortran_user
+
+PKG_CONFIG_PATH=$prefix/lib/pkgconfig
+export PKG_CONFIG_PATH
+read -ra flags <<<"$(pkg-config --cflags --libs tenlode)"
+cc -o user "$here/user.c" "${flags[@]}"
+./user
+read -ra flags <<<"$(pkg-config --cflags --libs tenlode-fortran)"
+gfortran -o fortran_user "$here/user.f90" "${flags[@]}"
+./fortran_user

@@ -1,0 +1,23 @@
+#!/bin/bash
+# Runs the C, Fortran and Python tests of a build, and ends with their count.
+#
+# Usage: run.sh BUILD PYTHON
+set -uo pipefail
+cd "$(dirname "$0")/.." || exit
+TENLODE_BUILD=$(realpath "$1")
+export TENLODE_BUILD PYTHONDONTWRITEBYTECODE=1
+python=$2 jobs=${JOBS:-2} reports=$TENLODE_BUILD/reports status=0
+
+left_out=(--ignore tests/python/mpi)
+if [[ ! -d $TENLODE_BUILD/src/stores/adios2/CMakeFiles/tenlode_adios2_objects.dir ]]; then
+    echo "This build has no ADIOS2, so tests/python/adios2 is left out."
+    left_out+=(--ignore tests/python/adios2)
+fi
+
+rm -rf "$reports"
+mkdir -p "$reports"
+ctest --test-dir "$TENLODE_BUILD" --parallel "$jobs" --output-on-failure --timeout 900 \
+    --output-junit "$reports/ctest.xml" || status=1
+"$python" -m pytest -q -n "$jobs" "${left_out[@]}" --junitxml "$reports/pytest.xml" || status=1
+"$python" tools/tally.py "$reports"/*.xml
+exit $status

@@ -1,0 +1,42 @@
+#!/bin/bash
+# Checks the format, lint, types and layers of the whole tree.
+#
+# Usage: lint.sh BUILD      (configured with the tests and the benchmarks)
+set -uo pipefail
+cd "$(dirname "$0")/.." || exit
+build=$1 status=0
+
+check() {
+    echo "-- $1"
+    "${@:2}" || status=1
+}
+
+# Sources that this build leaves out, the fuzz targets for one, borrow the flags of their like.
+tidy() {
+    git ls-files '*.c' | grep -v '/mpi/' |
+        xargs -P "${JOBS:-2}" -n 8 clang-tidy --quiet -p "$build" \
+            --extra-arg=-I"$PWD/src" --extra-arg=-I"$PWD/include" \
+            2> >(grep -v 'warnings\? generated' >&2)
+}
+
+headers_stand_alone() {
+    local header
+    for header in include/tenlode/*.h; do
+        [[ $header == */mpi.h ]] && continue
+        cc -std=c11 -Wall -Wextra -Wpedantic -Werror -fsyntax-only -Iinclude "$header" || return
+        c++ -std=c++11 -Wall -Wextra -Wpedantic -Werror -fsyntax-only -Iinclude -x c++ "$header" ||
+            return
+    done
+}
+
+mapfile -t c_files < <(git ls-files '*.[ch]' '*.cpp')
+mapfile -t scripts < <(git ls-files '*.sh' .ci/run)
+check clang-format clang-format --dry-run --Werror "${c_files[@]}"
+check "ruff format" ruff format --check --quiet --exclude '*.md' .
+check "ruff check" ruff check --quiet .
+check mypy mypy --no-error-summary bench fuzz tools
+check shellcheck shellcheck "${scripts[@]}"
+check layers python tools/check_layers.py
+check "headers as C and as C++" headers_stand_alone
+check clang-tidy tidy
+exit $status
