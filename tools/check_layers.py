@@ -21,7 +21,7 @@ ALLOWED = {
     "src/stores/": ["base/", STORE_INTERFACE],
     "src/api/": ["base/", "stores/"],
     "src/conventions/": ["base/", "conventions/"],
-    "cli/": ["base/"],
+    "cli/": ["base/", "conventions/"],
     "fortran/": [],
     "examples/": [],
 }

@@ -2,6 +2,7 @@
 # Checks the format, lint, types and layers of the whole tree.
 #
 # Usage: lint.sh BUILD      (configured with the tests and the benchmarks)
+# shellcheck disable=SC2329  # the functions are called through check
 set -uo pipefail
 cd "$(dirname "$0")/.." || exit
 build=$1 status=0

@@ -197,15 +197,18 @@ static tenlode_status aim(value *v, void *context, tenlode_error *err)
 static tenlode_status write_into(const target *t, tenlode_error *err)
 {
     writing *w = t->writing;
+    /* Under MPI, no slice means that all ranks hold the same values. */
+    const bool is_parallel = w->file->request.options.flags & TENLODE_OPEN_MPI;
+    const bool is_whole = t->where.is_all && !(is_parallel && w->options.slice_rank);
     change c = {.kind = CHANGE_GROW,
                 .path = (const char *)t->path.bytes,
                 .type = &t->type,
-                .slice = t->where.is_all ? NULL : t->where.slice,
+                .slice = is_whole ? NULL : t->where.slice,
                 .rows = t->rows};
     TRY(encode_data(w, &t->type, &c.elements, err));
     if (t->rows)
         TRY(file_change(w->file, &c, err));
-    if (w->count == 0 && !(w->file->request.options.flags & TENLODE_OPEN_MPI))
+    if (w->count == 0 && !is_parallel)
         return TENLODE_OK;
     c.kind = CHANGE_WRITE;
     const tenlode_status status = file_change(w->file, &c, err);
