@@ -13,7 +13,7 @@ static tenlode_status run_model(tenlode_recorder *recorder, int run, tenlode_err
     float input[SIZE];
     float output[SIZE];
     for (int i = 0; i < SIZE; i++) {
-        input[i] = (float)((i - SIZE / 2) * (run + 1)) / 1000;
+        input[i] = (float)((2 * i - SIZE) * (run + 1)) / 1000;
         output[i] = input[i] > 0 ? input[i] : 0;
     }
 
@@ -26,7 +26,8 @@ static tenlode_status run_model(tenlode_recorder *recorder, int run, tenlode_err
 static tenlode_status record(const char *name, tenlode_error *err)
 {
     tenlode_recorder *recorder = NULL;
-    tenlode_status status = tenlode_recorder_open(name, TENLODE_UPDATE_OR_CREATE, NULL, &recorder, err);
+    tenlode_status status =
+        tenlode_recorder_open(name, TENLODE_UPDATE_OR_CREATE, NULL, &recorder, err);
     for (int run = 0; run < RUNS && status == TENLODE_OK; run++)
         status = run_model(recorder, run, err);
     if (status == TENLODE_OK)
@@ -56,7 +57,8 @@ static tenlode_status print_ranges(const char *name, tenlode_error *err)
 int main(void)
 {
     tenlode_error err;
-    if (record("minmax.bin", &err) != TENLODE_OK || print_ranges("minmax.bin", &err) != TENLODE_OK) {
+    if (record("minmax.bin", &err) != TENLODE_OK ||
+        print_ranges("minmax.bin", &err) != TENLODE_OK) {
         fprintf(stderr, "%s\n", err.message);
         return 1;
     }

@@ -50,7 +50,8 @@ static herr_t take_run(hid_t values, const char *name, const H5L_info_t *link, v
     (void)name;
     const hid_t run = open_linked(values, link);
     const hid_t group = H5Gopen2(run, "model_0/subg_0", H5P_DEFAULT);
-    const herr_t status = H5Literate(group, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, take_entry, context);
+    const herr_t status =
+        H5Literate(group, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, take_entry, context);
     H5Gclose(group);
     H5Oclose(run);
     return status;

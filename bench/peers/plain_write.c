@@ -1,4 +1,5 @@
-/* plain_write FILE SIZE: writes so many bytes and syncs them: the least that any writer can spend. */
+/* plain_write FILE SIZE: writes so many bytes and syncs them: the least that any writer can spend.
+ */
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>

@@ -69,7 +69,7 @@ def measure_ranges(bench: Bench) -> None:
     libhdf5: Command = [bench.program("libhdf5_minmax_ranges"), file]
     plain: Command = [bench.program("plain_read"), file]
     job = "minmax ranges, 100,000 tensors"
-    contestants = {
+    contestants: dict[str, Command] = {
         "tenlode": ours,
         "libhdf5": libhdf5,
         "h5py": [sys.executable, H5PY, "ranges", file],
@@ -85,7 +85,9 @@ def measure_ranges(bench: Bench) -> None:
     growth = bench.compare(job, {"100,000": ours, "1,000,000": ranges(bench, large)}).ratio
     bench.limit(f"{job}, time per tensor", growth / 10, 1.2, "times that at 100,000")
     results = 12 * 10 * RUNS * OPS / 2**20
-    bench.limit(f"{job}, memory less results", bench.peak_mib(ranges(bench, large)) - results, 32, "MiB")
+    bench.limit(
+        f"{job}, memory less results", bench.peak_mib(ranges(bench, large)) - results, 32, "MiB"
+    )
 
 
 def measure_merge(bench: Bench) -> None:

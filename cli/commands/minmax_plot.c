@@ -1,4 +1,5 @@
 #include <string.h>
+#include <strings.h>
 
 #include "base/staged_file.h"
 #include "files.h"
@@ -20,6 +21,9 @@ static tenlode_status save_plot(const arguments *args, const tenlode_minmax *set
 
 static int run(const arguments *args)
 {
+    const char *extension = strrchr(arg_text(args, "output"), '.');
+    if (!extension || strcasecmp(extension, ".svg") != 0)
+        return fail_usage(args, "the picture is SVG, so the name after -o must end in .svg");
     tenlode_minmax *set = NULL;
     tenlode_error err;
     int status = load_records(args, args->operands[0], &set);

@@ -32,7 +32,8 @@ static tenlode_status list_slots(job *j, tenlode_model *model, tenlode_error *er
         j->inputs += slot->key.subgraph == 0 && slot->key.kind == TENLODE_MINMAX_INPUT;
         const size_t names = j->last_slots.count;
         map_entry *last = map_insert(&j->last_slots, slot->name, strlen(slot->name));
-        const uint64_t earlier = last && j->last_slots.count == names ? last->value.number : NO_SLOT;
+        const uint64_t earlier =
+            last && j->last_slots.count == names ? last->value.number : NO_SLOT;
         if (!last || !buffer_append(&j->earlier, &earlier, sizeof earlier))
             return error_memory(err);
         last->value.number = i;
@@ -72,7 +73,8 @@ static const map_entry *find_name(const job *j, const char *name)
     return map_find(&j->last_slots, name, size - 2);
 }
 
-static tenlode_status record_named(job *j, const char *name, tenlode_node tensor, tenlode_error *err)
+static tenlode_status record_named(job *j, const char *name, tenlode_node tensor,
+                                   tenlode_error *err)
 {
     const map_entry *found = name ? find_name(j, name) : NULL;
     if (!found) {
@@ -159,7 +161,8 @@ static tenlode_status record_inputs(job *j, const char *name, tenlode_calib *set
         return error_set(err, TENLODE_ERR_SHAPE,
                          "%s: record %" PRIu64 " has %" PRIu32 " input%s, but the model %" PRIu32,
                          name, record, count, plural(count), j->inputs);
-    for (const tenlode_minmax_match *slot = j->plan->matches; slot < j->plan->matches + count; slot++) {
+    for (const tenlode_minmax_match *slot = j->plan->matches; slot < j->plan->matches + count;
+         slot++) {
         if (slot->outcome == TENLODE_MINMAX_NOT_FLOAT)
             continue;
         tenlode_node tensor;
@@ -244,16 +247,18 @@ const command command_minmax_record = {
     .name = "minmax record",
     .summary = "make a min-max file from saved activations or a calibration set",
     .operands = "MODEL IN...",
-    .details = "Runs no model. A tensor dump, or an .npz or other file of tensors, is one run, and "
-               "its tensors are matched to the model's inputs and op outputs by name. A calibration "
-               "set gives a run for each record, with the inputs alone.\n"
-               "A tensor that matches none, or has nothing but NaN, is left out and makes the exit "
-               "status 1.",
+    .details =
+        "Runs no model. A tensor dump, or an .npz or other file of tensors, is one run, and "
+        "its tensors are matched to the model's inputs and op outputs by name. A calibration "
+        "set gives a run for each record, with the inputs alone.\n"
+        "A tensor that matches none, or has nothing but NaN, is left out and makes the exit "
+        "status 1.",
     .uses = USES_INPUT | USES_OUTPUT | USES_FORCE,
-    .options = (const option[]){{"output", OPTION_FILE, "OUT", "the min-max file; raw if it ends in .bin",
-                                 'o', .is_required = true},
-                                APPEND_OPTION,
-                                {0}},
+    .options =
+        (const option[]){{"output", OPTION_FILE, "OUT", "the min-max file; raw if it ends in .bin",
+                          'o', .is_required = true},
+                         APPEND_OPTION,
+                         {0}},
     .examples = {{"minmax record net.circle calib.h5 activations/*.npz -o minmax.h5",
                   "Inputs from a calibration set, the rest from a framework's own run."}},
     .run = run,

@@ -278,7 +278,13 @@ static void wrong_calls_are_refused(void **state)
     assert_ok(tenlode_recorder_close(recorder, &test_error));
 }
 
-#define ON(test, file) {#test ", " file, test, NULL, NULL, (char[]){file}}
+#define ON(test, file)                                                                             \
+    {                                                                                              \
+#test ", " file, test, NULL, NULL, (char[])                                                \
+        {                                                                                          \
+            file                                                                                   \
+        }                                                                                          \
+    }
 #define ON_BOTH_FORMS(test) ON(test, "m.bin"), ON(test, "m.h5")
 
 int main(void)

@@ -57,7 +57,7 @@ def flatc(suffix, newer, source, content, result, *arguments):
 
 
 def build(path, model, **newer):
-    """Writes `model`, a dict, in the dialect of the path's suffix. `newer` adds fields to tables."""
+    """Writes `model`, a dict, in the dialect of the suffix. `newer` adds fields to tables."""
     text = json.dumps(model).encode()
     path.write_bytes(flatc(path.suffix, newer, "m.json", text, "m.bin", "--binary", "schema.fbs"))
     return path
@@ -89,7 +89,7 @@ def bits(value):
 
 
 def float_slots(model):
-    """Yields (subgraph, kind, index, output), and the tensor, for each float32 that gets a range."""
+    """Yields (subgraph, kind, index, output) and the tensor, for each that gets a range."""
     for number, subgraph in enumerate(model["subgraphs"]):
         slots = [(("input", i, 0), t) for i, t in enumerate(subgraph.get("inputs", []))]
         for k, op in enumerate(subgraph.get("operators", [])):
@@ -164,3 +164,13 @@ def newer_model():
     source["subgraphs"][0] |= values
     source["subgraphs"][0]["tensors"][1] |= values | {"quantization": values}
     return source
+
+
+def follow(data, position):
+    return position + struct.unpack_from("<I", data, position)[0]
+
+
+def vector_in(data, table, slot):
+    """The position of the first item."""
+    vtable = table - struct.unpack_from("<i", data, table)[0]
+    return follow(data, table + struct.unpack_from("<H", data, vtable + 4 + 2 * slot)[0]) + 4

@@ -56,7 +56,10 @@ def read_hdf5(path):
 
 
 def raw_bytes(runs, order="<", early=False):
-    parts = [b"" if early else struct.pack(f"{order}2I", MAGIC, 1), struct.pack(f"{order}I", len(runs))]
+    parts = [
+        b"" if early else struct.pack(f"{order}2I", MAGIC, 1),
+        struct.pack(f"{order}I", len(runs)),
+    ]
     for run in runs:
         ops = [key for key in run if key[2] == "op"]
         inputs = [key for key in run if key[2] == "input"]

@@ -6,6 +6,7 @@ import xml.etree.ElementTree as ElementTree
 import h5py
 import numpy as np
 import pytest
+
 from flat_models import bits
 from harness import READERS, json_lines, tenlode
 from minmax_files import (
@@ -69,7 +70,11 @@ def failure(*arguments):
     [
         ("", 0xC0F9999A, 0x411D70A4),
         ("--min-percentile 10 --max_percentile 90", 0xC0C00000, 0x41066666),
-        ("--mode moving_average --moving_avg_batch 2 --moving-avg-const 0.1", 0xC04CCCCC, 0x40C1EB84),
+        (
+            "--mode moving_average --moving_avg_batch 2 --moving-avg-const 0.1",
+            0xC04CCCCC,
+            0x40C1EB84,
+        ),
         ("--min_percentile 0 --max-percentile 100", bits(-8), bits(10)),
         ("--mode moving_average", bits(-8), bits(10)),
         ("--mode moving_average --moving-avg-batch 256", bits(-8), bits(10)),
@@ -104,7 +109,12 @@ def test_percentiles_equal_the_formula_for_every_number_of_runs(tmp_path):
     values = (random.normal(0, 9, (700, len(counts), 2)).round(1) + 0.03).astype("f4").tolist()
     runs = [{op(k): values[r][k] for k, n in enumerate(counts) if r < n} for r in range(700)]
     file = write_raw(tmp_path / "m.bin", runs)
-    for low, high in [(50, 50), (100, 0), (0.001, 99.999), *random.uniform(0, 100, (8, 2)).tolist()]:
+    for low, high in [
+        (50, 50),
+        (100, 0),
+        (0.001, 99.999),
+        *random.uniform(0, 100, (8, 2)).tolist(),
+    ]:
         want = expected(runs, lambda v, p=low: percentile(v, p), lambda v, p=high: percentile(v, p))
         assert ranges(file, "--min-percentile", low, "--max-percentile", high) == want
 
@@ -117,7 +127,8 @@ def test_an_infinite_minimum_gives_nan_and_a_warning(tmp_path):
 
 def test_table_has_names_and_keeps_them_harmless(tmp_path):
     file = write_hdf5(tmp_path / "m.h5", EXAMPLE)
-    assert tenlode("minmax", "ranges", file).out.split()[-6:] == "0 0 op_0 5 -7.8 9.84".split()
+    row = tenlode("minmax", "ranges", file).out.splitlines()[-1]
+    assert row.split() == ["0", "0", "op_0", "5", "-7.8", "9.84"]
     with h5py.File(file, "a") as opened:
         names = opened.create_group("name/model_0/subg_0").attrs
         names.update({"op_0": "conv\x1b[2J", "op_7": "unused", "input_0": 3})
@@ -133,7 +144,9 @@ def test_links_are_followed_as_one_follows_them(tmp_path):
     with h5py.File(file, "a") as opened:
         opened["value/run_5"] = opened["value/run_3"]
         opened["value/run_6"] = h5py.SoftLink("run_0")
-        opened["value/run_7/model_0/subg_0/op_0"] = h5py.SoftLink("/value/run_1/model_0/subg_0/op_0")
+        opened["value/run_7/model_0/subg_0/op_0"] = h5py.SoftLink(
+            "/value/run_1/model_0/subg_0/op_0"
+        )
     assert ranges(file) == expected(EXAMPLE + [EXAMPLE[3], EXAMPLE[0], EXAMPLE[1]])
 
 
@@ -215,7 +228,10 @@ def test_another_layout_says_what_it_looks_like(tmp_path, path, cause):
         (b"DMMO" + struct.pack("<4I", 1, *[0xFFFFFFFF] * 3), "of which 0 are whole"),
         (raw_bytes([]), "no run has any entry"),
         (raw_bytes([{}, {op(3): (np.nan, 1)}]), "run_1/model_0/subg_0/op_3: the entry holds NaN"),
-        (b"DMMO" + struct.pack("<4I", 1, 1, 2, 0) + bytes(40), "run 0 has model_0/subg_0/op_0 twice"),
+        (
+            b"DMMO" + struct.pack("<4I", 1, 1, 2, 0) + bytes(40),
+            "run 0 has model_0/subg_0/op_0 twice",
+        ),
     ],
     ids=range(12),
 )
@@ -223,6 +239,11 @@ def test_a_bad_raw_file_is_refused(tmp_path, content, cause):
     (tmp_path / "m.bin").write_bytes(content)
     message = failure("ranges", tmp_path / "m.bin")
     assert "m.bin: " in message and cause in message
+
+
+def test_a_pipe_is_refused_as_such():
+    done = tenlode("minmax", "ranges", "/dev/stdin", input=raw_bytes(EXAMPLE), status=2)
+    assert "not a regular file" in done.err
 
 
 def test_whole_runs_of_a_cut_file_can_be_saved(tmp_path):
@@ -316,7 +337,9 @@ def test_a_failed_merge_leaves_the_output_alone(tmp_path, name):
 
 def test_a_key_that_the_raw_form_cannot_hold_is_refused(tmp_path):
     file = write_hdf5(tmp_path / "m.h5", [{op(0, 40_000): (0, 1)}])
-    assert "cannot hold model_0/subg_0/op_0_out_40000" in failure("merge", file, "-o", tmp_path / "m.bin")
+    assert "cannot hold model_0/subg_0/op_0_out_40000" in failure(
+        "merge", file, "-o", tmp_path / "m.bin"
+    )
     assert not (tmp_path / "m.bin").exists()
 
 
@@ -327,7 +350,9 @@ def plot(file, *options):
 
 
 def test_plot_puts_the_range_and_the_runs_in_their_places(tmp_path):
-    picture = plot(write_raw(tmp_path / "m.bin", EXAMPLE), "--min-percentile", 10, "--max-percentile", 90)
+    picture = plot(
+        write_raw(tmp_path / "m.bin", EXAMPLE), "--min-percentile", 10, "--max-percentile", 90
+    )
     (row,) = picture.iter(f"{SVG}g")
     assert [text.text for text in row.iter(f"{SVG}text")] == ["op_0", "-6", "8.4"]
     boxes = {box.get("class"): box for box in row.iter(f"{SVG}rect")}
@@ -357,6 +382,7 @@ def test_plot_keeps_names_as_text_and_survives_odd_values(tmp_path):
     assert any(text.startswith("\u2026") and text.endswith("long/end") for text in texts)
     assert len(list(picture.iter(f"{SVG}g"))) == 4
     assert "--force" in failure("plot", file, "-o", file.with_suffix(".svg"))
+    assert "must end in .svg" in failure("plot", file, "-o", file, "--force")
 
 
 def test_plot_of_very_many_tensors_lists_the_most_clipped(tmp_path):

@@ -6,7 +6,19 @@ import zipfile
 
 import numpy as np
 import pytest
-from flat_models import NEWER, bits, build, chain, decode, give_ranges, newer_model, rich_model
+
+from flat_models import (
+    NEWER,
+    bits,
+    build,
+    chain,
+    decode,
+    follow,
+    give_ranges,
+    newer_model,
+    rich_model,
+    vector_in,
+)
 from harness import json_lines, tenlode
 from minmax_files import input_, op, write_hdf5, write_raw
 
@@ -86,8 +98,8 @@ def test_dry_run_lists_every_tensor_and_writes_nothing(tmp_path):
     file = write_raw(tmp_path / "m.bin", [{input_(0): (0, 9), op(2, 3): (-1.5, 2), op(9): (0, 1)}])
     arguments = ("minmax", "embed", model, file, "--dry-run", "-o", tmp_path / "out")
     rows = [row.split() for row in tenlode(*arguments, status=1).out.splitlines()]
-    assert "0 0 input_1 float32 0 - - no_record in".split() in rows
-    assert "0 0 op_2_out_3 float32 1 -1.5 2 set".split() in rows
+    assert ["0", "0", "input_1", "float32", "0", "-", "-", "no_record", "in"] in rows
+    assert ["0", "0", "op_2_out_3", "float32", "1", "-1.5", "2", "set"] in rows
     lines = json_lines(*arguments, "--json", status=1)
     assert [(line.get("name"), line["outcome"]) for line in lines[:6] + lines[-1:]] == [
         ("indices", "not_float32"),
@@ -99,15 +111,6 @@ def test_dry_run_lists_every_tensor_and_writes_nothing(tmp_path):
         (None, "surplus"),
     ]
     assert not (tmp_path / "out").exists()
-
-
-def follow(data, position):
-    return position + struct.unpack_from("<I", data, position)[0]
-
-
-def vector_in(data, table, slot):
-    vtable = table - struct.unpack_from("<i", data, table)[0]
-    return follow(data, table + struct.unpack_from("<H", data, vtable + 4 + 2 * slot)[0]) + 4
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)
@@ -164,7 +167,9 @@ def test_a_zip_archive_at_the_end_stays_whole(tmp_path, monkeypatch, kind):
     assert decode(out) == want
     data = out.read_bytes()
     with zipfile.ZipFile(out) as archive:
-        assert archive.read("labels.txt") == b"cat\ndog\nbird\n" and archive.read("more.txt") == b"x"
+        assert (
+            archive.read("labels.txt") == b"cat\ndog\nbird\n" and archive.read("more.txt") == b"x"
+        )
     # Python would make up for a shift by itself, so look at the stored offset too.
     directory = struct.unpack_from("<I", data, data.rindex(b"PK\5\6") + 16)[0]
     base = len(data) - len(separate.getvalue()) if kind == "concatenated" else 0

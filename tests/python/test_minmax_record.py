@@ -2,6 +2,7 @@
 
 import h5py
 import numpy as np
+
 from flat_models import INT32, build, chain, tensor
 from harness import tenlode
 from minmax_files import input_, op, raw_bytes, read_hdf5, write_hdf5
@@ -82,7 +83,10 @@ def test_a_bad_input_adds_no_run(tmp_path):
         (write_dump(tmp_path / "a.h5", {"z": [1.0]}), "has none of the model's float32 tensors"),
         (write_hdf5(tmp_path / "b.h5", [{op(0): (0, 1)}]), "looks like a min-max file"),
         (write_tensors(tmp_path / "c.h5", {"value/0/0": [1], "value/0/1": [1]}), "has 2 inputs"),
-        (write_tensors(tmp_path / "d.h5", {"value/0/0": np.zeros(5, "u1")}, rawData="1"), "5 bytes"),
+        (
+            write_tensors(tmp_path / "d.h5", {"value/0/0": np.zeros(5, "u1")}, rawData="1"),
+            "5 bytes",
+        ),
     ]:
         done = tenlode("minmax", "record", model, good, bad, "-o", out, "--append", status=2)
         assert bad.name in done.err and cause in done.err

@@ -1,6 +1,7 @@
 """`minmax embed` on public models."""
 
 import pytest
+
 from flat_models import decode, give_ranges
 from harness import ROOT, tenlode
 from minmax_files import write_hdf5, write_raw

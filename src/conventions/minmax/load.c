@@ -24,6 +24,8 @@ static tenlode_status open_raw(const char *name, tenlode_mode mode, bool may_be_
         close(fd);
         raw->fd = -1;
     }
+    if (status == TENLODE_ERR_FORMAT && may_be_early)
+        return layout_error_name(err, name, LAYOUT_MINMAX, "it is neither HDF5 nor ONE's raw form");
     return status;
 }
 
@@ -45,8 +47,6 @@ tenlode_status minmax_open(const char *name, tenlode_mode mode, const tenlode_op
     if (status != TENLODE_ERR_FORMAT || !is_whole_file)
         return status;
     status = open_raw(name, mode, true, raw, err);
-    if (status == TENLODE_ERR_FORMAT)
-        return layout_error_name(err, name, LAYOUT_MINMAX, "it is neither HDF5 nor ONE's raw form");
     return error_place(err, status, name, NULL);
 }
 

@@ -182,8 +182,9 @@ static void draw_overview(plotter *p)
 {
     const axis a = choose_axis(p);
     const size_t columns = (size_t)min_u64(p->count, CHART_WIDTH / 4);
-    svg_add(&p->d, "<text class=\"note\" x=\"%d\" y=\"%d\">All tensors on one scale%s%s</text>\n", MARGIN, CHART_TOP - 14,
-              a.knee > 0 ? ", logarithmic away from zero" : "", columns < p->count ? "; neighbours share a bar" : "");
+    svg_add(&p->d, "<text class=\"note\" x=\"%d\" y=\"%d\">All tensors on one scale%s%s</text>\n",
+            MARGIN, CHART_TOP - 14, a.knee > 0 ? ", logarithmic away from zero" : "",
+            columns < p->count ? "; neighbours share a bar" : "");
     draw_axis(p, &a);
 
     int free_from = 0;
@@ -300,7 +301,8 @@ static int draw_rows(plotter *p)
         const int y = top + 20 + (int)(i % BLOCK_ROWS) * g.row_height;
         if (i % BLOCK_ROWS == 0) {
             if (block % g.columns)
-                svg_rect(&p->d, "zero", x - BLOCK_GAP / 2, y, 1, (int)min_u64(BLOCK_ROWS, p->count - i) * g.row_height);
+                svg_rect(&p->d, "zero", x - BLOCK_GAP / 2, y, 1,
+                         (int)min_u64(BLOCK_ROWS, p->count - i) * g.row_height);
             svg_label(&p->d, "dim", x, y - 7, "tensor", SIZE_MAX);
             svg_label(&p->d, "dim end", x + g.block_width - NUMBER_WIDTH, y - 7, "min", SIZE_MAX);
             svg_label(&p->d, "dim end", x + g.block_width, y - 7, "max", SIZE_MAX);

@@ -148,9 +148,8 @@ void tenlode_recorder_discard(tenlode_recorder *r)
     if (!r)
         return;
     tenlode_discard(r->tree);
-    if (r->raw.end > r->committed_end &&
-        io_truncate(r->raw.fd, r->committed_end, NULL) == TENLODE_OK)
-        r->raw.end = r->committed_end;
+    if (r->raw.end > r->committed_end) /* uncounted bytes are harmless if this fails */
+        (void)!io_truncate(r->raw.fd, r->committed_end, NULL);
     if (r->is_new)
         staged_close(&r->staged);
     else if (r->raw.fd >= 0)

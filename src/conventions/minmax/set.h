@@ -54,14 +54,14 @@ static inline uint32_t collector_count(const collector *c)
 }
 
 /* The error gives the cause alone. */
-static inline tenlode_status collector_add(collector *c, const tenlode_minmax_key *key, float min, float max, tenlode_error *err)
+static inline tenlode_status collector_add(collector *c, const tenlode_minmax_key *key, float min,
+                                           float max, tenlode_error *err)
 {
     if (isunordered(min, max))
         return error_set(err, TENLODE_ERR_RANGE, "the entry holds NaN");
     uint32_t number = 0;
-    sample *added = key_table_add(&c->keys, key, &number)
-                        ? buffer_extend(&c->samples, sizeof *added)
-                        : NULL;
+    sample *added =
+        key_table_add(&c->keys, key, &number) ? buffer_extend(&c->samples, sizeof *added) : NULL;
     if (!added)
         return error_memory(err);
     *added = (sample){number, min, max};

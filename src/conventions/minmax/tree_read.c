@@ -38,9 +38,9 @@ typedef struct tree_reader {
     uint32_t threads;
     collector *collectors; /* one for each thread; likewise `strays` */
     strays *strays;
-    buffer batch; /* found_run */
+    buffer batch;   /* found_run */
     size_t stretch; /* runs that a thread takes at a time */
- buffer spans; /* run_span, the last ones for the batch */
+    buffer spans;   /* run_span, the last ones for the batch */
     atomic_uint_fast64_t objects;
 } tree_reader;
 
@@ -82,9 +82,10 @@ static tenlode_status refuse_entry(const tenlode_node *node, const tenlode_info 
 
 /* `pair` is NULL unless a walk has read it already. */
 static inline tenlode_status read_entry(collector *into, const tenlode_minmax_key *key,
-                                        const tenlode_node *node, const tenlode_info *info, const float *pair,
- tenlode_error *err)
-{ if (info->kind != TENLODE_KIND_TENSOR || info->dtype != TENLODE_F32 || info->count != 2)
+                                        const tenlode_node *node, const tenlode_info *info,
+                                        const float *pair, tenlode_error *err)
+{
+    if (info->kind != TENLODE_KIND_TENSOR || info->dtype != TENLODE_F32 || info->count != 2)
         return refuse_entry(node, info, err);
     float own[2];
     if (!pair) {
@@ -109,7 +110,7 @@ static tenlode_status read_group(tree_reader *r, uint32_t worker, const tenlode_
     collector *into = &r->collectors[worker];
     tenlode_walk *walk = NULL;
     const uint32_t detail = depth == IN_SUBGRAPH ? TENLODE_WALK_VALUES : TENLODE_WALK_NO_INFO;
-TRY(tenlode_walk_open(*group, NULL, TENLODE_WALK_ANY_ORDER | detail, &walk, err));
+    TRY(tenlode_walk_open(*group, NULL, TENLODE_WALK_ANY_ORDER | detail, &walk, err));
 
     tenlode_status status = TENLODE_OK;
     uint64_t objects = 0;
@@ -157,7 +158,8 @@ static tenlode_status read_run(tree_reader *r, size_t index, uint32_t worker, te
     return TENLODE_OK;
 }
 
-static tenlode_status read_stretch(void *context, uint64_t index, uint32_t worker, tenlode_error *err)
+static tenlode_status read_stretch(void *context, uint64_t index, uint32_t worker,
+                                   tenlode_error *err)
 {
     tree_reader *r = context;
     const size_t first = (size_t)index * r->stretch;
@@ -186,7 +188,7 @@ static tenlode_status read_batch(tree_reader *r, tenlode_error *err)
     qsort(r->batch.bytes, count, sizeof(found_run), compare_numbers);
     TRY(count_objects(r, count, err));
     r->stretch = (size_t)ceil_div(count, (uint64_t)r->threads * STRETCHES);
- TRY(parallel_for(ceil_div(count, r->stretch), r->threads, read_stretch, r, err));
+    TRY(parallel_for(ceil_div(count, r->stretch), r->threads, read_stretch, r, err));
     r->batch.size = 0;
     return TENLODE_OK;
 }
@@ -199,7 +201,8 @@ static tenlode_status open_values(tenlode_file *file, tenlode_walk **walk, tenlo
         (status == TENLODE_OK && info.kind != TENLODE_KIND_GROUP))
         return layout_error(err, file, LAYOUT_MINMAX, "it has no group " VALUE_GROUP);
     TRY(status);
-    return tenlode_walk_open(tenlode_root(file), VALUE_GROUP, TENLODE_WALK_ANY_ORDER | TENLODE_WALK_NO_INFO, walk, err);
+    return tenlode_walk_open(tenlode_root(file), VALUE_GROUP,
+                             TENLODE_WALK_ANY_ORDER | TENLODE_WALK_NO_INFO, walk, err);
 }
 
 static tenlode_status refuse_runless(tenlode_file *file, tenlode_error *err)
