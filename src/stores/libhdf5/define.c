@@ -117,7 +117,7 @@ static tenlode_status clear_place(h5_store *s, const h5_place *place, const plan
         h5_object *old;
         TRY(h5_open(s, place->path, &old, err));
         if (old->id_type == H5I_GROUP)
-            return error_set(err, TENLODE_ERR_TYPE, "it is a group, which a tensor cannot replace");
+            return error_set(err, TENLODE_ERR_EXISTS, "already exists as a group");
     }
     hid_t trial;
     TRY(create(s, p, &trial, err));
@@ -138,7 +138,7 @@ tenlode_status h5_define(h5_store *s, const char *path, const store_definition *
     h5_place place;
     TRY(h5_find_place(s, path, &place, err));
     if (place.is_taken && definition->must_be_new)
-        return error_set(err, TENLODE_ERR_EXISTS, "it exists already");
+        return error_set(err, TENLODE_ERR_EXISTS, "already exists");
     TRY(make_plan(s, fill, elements, &p, err));
     TRY(h5_pack(s, p.value.type, elements, p.value.count, &elements, err));
     if (place.is_taken)

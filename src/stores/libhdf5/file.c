@@ -104,12 +104,7 @@ tenlode_status h5_open_file(h5_store *s, tenlode_error *err)
 {
     const bool is_new = s->request->mode == TENLODE_CREATE || s->request->mode == TENLODE_REPLACE;
     TRY(make_property_lists(s, err));
-    if (s->is_parallel) {
-        s->files.main_name = s->request->name;
-        TRY(h5_mpi_prepare(s, err));
-    } else {
-        TRY(prepare_driver(s, is_new, err));
-    }
+    TRY(s->is_parallel ? h5_mpi_prepare(s, is_new, err) : prepare_driver(s, is_new, err));
     TRY(is_new ? create_new(s, err) : open_existing(s, err));
     return h5_address(s, s->file, &s->base.root_id, err);
 }
@@ -132,7 +127,7 @@ tenlode_status h5_commit(h5_store *s, bool is_staged, bool is_last, tenlode_erro
         return TENLODE_OK;
     s->is_changing = true;
     bool must_close = true;
-    if (!is_last)
+    if (!is_last && !s->is_unpublished)
         TRY(keeps_free_space(s, &must_close, err));
     if (must_close)
         TRY(h5_close_objects(s, err));
@@ -141,6 +136,8 @@ tenlode_status h5_commit(h5_store *s, bool is_staged, bool is_last, tenlode_erro
         H5_TRY(h5_close_id(&s->file));
     if (!s->is_parallel)
         TRY(transaction_commit(&s->files.main.view, is_staged, err));
+    if (s->is_unpublished)
+        TRY(h5_mpi_publish(s, err));
     s->committed_changes = s->changes;
     return must_close && !is_last ? open_existing(s, err) : TENLODE_OK;
 }
@@ -154,5 +151,6 @@ void h5_close_file(h5_store *s)
     for (size_t i = 0; i < sizeof ids / sizeof *ids; i++)
         (void)h5_close_id(ids[i]);
     (void)H5Eclear2(H5E_DEFAULT);
+    h5_mpi_abandon(s);
     transaction_end(&s->files.main.view);
 }

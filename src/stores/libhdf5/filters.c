@@ -1,6 +1,7 @@
 #include "stores/libhdf5/filters.h"
 
 #include "base/checked.h"
+#include "stores/libhdf5/extra_filters.h"
 
 typedef struct filter_list {
     unsigned count;
@@ -25,6 +26,7 @@ static tenlode_status list_filters(h5_store *s, hid_t creation, filter_list *lis
         f->id = H5Pget_filter2(creation, i, &flags, &f->value_count, f->values, sizeof f->name - 1,
                                f->name, NULL);
         H5_TRY(f->id);
+        h5_supply_filter(f->id);
     }
     return TENLODE_OK;
 }

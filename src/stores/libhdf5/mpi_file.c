@@ -2,6 +2,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
+#include <sys/random.h>
 #include <unistd.h>
 
 #include "base/checked.h"
@@ -47,6 +49,39 @@ tenlode_status h5_mpi_fix_strings(h5_store *s, store_value *value, const void **
     return TENLODE_OK;
 }
 
+static tenlode_status rename_new_file(const h5_store *s, tenlode_error *err)
+{
+    const store_request *request = s->request;
+    const bool replaces = request->mode == TENLODE_REPLACE;
+    /* Unlike rename(), link() refuses a name that has been taken meanwhile. */
+    if ((replaces ? rename : link)(s->files.main_name, request->name) != 0)
+        return error_system(err, errno, "cannot give the new file its name");
+    if (!replaces)
+        (void)unlink(s->files.main_name);
+    if (request->options.flags & TENLODE_OPEN_NO_SYNC)
+        return TENLODE_OK;
+    const int folder = open(request->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder < 0)
+        return error_system(err, errno, "cannot sync the folder");
+    const tenlode_status status = io_sync(folder, err);
+    close(folder);
+    return status;
+}
+
+tenlode_status h5_mpi_publish(h5_store *s, tenlode_error *err)
+{
+    TRY(h5_mpi_agree(s, h5_mpi_is_first(s) ? rename_new_file(s, err) : TENLODE_OK, err));
+    s->is_unpublished = false;
+    s->files.main_name = s->request->name;
+    return TENLODE_OK;
+}
+
+void h5_mpi_abandon(h5_store *s)
+{
+    if (s->is_unpublished)
+        (void)unlink(s->files.main_name); /* on each rank, so that none returns before it is gone */
+}
+
 #ifdef HAVE_PARALLEL_HDF5
 
 static MPI_Comm communicator(const h5_store *s)
@@ -78,10 +113,9 @@ tenlode_status h5_mpi_agree(h5_store *s, tenlode_status status, tenlode_error *e
 }
 
 /* MPI-IO's own errors are hard to read, and it would replace a file that another has open. */
-static tenlode_status check_file(const store_request *request, tenlode_error *err)
+static tenlode_status check_file(const store_request *request, bool is_new, tenlode_error *err)
 {
     const bool is_reading = request->mode == TENLODE_READ;
-    const bool is_new = request->mode == TENLODE_CREATE || request->mode == TENLODE_REPLACE;
     const bool ignore_writer = is_reading && (request->options.flags & TENLODE_OPEN_IGNORE_WRITER);
     const bool exists = access(request->name, F_OK) == 0;
     if (request->mode == TENLODE_CREATE && exists)
@@ -99,9 +133,27 @@ static tenlode_status check_file(const store_request *request, tenlode_error *er
     return status;
 }
 
-tenlode_status h5_mpi_prepare(h5_store *s, tenlode_error *err)
+/* Ranks on other machines cannot share a file that has no name, so it gets a temporary one. */
+static tenlode_status name_new_file(h5_store *s, tenlode_error *err)
 {
-    TRY(h5_mpi_agree(s, h5_mpi_is_first(s) ? check_file(s->request, err) : TENLODE_OK, err));
+    uint64_t tag = 0;
+    const int number = getrandom(&tag, sizeof tag, 0) < 0 ? errno : 0;
+    MPI_Bcast(&tag, 1, MPI_UINT64_T, 0, communicator(s));
+    if (number || !s->request->folder)
+        return error_system(err, number ? number : ENOENT, "cannot create");
+    if (!buffer_printf(&s->main_name, "%s/.tenlode-%016" PRIx64, s->request->folder, tag))
+        return error_memory(err);
+    s->files.main_name = (const char *)s->main_name.bytes;
+    s->is_unpublished = true;
+    return TENLODE_OK;
+}
+
+tenlode_status h5_mpi_prepare(h5_store *s, bool is_new, tenlode_error *err)
+{
+    s->files.main_name = s->request->name;
+    TRY(h5_mpi_agree(s, h5_mpi_is_first(s) ? check_file(s->request, is_new, err) : TENLODE_OK, err));
+    if (is_new)
+        TRY(h5_mpi_agree(s, name_new_file(s, err), err));
     H5_TRY(H5Pset_fapl_mpio(s->file_access, communicator(s), MPI_INFO_NULL));
     H5_TRY(H5Pset_coll_metadata_write(s->file_access, true));
     H5_TRY(H5Pset_dxpl_mpio(s->transfer, H5FD_MPIO_COLLECTIVE));
@@ -123,9 +175,10 @@ tenlode_status h5_mpi_agree(h5_store *s, tenlode_status status, tenlode_error *e
     return status;
 }
 
-tenlode_status h5_mpi_prepare(h5_store *s, tenlode_error *err)
+tenlode_status h5_mpi_prepare(h5_store *s, bool is_new, tenlode_error *err)
 {
     (void)s;
+    (void)is_new;
     return error_set(err, TENLODE_ERR_UNSUPPORTED, "this build has no parallel HDF5");
 }
 

@@ -4,8 +4,14 @@
 
 #include "stores/libhdf5/session.h"
 
-/* Checks the file on all ranks, and sets up s->file_access and s->transfer. */
-TENLODE_NODISCARD tenlode_status h5_mpi_prepare(h5_store *s, tenlode_error *err);
+/* Checks the file, names it for libhdf5, and sets up s->file_access and s->transfer. */
+TENLODE_NODISCARD tenlode_status h5_mpi_prepare(h5_store *s, bool is_new, tenlode_error *err);
+
+/* Gives a new file, which all ranks have closed, its own name. */
+TENLODE_NODISCARD tenlode_status h5_mpi_publish(h5_store *s, tenlode_error *err);
+
+/* Removes a new file that was closed without being published. */
+void h5_mpi_abandon(h5_store *s);
 
 /* Whether this is rank 0, or there is no MPI. */
 bool h5_mpi_is_first(const h5_store *s);

@@ -34,6 +34,7 @@ typedef struct h5_store {
     driver_files files;
     buffer main_name;
     bool is_parallel;
+    bool is_unpublished; /* with MPI: a new file, under the temporary `main_name` */
 
     hid_t driver;
     hid_t file_access;

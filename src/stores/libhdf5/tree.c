@@ -112,7 +112,7 @@ static tenlode_status find_free_place(h5_store *s, const char *path, h5_place *p
 {
     TRY(h5_find_place(s, path, place, err));
     if (place->is_taken)
-        return error_set(err, TENLODE_ERR_EXISTS, "it exists already");
+        return error_set(err, TENLODE_ERR_EXISTS, "already exists");
     return TENLODE_OK;
 }
 
@@ -146,8 +146,14 @@ tenlode_status h5_unlink_at(h5_store *s, const h5_place *place, tenlode_error *e
 
 tenlode_status h5_make_group(h5_store *s, const char *path, tenlode_error *err)
 {
+    h5_place place = {0};
+    if (path[1])
+        TRY(h5_find_place(s, path, &place, err));
     hid_t group;
-    return reach_group(s, path, strlen(path), true, &group, err);
+    const tenlode_status status = reach_group(s, path, strlen(path), true, &group, err);
+    if (status == TENLODE_ERR_TYPE && place.is_taken)
+        return error_set(err, TENLODE_ERR_EXISTS, "already exists, and is not a group");
+    return status;
 }
 
 tenlode_status h5_make_type(h5_store *s, const char *path, const store_type *type,

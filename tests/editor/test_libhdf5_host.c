@@ -1,0 +1,86 @@
+/* tenlode inside a program that uses libhdf5 itself, and from several threads. */
+#include <hdf5.h>
+#include <pthread.h>
+#include <stdio.h>
+
+#include "support/harness.h"
+
+#define THROUGH_LIBHDF5                                                                            \
+    &TENLODE_OPEN_OPTIONS(.backend = TENLODE_BACKEND_LIBHDF5, .flags = TENLODE_OPEN_NO_SYNC)
+
+static herr_t count_error(hid_t stack, void *count)
+{
+    (void)stack;
+    ++*(int *)count;
+    return 0;
+}
+
+static void the_programs_error_handler_and_ids_are_left_alone(void **state)
+{
+    (void)state;
+    static int errors;
+    assert_true(H5Eset_auto2(H5E_DEFAULT, count_error, &errors) >= 0);
+    const hid_t own = H5Fcreate(scratch_path("own.h5"), H5F_ACC_EXCL, H5P_DEFAULT, H5P_DEFAULT);
+
+    tenlode_file *file;
+    assert_ok(
+        tenlode_open(scratch_path("ours.h5"), TENLODE_CREATE, THROUGH_LIBHDF5, &file, &test_error));
+    assert_ok(tenlode_write_text(tenlode_root(file), "g/x", "text", NULL, &test_error));
+    assert_fails(tenlode_write_attr_text(tenlode_root(file), "nowhere", "a", "", NULL, &test_error),
+                 TENLODE_ERR_NOT_FOUND, "/nowhere");
+    assert_ok(tenlode_close(file, &test_error));
+
+    assert_int_equal(errors, 0);
+    assert_int_equal(H5Eget_num(H5E_DEFAULT), 0);
+    assert_int_equal(H5Fget_obj_count(H5F_OBJ_ALL, H5F_OBJ_ALL), 1);
+    assert_true(H5Gopen2(own, "nowhere", H5P_DEFAULT) < 0);
+    assert_int_equal(errors, 1);
+    assert_true(H5Fclose(own) >= 0);
+}
+
+enum { THREADS = 4, ROUNDS = 30 };
+
+/* Gives NULL if all went well. */
+static void *update_own_file(void *name)
+{
+    for (int64_t round = 0; round < ROUNDS; round++) {
+        tenlode_file *file;
+        int64_t got = -1;
+        if (tenlode_open(name, TENLODE_UPDATE_OR_CREATE, THROUGH_LIBHDF5, &file, NULL))
+            return name;
+        const tenlode_node root = tenlode_root(file);
+        const int failed =
+            (round && tenlode_read(root, "round", TENLODE_I64, &got, 1, NULL, NULL)) ||
+            tenlode_write(root, "round", &(tenlode_tensor){TENLODE_I64, 0, NULL, &round}, NULL,
+                          NULL);
+        if (tenlode_close(file, NULL) || failed || got != round - 1)
+            return name;
+    }
+    return NULL;
+}
+
+static void threads_update_their_own_files_at_once(void **state)
+{
+    (void)state;
+    pthread_t threads[THREADS];
+    for (int i = 0; i < THREADS; i++) {
+        char name[32];
+        snprintf(name, sizeof name, "thread%d.h5", i);
+        assert_int_equal(
+            pthread_create(&threads[i], NULL, update_own_file, (void *)scratch_path(name)), 0);
+    }
+    for (int i = 0; i < THREADS; i++) {
+        void *failed;
+        pthread_join(threads[i], &failed);
+        assert_null(failed);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_programs_error_handler_and_ids_are_left_alone),
+        cmocka_unit_test(threads_update_their_own_files_at_once),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
