@@ -169,19 +169,17 @@ def test_a_numbered_series_of_sources_gives_the_shape(tmp_path):
 
 
 @each_reader
-@pytest.mark.parametrize("way", ["relative", "absolute", "symbolic link", "nested", "storage"])
+@pytest.mark.parametrize("way", ["relative", "absolute", "symbolic link", "nested"])
 def test_sources_outside_the_folder(tmp_path, reader, way):
     inner, secret = tmp_path / "inner", tmp_path / "secret.h5"
     path = inner / "main.h5"
     inner.mkdir()
     make_source(secret)
     (inner / "link.h5").symlink_to(secret)
-    (tmp_path / "secret.bin").write_bytes(VALUES.tobytes())
     layout = h5py.VirtualLayout(VALUES.shape, "i4")
     layout[:] = h5py.VirtualSource("../secret.h5", "x", VALUES.shape)
     with h5py.File(inner / "middle.h5", "w") as f:
         f.create_virtual_dataset("nested", layout)
-        f.create_dataset("storage", VALUES.shape, "i4", external=[("../secret.bin", 0, 96)])
     direct = {"relative": "../secret.h5", "absolute": secret, "symbolic link": "link.h5"}
     make_virtual(path, *((direct[way],) if way in direct else ("middle.h5", way)))
     assert "outside" in error_of(path, "v", "--reader", reader)
@@ -202,6 +200,20 @@ def test_external_storage(tmp_path, reader):
     assert dump(path, "--reader", reader, cwd="/")["/x"]["values"] == VALUES.ravel().tolist()
     elsewhere = {**os.environ, "HDF5_EXTFILE_PREFIX": str(tmp_path / "elsewhere")}
     assert "HDF5_EXTFILE_PREFIX" in error_of(path, "x", "--reader", "libhdf5", env=elsewhere)
+
+
+@each_reader
+def test_external_storage_outside_the_folder(tmp_path, reader):
+    path = tmp_path / "inner" / "main.h5"
+    path.parent.mkdir()
+    (tmp_path / "secret.bin").write_bytes(VALUES.tobytes())
+    with h5py.File(path, "w") as f:
+        f["y"] = f.create_dataset("x", VALUES.shape, "i4", external=[("../secret.bin", 0, 96)])
+    assert "outside" in error_of(path, "x", "--reader", reader)
+    lines = dump(path, "--reader", reader, "--allow-outside")
+    assert lines["/x"]["values"] == lines["/y"]["values"] == VALUES.ravel().tolist()
+    make_virtual(path, ".")
+    assert "external storage" in error_of(path, "v", "--reader", reader)
 
 
 @pytest.mark.parametrize("libver", ["earliest", "latest"])

@@ -26,7 +26,6 @@ tenlode_status h5_list_attrs(h5_store *s, const char *path, store_listing *listi
                              tenlode_error *err)
 {
     h5_object *object;
-    TRY(h5_look_beside_file(s, false, err));
     TRY(h5_open(s, path, &object, err));
     lister l = {.listing = listing, .err = err};
     H5_TRY(H5Aiterate2(object->id, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, add_name, &l));

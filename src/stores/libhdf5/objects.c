@@ -45,13 +45,16 @@ tenlode_status h5_close_objects(h5_store *s, tenlode_error *err)
     return status;
 }
 
-tenlode_status h5_look_beside_file(h5_store *s, bool beside, tenlode_error *err)
+tenlode_status h5_reopen_current(h5_store *s, hid_t access, tenlode_error *err)
 {
-    if (s->looks_beside_file == beside)
-        return TENLODE_OK;
-    TRY(h5_close_objects(s, err));
-    H5_TRY(H5Pset_efile_prefix(s->object_access, beside ? "${ORIGIN}" : ""));
-    s->looks_beside_file = beside;
+    h5_object *tensor = s->current;
+    for (h5_object *other = s->objects; other < s->objects + H5_OPEN_OBJECTS; other++)
+        if (other != tensor)
+            TRY(close_object(s, other, err));
+    H5_TRY(h5_close_id(&tensor->id));
+    const hid_t id = H5Dopen2(s->file, (const char *)tensor->path.bytes, access);
+    H5_TRY(id);
+    tensor->id = id;
     return TENLODE_OK;
 }
 
@@ -106,7 +109,7 @@ tenlode_status h5_keep_open(h5_store *s, const char *path, size_t size, hid_t id
     tenlode_status status = make_room(s, id_type, &object, err);
     if (status == TENLODE_OK) {
         object->path.size = 0;
-        if (!buffer_append(&object->path, path, size))
+        if (!buffer_append_text(&object->path, path, size))
             status = error_memory(err);
     }
     if (status != TENLODE_OK) {
@@ -260,10 +263,6 @@ tenlode_status h5_open_described(h5_store *s, const char *path, h5_object **out,
         return TENLODE_OK;
     if (!object->is_described)
         TRY(describe_once(s, object, err));
-    if (!s->looks_beside_file && h5_has_sources(object)) {
-        TRY(h5_look_beside_file(s, true, err));
-        return h5_open_described(s, path, out, err);
-    }
 
     object_info info;
     H5_TRY(get_object_info(object->id, &info, H5O_INFO_BASIC | H5O_INFO_NUM_ATTRS));

@@ -3,6 +3,7 @@
 #include "base/slice.h"
 #include "stores/libhdf5/elements.h"
 #include "stores/libhdf5/filters.h"
+#include "stores/libhdf5/objects.h"
 #include "stores/libhdf5/operations.h"
 #include "stores/libhdf5/sources.h"
 
@@ -182,13 +183,9 @@ static bool is_never_filled(const h5_object *tensor)
     return H5Pget_fill_time(tensor->creation, &when) < 0 || when == H5D_FILL_TIME_NEVER;
 }
 
-tenlode_status h5_read(h5_store *s, const tenlode_range *slice, store_sink *sink,
-                       tenlode_error *err)
+static tenlode_status read_tensor(h5_store *s, const tenlode_range *slice, store_sink *sink,
+                                  tenlode_error *err)
 {
-    arena_reset(&s->strings);
-    if (s->current == &s->attr)
-        return read_attr(s, slice, sink, err);
-
     const store_value *value = &s->current->about.value;
     reading r = {.store = s,
                  .tensor = s->current,
@@ -213,6 +210,32 @@ tenlode_status h5_read(h5_store *s, const tenlode_range *slice, store_sink *sink
     tenlode_range all[TENLODE_MAX_RANK];
     slice_of_all(value->rank, value->shape, all);
     return read_slice(&r, slice ? slice : all, err);
+}
+
+/*
+ * Without a prefix, libhdf5 looks for external storage in the working folder. With one, it refuses
+ * to open the tensor a second time, as listing attributes does. So it is set for this read alone.
+ */
+static tenlode_status read_external(h5_store *s, const tenlode_range *slice, store_sink *sink,
+                                    tenlode_error *err)
+{
+    H5_TEMPORARY(access, H5Pcopy(s->object_access));
+    H5_TRY(H5Pset_efile_prefix(access, "${ORIGIN}"));
+    TRY(h5_reopen_current(s, access, err));
+    const tenlode_status status = read_tensor(s, slice, sink, err);
+    TRY(h5_reopen_current(s, s->object_access, err));
+    return status;
+}
+
+tenlode_status h5_read(h5_store *s, const tenlode_range *slice, store_sink *sink,
+                       tenlode_error *err)
+{
+    arena_reset(&s->strings);
+    if (s->current == &s->attr)
+        return read_attr(s, slice, sink, err);
+    if (s->current->about.value.layout != TENLODE_LAYOUT_VIRTUAL && h5_has_sources(s->current))
+        return read_external(s, slice, sink, err);
+    return read_tensor(s, slice, sink, err);
 }
 
 tenlode_status h5_fill(h5_store *s, const void **element, tenlode_error *err)

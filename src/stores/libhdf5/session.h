@@ -43,7 +43,6 @@ typedef struct h5_store {
     hid_t transfer;
     hid_t tensor_creation;
     bool met_external_link;
-    bool looks_beside_file; /* `object_access` finds external storage there */
 
     h5_object objects[H5_OPEN_OBJECTS];
     h5_object attr;
