@@ -14,7 +14,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("suites", nargs="*", help=f"any of {', '.join(known)}; default: all")
     parser.add_argument("--build", type=Path, default=Path("build"))
-    parser.add_argument("--data", type=Path, help="where inputs are kept; default: BUILD/bench-data")
+    parser.add_argument(
+        "--data", type=Path, help="where inputs are kept; default: BUILD/bench-data"
+    )
     parser.add_argument("--rounds", type=int, default=5)
     options = parser.parse_args()
     if unknown := set(options.suites) - set(known):

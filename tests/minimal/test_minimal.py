@@ -1,0 +1,34 @@
+"""The build for devices, which `make minimal` makes."""
+
+import subprocess
+
+import h5py
+import numpy as np
+
+from harness import BUILD, json_lines, tenlode
+
+
+def test_it_needs_no_large_library_and_is_small():
+    library = BUILD / "libtenlode-stripped.so"
+    needed = subprocess.check_output(["ldd", library], text=True)
+    assert not any(name in needed for name in ("hdf5", "adios", "zip", "zstd", "jansson"))
+    assert library.stat().st_size < 300_000
+
+
+def test_it_reads_and_writes_hdf5_and_min_max_files(tmp_path):
+    with h5py.File(tmp_path / "in.h5", "w") as file:
+        file.create_dataset(
+            "value/run_0/model_0/subg_0/op_3", data=np.float32([-1, 2]), compression="gzip"
+        )
+    tenlode("minmax", "merge", tmp_path / "in.h5", tmp_path / "in.h5", "-o", tmp_path / "out.h5")
+    with h5py.File(tmp_path / "out.h5") as file:
+        assert list(file["value/run_1/model_0/subg_0/op_3"]) == [-1, 2]
+    [line] = json_lines("minmax", "ranges", tmp_path / "out.h5", "--json")
+    assert (line["runs"], line["min"], line["max"]) == (2, -1, 2)
+
+
+def test_it_says_what_it_was_built_without(tmp_path):
+    tenlode("put", tmp_path / "a.h5", "x", "--text", "new")
+    update = tenlode("put", tmp_path / "a.h5", "y", "--text", "more", status=2)
+    assert "needs libhdf5, and tenlode was built without it" in update.err
+    assert "ADIOS2" in tenlode("convert", tmp_path / "a.h5", tmp_path / "a.bp", status=2).err
