@@ -23,6 +23,7 @@ def foreign(tmp_path):
     return openpmd_h5py.write(tmp_path / "foreign.h5", model.series())
 
 
+@pytest.mark.crosswise
 @pytest.mark.parametrize("name", NAMES)
 def test_h5py_reads_what_the_writer_wrote_and_filled_in(tmp_path, name):
     drive("write", tmp_path / name)
@@ -106,6 +107,7 @@ def test_a_stopped_writer_leaves_its_complete_iterations(tmp_path, name, ending,
     assert pmd_dump(tmp_path / name) == expected()
 
 
+@pytest.mark.crosswise
 def test_convert_between_the_encodings(foreign, tmp_path):
     tenlode("pmd", "convert", foreign, tmp_path / "files/a_%T.h5", "--encoding", "file")
     assert model.lines(openpmd_h5py.read(*files_in(tmp_path / "files"))) == expected()

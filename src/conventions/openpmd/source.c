@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/checked.h"
 #include "base/error.h"
 #include "conventions/layout.h"
 
@@ -150,7 +151,7 @@ static tenlode_status find_group(pmd_source *source, const pmd_place *place, ten
 
 /* ---- Finding the iterations of a step ---- */
 
-/* The iteration that the step says it holds. A list has one for each step, or of this step. */
+/* The iteration that the step says it holds. A longer list has one for each step. */
 static tenlode_status read_snapshot(const pmd_source *source, tenlode_node base, uint64_t *index,
                                     bool *found, tenlode_error *err)
 {
@@ -161,33 +162,56 @@ static tenlode_status read_snapshot(const pmd_source *source, tenlode_node base,
     if (!*found)
         return TENLODE_OK;
     TRY(tenlode_describe(attr, NULL, &info, err));
-    const bool is_by_step = source->encoding == TENLODE_PMD_VARIABLE_BASED && info.count > 1;
-    const tenlode_range one = {.start = is_by_step ? source->step : 0, .count = 1};
+    const tenlode_range one = {.start = info.count > 1 ? source->step : 0, .count = 1};
     return tenlode_read(attr, NULL, TENLODE_U64, index, 1,
                         &TENLODE_READ_OPTIONS(.slice = &one, .slice_rank = info.rank ? 1 : 0), err);
 }
 
+static tenlode_status refuse_split(const pmd_source *source, uint64_t index, tenlode_error *err)
+{
+    return pmd_error(err, TENLODE_ERR_UNSUPPORTED, source->about.name, NULL,
+                     "iteration %" PRIu64 " is spread over several steps, and cannot be read as a "
+                     "whole: `tenlode dump` shows each step",
+                     index);
+}
+
 /* Attributes outlive their step, so only a tensor shows that an iteration was written again. */
-static tenlode_status refuse_repeat(pmd_source *source, const pmd_place *place, tenlode_error *err)
+static tenlode_status holds_tensor(pmd_source *source, const pmd_place *place, bool *found,
+                                   tenlode_error *err)
 {
     tenlode_node group;
     tenlode_walk *walk = NULL;
     const tenlode_entry *entry = NULL;
-    bool found = false;
 
-    TRY(pmd_optional(find_group(source, place, &group, err), &found));
-    if (!found)
+    TRY(pmd_optional(find_group(source, place, &group, err), found));
+    if (!*found)
         return TENLODE_OK;
     tenlode_status status = tenlode_walk_open(group, NULL, TENLODE_WALK_RECURSIVE, &walk, err);
     while (status == TENLODE_OK && (status = tenlode_walk_next(walk, &entry, err)) == TENLODE_OK &&
-           entry)
-        if (entry->info.kind == TENLODE_KIND_TENSOR)
-            status = pmd_error(err, TENLODE_ERR_UNSUPPORTED, source->about.name, NULL,
-                               "step %" PRIu64 " holds iteration %" PRIu64
-                               " again, and is left out: step %" PRIu64 " counts",
-                               source->step, place->index, place->step);
+           entry && entry->info.kind != TENLODE_KIND_TENSOR) {
+    }
+    *found = entry != NULL;
     tenlode_walk_close(walk);
     return status;
+}
+
+/* Takes a group of this step as a new iteration, or as more of a known one. */
+static tenlode_status add_group(pmd_source *source, const tenlode_entry *entry, pmd_places *fresh,
+                                tenlode_error *err)
+{
+    pmd_place place = {.step = source->step};
+    bool found = false;
+
+    if (entry->info.kind == TENLODE_KIND_TENSOR ||
+        !pmd_place_parse(entry->name, strlen(entry->name), &place))
+        return TENLODE_OK;
+    pmd_place *known = (pmd_place *)pmd_places_find(&source->places, place.index);
+    if (!known)
+        return pmd_places_add(fresh, place) ? TENLODE_OK : out_of_memory(source, err);
+    if (!known->is_split)
+        TRY(holds_tensor(source, known, &found, err));
+    known->is_split |= found;
+    return found ? refuse_split(source, known->index, err) : TENLODE_OK;
 }
 
 /* The new iterations among the groups of `base`. Damage is reported after all else is added. */
@@ -196,66 +220,68 @@ static tenlode_status add_groups(pmd_source *source, tenlode_node base, tenlode_
     tenlode_walk *walk = NULL;
     pmd_places fresh = {0};
     tenlode_status status = TENLODE_OK;
-    bool has_memory = true;
     uint64_t repeated = 0;
 
     TRY(tenlode_walk_open(base, NULL, TENLODE_WALK_ANY_ORDER, &walk, err));
-    while (has_memory) {
+    while (status != TENLODE_ERR_MEMORY) {
         const tenlode_entry *entry = NULL;
-        pmd_place place = {.step = source->step};
         tenlode_error why;
-        const tenlode_status next = tenlode_walk_next(walk, &entry, &why);
+        tenlode_status next = tenlode_walk_next(walk, &entry, &why);
         if (!entry && next == TENLODE_OK)
             break;
-        if (!entry) {
-            status = next;
-            if (err)
-                *err = why;
-            has_memory = next != TENLODE_ERR_MEMORY;
-        } else if (entry->info.kind != TENLODE_KIND_TENSOR &&
-                   pmd_place_parse(entry->name, strlen(entry->name), &place) &&
-                   !pmd_places_find(&source->places, place.index)) {
-            has_memory = pmd_places_add(&fresh, place);
-        }
+        /* A group that is damaged fails again when it is entered. */
+        if (entry)
+            next = add_group(source, entry, &fresh, &why);
+        if (next != TENLODE_OK && err)
+            *err = why;
+        status = next == TENLODE_OK ? status : next;
     }
     tenlode_walk_close(walk);
     if (!pmd_places_sort(&fresh, &repeated))
         status = pmd_error(err, TENLODE_ERR_FORMAT, source->about.name, source->base,
                            "two groups hold iteration %" PRIu64, repeated);
-    for (size_t i = 0; i < pmd_place_count(&fresh) && has_memory; i++)
-        has_memory = pmd_places_add(&source->places, *pmd_place_at(&fresh, i));
+    for (size_t i = 0; i < pmd_place_count(&fresh) && status != TENLODE_ERR_MEMORY; i++)
+        if (!pmd_places_add(&source->places, *pmd_place_at(&fresh, i)))
+            status = out_of_memory(source, err);
     pmd_places_free(&fresh);
-    return has_memory ? status : out_of_memory(source, err);
+    return status;
 }
 
-static tenlode_status add_iterations(pmd_source *source, tenlode_error *err)
+static tenlode_status add_snapshot(pmd_source *source, tenlode_node base, tenlode_error *err)
 {
     pmd_place place = {.index = source->step, .step = source->step};
-    const pmd_place *earlier = NULL;
-    tenlode_node base;
     tenlode_info info;
     bool found = false;
 
-    TRY(pmd_optional(find_group(source, &place, &base, err), &found));
-    if (!found)
-        return TENLODE_OK;
-    const size_t known = pmd_place_count(&source->places);
-    if (source->encoding != TENLODE_PMD_VARIABLE_BASED) {
-        TRY(add_groups(source, base, err));
-        if (pmd_place_count(&source->places) > known || !known)
-            return TENLODE_OK;
-    }
     TRY(read_snapshot(source, base, &place.index, &found, err));
-    if (found && (earlier = pmd_places_find(&source->places, place.index)))
-        return refuse_repeat(source, earlier, err);
-    if (source->encoding != TENLODE_PMD_VARIABLE_BASED)
-        return TENLODE_OK;
+    const pmd_place *earlier = pmd_places_find(&source->places, place.index);
+    if (earlier) {
+        TRY(holds_tensor(source, earlier, &found, err));
+        if (!found)
+            return TENLODE_OK;
+        return pmd_error(err, TENLODE_ERR_UNSUPPORTED, source->about.name, NULL,
+                         "step %" PRIu64 " holds iteration %" PRIu64
+                         " again, and is left out: step %" PRIu64 " counts",
+                         source->step, earlier->index, earlier->step);
+    }
     if (!found) {
         TRY(tenlode_describe(base, NULL, &info, err));
         if (info.attr_count == 0)
             return TENLODE_OK;
     }
     return pmd_places_add(&source->places, place) ? TENLODE_OK : out_of_memory(source, err);
+}
+
+static tenlode_status add_iterations(pmd_source *source, tenlode_error *err)
+{
+    tenlode_node base;
+    bool found = false;
+
+    TRY(pmd_optional(tenlode_find(tenlode_root(source->file), source->base, &base, err), &found));
+    if (!found)
+        return TENLODE_OK;
+    return source->encoding == TENLODE_PMD_VARIABLE_BASED ? add_snapshot(source, base, err)
+                                                          : add_groups(source, base, err);
 }
 
 static tenlode_status go_to_step(pmd_source *source, uint64_t step, tenlode_error *err)
@@ -304,6 +330,8 @@ static tenlode_status enter(pmd_source *source, pmd_place place, tenlode_error *
     source->last = place.index;
     *it =
         (tenlode_pmd_iteration){.index = place.index, .time = NAN, .dt = NAN, .time_unit_si = NAN};
+    if (place.is_split)
+        return refuse_split(source, place.index, err);
     TRY(go_to_step(source, place.step, err));
     TRY(find_group(source, &place, &it->node, err));
     TRY(pmd_read_number(it->node, "time", &it->time, err));
@@ -346,6 +374,21 @@ tenlode_status pmd_source_next(pmd_source *source, double timeout, tenlode_step_
     return enter(source, *place, err);
 }
 
+/* Scans the complete steps below `limit`. A step that repeats an iteration is no failure here. */
+static tenlode_status scan_until(pmd_source *source, uint64_t limit, tenlode_error *err)
+{
+    tenlode_step_state state = TENLODE_STEP_READY;
+    uint64_t steps = 0;
+
+    TRY(tenlode_step_count(source->file, &steps, err));
+    while (source->steps_scanned < min_u64(steps, limit) && state == TENLODE_STEP_READY) {
+        const tenlode_status status = scan_step(source, 0, &state, err);
+        if (status != TENLODE_OK && (status != TENLODE_ERR_UNSUPPORTED || source->is_exhausted))
+            return status;
+    }
+    return TENLODE_OK;
+}
+
 tenlode_status pmd_source_seek(pmd_source *source, uint64_t index, double timeout,
                                tenlode_error *err)
 {
@@ -369,6 +412,12 @@ tenlode_status pmd_source_seek(pmd_source *source, uint64_t index, double timeou
     if (place && is_stream && place->step != source->step)
         return pmd_error(err, TENLODE_ERR_UNSUPPORTED, source->about.name, NULL,
                          "iteration %" PRIu64 " has passed: a stream only moves forward", index);
+    /* The next step tells whether the iteration goes on. */
+    if (place && !is_stream && source->encoding != TENLODE_PMD_VARIABLE_BASED) {
+        if (pmd_source_has_steps(source))
+            TRY(scan_until(source, place->step + 2, err));
+        place = pmd_places_find(&source->places, index);
+    }
     if (place)
         return enter(source, *place, err);
     if (trouble != TENLODE_OK)
@@ -384,16 +433,6 @@ tenlode_status pmd_source_seek(pmd_source *source, uint64_t index, double timeou
 
 tenlode_status pmd_source_scan_all(pmd_source *source, tenlode_error *err)
 {
-    tenlode_step_state state = TENLODE_STEP_READY;
-    uint64_t steps = 0;
-
     source->has_current = source->has_last = false;
-    TRY(tenlode_step_count(source->file, &steps, err));
-    while (source->steps_scanned < steps && state == TENLODE_STEP_READY) {
-        const tenlode_status status = scan_step(source, 0, &state, err);
-        /* A step that repeats an iteration adds none. */
-        if (status != TENLODE_OK && (status != TENLODE_ERR_UNSUPPORTED || source->is_exhausted))
-            return status;
-    }
-    return TENLODE_OK;
+    return scan_until(source, UINT64_MAX, err);
 }

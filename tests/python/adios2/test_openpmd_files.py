@@ -217,3 +217,13 @@ def test_steps_without_a_snapshot_are_numbered_and_a_repeated_one_is_named(tmp_p
     done = tenlode("pmd", "ls", tmp_path / "again.bp", "--json", status=1)
     assert [row["iteration"] for row in model.parse(done.out)] == [None, 5, 7, 9]
     assert "step 2 holds iteration 5 again" in done.err
+
+
+@pytest.mark.parametrize("name", ["a_1.bp", "a_%T.bp"])
+def test_an_iteration_that_is_spread_over_steps_is_not_passed_off_as_whole(tmp_path, name):
+    values = np.arange(2.0)
+    steps = [{"/data/1/meshes/a/__data__": values}, {"/data/1/meshes/b/__data__": values}]
+    write_bare(tmp_path / "a_1.bp", steps)
+    words = "iteration 1 is spread over several steps"
+    assert words in tenlode("pmd", "dump", tmp_path / name, "--iteration", 1, status=2).err
+    assert words in tenlode("pmd", "dump", tmp_path / name, status=2 if "%" in name else 1).err
