@@ -45,7 +45,9 @@ def test_each_step_holds_what_adios2_reads(folder):
             assert not [name for name in [*lines, *attrs] if "__" in name]
             for name in stream.available_variables():
                 path = name.removesuffix("/__data__")
-                assert_same(tensors.pop(path, None) or attrs[path], stream.read(name))
+                ours = tensors.pop(path, None) or attrs[path]
+                if not ours["dtype"].startswith("complex"):  # which the module cannot read
+                    assert_same(ours, stream.read(name))
             assert not tensors
             for name in attrs.keys() & stream.available_attributes().keys():
                 if attrs[name]["dtype"] != "longdouble":

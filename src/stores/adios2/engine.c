@@ -160,6 +160,9 @@ tenlode_status engine_prepare(engine *e, const team *t, const tenlode_open_optio
     /* Without it, BP4 shows the last value of an attribute in every step. */
     if (!writes && options->format == TENLODE_FORMAT_BP4)
         add_default(&p, "StreamReader", "On");
+    /* Or it starts a thread for each step. */
+    if (!writes && options->format == TENLODE_FORMAT_BP5)
+        add_default(&p, "MetadataThreads", "1");
     char threads[16];
     snprintf(threads, sizeof threads, "%" PRIu32, options->threads);
     if (!writes && options->format == TENLODE_FORMAT_BP5 && !t->is_parallel)

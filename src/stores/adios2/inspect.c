@@ -32,7 +32,8 @@ typedef struct inspection {
     part metadata;
     buffer index;
     buffer scratch;
-    buffer data_sizes; /* uint64_t: that of each BP5 writer's data file */
+    buffer numbers; /* uint64_t. BP5: the size of each writer's data file. BP4: each step's groups */
+ uint64_t torn_step; /* BP4: from 1 */
     map formats;
     tenlode_status status; /* a failure of the system, as opposed to damage */
     tenlode_error *err;
@@ -98,9 +99,9 @@ static bool load_part(inspection *in, part p, uint64_t offset, uint64_t size, bu
                                     : out_of_memory(in);
 }
 
-static uint64_t *data_sizes_of(const inspection *in)
+static uint64_t *numbers_of(const inspection *in)
 {
-    return (uint64_t *)(void *)in->data_sizes.bytes;
+    return (uint64_t *)(void *)in->numbers.bytes;
 }
 
 /* ---- BP5 ------------------------------------------------------------------------------------- */
@@ -136,7 +137,7 @@ static bool take_writer_map(inspection *in, cursor record, cursor *files)
     cursor_skip(&record, 16);
     if (record.overrun || writers == 0 || record.left % 8 || writers != record.left / 8)
         return damaged(in, INDEX_FILE " is damaged");
-    if (!buffer_reuse(&in->data_sizes, record.left))
+    if (!buffer_reuse(&in->numbers, record.left))
         return out_of_memory(in);
     *files = record;
     uint64_t last = UINT64_MAX;
@@ -147,7 +148,7 @@ static bool take_writer_map(inspection *in, cursor record, cursor *files)
             data = open_data(in, last = number);
             close_part(data);
         }
-        data_sizes_of(in)[writer] = data.size;
+        numbers_of(in)[writer] = data.size;
     }
     return in->status == TENLODE_OK;
 }
@@ -208,7 +209,7 @@ static bool check_bp5_step(inspection *in, cursor record, cursor files)
         if (!check_block(in, start + used, block_size, &data_size))
             return false;
         used += block_size;
-        if (block < writers && !data_is_whole(&record, flushes, data_size, data_sizes_of(in)[block]))
+        if (block < writers && !data_is_whole(&record, flushes, data_size, numbers_of(in)[block]))
             return damaged(in, "data.%" PRIu64 " is cut short", load_le(files.next + 8 * block, 8));
     }
     in->state->metadata_size = start + size;
@@ -239,89 +240,87 @@ static void inspect_bp5(inspection *in, cursor index)
 
 /* ---- BP4 ------------------------------------------------------------------------------------- */
 
-/* Each writer's part of a step is a process group in a data file: "[PGI", a size, ..., "PGI]". */
-typedef struct data_files {
-    uint64_t count;
-    uint64_t open_number;
-    part open;
-    bool has_torn_end;
-} data_files;
-
-static void measure_data_files(inspection *in, data_files *files)
-{
-    for (part data; (data = open_data(in, files->count)).fd >= 0; files->count++) {
-        char end[4];
-        files->has_torn_end |= data.size != INDEX_HEADER_SIZE &&
-            (!read_part(in, data, data.size - 4, end, 4) || memcmp(end, "PGI]", 4) != 0);
-        close_part(data);
-    }
-    files->has_torn_end |= files->count == 0;
-}
-
-static bool holds_group(inspection *in, data_files *files, uint64_t number, uint64_t offset)
-{
-    if (files->open.fd < 0 || files->open_number != number) {
-        close_part(files->open);
-        files->open = open_data(in, files->open_number = number);
-    }
-    uint8_t start[12];
-    return read_part(in, files->open, offset, start, sizeof start) && memcmp(start, "[PGI", 4) == 0 &&
-           holds(files->open.size, offset + 4, load_le(start + 4, 8));
-}
+/* What a rank that wrote nothing in a step leaves: the end of a group alone. */
+#define BARE_END_SIZE 16
 
 /*
- * The index of groups gives their offsets, in the order of the ranks, but not their files. So each
- * is looked for from the file of the one before. To miss one counts only if a file looks cut.
+ * After its header, a data file is a run of process groups: "[PGI", a size, a header that names the
+ * step, the data, and "PGI]". Adds those that are whole to the counts of their steps. (The offsets
+ * of groups in md.0 are of no use: they are wrong where ranks share a file.)
  */
-static bool groups_are_whole(inspection *in, data_files *files, cursor groups)
+static void count_groups(inspection *in, part data, uint64_t *counts, uint64_t steps)
 {
-    uint64_t number = 0;
-    uint64_t previous = 0;
-    bool looks_cut = files->has_torn_end;
-    while (groups.left) {
-        const cursor entry = cursor_part(&groups, cursor_u16(&groups));
-        if (entry.left < 8)
-            return damaged(in, METADATA_FILE " is damaged");
-        const uint64_t offset = load_le(entry.next + entry.left - 8, 8);
-        for (number += offset == previous; number < files->count && !holds_group(in, files, number, offset); number++)
-            looks_cut |= files->open.size <= offset;
-        if (number >= files->count)
-            return !looks_cut || damaged(in, "a data file is cut short");
-        previous = offset;
+    uint64_t offset = INDEX_HEADER_SIZE;
+    uint64_t step = 0;
+    for (uint8_t start[512]; offset < data.size; step = 0) {
+        const size_t known = min_u64(sizeof start, data.size - offset);
+        if (!read_part(in, data, offset, start, known))
+            return;
+        cursor c = cursor_over(start, known);
+        const bool is_group = cursor_u32(&c) == load_le("[PGI", 4);
+        const uint64_t size = cursor_u64(&c);
+        if (!is_group && cursor_u32(&c) == load_le("PGI]", 4)) {
+            offset += BARE_END_SIZE;
+            continue;
+        }
+        cursor_skip(&c, 1);
+        cursor_skip(&c, cursor_u16(&c) + 4U);
+        cursor_skip(&c, cursor_u16(&c));
+        step = is_group ? cursor_u32(&c) : 0;
+        if (step == 0 || size < 12 || !holds(data.size, offset + 4, size))
+            break;
+        if (step <= steps)
+            counts[step - 1]++;
+        offset += 4 + size;
     }
-    return true;
+    /* A killed writer's torn group hides those that were appended later. Trust a proper end. */
+    char end[4];
+    if (offset < data.size && read_part(in, data, data.size - 4, end, 4) && !memcmp(end, "PGI]", 4))
+        memset(counts, 0x7f, steps * sizeof *counts);
+    else if (step && step <= steps)
+        in->torn_step = step;
 }
 
 /* A record holds the step, a rank, and where in md.0 its three indexes start and the last ends. */
-static bool check_bp4_step(inspection *in, data_files *files, cursor record)
+static bool check_bp4_step(inspection *in, cursor record)
 {
-    cursor_skip(&record, 16);
+    const uint64_t step = cursor_u64(&record);
+    cursor_skip(&record, 8);
     const uint64_t groups = cursor_u64(&record);
     const uint64_t variables = cursor_u64(&record);
     const uint64_t attributes = cursor_u64(&record);
     const uint64_t end = cursor_u64(&record);
     if (record.overrun)
         return damaged(in, INDEX_FILE " is cut short");
-    if (groups >= variables || variables - groups < 16 || variables >= attributes || attributes >= end)
+    if (groups >= variables || variables >= attributes || attributes >= end || step == 0 ||
+        step > in->numbers.size / 8)
         return damaged(in, INDEX_FILE " is damaged");
-    /* The groups follow their count and their size. */
-    if (end > in->metadata.size || !load_part(in, in->metadata, groups + 16, variables - groups - 16, &in->scratch))
+    uint8_t group_count[8];
+    if (end > in->metadata.size || !read_part(in, in->metadata, groups, group_count, 8))
         return damaged(in, METADATA_FILE " is cut short");
-    if (!groups_are_whole(in, files, cursor_over(in->scratch.bytes, in->scratch.size)))
-        return false;
+    if (step == in->torn_step || numbers_of(in)[step - 1] < load_le(group_count, 8))
+        return damaged(in, "a data file is cut short");
     in->state->metadata_size = end;
     return true;
 }
 
 static void inspect_bp4(inspection *in, cursor index)
 {
-    data_files files = {.open.fd = -1};
-    measure_data_files(in, &files);
-    while (index.left && in->state->steps < in->most_steps && check_bp4_step(in, &files, cursor_part(&index, BP4_RECORD_SIZE))) {
+    const uint64_t steps = index.left / BP4_RECORD_SIZE;
+    if (!buffer_reuse(&in->numbers, 8 * steps)) {
+        out_of_memory(in);
+        return;
+    }
+    memset(in->numbers.bytes, 0, in->numbers.size);
+    part data;
+    for (uint64_t number = 0; (data = open_data(in, number)).fd >= 0; number++) {
+        count_groups(in, data, numbers_of(in), steps);
+        close_part(data);
+    }
+    while (index.left && in->state->steps < in->most_steps && check_bp4_step(in, cursor_part(&index, BP4_RECORD_SIZE))) {
         in->state->steps++;
         in->state->index_size += BP4_RECORD_SIZE;
     }
-    close_part(files.open);
 }
 
 /* ---- Either ---------------------------------------------------------------------------------- */
@@ -383,7 +382,7 @@ tenlode_status folder_inspect(int folder, uint64_t most_steps, folder_state *sta
     close_part(index);
     buffer_free(&in.index);
     buffer_free(&in.scratch);
-    buffer_free(&in.data_sizes);
+    buffer_free(&in.numbers);
     map_free(&in.formats);
     return status;
 }

@@ -60,11 +60,12 @@ static tenlode_status publish(writer *w, bool is_commit, tenlode_error *err)
 {
     TRY(check_unbroken(w, err));
     /* A folder with no step has no markers, and readers of BP5 crash on it. */
-    if (is_commit && w->output.is_hidden)
+    if (is_commit && w->output.is_hidden && w->steps == 0)
         TRY(writer_open_step(w, err));
-    tenlode_status status = w->is_step_open ? writer_finish_step(w, err) : TENLODE_OK;
+    const bool is_due = w->output.is_hidden && !(w->options.flags & TENLODE_OPEN_WHOLE);
+ tenlode_status status = w->is_step_open ? writer_finish_step(w, err) : TENLODE_OK;
     if (status == TENLODE_OK && !is_stream(w) && w->needs_sync &&
-        (is_commit || w->output.is_hidden)) {
+        (is_commit || is_due)) {
         status = output_publish(&w->output, !(w->options.flags & TENLODE_OPEN_NO_SYNC), err);
         w->needs_sync = false;
     }

@@ -28,7 +28,7 @@ def test_ls_get_and_dump_show_a_step_without_its_markers(three_steps):
     assert tenlode("get", three_steps, "/a", "--attr", "text", "--step", 2).out == "ééx\n"
     part = tenlode("get", three_steps, "/a/b/matrix", "--slice", ":,::2", "--json", "--step", 1)
     assert json.loads(part.out) == {"dtype": "uint8", "shape": [2, 2], "values": [1, 3, 4, 6]}
-    flags = dump(three_steps)["/a"]["attributes"]["flags"]
+    flags = dump(three_steps, "--step", 0)["/a"]["attributes"]["flags"]
     assert flags == {"dtype": "bool", "shape": [3], "values": [True, False, False]}
 
 
@@ -94,8 +94,8 @@ def test_check_outlives_overwritten_metadata(start, folder):
     driver.put(every_kind(0))
     driver.call("close")
     with open(folder / "md.0", "r+b") as file:
-        file.seek(200)
-        file.write(b"\xff" * 2000)
+        file.seek(200 if folder.suffix == ".bp4" else 72)
+        file.write(b"\x7f" * 2000)
     done = subprocess.run(
         [program("tenlode"), "check", folder, "--timeout", "5"], capture_output=True, timeout=60
     )

@@ -110,7 +110,7 @@ def test_a_writer_killed_in_its_first_step_leaves_nothing_under_the_name(start, 
     (hidden,) = folder.parent.iterdir()
     assert hidden.name.startswith(".tenlode-")
     with refused("no step is complete|0 steps are complete|it has no md.idx"):
-        start().open(hidden)
+        start().open(hidden.rename(folder))
 
 
 @pytest.mark.parametrize("torn_part", [None, "md.idx", "md.0", "data.0"])

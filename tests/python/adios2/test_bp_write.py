@@ -15,6 +15,7 @@ from steps_driver import (
     READY,
     REPLACE,
     UPDATE,
+    WHOLE,
     every_kind,
     expected,
     refused,
@@ -362,6 +363,16 @@ def test_a_new_folder_appears_with_its_first_step(start, folder):
     driver.call("discard")
     assert list(folder.parent.iterdir()) == [folder]
     assert read_steps(driver, folder) == [expected({"/x": LARGE})]
+
+
+def test_a_whole_folder_appears_at_its_first_commit(start, folder):
+    driver = start().open(folder, CREATE, flags=WHOLE)
+    for n in range(2):
+        driver.put({"/x": n})
+        driver.call("end")
+    assert not folder.exists()
+    driver.call("close")
+    assert read_steps(driver, folder) == [expected({"/x": n}) for n in range(2)]
 
 
 def test_only_a_bp_folder_is_replaced_and_only_at_the_first_step(start, folder):
