@@ -275,6 +275,7 @@ def test_merge_writes_ones_raw_example(tmp_path):
     )
 
 
+@pytest.mark.crosswise
 def test_merge_joins_both_forms_into_either(tmp_path):
     runs = [*RUNS[:20], {}, *RUNS[20:]]
     inputs = [
@@ -311,6 +312,7 @@ def test_an_interrupted_append_is_ignored_and_then_overwritten(tmp_path):
     assert target.read_bytes() == raw_bytes(EXAMPLE)
 
 
+@pytest.mark.crosswise
 def test_appending_to_hdf5_goes_on_after_the_highest_run(tmp_path):
     more = write_raw(tmp_path / "more.bin", RUNS[12:])
     target = write_hdf5(tmp_path / "m.h5", RUNS[:12])
