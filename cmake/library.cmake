@@ -35,13 +35,16 @@ target_link_libraries(tenlode PRIVATE ${core_libraries})
 set(public_includes $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                     $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_include_directories(tenlode PUBLIC ${public_includes})
+# GCC exports a function that it compiles for several vector widths, whatever its visibility.
+target_link_options(tenlode PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
 set_target_properties(tenlode PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 
 # One object in which only the public symbols are global, so that ours cannot clash with a user's.
 set(sealed_object ${PROJECT_BINARY_DIR}/tenlode.o)
 add_custom_command(OUTPUT ${sealed_object} DEPENDS tenlode_internal
   COMMAND ${CMAKE_LINKER} -r -o ${sealed_object} --whole-archive $<TARGET_FILE:tenlode_internal>
-  COMMAND ${CMAKE_OBJCOPY} --localize-hidden ${sealed_object})
+  COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=tenlode_* ${sealed_object}
+  VERBATIM)
 add_library(tenlode_static STATIC ${sealed_object})
 add_library(tenlode::static ALIAS tenlode_static)
 set_target_properties(tenlode_static PROPERTIES OUTPUT_NAME tenlode EXPORT_NAME static
