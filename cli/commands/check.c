@@ -100,7 +100,7 @@ static void check_object(checkup *c, const tenlode_entry *entry)
               : kind == TENLODE_KIND_TENSOR ? TENSORS
               : kind == TENLODE_KIND_TYPE   ? TYPES
                                             : LINKS]++;
-    if (kind == TENLODE_KIND_TENSOR)
+    if (kind == TENLODE_KIND_TENSOR && !entry->values)
         check_value(c, entry);
     if (kind != TENLODE_KIND_LINK && entry->info.attr_count)
         check_attributes(c, entry->node);
@@ -114,7 +114,7 @@ static tenlode_status check_step(checkup *c, tenlode_file *file, tenlode_error *
     tenlode_walk *walk;
     TRY(look_up(file, c->args->operands[1], NULL, NULL, &top, err));
     TRY(tenlode_walk_open(
-        top, NULL, TENLODE_WALK_SELF | TENLODE_WALK_RECURSIVE | TENLODE_WALK_ANY_ORDER, &walk, err));
+        top, NULL, TENLODE_WALK_SELF | TENLODE_WALK_RECURSIVE | TENLODE_WALK_ANY_ORDER | TENLODE_WALK_VALUES, &walk, err));
     for (const tenlode_entry *entry; (entry = next_entry(c, walk));)
         check_object(c, entry);
     tenlode_walk_close(walk);

@@ -4,6 +4,8 @@
 #include "terminal.h"
 #include "value_copy.h"
 
+#define WALK_EVERYTHING (TENLODE_WALK_SELF | TENLODE_WALK_RECURSIVE | TENLODE_WALK_ANY_ORDER)
+
 typedef struct conversion {
     const arguments *args;
     step_loop steps;
@@ -49,7 +51,7 @@ static tenlode_status take_survey(tenlode_node top, survey *s, tenlode_error *er
     *s = (survey){0};
     tenlode_walk *walk;
     TRY(tenlode_walk_open(
-        top, NULL, TENLODE_WALK_SELF | TENLODE_WALK_RECURSIVE | TENLODE_WALK_ANY_ORDER, &walk, err));
+        top, NULL, WALK_EVERYTHING, &walk, err));
     tenlode_status status;
     const tenlode_entry *entry;
     while ((status = tenlode_walk_next(walk, &entry, err)) == TENLODE_OK && entry) {
@@ -87,7 +89,64 @@ static tenlode_status copy_to_npy(conversion *c, tenlode_node top, tenlode_error
     return tenlode_copy(s.last_tensor, NULL, tenlode_root(c->to), NPY_PATH, &c->options, err);
 }
 
-static tenlode_status copy_step(conversion *c, tenlode_error *err)
+/* Gathers the names of the attributes of `target` that `source` lacks, each with its NUL. */
+static tenlode_status list_surplus(tenlode_node source, tenlode_node target, buffer *names,
+                                   tenlode_error *err)
+{
+    tenlode_walk *walk;
+    TRY(tenlode_walk_open(target, NULL, TENLODE_WALK_ATTRS, &walk, err));
+    tenlode_status status;
+    const tenlode_entry *attr;
+    while ((status = tenlode_walk_next(walk, &attr, err)) == TENLODE_OK && attr) {
+        tenlode_node found;
+        if (tenlode_find_attr(source, NULL, attr->name, &found, NULL) == TENLODE_ERR_NOT_FOUND &&
+            !buffer_append(names, attr->name, strlen(attr->name) + 1)) {
+            status = error_memory(err);
+            break;
+        }
+    }
+    tenlode_walk_close(walk);
+    return status;
+}
+
+static tenlode_status remove_surplus(const conversion *c, const tenlode_entry *source,
+                                     tenlode_error *err)
+{
+    tenlode_node target;
+    tenlode_info info;
+    /* The object may have been left out. */
+    if (tenlode_find(tenlode_root(c->to), source->path, &target, NULL) != TENLODE_OK)
+        return TENLODE_OK;
+    TRY(tenlode_describe(target, NULL, &info, err));
+    if (info.attr_count == source->info.attr_count && c->is_whole)
+        return TENLODE_OK;
+    buffer names = {0};
+    tenlode_status status = list_surplus(source->node, target, &names, err);
+    for (size_t at = 0; status == TENLODE_OK && at < names.size;) {
+        const char *name = (const char *)names.bytes + at;
+        status = tenlode_remove_attr(target, NULL, name, err);
+        at += strlen(name) + 1;
+    }
+    buffer_free(&names);
+    return status;
+}
+
+/* A writer keeps attributes from step to step, also those that the input no longer has. */
+static tenlode_status remove_stale_attributes(const conversion *c, tenlode_node top,
+                                              tenlode_error *err)
+{
+    tenlode_walk *walk;
+    TRY(tenlode_walk_open(top, NULL, WALK_EVERYTHING, &walk, err));
+    tenlode_status status;
+    const tenlode_entry *entry;
+    do
+        status = tenlode_walk_next(walk, &entry, err);
+    while (status == TENLODE_OK && entry && (status = remove_surplus(c, entry, err)) == TENLODE_OK);
+    tenlode_walk_close(walk);
+    return status;
+}
+
+static tenlode_status copy_step(conversion *c, bool is_first, tenlode_error *err)
 {
     const char *path = c->args->operands[2];
     tenlode_node top;
@@ -103,6 +162,8 @@ static tenlode_status copy_step(conversion *c, tenlode_error *err)
     if (has_steps)
         TRY(tenlode_step_begin(c->to, c->steps.timeout, &state, err));
     TRY(tenlode_copy(top, NULL, tenlode_root(c->to), path, &c->options, err));
+    if (!is_first)
+        TRY(remove_stale_attributes(c, top, err));
     return has_steps ? tenlode_step_end(c->to, err) : TENLODE_OK;
 }
 
@@ -121,7 +182,7 @@ static tenlode_status copy_steps(conversion *c, tenlode_error *err)
     for (bool is_first = true; !c->steps.is_done; is_first = false) {
         if ((c->steps.count > 1 || !is_first) && !file_has(c->to, TENLODE_HAS_STEPS))
             return refuse_steps(c, err);
-        TRY(copy_step(c, err));
+        TRY(copy_step(c, is_first, err));
         const bool ends_early = steps_next(&c->steps, err) != TENLODE_OK;
         if (is_interrupted())
             return TENLODE_ERR_CANCELLED;

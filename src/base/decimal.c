@@ -17,7 +17,9 @@ enum {
     LEAST_POWER = -292, /* the powers of ten that scale a double to 17 digits or so */
     MOST_POWER = 324,
     LIMBS = 32, /* of 32 bits: room for 5^324 and 128 bits more */
-    MAX_DIGITS = 20
+    MAX_DIGITS = 20, /* of a uint64_t */
+    MAX_FLOAT_DIGITS = 40,
+    MAX_WHOLE_DIGITS = 16
 };
 
 typedef struct wide {
@@ -104,19 +106,16 @@ static uint64_t shortest(uint64_t significand, int power, bool starts_binade, in
     const uint64_t lower = scale(ten, (4 * significand - 2 + starts_binade) << shift) + is_odd;
     const uint64_t upper = scale(ten, (4 * significand + 2) << shift) - is_odd;
 
+    /* Which of these applies cannot be predicted, so there are no branches. */
     const uint64_t below = value / 4;
     const uint64_t tens = below / 10;
-    const bool tens_fit = lower <= 40 * tens;
     const bool next_tens_fit = 40 * tens + 40 <= upper;
-    if (tens && tens_fit != next_tens_fit) {
-        *exponent = k + 1;
-        return tens + next_tens_fit;
-    }
+    const bool saves_a_digit = (tens != 0) & ((lower <= 40 * tens) != next_tens_fit);
+    const bool above_is_nearer = value + (below & 1) > 4 * below + 2;
+    const bool rounds_up = (4 * below + 4 <= upper) & ((lower > 4 * below) | above_is_nearer);
+    const uint64_t choices[] = {below + rounds_up, 10 * (tens + next_tens_fit)};
     *exponent = k;
-    const bool above_fits = 4 * below + 4 <= upper;
-    if ((lower <= 4 * below) != above_fits)
-        return below + above_fits;
-    return below + (value > 4 * below + 2 || (value == 4 * below + 2 && (below & 1)));
+    return choices[saves_a_digit];
 }
 
 /* Writes the digits so that they stop before `end`, and returns the first. */
@@ -147,23 +146,24 @@ static char *write_signed(char *text, int64_t value)
     return write_unsigned(text + (value < 0), value < 0 ? 0 - (uint64_t)value : (uint64_t)value);
 }
 
-/* Lays out 0.DIGITS * 10^point, with an exponent where Python would use one. */
+/*
+ * Lays out 0.DIGITS * 10^point, with an exponent where Python would use one. Zeros must follow the
+ * digits, up to DECIMAL_SIZE bytes in all: copies of a fixed size are much faster than exact ones.
+ */
 static char *lay_out(char *text, const char *digits, int count, int point)
 {
-    while (count > 1 && digits[count - 1] == '0')
+    count -= digits[count - 1] == '0';
+    while (digits[count - 1] == '0')
         count--;
-    const bool has_exponent = point > 16 || point < -3;
+    const bool has_exponent = point > MAX_WHOLE_DIGITS || point < -3;
     const int whole = has_exponent ? 1 : point;
-    if (whole <= 0) {
-        text = mempcpy(text, "0.000", (size_t)(2 - whole));
-        return mempcpy(text, digits, (size_t)count);
-    }
-    for (int i = 0; i < whole; i++)
-        *text++ = (char)(i < count ? digits[i] : '0');
-    if (count > whole) {
-        *text++ = '.';
-        text = mempcpy(text, digits + whole, (size_t)(count - whole));
-    }
+    const int zeros = whole > 0 ? 0 : 1 - whole;
+    const int before_point = whole > 0 ? whole : 1;
+    const int taken = whole > 0 ? whole : 0;
+    memcpy(text, whole > 0 ? digits : "0000000000000000", MAX_WHOLE_DIGITS);
+    text[before_point] = '.';
+    memcpy(text + taken + zeros + 1, digits + taken, MAX_FLOAT_DIGITS);
+    text += count > whole ? count + zeros + 1 : whole;
     if (!has_exponent)
         return text;
     const int magnitude = abs(point - 1);
@@ -201,7 +201,8 @@ static char *write_binary(char *text, uint64_t bits, int exponent_bits, int frac
     const int power = (biased ? biased : 1) - all_ones / 2 - fraction_bits;
     const uint64_t value =
         shortest(biased ? hidden | fraction : fraction, power, !fraction && biased > 1, &exponent);
-    char digits[MAX_DIGITS];
+    char digits[MAX_DIGITS + DECIMAL_SIZE];
+    memset(digits + MAX_DIGITS, '0', DECIMAL_SIZE);
     const char *first = digits_before(digits + MAX_DIGITS, value);
     const int count = (int)(digits + MAX_DIGITS - first);
     *text = '-';
@@ -229,8 +230,10 @@ static char *write_long_double(char *text, long double value)
         snprintf(tried, sizeof tried, "%.*Le", count++, fabsl(value));
     while (count < LDBL_DECIMAL_DIG && strtold(tried, NULL) != fabsl(value));
     char *mark = strchr(tried, 'e');
-    char *digits = mark - count;
-    *digits = tried[0];
+    char digits[DECIMAL_SIZE];
+    memset(digits, '0', sizeof digits);
+    memcpy(digits, mark - count, (size_t)count);
+    digits[0] = tried[0];
     *text = '-';
     return lay_out(text + (value < 0), digits, count, (int)strtol(mark + 1, NULL, 10) + 1);
 }

@@ -22,14 +22,15 @@ def attempt(*arguments):
 
 def is_readable(value):
     parts = value.get("fields", {}).values()
-    return "error" not in value and value.get("dtype") != "other" and all(map(is_readable, parts))
+    is_unknown = value.get("dtype") == "other" or value.get("target") == ""  # a user-defined link
+    return "error" not in value and not is_unknown and all(map(is_readable, parts))
 
 
 def readable_lines(output):
     """The lines of a dump, less the values that it could not read."""
     lines = [line for line in map(json.loads, output.splitlines()) if is_readable(line)]
-    for line in lines:
-        attributes = line.get("attributes", {})
+    for line in (line for line in lines if "attributes" in line):
+        attributes = line["attributes"]
         line["attributes"] = {name: each for name, each in attributes.items() if is_readable(each)}
     return lines
 
@@ -38,7 +39,8 @@ def readable_lines(output):
 def test_a_copy_dumps_the_same(tmp_path, path):
     copy = tmp_path / "copy.h5"
     original = attempt("dump", path)
-    if original.returncode == 0 and b'"dtype": "other"' not in original.stdout:
+    lines = list(map(json.loads, original.stdout.splitlines()))
+    if original.returncode == 0 and readable_lines(original.stdout) == lines:
         tenlode("convert", path, copy, "--no-sync")
         assert tenlode("dump", copy).stdout == original.stdout
         tenlode("diff", path, copy)

@@ -45,6 +45,10 @@ static tenlode_status read_side(const scan *s, int side, const tenlode_range *bo
                                 const void **elements, tenlode_texts **texts)
 {
     const value_side *value = &s->sides[side];
+    if (value->values && !box) {
+        *elements = value->values;
+        return TENLODE_OK;
+    }
     const tenlode_read_options sliced = TENLODE_READ_OPTIONS(.slice = box, .slice_rank = s->rank);
     const tenlode_read_options *options = box ? &sliced : NULL;
     if (value->info->dtype == TENLODE_STRING) {

@@ -9,7 +9,13 @@
 typedef struct value_side {
     const tenlode_node *node;
     const tenlode_info *info;
+    const void *values; /* all its numbers, if a walk has read them; else NULL */
 } value_side;
+
+static inline value_side side_of(const tenlode_entry *entry)
+{
+    return (value_side){&entry->node, &entry->info, entry->values};
+}
 
 /* What lasts from one value to the next. All zeros but `options` is a new one. */
 typedef struct scanner {

@@ -91,7 +91,7 @@ static tenlode_status compare_field(comparison *c, const place *at, const value_
         return diff_report_failure(c, at, status);
     if (side)
         return TENLODE_OK;
-    return diff_values(c, at, (value_side[]){{&field->node, &field->info}, {&other, &info}});
+    return diff_values(c, at, (value_side[]){side_of(field), {&other, &info, NULL}});
 }
 
 /* Fields are matched by name, so their order does not count. */
@@ -151,7 +151,7 @@ static tenlode_status compare_attribute(comparison *c, const char *path, const t
                            "only in the %s", a ? "first" : "second");
     if (a->info.kind == TENLODE_KIND_UNKNOWN || b->info.kind == TENLODE_KIND_UNKNOWN)
         return TENLODE_OK;
-    return diff_values(c, &at, (value_side[]){{&a->node, &a->info}, {&b->node, &b->info}});
+    return diff_values(c, &at, (value_side[]){side_of(a), side_of(b)});
 }
 
 tenlode_status diff_attributes(comparison *c, const char *path, const value_side sides[2])

@@ -72,3 +72,14 @@ def test_a_writer_gives_up_on_its_reader(tmp_path, steps):
     assert done.returncode == 2
     assert "s.sst: no reader came within 1 s" in done.stderr
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("layout", ["native", "variables"])
+def test_an_attribute_that_a_step_drops_stays_dropped(tmp_path, layout):
+    source, copy = tmp_path / "a.bp", tmp_path / "b.bp"
+    tenlode("put", source, "g", "--attr", "early", "--value", 1, "--layout", "variables")
+    tenlode("put", source, "g", "--attr", "late", "--value", 2)
+    tenlode("rm", source, "g", "--attr", "early")
+    assert list(dump(source, "--step", 2)["/g"]["attributes"]) == ["late"]
+    tenlode("convert", source, copy, "--layout", layout)
+    tenlode("diff", source, copy)
