@@ -61,7 +61,8 @@ static void add_spelling(grammar *g, size_t index, const char *name, size_t size
     for (size_t i = 0; i < size; i++)
         text[i] = name[i] == '-' || name[i] == '_' ? joint : name[i];
     text[size] = 0;
-    const int has_value = g->list.items[index]->type == OPTION_FLAG ? no_argument : required_argument;
+    const int has_value =
+        g->list.items[index]->type == OPTION_FLAG ? no_argument : required_argument;
     g->spellings[g->count++] = (struct option){text, has_value, NULL, FIRST_LONG_CODE + (int)index};
 }
 
@@ -153,10 +154,11 @@ static int parse_dtype(const arguments *args, struct given_option *given)
     given->count = tenlode_dtype_named(given->text);
     if (given->count != TENLODE_NO_DTYPE && given->count <= TENLODE_STRING)
         return EXIT_DONE;
-    return fail_usage(args,
-                      "--%s takes bool, int8 to int64, uint8 to uint64, float16, bfloat16, float32, "
-                      "float64, longdouble, complex64, complex128 or string, not '%s'",
-                      given->option->name, given->text);
+    return fail_usage(
+        args,
+        "--%s takes bool, int8 to int64, uint8 to uint64, float16, bfloat16, float32, "
+        "float64, longdouble, complex64, complex128 or string, not '%s'",
+        given->option->name, given->text);
 }
 
 static int parse_number(const arguments *args, struct given_option *given)
@@ -261,7 +263,8 @@ int check_arguments(const arguments *args)
     const option_list list = list_options(args->command, 0);
     for (size_t i = 0; i < list.own_count; i++)
         if (list.items[i]->is_required && !arg_given(args, list.items[i]->name))
-            return fail_usage(args, "--%s %s is missing", list.items[i]->name, list.items[i]->value);
+            return fail_usage(args, "--%s %s is missing", list.items[i]->name,
+                              list.items[i]->value);
     return EXIT_DONE;
 }
 

@@ -97,7 +97,7 @@ const char *arg_text(const arguments *args, const char *name); /* NULL if absent
 uint64_t arg_count(const arguments *args, const char *name, uint64_t absent);
 double arg_number(const arguments *args, const char *name, double absent);
 int arg_choice(const arguments *args, const char *name, int absent); /* its index in "a|b|c" */
-tenlode_dtype arg_dtype(const arguments *args, const char *name);    /* TENLODE_NO_DTYPE if absent */
+tenlode_dtype arg_dtype(const arguments *args, const char *name); /* TENLODE_NO_DTYPE if absent */
 
 /* Reports bad usage, points to the command's help, and returns EXIT_FAILED. */
 __attribute__((format(printf, 2, 3))) int fail_usage(const arguments *args, const char *format,

@@ -221,7 +221,7 @@ tenlode_status steps_begin(step_loop *steps, const arguments *args, tenlode_file
                          .index = arg_count(args, "step", 0),
                          .count = arg_given(args, "step"),
                          .is_chosen = arg_given(args, "step"),
-.is_stream = is_stream(file)};
+                         .is_stream = is_stream(file)};
     if (steps->count || steps->is_stream)
         return TENLODE_OK;
     TRY(tenlode_step_count(file, &steps->count, err));

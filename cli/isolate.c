@@ -22,7 +22,8 @@ enum { TICK_MILLISECONDS = 100 };
 static bool await_end(int pipe_end, pulse *p, double patience)
 {
     unsigned seen = 0;
-    for (uint64_t ticks = 0; (double)ticks * TICK_MILLISECONDS / 1000 <= patience + p->extra_seconds;) {
+    for (uint64_t ticks = 0;
+         (double)ticks * TICK_MILLISECONDS / 1000 <= patience + p->extra_seconds;) {
         if (poll(&(struct pollfd){.fd = pipe_end}, 1, TICK_MILLISECONDS) > 0)
             return true;
         const unsigned beats = p->beats;

@@ -82,7 +82,8 @@ static tenlode_status add_leaf(parser *p, const json_t *json)
 static tenlode_status add_leaves(parser *p, const json_t *json, uint32_t axis)
 {
     const bool is_leaf = axis == p->out->tensor.rank;
-    if (is_leaf == json_is_array(json) || (!is_leaf && json_array_size(json) != p->out->shape[axis]))
+    if (is_leaf == json_is_array(json) ||
+        (!is_leaf && json_array_size(json) != p->out->shape[axis]))
         return invalid(p->err, "the lists at depth %" PRIu32 " differ in length", axis + 1);
     for (size_t i = 0; i < json_array_size(json); i++)
         TRY(add_leaves(p, json_array_get(json, i), axis + 1));
@@ -123,7 +124,8 @@ static tenlode_dtype suitable_dtype(const leaf *leaves, size_t count)
     return bools == count ? TENLODE_BOOL : large ? TENLODE_U64 : TENLODE_I64;
 }
 
-static bool convert_whole(const char *literal, tenlode_dtype dtype, tenlode_cast_rule cast, void *dst)
+static bool convert_whole(const char *literal, tenlode_dtype dtype, tenlode_cast_rule cast,
+                          void *dst)
 {
     const bool is_signed = literal[0] == '-';
     errno = 0;
@@ -133,7 +135,8 @@ static bool convert_whole(const char *literal, tenlode_dtype dtype, tenlode_cast
                                   NULL) == TENLODE_OK;
 }
 
-static bool convert_real(const char *literal, tenlode_dtype dtype, tenlode_cast_rule cast, void *dst)
+static bool convert_real(const char *literal, tenlode_dtype dtype, tenlode_cast_rule cast,
+                         void *dst)
 {
     const double value = strtod(literal, NULL);
     const long double wide = strtold(literal, NULL);
@@ -208,12 +211,15 @@ static tenlode_status reshape(parser *p, const json_t *shape)
     for (uint32_t axis = 0; axis < out->tensor.rank; axis++) {
         const json_t *item = json_array_get(shape, axis);
         const double length = json_real_value(item);
-        if (!json_is_real(item) || length < 0 || length >= 0x1p53 || length != (double)(int64_t)length)
+        if (!json_is_real(item) || length < 0 || length >= 0x1p53 ||
+            length != (double)(int64_t)length)
             return invalid(p->err, "axis %" PRIu32 " of \"shape\" is not a length", axis);
         out->shape[axis] = (uint64_t)length;
     }
-    if (!checked_count(out->tensor.rank, out->shape, &needed) || given != (out->is_null ? 0 : needed))
-        return error_set(p->err, TENLODE_ERR_SHAPE, "%" PRIu64 " values do not fill \"shape\"", given);
+    if (!checked_count(out->tensor.rank, out->shape, &needed) ||
+        given != (out->is_null ? 0 : needed))
+        return error_set(p->err, TENLODE_ERR_SHAPE, "%" PRIu64 " values do not fill \"shape\"",
+                         given);
     return TENLODE_OK;
 }
 

@@ -44,7 +44,8 @@ static tenlode_status write_block(const value_stream *stream, const selection *p
     if (!(to->options.flags & TENLODE_WRITE_APPEND))
         piece.options =
             TENLODE_WRITE_OPTIONS(.cast = to->options.cast, .slice = slice, .slice_rank = rank);
-    return write_value(&piece, &(tenlode_tensor){stream->dtype, rank, shape, stream->elements}, err);
+    return write_value(&piece, &(tenlode_tensor){stream->dtype, rank, shape, stream->elements},
+                       err);
 }
 
 static tenlode_status write_blocks(value_stream *stream, const selection *part,
@@ -75,14 +76,13 @@ static tenlode_status copy_record(tenlode_node from, const value_view *view, con
                      "records can only be copied whole, as a new tensor: take one field instead");
         return place_at_node(from, err);
     }
-    return tenlode_copy(from, NULL, tenlode_root(to->file), to->path,
-                        &TENLODE_COPY_OPTIONS(.flags = to->options.flags,
-                                              .deflate = to->options.deflate),
-                        err);
+    return tenlode_copy(
+        from, NULL, tenlode_root(to->file), to->path,
+        &TENLODE_COPY_OPTIONS(.flags = to->options.flags, .deflate = to->options.deflate), err);
 }
 
 tenlode_status transfer_value(tenlode_node from, const tenlode_info *info, const value_view *view,
-                          const destination *to, tenlode_error *err)
+                              const destination *to, tenlode_error *err)
 {
     if (info->dtype == TENLODE_RECORD)
         return copy_record(from, view, to, err);

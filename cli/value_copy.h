@@ -27,7 +27,7 @@ TENLODE_NODISCARD tenlode_status write_value(const destination *to, const tenlod
 
 /* A tensor of numbers goes block by block. */
 TENLODE_NODISCARD tenlode_status transfer_value(tenlode_node from, const tenlode_info *info,
-                                            const value_view *view, const destination *to,
-                                            tenlode_error *err);
+                                                const value_view *view, const destination *to,
+                                                tenlode_error *err);
 
 #endif

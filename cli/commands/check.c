@@ -27,8 +27,8 @@ typedef enum counter {
     COUNTERS
 } counter;
 
-static const char *const counter_names[COUNTERS] = {
-    "steps", "groups", "tensors", "types", "links", "attributes", "damaged", "unreadable"};
+static const char *const counter_names[COUNTERS] = {"steps", "groups",     "tensors", "types",
+                                                    "links", "attributes", "damaged", "unreadable"};
 
 /* It holds no pointer to memory of the child process that fills it. */
 typedef struct checkup {
@@ -113,8 +113,10 @@ static tenlode_status check_step(checkup *c, tenlode_file *file, tenlode_error *
     tenlode_node top;
     tenlode_walk *walk;
     TRY(look_up(file, c->args->operands[1], NULL, NULL, &top, err));
-    TRY(tenlode_walk_open(
-        top, NULL, TENLODE_WALK_SELF | TENLODE_WALK_RECURSIVE | TENLODE_WALK_ANY_ORDER | TENLODE_WALK_VALUES, &walk, err));
+    TRY(tenlode_walk_open(top, NULL,
+                          TENLODE_WALK_SELF | TENLODE_WALK_RECURSIVE | TENLODE_WALK_ANY_ORDER |
+                              TENLODE_WALK_VALUES,
+                          &walk, err));
     for (const tenlode_entry *entry; (entry = next_entry(c, walk));)
         check_object(c, entry);
     tenlode_walk_close(walk);

@@ -50,8 +50,7 @@ static tenlode_status take_survey(tenlode_node top, survey *s, tenlode_error *er
 {
     *s = (survey){0};
     tenlode_walk *walk;
-    TRY(tenlode_walk_open(
-        top, NULL, WALK_EVERYTHING, &walk, err));
+    TRY(tenlode_walk_open(top, NULL, WALK_EVERYTHING, &walk, err));
     tenlode_status status;
     const tenlode_entry *entry;
     while ((status = tenlode_walk_next(walk, &entry, err)) == TENLODE_OK && entry) {
@@ -231,11 +230,12 @@ const command command_convert = {
     .details = "The extension of OUT chooses the format: .h5, .npy, .npz, .bp, .bp4, .bp5 or .sst. "
                "Attributes, links, records and steps come along; what OUT cannot hold is refused. "
                "With PATH, only that tensor or group is copied.",
-    .uses = USES_INPUT | USES_STEPS | USES_OUTPUT | USES_FORCE | USES_COMPRESSION |
-            USES_ADIOS_OUTPUT,
-    .options = (const option[]){{"skip-unsupported", OPTION_FLAG,
-                                 .help = "leave out what OUT cannot hold, name it, and exit with 1"},
-                                {0}},
+    .uses =
+        USES_INPUT | USES_STEPS | USES_OUTPUT | USES_FORCE | USES_COMPRESSION | USES_ADIOS_OUTPUT,
+    .options =
+        (const option[]){{"skip-unsupported", OPTION_FLAG,
+                          .help = "leave out what OUT cannot hold, name it, and exit with 1"},
+                         {0}},
     .examples = {{"convert big.h5 small.h5 --deflate 4", "Compress every tensor."},
                  {"convert model.h5 model.npz --skip-unsupported", "Tensors without attributes."},
                  {"convert run.bp step3.h5 --step 3", "One step of an ADIOS2 file."}},

@@ -15,12 +15,15 @@ static const char *const limit_options[] = {
     [TENLODE_METRIC_MSE] = "max-mse",     [TENLODE_METRIC_TOP1] = "min-top1",
     [TENLODE_METRIC_TOP5] = "min-top5"};
 
-static const char *const kind_names[] = {
-    [TENLODE_DIFF_ONLY_IN_A] = "only_in_a", [TENLODE_DIFF_ONLY_IN_B] = "only_in_b",
-    [TENLODE_DIFF_KIND] = "kind",           [TENLODE_DIFF_TARGET] = "target",
-    [TENLODE_DIFF_DTYPE] = "dtype",         [TENLODE_DIFF_SHAPE] = "shape",
-    [TENLODE_DIFF_VALUES] = "values",       [TENLODE_DIFF_METRIC] = "metric",
-    [TENLODE_DIFF_NOT_COMPARED] = "not_compared"};
+static const char *const kind_names[] = {[TENLODE_DIFF_ONLY_IN_A] = "only_in_a",
+                                         [TENLODE_DIFF_ONLY_IN_B] = "only_in_b",
+                                         [TENLODE_DIFF_KIND] = "kind",
+                                         [TENLODE_DIFF_TARGET] = "target",
+                                         [TENLODE_DIFF_DTYPE] = "dtype",
+                                         [TENLODE_DIFF_SHAPE] = "shape",
+                                         [TENLODE_DIFF_VALUES] = "values",
+                                         [TENLODE_DIFF_METRIC] = "metric",
+                                         [TENLODE_DIFF_NOT_COMPARED] = "not_compared"};
 
 typedef struct session {
     const arguments *args;
@@ -84,7 +87,8 @@ static void write_difference(const session *s, const tenlode_difference *d, FILE
     fputs(is_styled ? style(STYLE_PLAIN) : "", stream);
     write_part(stream, " (", d->label, ")");
     if (d->kind == TENLODE_DIFF_ONLY_IN_A || d->kind == TENLODE_DIFF_ONLY_IN_B)
-        write_part(stream, ": only in ", s->args->operands[d->kind == TENLODE_DIFF_ONLY_IN_B], "\n");
+        write_part(stream, ": only in ", s->args->operands[d->kind == TENLODE_DIFF_ONLY_IN_B],
+                   "\n");
     else
         write_part(stream, ": ", d->what, "\n");
 }
@@ -175,7 +179,8 @@ static void choose_options(session *s)
         o->metrics = print_metrics;
 }
 
-static void note_own_difference(session *s, tenlode_diff_kind kind, const char *path, const char *what)
+static void note_own_difference(session *s, tenlode_diff_kind kind, const char *path,
+                                const char *what)
 {
     s->total.differences++;
     s->total.not_compared += kind == TENLODE_DIFF_NOT_COMPARED;
@@ -185,7 +190,8 @@ static void note_own_difference(session *s, tenlode_diff_kind kind, const char *
 /* The tensor of a .npy file has no name of its own, so any PATH means that. */
 static const char *path_in(const session *s, int side)
 {
-    const char *path = side && s->args->operand_count > 3 ? s->args->operands[3] : s->args->operands[2];
+    const char *path =
+        side && s->args->operand_count > 3 ? s->args->operands[3] : s->args->operands[2];
     tenlode_file_info info;
     tenlode_describe_file(s->files[side], &info);
     return info.format == TENLODE_FORMAT_NPY && path && strcmp(path, "/") != 0 ? NPY_PATH : path;
@@ -204,7 +210,8 @@ static tenlode_status compare_step(session *s, tenlode_error *err)
         const bool is_in_b = found[1] == TENLODE_OK;
         const char *path = path_in(s, is_in_b);
         note_own_difference(s, is_in_b ? TENLODE_DIFF_ONLY_IN_B : TENLODE_DIFF_ONLY_IN_A,
-                            path ? path : "/", is_in_b ? "only in the second" : "only in the first");
+                            path ? path : "/",
+                            is_in_b ? "only in the second" : "only in the first");
         return TENLODE_OK;
     }
     TRY(found[0]);
@@ -242,9 +249,11 @@ static tenlode_status open_both(session *s, tenlode_error *err)
     const tenlode_open_options options = input_options(s->args);
     for (int side = 0; side < 2; side++)
         TRY(hint_for_input(
-            tenlode_open(s->args->operands[side], TENLODE_READ, &options, &s->files[side], err), err));
+            tenlode_open(s->args->operands[side], TENLODE_READ, &options, &s->files[side], err),
+            err));
     for (int side = 0; side < 2; side++) {
-        if (file_has(s->files[side], TENLODE_HAS_STEPS) || !file_has(s->files[!side], TENLODE_HAS_STEPS))
+        if (file_has(s->files[side], TENLODE_HAS_STEPS) ||
+            !file_has(s->files[!side], TENLODE_HAS_STEPS))
             TRY(go_to_step(s->args, s->files[side], err));
         TRY(steps_begin(&s->steps[side], s->args, s->files[side], err));
         s->has_steps |= s->steps[side].count != 1;
@@ -274,11 +283,12 @@ static void print_verdict(const tenlode_diff_summary *total)
 {
     const uint64_t certain = total->differences - total->not_compared;
     progress_clear();
-    printf("%s%" PRIu64 " difference%s", style(total->differences ? STYLE_BAD : STYLE_GOOD), certain,
-           plural(certain));
+    printf("%s%" PRIu64 " difference%s", style(total->differences ? STYLE_BAD : STYLE_GOOD),
+           certain, plural(certain));
     if (total->not_compared)
         printf(" and %" PRIu64 " not compared", total->not_compared);
-    printf("%s in %" PRIu64 " object%s\n", style(STYLE_PLAIN), total->objects, plural(total->objects));
+    printf("%s in %" PRIu64 " object%s\n", style(STYLE_PLAIN), total->objects,
+           plural(total->objects));
 }
 
 static int run(const arguments *args)
@@ -325,11 +335,12 @@ const command command_diff = {
     .name = "diff",
     .summary = "compare two files of any formats",
     .operands = "A B [PATH] [PATH_IN_B]",
-    .details = "Names, dtypes, shapes, links, attributes and values count; byte order and storage do "
-               "not. NaN equals only NaN. What cannot be read counts as a difference. A is the "
-               "reference.\n"
-               "A limit implies --metrics, and takes the place of comparing each element, unless a "
-               "tolerance is given too.",
+    .details =
+        "Names, dtypes, shapes, links, attributes and values count; byte order and storage do "
+        "not. NaN equals only NaN. What cannot be read counts as a difference. A is the "
+        "reference.\n"
+        "A limit implies --metrics, and takes the place of comparing each element, unless a "
+        "tolerance is given too.",
     .uses = USES_INPUT | USES_STEPS,
     .options = options,
     .examples = {{"diff expected.h5 obtained.h5 --atol 1e-3", "Exit status 1 if they differ."},

@@ -13,7 +13,8 @@ const command command_dump = {
                "of \"values\", and makes the exit status 1. If the input has several steps, all "
                "are printed, and each line has the key \"step\".",
     .uses = USES_INPUT | USES_STEPS,
-    .options = (const option[]){{"json", OPTION_FLAG, .help = "the default, and the only form"}, {0}},
+    .options =
+        (const option[]){{"json", OPTION_FLAG, .help = "the default, and the only form"}, {0}},
     .examples = {{"dump model.h5", "Everything in the file."},
                  {"dump run.bp /fields --step 3", "One group of one step."}},
     .run = run,

@@ -45,7 +45,8 @@ static void add_storage(listing *l, const tenlode_info *info)
     char chunk[SHAPE_TEXT_SIZE];
     char deflate[24] = "";
     const bool is_chunked = info->layout == TENLODE_LAYOUT_CHUNKED;
-    const bool is_big = info->byte_order == TENLODE_BIG_ENDIAN && tenlode_dtype_size(info->dtype) > 1;
+    const bool is_big =
+        info->byte_order == TENLODE_BIG_ENDIAN && tenlode_dtype_size(info->dtype) > 1;
     if (info->filters & TENLODE_FILTER_DEFLATE)
         snprintf(deflate, sizeof deflate, ", deflate %" PRIu32, info->deflate_level);
     char text[2 * SHAPE_TEXT_SIZE] = ", ";
@@ -109,8 +110,9 @@ static void add_object(listing *l, const tenlode_entry *entry)
     }
     if (kind == TENLODE_KIND_LINK) {
         table_text(&l->rows, STYLE_PLAIN, "");
-        table_printf(&l->rows, STYLE_PLAIN, "-> %s%s%s", entry->target_file ? entry->target_file : "",
-                     entry->target_file ? ":" : "", entry->target ? entry->target : "?");
+        table_printf(&l->rows, STYLE_PLAIN, "-> %s%s%s",
+                     entry->target_file ? entry->target_file : "", entry->target_file ? ":" : "",
+                     entry->target ? entry->target : "?");
     }
     table_end_row(&l->rows);
     if (kind == TENLODE_KIND_TENSOR && entry->info.dtype == TENLODE_RECORD)

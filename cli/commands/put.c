@@ -88,7 +88,8 @@ static int run(const arguments *args)
 static const option options[] = {
     {"text", OPTION_TEXT, "TEXT", .help = "the value is this string"},
     {"value", OPTION_TEXT, "JSON",
-     .help = "the value is a number, string or bool, nested lists of them, or what get --json prints"},
+     .help =
+         "the value is a number, string or bool, nested lists of them, or what get --json prints"},
     {"npy", OPTION_FILE, "IN.npy", .help = "the value is in this NumPy file"},
     {"attr", OPTION_TEXT, "NAME", .help = "set this attribute of the object at PATH"},
     {"as", OPTION_DTYPE, "DTYPE", .help = "store it as this dtype"},

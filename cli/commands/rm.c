@@ -34,10 +34,9 @@ const command command_rm = {
     .details = "A group goes with all that is below it; a link goes without its target. The file "
                "does not shrink: convert it to get the space back.",
     .uses = USES_OUTPUT,
-    .options =
-        (const option[]){
-            {"attr", OPTION_TEXT, "NAME", .help = "remove this attribute of the object instead"},
-            {0}},
+    .options = (const option[]){{"attr", OPTION_TEXT, "NAME",
+                                 .help = "remove this attribute of the object instead"},
+                                {0}},
     .examples = {{"rm model.h5 /optimizer_weights", "A group."},
                  {"rm model.h5 / --attr training_config", "An attribute of the root."}},
     .run = run,

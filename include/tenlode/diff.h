@@ -36,7 +36,8 @@ typedef struct tenlode_difference {
     const char *label; /* the tensor's name, from the attributes of /name */
     const char *what;  /* in words, such as "dtype float32 against int8" */
 
-    /* Of TENLODE_DIFF_VALUES. The worst element has the largest error, and of those the least index. */
+    /* Of TENLODE_DIFF_VALUES. The worst element has the largest error, and of those the least
+     * index. */
     uint64_t count;
     uint64_t differing;
     const uint64_t *index;
@@ -77,14 +78,15 @@ typedef struct tenlode_metrics {
 
 enum {
     TENLODE_DIFF_SKIP_ATTRS = 1 << 0,
-    TENLODE_DIFF_EXCLUSIVE = 1 << 1 /* an error that just reaches the tolerance differs, as in i5diff */
+    TENLODE_DIFF_EXCLUSIVE =
+        1 << 1 /* an error that just reaches the tolerance differs, as in i5diff */
 };
 
 /*
  * Numbers match if |a - b| <= atol + rtol |a|. Integers are subtracted exactly.
  *
- * Where a limit applies to a tensor, it takes the place of that test, unless a tolerance is set too.
- * NaN against a number still differs.
+ * Where a limit applies to a tensor, it takes the place of that test, unless a tolerance is set
+ * too. NaN against a number still differs.
  */
 typedef struct tenlode_diff_options {
     uint32_t struct_size;

@@ -16,7 +16,7 @@
 enum {
     LEAST_POWER = -292, /* the powers of ten that scale a double to 17 digits or so */
     MOST_POWER = 324,
-    LIMBS = 32, /* of 32 bits: room for 5^324 and 128 bits more */
+    LIMBS = 32,      /* of 32 bits: room for 5^324 and 128 bits more */
     MAX_DIGITS = 20, /* of a uint64_t */
     MAX_FLOAT_DIGITS = 40,
     MAX_WHOLE_DIGITS = 16

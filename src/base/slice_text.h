@@ -9,7 +9,7 @@ typedef struct selection {
     uint32_t range_count;
     uint32_t rank;
     uint64_t count;
-    uint64_t dropped_axes; /* a bit for each */
+    uint64_t dropped_axes;                  /* a bit for each */
     tenlode_range ranges[TENLODE_MAX_RANK]; /* settled */
     uint64_t shape[TENLODE_MAX_RANK];
 } selection;

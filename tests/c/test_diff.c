@@ -24,7 +24,8 @@ static int make_trees(void **state)
         assert_ok(tenlode_open(name, TENLODE_REPLACE, NULL, &file, &test_error));
         const tenlode_tensor tensor = {TENLODE_F32, 1, (uint64_t[]){COUNT}, values};
         assert_ok(tenlode_write(tenlode_root(file), "value/0/0", &tensor, NULL, &test_error));
-        assert_ok(tenlode_write_text(tenlode_root(file), "word", side ? "b" : "a", NULL, &test_error));
+        assert_ok(
+            tenlode_write_text(tenlode_root(file), "word", side ? "b" : "a", NULL, &test_error));
         assert_ok(tenlode_close(file, &test_error));
         assert_ok(tenlode_open(name, TENLODE_READ, NULL, &t.files[side], &test_error));
     }
@@ -51,8 +52,8 @@ static void differences_are_counted_without_callbacks(void **state)
     assert_int_equal(summary.differences, 2);
     assert_int_equal(summary.not_compared, 0);
 
-    const tenlode_diff_options limited =
-        TENLODE_DIFF_OPTIONS(.limited = 1U << TENLODE_METRIC_MAE, .limits[TENLODE_METRIC_MAE] = 1e-4);
+    const tenlode_diff_options limited = TENLODE_DIFF_OPTIONS(.limited = 1U << TENLODE_METRIC_MAE,
+                                                              .limits[TENLODE_METRIC_MAE] = 1e-4);
     assert_ok(tenlode_diff(t->a, "value", t->b, "value", &limited, &summary, NULL));
     assert_int_equal(summary.differences, 0);
 }
@@ -96,8 +97,8 @@ static void bad_arguments_are_refused(void **state)
 {
     const trees *t = *state;
     tenlode_diff_summary summary;
-    assert_fails(tenlode_diff(t->a, NULL, t->b, NULL, NULL, NULL, &test_error), TENLODE_ERR_ARGUMENT,
-                 "summary");
+    assert_fails(tenlode_diff(t->a, NULL, t->b, NULL, NULL, NULL, &test_error),
+                 TENLODE_ERR_ARGUMENT, "summary");
     assert_fails(tenlode_diff(t->a, NULL, t->b, NULL, &TENLODE_DIFF_OPTIONS(.rtol = NAN), &summary,
                               &test_error),
                  TENLODE_ERR_ARGUMENT, "tolerance");

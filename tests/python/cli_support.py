@@ -7,6 +7,7 @@ import subprocess
 import time
 
 import h5py
+
 from harness import program
 
 
@@ -31,7 +32,7 @@ def damage_chunk(path, name, index=0):
 
 
 def make_talkative(path):
-    """Converting it to .npz gives more messages than a pipe holds, so the job waits for a reader."""
+    """Converting it to .npz gives more messages than a pipe holds, so the job must wait."""
     return make(path, {"x": [1], "y": [2]}, {f"{index}{'x' * 800}": 1 for index in range(200)})
 
 

@@ -7,6 +7,7 @@ from decimal import Decimal
 import h5py
 import numpy as np
 import pytest
+
 from cli_support import damage_chunk, make, peak_mib
 from harness import READERS, dump, json_lines, program, tenlode
 
@@ -83,7 +84,11 @@ def test_ls(mixed):
         "other link -> b.h5:/y",
     ]
     assert ".bins uint8 (3, 2)" in rows("records")
-    assert rows("g", "-ra") == ["/g group", '@rawData string scalar "1"', "/g/x float32 (2) big-endian"]
+    assert rows("g", "-ra") == [
+        "/g group",
+        '@rawData string scalar "1"',
+        "/g/x float32 (2) big-endian",
+    ]
 
 
 def floats_to_try(dtype):
@@ -118,9 +123,8 @@ def test_numbers_at_the_edges(tmp_path):
         "twice_rounded": twice_rounded,
     }
     file = make(tmp_path / "a.h5", tensors)
-    assert tenlode("get", file, "special").out.split() == (
-        "NaN Infinity -Infinity -0.0 1e+16 1e-05 0.0001 1.2345678901234568e+17".split()
-    )
+    lines = "NaN\nInfinity\n-Infinity\n-0.0\n1e+16\n1e-05\n0.0001\n1.2345678901234568e+17\n"
+    assert tenlode("get", file, "special").out == lines
     assert get(file, "special")["values"][:3] == ["NaN", "Infinity", "-Infinity"]
     assert get(file, "signed")["values"] == [-(2**63), 2**63 - 1]
     assert get(file, "unsigned")["values"] == [0, 2**64 - 1]
@@ -134,9 +138,16 @@ def test_numbers_at_the_edges(tmp_path):
 
 
 def test_strings_keep_every_byte(tmp_path):
-    strings = [b'"\\\n\t\x01\x7f', "é😀".encode(), b"\xff\xc3(\xed\xa0\x80\xc0\x80\xf0\x9f", b"a\0b"]
+    strings = [
+        b'"\\\n\t\x01\x7f',
+        "é😀".encode(),
+        b"\xff\xc3(\xed\xa0\x80\xc0\x80\xf0\x9f",
+        b"a\0b",
+    ]
     file = make(tmp_path / "a.h5", {"many": np.array(strings), "one": np.bytes_(b"a\xff\x1b\n")})
-    assert get(file, "many")["values"] == [text.decode(errors="surrogateescape") for text in strings]
+    assert get(file, "many")["values"] == [
+        text.decode(errors="surrogateescape") for text in strings
+    ]
     assert tenlode("get", file, "one").stdout == b"a\xff\x1b\n\n"
 
 
@@ -148,7 +159,9 @@ def test_slices_mean_what_they_do_in_numpy(tmp_path, text):
     cube = np.arange(60).reshape(3, 4, 5)
     file = make(tmp_path / "a.h5", {"x": cube})
     want = eval(f"cube[{text.strip(' []')}]", {"cube": cube})
-    assert get(file, "x", "--slice", text) == value("int64", list(want.shape), want.ravel().tolist())
+    assert get(file, "x", "--slice", text) == value(
+        "int64", list(want.shape), want.ravel().tolist()
+    )
 
 
 @pytest.mark.parametrize(
@@ -175,15 +188,22 @@ def test_get_says_why_it_cannot(tmp_path, arguments, message):
 def test_get_casts_and_lays_out(tmp_path):
     file = make(tmp_path / "a.h5", {"x": np.arange(8).reshape(2, 2, 2) * 50}, {"a": [1.5, 2.5]})
     assert tenlode("get", file, "x").out == "0 50\n100 150\n\n200 250\n300 350\n"
-    assert get(file, "x", "--slice", "1,1", "--as", "uint8", "--cast", "saturate")["values"] == [255] * 2
-    assert get(file, "/", "--attr", "a", "--slice", 1, "--as", "float32") == value("float32", [], [2.5])
+    assert (
+        get(file, "x", "--slice", "1,1", "--as", "uint8", "--cast", "saturate")["values"]
+        == [255] * 2
+    )
+    assert get(file, "/", "--attr", "a", "--slice", 1, "--as", "float32") == value(
+        "float32", [], [2.5]
+    )
 
 
 def test_get_takes_records_apart(mixed):
-    assert get(mixed, "records", "--field", "at.y", "--slice", "1:") == value("float32", [2], [2, 3])
+    assert get(mixed, "records", "--field", "at.y", "--slice", "1:") == value(
+        "float32", [2], [2, 3]
+    )
     assert get(mixed, "records", "--slice", -1)["fields"]["bins"] == value("uint8", [2], [5, 6])
     text = tenlode("get", mixed, "records", "--slice", 0).out
-    assert text.split() == "id: 1 at.x: 0.5 at.y: 1 bins: 1 2".split()
+    assert text.split() == ["id:", "1", "at.x:", "0.5", "at.y:", "1", "bins:", "1", "2"]
 
 
 def test_get_saves_numpy_files(tmp_path):
@@ -256,7 +276,7 @@ def test_check_counts(mixed, reader):
 def test_check_names_damage_and_goes_on(damaged, reader):
     done = tenlode("check", damaged, "--reader", reader, status=1)
     assert f"tenlode: {damaged}: /bad: " in done.err
-    assert done.out.split()[1:] == "damaged 1 group 2 tensors 1 damaged".split()
+    assert done.out.split()[1:] == ["damaged", "1", "group", "2", "tensors", "1", "damaged"]
 
 
 def test_check_reports_hand_overs(tmp_path):

@@ -7,6 +7,7 @@ import subprocess
 import h5py
 import numpy as np
 import pytest
+
 from cli_support import make, make_talkative, on_terminal
 from harness import program, tenlode
 
@@ -156,7 +157,9 @@ def test_names_and_strings_cannot_drive_a_terminal(tmp_path):
 
 
 def test_columns_line_up(tmp_path):
-    file = make(tmp_path / "a.h5", {"漢字": [[1, -200], [30, 4]], "é": 1.5, "z": h5py.SoftLink("/é")})
+    file = make(
+        tmp_path / "a.h5", {"漢字": [[1, -200], [30, 4]], "é": 1.5, "z": h5py.SoftLink("/é")}
+    )
     assert tenlode("ls", file).out.splitlines() == [
         "z     link             -> /é",
         "é     float64  scalar",

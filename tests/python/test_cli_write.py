@@ -7,6 +7,7 @@ import subprocess
 import h5py
 import numpy as np
 import pytest
+
 from cli_support import damage_chunk, make, make_talkative
 from harness import dump, program, tenlode
 
@@ -38,7 +39,11 @@ def read(path, name):
         ("[1e2, 2.0]", "--as uint8", np.array([100, 2], np.uint8)),
         ("[300, -1.5]", "--as uint8 --cast saturate", np.array([255, 0], np.uint8)),
         ("[[1, -2], [3, 4]]", "--as complex64", np.array([1 - 2j, 3 + 4j], np.complex64)),
-        ('{"shape": [2, 1], "n\\"1": [7], "values": [5, 6], "dtype": "int8"}', "", np.int8([[5], [6]])),
+        (
+            '{"shape": [2, 1], "n\\"1": [7], "values": [5, 6], "dtype": "int8"}',
+            "",
+            np.int8([[5], [6]]),
+        ),
         ('{"dtype": "int8", "values": [5]}', "--as float32", np.float32([5])),
     ],
 )

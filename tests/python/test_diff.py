@@ -3,6 +3,7 @@
 import h5py
 import numpy as np
 import pytest
+
 from cli_support import damage_chunk, make
 from harness import json_lines, tenlode
 
@@ -15,7 +16,9 @@ def pair(tmp_path):
 
     def write(a, b, **options):
         trees = [side if isinstance(side, dict) else {"x": side} for side in (a, b)]
-        return [make(tmp_path / f"{n}.h5", tree, **options) for n, tree in zip("ab", trees, strict=True)]
+        return [
+            make(tmp_path / f"{n}.h5", tree, **options) for n, tree in zip("ab", trees, strict=True)
+        ]
 
     return write
 
@@ -262,7 +265,13 @@ def test_outputs_come_in_the_order_of_their_numbers(pair):
 
 
 def test_metrics_at_the_edges(pair):
-    a = {"cast": [1.0, 2], "empty": np.zeros(0), "flat": [3.0, 3], "nan": [5.0, 1], "zero": [0.0, 1]}
+    a = {
+        "cast": [1.0, 2],
+        "empty": np.zeros(0),
+        "flat": [3.0, 3],
+        "nan": [5.0, 1],
+        "zero": [0.0, 1],
+    }
     b = {**a, "cast": np.uint8([1, 4]), "flat": [3.0, 5], "nan": [5, NAN], "zero": [1.0, 1]}
     files = pair(a, b)
     cast, empty, flat, nan, zero = found(files, "--metrics")

@@ -5,6 +5,7 @@ import subprocess
 
 import h5py
 import pytest
+
 from harness import ROOT, program, tenlode
 
 SHARED = ROOT.parent / "shared"

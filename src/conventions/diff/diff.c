@@ -59,7 +59,8 @@ static tenlode_status compare_objects(pairing *p, bool is_nested)
     const value_side sides[] = {side_of(a), side_of(b)};
     if (kind == TENLODE_KIND_UNKNOWN || b->info.kind == TENLODE_KIND_UNKNOWN)
         return TENLODE_OK;
-    /* A second hard link to a group may stand against a copy of it. Going deeper could never end. */
+    /* A second hard link to a group may stand against a copy of it. Going deeper could never end.
+     */
     if (kind != b->info.kind && is_group_or_its_alias(a) && is_group_or_its_alias(b))
         return is_nested ? diff_report(c, &at, TENLODE_DIFF_NOT_COMPARED,
                                        "not compared: a hard link to a group, within another")
@@ -78,7 +79,8 @@ static tenlode_status compare_trees(comparison *c, const place *at, const value_
                                     bool is_nested)
 {
     pairing p;
-    tenlode_status status = pairing_open(&p, c, at, tops, TENLODE_WALK_SELF | TENLODE_WALK_RECURSIVE | TENLODE_WALK_VALUES);
+    tenlode_status status = pairing_open(
+        &p, c, at, tops, TENLODE_WALK_SELF | TENLODE_WALK_RECURSIVE | TENLODE_WALK_VALUES);
     while (status == TENLODE_OK && (status = pairing_next(&p)) == TENLODE_OK &&
            (p.entries[0] || p.entries[1]))
         status = compare_objects(&p, is_nested);
@@ -99,8 +101,8 @@ static tenlode_status compare_tops(comparison *c, const tenlode_node tops[2])
 {
     char path[1024];
     tenlode_node_path(tops[0], path, sizeof path);
-    TRY(compare_trees(c, &(place){.path = path}, (value_side[]){{.node = &tops[0]}, {.node = &tops[1]}},
-                      false));
+    TRY(compare_trees(c, &(place){.path = path},
+                      (value_side[]){{.node = &tops[0]}, {.node = &tops[1]}}, false));
     return diff_finish_metrics(c);
 }
 

@@ -7,7 +7,8 @@
 
 enum { OUTPUT_PATH_SIZE = 48 };
 
-static const char *const metric_names[] = {"max_abs", "mae", "mape", "mpeir", "mse", "top1", "top5"};
+static const char *const metric_names[] = {"max_abs", "mae",  "mape", "mpeir",
+                                           "mse",     "top1", "top5"};
 
 /* The metrics of one or more records, not yet divided by their number. */
 typedef struct totals {
@@ -80,11 +81,12 @@ static tenlode_status report_limit(comparison *c, const tenlode_metrics *m, uint
     char value[DECIMAL_SIZE];
     char limit[DECIMAL_SIZE];
     const float single = (float)m->values[metric];
-    decimal_write(value, m->dtype, m->dtype == TENLODE_F32 ? (const void *)&single : &m->values[metric]);
+    decimal_write(value, m->dtype,
+                  m->dtype == TENLODE_F32 ? (const void *)&single : &m->values[metric]);
     decimal_write(limit, TENLODE_F64, &c->options.limits[metric]);
-    return diff_report(c, &(place){.path = m->path}, TENLODE_DIFF_METRIC, "%s is %s, but must be at %s %s",
-                       metric_names[metric], value, metric >= TENLODE_METRIC_TOP1 ? "least" : "most",
-                       limit);
+    return diff_report(c, &(place){.path = m->path}, TENLODE_DIFF_METRIC,
+                       "%s is %s, but must be at %s %s", metric_names[metric], value,
+                       metric >= TENLODE_METRIC_TOP1 ? "least" : "most", limit);
 }
 
 static tenlode_status report_totals(comparison *c, const char *path, const totals *total)
@@ -97,7 +99,8 @@ static tenlode_status report_totals(comparison *c, const char *path, const total
     for (uint32_t metric = 0; metric < COUNT_OF(metric_names); metric++) {
         if (!(m.measured >> metric & 1))
             continue;
-        const double value = round_to(m.dtype, total->values[metric] / (double)total->terms[metric]);
+        const double value =
+            round_to(m.dtype, total->values[metric] / (double)total->terms[metric]);
         const double limit = round_to(m.dtype, c->options.limits[metric]);
         const bool passes = metric >= TENLODE_METRIC_TOP1 ? value >= limit : value <= limit;
         m.values[metric] = value;

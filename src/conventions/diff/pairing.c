@@ -35,7 +35,8 @@ static tenlode_status advance(pairing *p, int side)
     }
 }
 
-/* Which comes first. Both have matching parents, so a deeper entry is in a group that the other left. */
+/* Which comes first. Both have matching parents, so a deeper entry is in a group that the other
+ * left. */
 static int order(const tenlode_entry *a, const tenlode_entry *b)
 {
     if (!a || !b)

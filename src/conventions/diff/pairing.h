@@ -17,8 +17,9 @@ typedef struct pairing {
 } pairing;
 
 /*
- * Walks both nodes with `flags`, which must give names in order. Damage is reported as not compared;
- * an entry that has it comes with the kind TENLODE_KIND_UNKNOWN. Always call pairing_close().
+ * Walks both nodes with `flags`, which must give names in order. Damage is reported as not
+ * compared; an entry that has it comes with the kind TENLODE_KIND_UNKNOWN. Always call
+ * pairing_close().
  */
 TENLODE_NODISCARD tenlode_status pairing_open(pairing *p, comparison *c, const place *at,
                                               const value_side sides[2], uint32_t flags);

@@ -9,7 +9,7 @@
 #include "base/slice.h"
 
 enum {
-    BLOCK_BYTES = 256 << 10,       /* both blocks then stay in the cache */
+    BLOCK_BYTES = 256 << 10,        /* both blocks then stay in the cache */
     FILTERED_BLOCK_BYTES = 8 << 20, /* enough chunks for several threads */
     LARGEST_JOINT_CHUNK = 64 << 20,
     USUAL_STRING_BYTES = 256,
@@ -57,7 +57,8 @@ static tenlode_status read_side(const scan *s, int side, const tenlode_range *bo
         return TENLODE_OK;
     }
     /* Whatever a type that has no dtype is read as, the error says what it is. */
-    const tenlode_dtype dtype = value->info->dtype == TENLODE_OTHER ? TENLODE_U8 : value->info->dtype;
+    const tenlode_dtype dtype =
+        value->info->dtype == TENLODE_OTHER ? TENLODE_U8 : value->info->dtype;
     const uint64_t size = count * tenlode_dtype_size(dtype);
     void *numbers = buffer_reuse(&s->scanner->blocks[side], size);
     if (!numbers)
@@ -101,7 +102,8 @@ static tenlode_status add_unwritten(const scan *s, const tenlode_range *region)
     tenlode_range first[TENLODE_MAX_RANK];
     for (uint32_t axis = 0; axis < s->rank; axis++)
         first[axis] = (tenlode_range){region[axis].start, 1, 1};
-    const block_pair block = {.box = region, .count = slice_count(s->rank, region), .is_uniform = true};
+    const block_pair block = {
+        .box = region, .count = slice_count(s->rank, region), .is_uniform = true};
     return add_block(s, block, first, 1);
 }
 
@@ -130,7 +132,8 @@ static bool find_border(const scan *s, const tenlode_range *region, const tenlod
 {
     for (*axis = 0; *axis < s->rank; ++*axis) {
         const tenlode_range *own = &region[*axis];
-        *border = box[*axis].start > own->start ? box[*axis].start : box[*axis].start + box[*axis].count;
+        *border =
+            box[*axis].start > own->start ? box[*axis].start : box[*axis].start + box[*axis].count;
         if (*border < own->start + own->count)
             return true;
     }
@@ -198,7 +201,8 @@ static tenlode_status add_vast(const scan *s, const tenlode_range *all)
     uint64_t counts[2] = {0, 0};
     tenlode_status status = TENLODE_OK;
     for (int side = 0; side < 2 && status == TENLODE_OK; side++)
-        status = tenlode_stored_boxes(*s->sides[side].node, NULL, &stored[side], &counts[side], s->err);
+        status =
+            tenlode_stored_boxes(*s->sides[side].node, NULL, &stored[side], &counts[side], s->err);
     if (status == TENLODE_OK)
         status = add_by_boxes(s, all, stored, counts);
     tenlode_free(stored[0]);
@@ -212,7 +216,8 @@ static uint64_t element_size(const tenlode_info *info)
                                          : max_u64(tenlode_dtype_size(info->dtype), 1);
 }
 
-/* Blocks follow the chunks that are costly to decode: those of both values, if that is not too much. */
+/* Blocks follow the chunks that are costly to decode: those of both values, if that is not too
+ * much. */
 static void choose_blocks(scan *s, uint64_t size)
 {
     s->has_chunk = false;
@@ -252,6 +257,7 @@ tenlode_status scan_values(scanner *owner, const value_side sides[2], tally *t, 
     choose_blocks(&s, size);
     tenlode_range all[TENLODE_MAX_RANK];
     slice_of_all(info->rank, info->shape, all);
-    const bool is_vast = info->count >= LEAST_VAST_BYTES / size && info->kind == TENLODE_KIND_TENSOR;
+    const bool is_vast =
+        info->count >= LEAST_VAST_BYTES / size && info->kind == TENLODE_KIND_TENSOR;
     return is_vast ? add_vast(&s, all) : add_stored(&s, all);
 }

@@ -11,7 +11,8 @@
 
 enum { BATCH = 512, EXCERPT_SIZE = 40, EXCERPT_LEAD = 12 };
 
-/* Some elements as doubles. An error is 0 only between equal elements, and NaN beside a lone NaN. */
+/* Some elements as doubles. An error is 0 only between equal elements, and NaN beside a lone NaN.
+ */
 typedef struct batch {
     uint64_t first; /* within the block */
     size_t count;
@@ -130,7 +131,8 @@ static void subtract_exactly(batch *part, tenlode_dtype dtype, const void *a, co
 
 static double part_at(const void *elements, tenlode_dtype dtype, size_t index)
 {
-    return dtype == TENLODE_C64 ? ((const float *)elements)[index] : ((const double *)elements)[index];
+    return dtype == TENLODE_C64 ? ((const float *)elements)[index]
+                                : ((const double *)elements)[index];
 }
 
 /* A complex number's value is its modulus. */

@@ -28,8 +28,8 @@ static tenlode_status report_shapes(comparison *c, const place *at, const tenlod
                        b->is_null ? "null" : shape_text(b->rank, b->shape, texts[1]));
 }
 
-static tenlode_status report_elements(comparison *c, const place *at, const tally *t, uint64_t count,
-                                      uint64_t differing)
+static tenlode_status report_elements(comparison *c, const place *at, const tally *t,
+                                      uint64_t count, uint64_t differing)
 {
     uint64_t index[TENLODE_MAX_RANK];
     uint64_t rest = t->worst_index;
@@ -52,8 +52,9 @@ static tenlode_status report_elements(comparison *c, const place *at, const tall
         snprintf(error, sizeof error, ", off by %.4g", t->worst_error);
     return diff_report_details(
         c, at, details, "%" PRIu64 " of %" PRIu64 " elements differ%s; %s at %s: %s against %s%s",
-        differing, count, differing == 1 ? "s" : "", t->dtypes[0] == TENLODE_STRING ? "first" : "worst",
-        shape_text(t->rank, index, where), a, b, error);
+        differing, count, differing == 1 ? "s" : "",
+        t->dtypes[0] == TENLODE_STRING ? "first" : "worst", shape_text(t->rank, index, where), a, b,
+        error);
 }
 
 static tenlode_status compare_elements(comparison *c, const place *at, const value_side sides[2],
@@ -81,7 +82,8 @@ static tenlode_status compare_field(comparison *c, const place *at, const value_
 {
     tenlode_node other;
     tenlode_info info;
-    tenlode_status status = tenlode_find_field(*sides[!side].node, NULL, field->name, &other, c->err);
+    tenlode_status status =
+        tenlode_find_field(*sides[!side].node, NULL, field->name, &other, c->err);
     if (status == TENLODE_ERR_NOT_FOUND)
         return diff_report(c, at, side ? TENLODE_DIFF_ONLY_IN_B : TENLODE_DIFF_ONLY_IN_A,
                            "only in the %s", side ? "second" : "first");
@@ -99,7 +101,8 @@ static tenlode_status compare_fields(comparison *c, const place *at, const value
                                      int side)
 {
     tenlode_walk *walk;
-    tenlode_status status = tenlode_walk_open(*sides[side].node, NULL, TENLODE_WALK_FIELDS, &walk, c->err);
+    tenlode_status status =
+        tenlode_walk_open(*sides[side].node, NULL, TENLODE_WALK_FIELDS, &walk, c->err);
     if (status != TENLODE_OK)
         return diff_report_failure(c, at, status);
     buffer name = {0};
@@ -136,8 +139,8 @@ tenlode_status diff_values(comparison *c, const place *at, const value_side side
         TRY(compare_fields(c, at, sides, 0));
         return compare_fields(c, at, sides, 1);
     }
-    const bool is_measured = (c->options.metrics || c->options.limited) && !at->attr && !at->field &&
-                             is_real(a->dtype) && is_real(b->dtype);
+    const bool is_measured = (c->options.metrics || c->options.limited) && !at->attr &&
+                             !at->field && is_real(a->dtype) && is_real(b->dtype);
     return a->dtype == b->dtype || is_measured ? compare_elements(c, at, sides, is_measured)
                                                : TENLODE_OK;
 }

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 
 import pytest
+
 from harness import ROOT, dump, json_lines, program, tenlode
 
 
@@ -22,7 +23,9 @@ def values(lines):
 
 def in_loopback(script, folder):
     command = [ROOT / "tests/loopback.sh", "sh", "-c", script, program("tenlode")]
-    return subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=120, check=False)
+    return subprocess.run(
+        command, cwd=folder, capture_output=True, text=True, timeout=120, check=False
+    )
 
 
 def test_reading_commands(steps):
