@@ -6,6 +6,7 @@ import importlib
 import json
 from pathlib import Path
 
+import chart
 from measure import Bench
 
 
@@ -30,6 +31,7 @@ def main() -> None:
         importlib.import_module(f"suites.{name}").run(bench)
     results = [dataclasses.asdict(comparison) for comparison in bench.comparisons]
     (options.build / "bench.json").write_text(json.dumps(results, indent=1))
+    (options.build / "bench.svg").write_text(chart.draw(bench.comparisons))
     print(f"\nTargets missed: {'; '.join(bench.misses) or 'none'}")
 
 
