@@ -40,14 +40,17 @@ static tenlode_status collect(tenlode_walk *walk, numbered_links *links, tenlode
 {
     for (;;) {
         const tenlode_entry *entry = NULL;
-        const tenlode_status status = tenlode_walk_next(walk, &entry, err);
         uint64_t number = 0;
-        if (!entry || (status != TENLODE_OK && status != TENLODE_ERR_CORRUPT))
-            return status;
+        TRY(tenlode_walk_next(walk, &entry, err));
+        if (!entry)
+            return TENLODE_OK;
         if (number_of_name(entry->name, &number)) {
             if (!buffer_append(&links->numbers, &number, sizeof number))
                 return error_memory(err);
-            links->count++;
+            if (links->count++ < links->most_nodes &&
+                !buffer_append(&links->nodes, &(numbered_node){number, entry->node},
+                               sizeof(numbered_node)))
+                return error_memory(err);
         } else if (links->stray_count++ == 0 &&
                    !buffer_append_text(&links->first_stray, entry->name, strlen(entry->name))) {
             return error_memory(err);
@@ -60,9 +63,9 @@ tenlode_status numbered_list(tenlode_node at, const char *path, numbered_links *
 {
     tenlode_walk *walk = NULL;
 
-    links->numbers.size = links->first_stray.size = 0;
+    links->numbers.size = links->first_stray.size = links->nodes.size = 0;
     links->count = links->stray_count = 0;
-    TRY(tenlode_walk_open(at, path, TENLODE_WALK_ANY_ORDER, &walk, err));
+    TRY(tenlode_walk_open(at, path, TENLODE_WALK_ANY_ORDER | TENLODE_WALK_NO_INFO, &walk, err));
     const tenlode_status status = collect(walk, links, err);
     tenlode_walk_close(walk);
     if (links->count > 1)
@@ -74,4 +77,5 @@ void numbered_free(numbered_links *links)
 {
     buffer_free(&links->numbers);
     buffer_free(&links->first_stray);
+    buffer_free(&links->nodes);
 }

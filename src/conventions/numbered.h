@@ -13,12 +13,19 @@
 /* Writes the name and a terminator, and returns where that is. */
 char *number_name(uint64_t number, char *name);
 
+typedef struct numbered_node {
+    uint64_t number;
+    tenlode_node node;
+} numbered_node;
+
 /* What a group holds. All zeros is an empty one, and it can be used for one group after another. */
 typedef struct numbered_links {
     buffer numbers; /* uint64_t, rising */
     uint64_t count;
     uint64_t stray_count; /* links with any other name */
     buffer first_stray;
+    uint64_t most_nodes; /* the caller's choice of how many to keep */
+    buffer nodes;        /* numbered_node, as stored */
 } numbered_links;
 
 /* An object that is damaged still counts: the error comes when it is read. */

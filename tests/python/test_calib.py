@@ -65,6 +65,7 @@ def model(tmp_path_factory):
     return build(tmp_path_factory.mktemp("model") / "m.circle", source)
 
 
+@pytest.mark.crosswise
 def test_create_stores_what_one_stores(tmp_path):
     dtypes = ["<f4", ">f4", "<i4", ">i8", "?", "u1", "<f2", "<c8"]
     arrays = [np.asfortranarray(np.arange(6).reshape(2, 3).astype(dtype)) for dtype in dtypes]
@@ -86,6 +87,7 @@ def test_create_stores_what_one_stores(tmp_path):
         assert [flag.enum_nameof(value) for value in (0, 1)] == [b"FALSE", b"TRUE"]
 
 
+@pytest.mark.crosswise
 def test_create_from_raw_files(tmp_path, pairs):
     (tmp_path / "a.bin").write_bytes(X.tobytes())
     create(tmp_path, "a.bin a.bin\n", "-i", "rawdata")
@@ -174,6 +176,7 @@ def test_casts_are_by_input_and_checked(tmp_path, pairs):
     assert len(read_set()[0]) == 2
 
 
+@pytest.mark.crosswise
 def test_an_old_set_is_kept_replaced_or_added_to(tmp_path, pairs):
     write_set(pairs[:1])
     assert "--force" in create(tmp_path, "x1.npy i1.npy", status=2).err
@@ -308,6 +311,7 @@ def test_extract_takes_names_and_raw_types_from_the_model(tmp_path, model):
     assert not (tmp_path / "folder").exists()
 
 
+@pytest.mark.crosswise
 def test_dumps_create_stores_what_ones_exporter_stores(pairs):
     np.savez("more.npz", **{"b/z": np.array([True]), "a": np.int64(3)})
     tenlode("dumps", "create", "conv/Relu:0=x0.npy", "i0.npy", "more.npz", "-o", "d.h5")

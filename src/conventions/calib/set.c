@@ -10,6 +10,9 @@
 
 #define RAW_MARK "rawData"
 
+/* Bounds the memory for nodes at 34 MiB. Further records are looked up by name. */
+#define MOST_KEPT_RECORDS (1 << 18)
+
 bool calib_one_accepts(const tenlode_info *info)
 {
     if (info->dtype == TENLODE_BOOL)
@@ -33,10 +36,51 @@ static tenlode_status start_new(tenlode_calib *set, bool is_raw, tenlode_error *
                   : TENLODE_OK;
 }
 
+/* Names go by the alphabet, so looking up 0, 1, 2, ... would jump all over the file. */
+static tenlode_status keep_records(tenlode_calib *set, numbered_links *links, tenlode_error *err)
+{
+    const numbered_node *nodes = (const numbered_node *)links->nodes.bytes;
+
+    if (links->nodes.size == 0)
+        return TENLODE_OK;
+    if (!(set->records = calloc((size_t)set->record_count, sizeof(const tenlode_node *))))
+        return error_memory(err);
+    set->nodes = links->nodes;
+    links->nodes = (buffer){0};
+    for (size_t i = 0; i < set->nodes.size / sizeof *nodes; i++)
+        if (nodes[i].number < set->record_count)
+            set->records[nodes[i].number] = &nodes[i].node;
+    return TENLODE_OK;
+}
+
+/* The way to a record or, with `input`, to one of its inputs. */
+typedef struct route {
+    tenlode_node at;
+    input_path path;
+} route;
+
+static route route_to(const tenlode_calib *set, uint64_t record, const uint32_t *input)
+{
+    const tenlode_node *kept =
+        set->records && record < set->record_count ? set->records[record] : NULL;
+    route r = {.at = kept ? *kept : set->values};
+
+    if (!kept && input)
+        r.path = path_of_input(record, *input);
+    else if (!kept || input)
+        (void)number_name(input ? *input : record, r.path.text);
+    return r;
+}
+
 static tenlode_status count_records(tenlode_calib *set, numbered_links *links, tenlode_error *err)
 {
+    tenlode_file_info file;
+
+    tenlode_describe_file(set->file, &file);
+    links->most_nodes = file.mode == TENLODE_READ ? MOST_KEPT_RECORDS : 0;
     TRY(numbered_list(set->values, NULL, links, err));
     set->record_count = links->count + links->stray_count;
+    TRY(keep_records(set, links, err));
     set->has_gap = links->stray_count ||
                    (links->count && numbered_at(links, links->count - 1) != links->count - 1);
 
@@ -118,18 +162,26 @@ tenlode_status tenlode_calib_open(const char *name, tenlode_mode mode,
     return status;
 }
 
+/* Returns the file, which is still open. */
+static tenlode_file *release(tenlode_calib *set)
+{
+    if (!set)
+        return NULL;
+    tenlode_file *file = set->file;
+    buffer_free(&set->nodes);
+    free(set->records);
+    free(set);
+    return file;
+}
+
 tenlode_status tenlode_calib_close(tenlode_calib *set, tenlode_error *err)
 {
-    tenlode_file *file = tenlode_calib_file(set);
-
-    free(set);
-    return tenlode_close(file, err);
+    return tenlode_close(release(set), err);
 }
 
 void tenlode_calib_discard(tenlode_calib *set)
 {
-    tenlode_discard(tenlode_calib_file(set));
-    free(set);
+    tenlode_discard(release(set));
 }
 
 tenlode_file *tenlode_calib_file(tenlode_calib *set)
@@ -150,14 +202,13 @@ int32_t tenlode_calib_is_raw(const tenlode_calib *set)
 tenlode_status tenlode_calib_input_count(tenlode_calib *set, uint64_t record, uint32_t *count,
                                          tenlode_error *err)
 {
-    char name[NUMBER_NAME_SIZE];
+    const route r = route_to(set, record, NULL);
     tenlode_walk *walk = NULL;
     const tenlode_entry *entry = NULL;
     tenlode_status status;
 
     *count = 0;
-    (void)number_name(record, name);
-    TRY(tenlode_walk_open(set->values, name, TENLODE_WALK_ANY_ORDER, &walk, err));
+    TRY(tenlode_walk_open(r.at, r.path.text, TENLODE_WALK_ANY_ORDER | TENLODE_WALK_NO_INFO, &walk, err));
     while ((status = tenlode_walk_next(walk, &entry, err)) == TENLODE_OK && entry)
         ++*count;
     tenlode_walk_close(walk);
@@ -167,7 +218,8 @@ tenlode_status tenlode_calib_input_count(tenlode_calib *set, uint64_t record, ui
 tenlode_status tenlode_calib_find(tenlode_calib *set, uint64_t record, uint32_t input,
                                   tenlode_node *out, tenlode_error *err)
 {
-    return tenlode_find(set->values, path_of_input(record, input).text, out, err);
+    const route r = route_to(set, record, &input);
+    return tenlode_find(r.at, r.path.text, out, err);
 }
 
 static tenlode_status describe_input(tenlode_calib *set, uint64_t record, uint32_t input,
@@ -191,9 +243,10 @@ tenlode_status tenlode_calib_read(tenlode_calib *set, uint64_t record, uint32_t 
                                   tenlode_dtype dtype, void *dst, uint64_t count,
                                   tenlode_error *err)
 {
+    const route r = route_to(set, record, &input);
+
     if (!set->is_raw)
-        return tenlode_read(set->values, path_of_input(record, input).text, dtype, dst, count, NULL,
-                            err);
+        return tenlode_read(r.at, r.path.text, dtype, dst, count, NULL, err);
     if (dtype != TENLODE_U8)
         return error_at(err, set->values, TENLODE_ERR_TYPE,
                         "the set is raw, so it holds bytes and no %s", tenlode_dtype_name(dtype));

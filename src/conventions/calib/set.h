@@ -7,14 +7,6 @@
 #include "conventions/numbered.h"
 #include "tenlode/calib.h"
 
-#ifndef TENLODE_MAX_CALIB_INPUT
-#define TENLODE_MAX_CALIB_INPUT (UINT64_C(1) << 32)
-#endif
-
-#ifndef TENLODE_MAX_CALIB_INPUTS
-#define TENLODE_MAX_CALIB_INPUTS 65536
-#endif
-
 #define CALIB_VALUES "/value"
 
 struct tenlode_calib {
@@ -24,6 +16,8 @@ struct tenlode_calib {
     bool is_raw;
     bool has_gap; /* so the number of records is not the next free number */
     tenlode_write_options write;
+    buffer nodes;                 /* numbered_node, of the records that were met when opening */
+    const tenlode_node **records; /* by number, into `nodes` or NULL; itself NULL when writing */
 };
 
 /* The path of an input, from /value. */

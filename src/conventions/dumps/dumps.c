@@ -65,25 +65,34 @@ tenlode_status tenlode_dumps_find(tenlode_file *file, uint64_t index, tenlode_no
     return tenlode_find(tenlode_root(file), path_of(index).text, out, err);
 }
 
+/* A tensor that has no name is no error. */
+static tenlode_status find_name(tenlode_node root, const char *key, tenlode_node *name,
+                                bool *has_name, tenlode_error *err)
+{
+    tenlode_error why;
+    const tenlode_status status = tenlode_find_attr(root, NAMES, key, name, &why);
+
+    *has_name = status == TENLODE_OK;
+    if (*has_name || status == TENLODE_ERR_NOT_FOUND)
+        return TENLODE_OK;
+    if (err)
+        *err = why;
+    return status;
+}
+
 tenlode_status tenlode_dumps_name(tenlode_file *file, uint64_t index, char **out,
                                   tenlode_error *err)
 {
     char key[NUMBER_NAME_SIZE];
     tenlode_node name;
-    tenlode_error why;
+    bool has_name = false;
 
     if (!out)
         return error_set(err, TENLODE_ERR_ARGUMENT, "an argument is NULL");
     *out = NULL;
     (void)number_name(index, key);
-    const tenlode_status status = tenlode_find_attr(tenlode_root(file), NAMES, key, &name, &why);
-    if (status == TENLODE_OK)
-        return tenlode_read_text(name, NULL, out, err);
-    if (status == TENLODE_ERR_NOT_FOUND)
-        return TENLODE_OK;
-    if (err)
-        *err = why;
-    return status;
+    TRY(find_name(tenlode_root(file), key, &name, &has_name, err));
+    return has_name ? tenlode_read_text(name, NULL, out, err) : TENLODE_OK;
 }
 
 static tenlode_status write_name(tenlode_node root, uint64_t index, const char *name,
@@ -94,9 +103,9 @@ static tenlode_status write_name(tenlode_node root, uint64_t index, const char *
     (void)number_name(index, key);
     if (!name || !name[0]) {
         tenlode_node old;
-        if (tenlode_find_attr(root, NAMES, key, &old, NULL) == TENLODE_ERR_NOT_FOUND)
-            return TENLODE_OK;
-        return tenlode_remove_attr(root, NAMES, key, err);
+        bool had_name = false;
+        TRY(find_name(root, key, &old, &had_name, err));
+        return had_name ? tenlode_remove_attr(root, NAMES, key, err) : TENLODE_OK;
     }
     /* ONE declares a terminator, and leaves no room for it. */
     const tenlode_write_options exact =

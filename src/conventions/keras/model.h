@@ -9,13 +9,6 @@
 #include "base/map.h"
 #include "tenlode/keras.h"
 
-#ifndef TENLODE_MAX_KERAS_WEIGHTS
-#define TENLODE_MAX_KERAS_WEIGHTS (UINT64_C(1) << 20)
-#endif
-#ifndef TENLODE_MAX_KERAS_NAME
-#define TENLODE_MAX_KERAS_NAME 4096
-#endif
-
 struct tenlode_keras {
     const char *name;
     tenlode_keras_info info;
