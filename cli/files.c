@@ -195,14 +195,21 @@ void end_wait_for_reader(void)
     no_reader.contact_file[0] = 0;
 }
 
+tenlode_status open_for_writing(const arguments *args, const char *name, tenlode_mode mode,
+                                uint32_t flags, tenlode_file **file, tenlode_error *err)
+{
+    tenlode_open_options options = output_options(args);
+    options.flags |= flags;
+    limit_wait_for_reader(args, name);
+    const tenlode_status status = tenlode_open(name, mode, &options, file, err);
+    end_wait_for_reader();
+    return mode == TENLODE_CREATE ? hint_for_output(status, err) : status;
+}
+
 tenlode_status open_output(const arguments *args, const char *name, tenlode_file **file,
                            tenlode_error *err)
 {
-    const tenlode_open_options options = output_options(args);
-    limit_wait_for_reader(args, name);
-    const tenlode_status status = tenlode_open(name, output_mode(args), &options, file, err);
-    end_wait_for_reader();
-    return hint_for_output(status, err);
+    return open_for_writing(args, name, output_mode(args), TENLODE_OPEN_WHOLE, file, err);
 }
 
 tenlode_status close_output(tenlode_file *file, tenlode_status status, tenlode_error *err)

@@ -26,9 +26,14 @@ TENLODE_NODISCARD tenlode_status go_to_step(const arguments *args, tenlode_file 
 
 bool file_has(tenlode_file *file, uint32_t capability);
 
-/* Opens a new file, which replaces an old one only with --force. */
+/* Opens a new file, which appears when it is whole, and replaces an old one only with --force. */
 TENLODE_NODISCARD tenlode_status open_output(const arguments *args, const char *name,
                                              tenlode_file **file, tenlode_error *err);
+
+/* Likewise in any mode, with `flags` added to those of the options. */
+TENLODE_NODISCARD tenlode_status open_for_writing(const arguments *args, const char *name,
+                                                  tenlode_mode mode, uint32_t flags,
+                                                  tenlode_file **file, tenlode_error *err);
 
 /* Commits and closes `file` if `status` is TENLODE_OK, or else discards it. Returns the outcome. */
 TENLODE_NODISCARD tenlode_status close_output(tenlode_file *file, tenlode_status status,

@@ -14,6 +14,7 @@ tenlode_status json_value_parse(const char *text, tenlode_dtype as, tenlode_cast
 
 #else
 
+#include <ctype.h>
 #include <errno.h>
 #include <jansson.h>
 #include <stdlib.h>
@@ -248,6 +249,11 @@ static tenlode_status take_object(parser *p, json_t *object, tenlode_dtype as)
     return shape ? reshape(p, shape) : TENLODE_OK;
 }
 
+static bool is_at_word(const char *text, int position)
+{
+    return position > 0 && isalpha((unsigned char)text[position - 1]);
+}
+
 tenlode_status json_value_parse(const char *text, tenlode_dtype as, tenlode_cast_rule cast,
                                 json_value *out, tenlode_error *err)
 {
@@ -260,8 +266,10 @@ tenlode_status json_value_parse(const char *text, tenlode_dtype as, tenlode_cast
         text, JSON_DECODE_ANY | JSON_DECODE_INT_AS_REAL | JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL,
         &problem);
     if (!json)
-        return invalid(err, "not JSON: %s, at byte %d (strings, NaN and Infinity need \"quotes\")",
-                       problem.text, problem.position);
+        return invalid(err, "not JSON: %s, at byte %d%s", problem.text, problem.position,
+                       is_at_word(text, problem.position)
+                           ? " (strings, NaN and Infinity need \"quotes\")"
+                           : "");
     parser p = {.unread = text, .out = out, .cast = cast, .err = err};
     tenlode_status status = json_is_object(json) ? take_object(&p, json, as) : take_lists(&p, json);
     if (status == TENLODE_OK && !json_is_object(json))

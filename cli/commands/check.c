@@ -127,13 +127,15 @@ static tenlode_status check_step(checkup *c, tenlode_file *file, tenlode_error *
 
 static tenlode_status check_steps(checkup *c, tenlode_file *file, tenlode_error *err)
 {
+    tenlode_error missing = {0};
     step_loop steps;
     TRY(steps_begin(&steps, c->args, file, err));
     while (!steps.is_done) {
-        tenlode_status status = check_step(c, file, err);
+        /* PATH need not be in every step. */
+        const tenlode_status status = check_step(c, file, err);
         if (status == TENLODE_ERR_NOT_FOUND)
-            return status;
-        if (status != TENLODE_OK)
+            missing = *err;
+        else if (status != TENLODE_OK)
             note_problem(c, err);
         pulse_beat(&c->pulse, steps.is_stream ? (unsigned)ceil(steps.timeout) : 0);
         if (steps_next(&steps, err) != TENLODE_OK) {
@@ -141,7 +143,10 @@ static tenlode_status check_steps(checkup *c, tenlode_file *file, tenlode_error 
             break;
         }
     }
-    return TENLODE_OK;
+    if (c->counts[STEPS])
+        return TENLODE_OK;
+    *err = missing;
+    return missing.status;
 }
 
 static void note_hand_overs(checkup *c, tenlode_file *file)

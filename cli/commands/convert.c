@@ -202,7 +202,9 @@ static tenlode_status convert(conversion *c, tenlode_file *from, tenlode_error *
                                       .progress = progress);
     TRY(steps_begin(&c->steps, c->args, from, err));
     catch_interrupts();
-    TRY(open_output(c->args, c->args->operands[1], &c->to, err));
+    /* A stream cannot be read again, so each of its steps is kept as it comes. */
+    TRY(open_for_writing(c->args, c->args->operands[1], output_mode(c->args),
+                         c->steps.is_stream ? 0 : TENLODE_OPEN_WHOLE, &c->to, err));
     return close_output(c->to, copy_steps(c, err), err);
 }
 

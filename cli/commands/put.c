@@ -62,12 +62,7 @@ static tenlode_status put(const arguments *args, source *s, tenlode_error *err)
     to.options.cast = (tenlode_cast_rule)arg_choice(args, "cast", 0);
     TRY(load_source(args, &to, s, err));
 
-    const tenlode_open_options options = output_options(args);
-    limit_wait_for_reader(args, args->operands[0]);
-    const tenlode_status status =
-        tenlode_open(args->operands[0], TENLODE_UPDATE_OR_CREATE, &options, &to.file, err);
-    end_wait_for_reader();
-    TRY(status);
+    TRY(open_for_writing(args, args->operands[0], TENLODE_UPDATE_OR_CREATE, 0, &to.file, err));
     return close_output(to.file, write_source(s, &to, err), err);
 }
 

@@ -19,8 +19,7 @@ static int run(const arguments *args)
 {
     tenlode_error err;
     tenlode_file *file;
-    const tenlode_open_options options = output_options(args);
-    if (tenlode_open(args->operands[0], TENLODE_UPDATE, &options, &file, &err) != TENLODE_OK)
+    if (open_for_writing(args, args->operands[0], TENLODE_UPDATE, 0, &file, &err) != TENLODE_OK)
         return fail(&err);
     const tenlode_status status =
         remove_named(file, args->operands[1], arg_text(args, "attr"), &err);

@@ -117,7 +117,7 @@ def test_a_failed_write_to_stdout_is_a_failure(file):
     ("line", "want"),
     [
         ("co", ["completion", "convert"]),
-        ("minmax r", ["ranges"]),
+        ("minmax ra", ["ranges"]),
         ("--threads 2 get a --sl", ["--slice"]),
         ("get a --as uint1", ["uint16"]),
         ("dump --reader ", ["auto", "direct", "libhdf5"]),

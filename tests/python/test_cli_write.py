@@ -67,7 +67,8 @@ def test_put_value(file, text, options, want):
         ("[[1], [2, 3]]", "", "differ in length"),
         ("[1, [2]]", "", "differ in length"),
         ("[null]", "", "not a number, string or bool"),
-        ("hello", "", "not JSON"),
+        ("hello", "", 'need "quotes"'),
+        ("[1,]", "", "not JSON"),
         ("[" * 33 + "]" * 33, "", "more than 32 axes"),
         ('{"a": 1}', "", 'needs "values"'),
         ('{"dtype": "record", "values": []}', "", '"dtype" must'),
@@ -91,6 +92,7 @@ def test_put_takes_back_what_get_prints(tmp_path, file):
     assert dump(file) == dump(source)
 
 
+@pytest.mark.crosswise
 def test_put_replaces_and_sets_attributes(file):
     make(file, {"x": [1, 2], "keep": 5})
     tenlode("put", file, "x", "--text", "héllo")
@@ -126,6 +128,7 @@ def test_put_leaves_another_kind_of_file_alone(file):
     assert file.read_text() == "notes"
 
 
+@pytest.mark.crosswise
 def test_rm(file):
     make(file, {"g/x": 1, "kept": 2, "link": h5py.SoftLink("/kept")}, {"note": 1})
     assert "did you mean '/kept'?" in tenlode("rm", file, "kpet", status=2).err
@@ -143,6 +146,7 @@ def test_recover_leaves_a_whole_file_alone(tmp_path, file):
     tenlode("recover", tmp_path / "missing.h5", status=2)
 
 
+@pytest.mark.crosswise
 def test_convert_keeps_everything(tmp_path, file):
     tensors = {
         "g/x": np.arange(5000.0),

@@ -86,3 +86,14 @@ def test_an_attribute_that_a_step_drops_stays_dropped(tmp_path, layout):
     assert list(dump(source, "--step", 2)["/g"]["attributes"]) == ["late"]
     tenlode("convert", source, copy, "--layout", layout)
     tenlode("diff", source, copy)
+
+
+def test_a_failure_in_a_later_step_keeps_the_old_output(tmp_path, steps):
+    source = shutil.copytree(steps, tmp_path / "a.bp")
+    old = shutil.copytree(steps, tmp_path / "b.bp")
+    tenlode("put", source, "y", "--value", 1)
+    assert json_lines("check", source, "y", "--json")[0]["steps"] == 1
+    tenlode("check", source, "z", status=2)
+    tenlode("convert", source, old, "x", "--force", status=2)
+    tenlode("diff", steps, old)
+    assert sorted(tmp_path.iterdir()) == [source, old]
