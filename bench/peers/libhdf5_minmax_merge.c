@@ -5,6 +5,7 @@
 #include <hdf5.h>
 
 #include "peers/raw_minmax.h"
+#include "peers/small_cache.h"
 
 int main(int argc, char **argv)
 {
@@ -13,15 +14,8 @@ int main(int argc, char **argv)
     FILE *in = fopen(argv[1], "rb");
     const uint32_t runs = read_run_count(in);
 
-    const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+    const hid_t access = access_with_small_cache();
     H5Pset_libver_bounds(access, H5F_LIBVER_EARLIEST, H5F_LIBVER_LATEST);
-    H5AC_cache_config_t cache = {.version = H5AC__CURR_CACHE_CONFIG_VERSION};
-    H5Pget_mdc_config(access, &cache);
-    cache.set_initial_size = 1;
-    cache.initial_size = cache.min_size = cache.max_size = 64 << 10;
-    cache.incr_mode = H5C_incr__off;
-    cache.decr_mode = H5C_decr__off;
-    H5Pset_mdc_config(access, &cache);
     const hid_t creation = H5Pcreate(H5P_DATASET_CREATE);
     H5Pset_layout(creation, H5D_COMPACT);
     H5Pset_obj_track_times(creation, 0);

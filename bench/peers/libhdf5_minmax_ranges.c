@@ -9,6 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "peers/small_cache.h"
+
 #if H5_VERSION_GE(1, 12, 0)
 #define open_linked(group, link) H5Oopen_by_token(group, (link)->u.token)
 #else
@@ -79,15 +81,7 @@ int main(int argc, char **argv)
     if (argc != 2)
         return 2;
 
-    /* Each object is needed once, so a small cache is faster; one conversion buffer serves all. */
-    const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
-    H5AC_cache_config_t cache = {.version = H5AC__CURR_CACHE_CONFIG_VERSION};
-    H5Pget_mdc_config(access, &cache);
-    cache.set_initial_size = 1;
-    cache.initial_size = cache.min_size = cache.max_size = 64 << 10;
-    cache.incr_mode = H5C_incr__off;
-    cache.decr_mode = H5C_decr__off;
-    H5Pset_mdc_config(access, &cache);
+    const hid_t access = access_with_small_cache();
     H5Pset_sieve_buf_size(access, 0);
     static char conversion[256];
     transfer = H5Pcreate(H5P_DATASET_XFER);
