@@ -380,8 +380,8 @@ static tenlode_status finish_node(writer *w, bp_node *node, tenlode_error *err)
         TRY(finish_tensor(w, node, err));
     else if (is_shown && w->team.is_leader && needs_table_entry(w, node))
         TRY(put_marker(w, LAST_STEP_OF, node->path, (bp_form){TENLODE_U64, 0}, &w->steps, 1, err));
-    /* As variables, attributes would show their object. They wait for a step that has it. */
-    if (!is_shown && (writer_uses_variables(w) || !w->has_group_table))
+    /* Without a table, the attributes of an object that was removed would bring it back. */
+    if (node->kind == TENLODE_KIND_UNKNOWN && !w->has_group_table)
         return TENLODE_OK;
     for (bp_attr *attr = node->first_attr; attr; attr = attr->next)
         TRY(finish_attr(w, attr, err));

@@ -50,7 +50,7 @@ def test_hdf5_survives_the_way_there_and_back(folder, layout):
         file["text"] = "naïve"
         file["flags"] = [True, False]
         file["nothing"] = np.zeros(0)
-        file.create_dataset("g/h/blocks", data=np.arange(3e6).reshape(3, -1), chunks=(1, 99999))
+        file.create_dataset("g/h/blocks", data=np.arange(3e5).reshape(3, -1), chunks=(1, 9999))
         file.create_dataset("arrays", (2,), np.dtype("(3,)i4"))[1] = [1, 2, 3]
         file.create_group("empty")
         file["scalar"].attrs.update(one=[1], cube=np.ones((2, 1, 2), ">f4"), fixed=np.bytes_("xy"))

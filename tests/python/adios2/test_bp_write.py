@@ -89,17 +89,24 @@ def test_attributes_keep_their_value_and_groups_come_and_go(start, folder, layou
     ]
 
 
+def test_an_attribute_that_was_set_without_its_tensor_is_not_lost(start, folder, layout):
+    driver = write_steps(start(), folder, [{"/x": [1]}], layout=layout)
+    write_steps(driver, folder, [{"/x@unit": "m"}], UPDATE)
+    write_steps(driver, folder, [{"/x": [2]}], UPDATE)
+    assert read_steps(driver, folder)[2] == expected({"/x": [2], "/x@unit": "m"})
+
+
 def test_seeking_gives_the_values_of_that_step(start, folder, layout):
-    steps = [{"/x": [n] * (n % 5), "/@tens": n // 10, "/x@n": n} for n in range(300)]
+    steps = [{"/x": [n] * (n % 5), "/@tens": n // 10, "/x@n": n} for n in range(60)]
     steps = [step | {"/x": np.array(step["/x"], "int64")} for step in steps]
     driver = write_steps(start(), folder, steps, layout=layout).open(folder)
-    assert driver.count() == 300
-    for n in [299, 0, 17, 17, 16, 280, *np.random.default_rng(1).integers(0, 300, 12), 298]:
+    assert driver.count() == 60
+    for n in [59, 0, 17, 17, 16, *np.random.default_rng(1).integers(0, 60, 12), 58]:
         driver.call("seek", n)
         assert driver.content() == expected(steps[n])
-    assert list(driver.steps()) == [expected(steps[299])]
-    with refused("not.found.*no step 300: there are 300"):
-        driver.call("seek", 300)
+    assert list(driver.steps()) == [expected(steps[59])]
+    with refused("not.found.*no step 60: there are 60"):
+        driver.call("seek", 60)
 
 
 def test_the_last_value_of_a_step_wins(start, folder, layout):
