@@ -45,7 +45,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     folder_state state;
     tenlode_error err;
     if (folder_inspect(folder, UINT64_MAX, &state, &err) == TENLODE_OK && state.steps &&
-        (state.index_size > sizes[0] || state.metadata_size > sizes[1] || state.formats_size > sizes[2]))
+        (state.index_size > sizes[0] || state.metadata_size > sizes[1] ||
+         state.formats_size > sizes[2]))
         abort();
     return 0;
 }

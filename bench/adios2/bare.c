@@ -21,7 +21,7 @@ void open_folder(const char *name, bool writes)
     io = adios2_declare_io(adios, "bench");
     check(!adios2_set_engine(io, "BP5") && !adios2_set_parameter(io, "Profile", "Off"));
     check(!adios2_set_parameter(io, "MetadataThreads", "1"));
- engine = adios2_open(io, name, writes ? adios2_mode_write : adios2_mode_read);
+    engine = adios2_open(io, name, writes ? adios2_mode_write : adios2_mode_read);
     variable = NULL;
     check(engine);
 }
@@ -36,7 +36,8 @@ void write_step(const double *tensor, size_t size, const double *attrs, size_t a
     adios2_step_status status;
     check(!adios2_begin_step(engine, adios2_step_mode_append, -1, &status));
     if (!variable)
-        variable = adios2_define_variable(io, TENSOR_PATH, adios2_type_double, 1, &size, &(size_t){0}, &size, adios2_constant_dims_true);
+        variable = adios2_define_variable(io, TENSOR_PATH, adios2_type_double, 1, &size,
+                                          &(size_t){0}, &size, adios2_constant_dims_true);
     check(!adios2_put(engine, variable, tensor, adios2_mode_deferred));
     for (size_t i = 0; i < attr_count; i++) {
         adios2_bool was_there;
@@ -55,7 +56,8 @@ void read_step(double *tensor, size_t size, double *attrs, size_t attr_count)
     check(!adios2_get(engine, variable, tensor, adios2_mode_deferred));
     for (size_t i = 0; i < attr_count; i++) {
         size_t count;
-        check(!adios2_attribute_data(&attrs[i], &count, adios2_inquire_attribute(io, attr_paths[i])));
+        check(
+            !adios2_attribute_data(&attrs[i], &count, adios2_inquire_attribute(io, attr_paths[i])));
     }
     check(!adios2_end_step(engine));
 }

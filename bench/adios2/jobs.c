@@ -54,7 +54,8 @@ int main(int argc, char **argv)
             write_step(tensor, size, attrs, attr_count);
         else
             read_step(tensor, size, attrs, attr_count);
-        if (tensor[size - 1] != (double)(size - 1) || (attr_count && attrs[attr_count - 1] != (double)(step + attr_count - 1)))
+        if (tensor[size - 1] != (double)(size - 1) ||
+            (attr_count && attrs[attr_count - 1] != (double)(step + attr_count - 1)))
             abort();
         early += step < steps / 10 ? now() - before : 0;
         late += step >= steps - steps / 10 ? now() - before : 0;

@@ -30,7 +30,8 @@ void close_folder(void)
 void write_step(const double *tensor, size_t size, const double *attrs, size_t attr_count)
 {
     const tenlode_node root = tenlode_root(file);
-    check(tenlode_write(root, TENSOR_PATH, &(tenlode_tensor){TENLODE_F64, 1, &size, tensor}, NULL, &err));
+    check(tenlode_write(root, TENSOR_PATH, &(tenlode_tensor){TENLODE_F64, 1, &size, tensor}, NULL,
+                        &err));
     for (size_t i = 0; i < attr_count; i++)
         check(tenlode_write_attr(root, GROUP_PATH, attr_paths[i] + sizeof GROUP_PATH,
                                  &(tenlode_tensor){TENLODE_F64, 0, NULL, &attrs[i]}, NULL, &err));
@@ -45,5 +46,6 @@ void read_step(double *tensor, size_t size, double *attrs, size_t attr_count)
     check(tenlode_find(tenlode_root(file), GROUP_PATH, &group, &err));
     check(tenlode_read(group, TENSOR_PATH, TENLODE_F64, tensor, size, NULL, &err));
     for (size_t i = 0; i < attr_count; i++)
-        check(tenlode_read_attr(group, NULL, attr_paths[i] + sizeof GROUP_PATH, TENLODE_F64, &attrs[i], 1, NULL, &err));
+        check(tenlode_read_attr(group, NULL, attr_paths[i] + sizeof GROUP_PATH, TENLODE_F64,
+                                &attrs[i], 1, NULL, &err));
 }

@@ -102,14 +102,16 @@ static tenlode_status do_write(void)
     const uint32_t rank = numbers(shape);
     void *data = elements(dtype);
     void *fill = elements(dtype);
-    tenlode_write_options options = TENLODE_WRITE_OPTIONS(.slice_rank = ranges(slice), .fill = fill);
+    tenlode_write_options options =
+        TENLODE_WRITE_OPTIONS(.slice_rank = ranges(slice), .fill = fill);
     options.slice = options.slice_rank ? slice : NULL;
     options.flags = (uint32_t)number();
     options.codec = word();
     const tenlode_tensor tensor = {dtype, rank, shape, data};
-    const tenlode_status status = attr   ? tenlode_write_attr(root, path, attr, &tensor, &options, &err)
-                                  : data ? tenlode_write(root, path, &tensor, &options, &err)
-                                         : tenlode_define(root, path, dtype, rank, shape, &options, &err);
+    const tenlode_status status =
+        attr   ? tenlode_write_attr(root, path, attr, &tensor, &options, &err)
+        : data ? tenlode_write(root, path, &tensor, &options, &err)
+               : tenlode_define(root, path, dtype, rank, shape, &options, &err);
     free(data);
     free(fill);
     return status;
@@ -170,7 +172,8 @@ static tenlode_status print_walk(const char *path, uint32_t flags)
     tenlode_walk *walk = NULL;
     const tenlode_entry *entry = NULL;
     tenlode_status status = tenlode_walk_open(tenlode_root(file), path, flags, &walk, &err);
-    while (status == TENLODE_OK && (status = tenlode_walk_next(walk, &entry, &err)) == TENLODE_OK && entry)
+    while (status == TENLODE_OK && (status = tenlode_walk_next(walk, &entry, &err)) == TENLODE_OK &&
+           entry)
         printf("%d%s\t", entry->info.kind, flags & TENLODE_WALK_ATTRS ? entry->name : entry->path);
     tenlode_walk_close(walk);
     return status;
@@ -212,7 +215,8 @@ static tenlode_status obey(const char *command)
     if (strcmp(command, "remove") == 0) {
         const char *path = word();
         const char *attr = word();
-        return attr ? tenlode_remove_attr(root, path, attr, &err) : tenlode_remove(root, path, &err);
+        return attr ? tenlode_remove_attr(root, path, attr, &err)
+                    : tenlode_remove(root, path, &err);
     }
     if (strcmp(command, "commit") == 0)
         return tenlode_commit(file, &err);

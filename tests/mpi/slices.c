@@ -1,6 +1,6 @@
 /*
- * slices JOB NAME [PARAMETERS]: ranks write, or read and check, uneven and empty slices. The values depend on
- * the step alone, so any number of ranks can read what any other number wrote.
+ * slices JOB NAME [PARAMETERS]: ranks write, or read and check, uneven and empty slices. The values
+ * depend on the step alone, so any number of ranks can read what any other number wrote.
  */
 #include <stdbool.h>
 #include <stdio.h>
@@ -76,23 +76,35 @@ static void write_step(tenlode_node root, int step)
         values[i] = element(step, rows.start * COLUMNS + i);
     const tenlode_tensor part = {TENLODE_I32, 2, (uint64_t[]){rows.count, COLUMNS},
                                  rows.count ? values : NULL};
-    expect_ok(tenlode_define(root, "fields/x", TENLODE_F64, 2, (uint64_t[]){rows_in(step), COLUMNS}, NULL, &err));
-    expect_ok(tenlode_write(root, "fields/x", &part, &TENLODE_WRITE_OPTIONS(.slice = &rows, .slice_rank = 1), &err));
+    expect_ok(tenlode_define(root, "fields/x", TENLODE_F64, 2, (uint64_t[]){rows_in(step), COLUMNS},
+                             NULL, &err));
+    expect_ok(tenlode_write(root, "fields/x", &part,
+                            &TENLODE_WRITE_OPTIONS(.slice = &rows, .slice_rank = 1), &err));
 
     /* The last rank alone writes the middle of one tensor, and all of another. */
     const uint64_t count = rank == size - 1 ? 2 : 0;
     const tenlode_tensor pair = {TENLODE_I32, 1, &count, (int32_t[]){7, 8}};
-    expect_ok(tenlode_define(root, "middle", TENLODE_I32, 1, (uint64_t[]){4}, &TENLODE_WRITE_OPTIONS(.fill = &(int32_t){-1}), &err));
-    expect_ok(tenlode_write(root, "middle", &pair, &TENLODE_WRITE_OPTIONS(.slice = &(tenlode_range){1, count, 1}, .slice_rank = 1), &err));
+    expect_ok(tenlode_define(root, "middle", TENLODE_I32, 1, (uint64_t[]){4},
+                             &TENLODE_WRITE_OPTIONS(.fill = &(int32_t){-1}), &err));
+    expect_ok(tenlode_write(
+        root, "middle", &pair,
+        &TENLODE_WRITE_OPTIONS(.slice = &(tenlode_range){1, count, 1}, .slice_rank = 1), &err));
     expect_ok(tenlode_define(root, "all", TENLODE_I32, 1, (uint64_t[]){2}, NULL, &err));
-    expect_ok(tenlode_write(root, "all", &pair, &TENLODE_WRITE_OPTIONS(.slice = &(tenlode_range){0, count, 1}, .slice_rank = 1), &err));
+    expect_ok(tenlode_write(
+        root, "all", &pair,
+        &TENLODE_WRITE_OPTIONS(.slice = &(tenlode_range){0, count, 1}, .slice_rank = 1), &err));
 
     const tenlode_text axes[] = {{"row", 3}, {"column", 6}};
-    expect_ok(tenlode_write(root, "whole", &(tenlode_tensor){TENLODE_I32, 1, (uint64_t[]){2}, (int32_t[]){step, 5}}, NULL, &err));
+    expect_ok(tenlode_write(
+        root, "whole", &(tenlode_tensor){TENLODE_I32, 1, (uint64_t[]){2}, (int32_t[]){step, 5}},
+        NULL, &err));
     expect_ok(tenlode_define(root, "none", TENLODE_I32, 1, (uint64_t[]){0}, NULL, &err));
     expect_ok(tenlode_write_text(root, "label", "text", NULL, &err));
-    expect_ok(tenlode_write_attr(root, "fields", "step", &(tenlode_tensor){TENLODE_I32, 0, NULL, &step}, NULL, &err));
-    expect_ok(tenlode_write_attr(root, "fields/x", "axes", &(tenlode_tensor){TENLODE_STRING, 1, (uint64_t[]){2}, axes}, NULL, &err));
+    expect_ok(tenlode_write_attr(root, "fields", "step",
+                                 &(tenlode_tensor){TENLODE_I32, 0, NULL, &step}, NULL, &err));
+    expect_ok(tenlode_write_attr(root, "fields/x", "axes",
+                                 &(tenlode_tensor){TENLODE_STRING, 1, (uint64_t[]){2}, axes}, NULL,
+                                 &err));
 }
 
 static void expect_numbers(tenlode_node root, const char *path, const int32_t *wanted, size_t count)
@@ -208,7 +220,7 @@ int main(int argc, char **argv)
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
     expect(argc == 3 || argc == 4);
- parameters = argv[3];
+    parameters = argv[3];
     if (strcmp(argv[1], "write") == 0)
         write_file(argv[2]);
     else if (strcmp(argv[1], "read") == 0)

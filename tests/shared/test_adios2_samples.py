@@ -17,7 +17,10 @@ def assert_same(ours, theirs):
         theirs = [row.tobytes().rstrip(b"\0").decode() for row in theirs]
     values = [complex(*each) if isinstance(each, list) else each for each in ours["values"]]
     theirs = np.ravel(theirs)
-    assert np.array(values, None if ours["dtype"] == "string" else theirs.dtype).tolist() == theirs.tolist()
+    assert (
+        np.array(values, None if ours["dtype"] == "string" else theirs.dtype).tolist()
+        == theirs.tolist()
+    )
 
 
 def test_the_samples_are_there():

@@ -83,7 +83,8 @@ static tenlode_status check_strings(const writer *w, bp_form form, const tenlode
         return TENLODE_OK;
     for (uint64_t i = 0; i < count; i++) {
         if (texts[i].size > LONGEST_BP4_STRING)
-            return unsupported(err, "only BP5 holds a string of more than %d bytes", LONGEST_BP4_STRING);
+            return unsupported(err, "only BP5 holds a string of more than %d bytes",
+                               LONGEST_BP4_STRING);
     }
     return TENLODE_OK;
 }
@@ -96,8 +97,9 @@ static tenlode_status check_form(bp_form was, bp_form now, bool rank_is_free, te
         return unsupported(err, "ADIOS2 holds it as %s, and cannot change that to %s",
                            tenlode_dtype_name(was.dtype), tenlode_dtype_name(now.dtype));
     if (was.rank != now.rank && !rank_is_free)
-        return unsupported(err, "ADIOS2 holds it with rank %" PRIu32 ", and cannot change that to %" PRIu32,
-                           was.rank, now.rank);
+        return unsupported(
+            err, "ADIOS2 holds it with rank %" PRIu32 ", and cannot change that to %" PRIu32,
+            was.rank, now.rank);
     return TENLODE_OK;
 }
 
@@ -113,12 +115,14 @@ static bool is_written(const writer *w, const bp_node *node)
     return node->kind == TENLODE_KIND_TENSOR && node->plan->stamp == w->tree.stamp;
 }
 
-/* The node for a new object. A tensor of an earlier step may become a group, one of this may not. */
+/* The node for a new object. A tensor of an earlier step may become a group, one of this may not.
+ */
 static tenlode_status place(writer *w, const char *path, bp_node **node, tenlode_error *err)
 {
     if (!(*node = tree_peek(&w->tree, path))) {
         if (strlen(path) > LONGEST_NAME)
-            return unsupported(err, "ADIOS2 cannot hold a path of more than %d bytes", LONGEST_NAME);
+            return unsupported(err, "ADIOS2 cannot hold a path of more than %d bytes",
+                               LONGEST_NAME);
         TRY(tree_add(&w->tree, w->tree.root, path, strlen(path), node, err));
     }
     for (const bp_node *above = (*node)->parent; above; above = above->parent) {
@@ -197,7 +201,8 @@ static tenlode_status fill_held(bp_node *node, uint64_t first, tenlode_error *er
 }
 
 /* Makes a tensor part of this step, with nothing written yet. */
-static tenlode_status start_tensor(writer *w, bp_node *node, bool will_be_covered, tenlode_error *err)
+static tenlode_status start_tensor(writer *w, bp_node *node, bool will_be_covered,
+                                   tenlode_error *err)
 {
     tensor_plan *plan = node->plan;
     TRY(writer_touch(w, node, err));
@@ -259,7 +264,8 @@ static bool same_codec(const char *a, const char *b)
 }
 
 /* BP5 reads all steps of a variable as compressed, or none. Its first step decides. */
-static tenlode_status choose_codec(const writer *w, const bp_node *node, const bp_value *value, const char **codec, tenlode_error *err)
+static tenlode_status choose_codec(const writer *w, const bp_node *node, const bp_value *value,
+                                   const char **codec, tenlode_error *err)
 {
     const bool is_published = node->form.dtype != TENLODE_NO_DTYPE;
     const uint64_t size = value->count * tenlode_dtype_size(value->dtype);
@@ -267,14 +273,16 @@ static tenlode_status choose_codec(const writer *w, const bp_node *node, const b
                                        : size && size < SMALLEST_COMPRESSED_TENSOR;
     if (!*codec || !**codec || is_plain || value->rank == 0 || value->dtype == TENLODE_STRING)
         *codec = NULL;
-    if (is_published && !is_plain && (!*codec || (node->plan->codec && !same_codec(*codec, node->plan->codec))))
+    if (is_published && !is_plain &&
+        (!*codec || (node->plan->codec && !same_codec(*codec, node->plan->codec))))
         return unsupported(err, "its earlier steps have a codec, and ADIOS2 cannot change that");
     if (!*codec || (is_published && node->plan->codec))
         return TENLODE_OK;
     return engine_check_codec(*codec, w->options.format, value->dtype, value->rank, err);
 }
 
-static tenlode_status check_definition(const writer *w, const bp_node *node, const bp_value *value, bool must_be_new, tenlode_error *err)
+static tenlode_status check_definition(const writer *w, const bp_node *node, const bp_value *value,
+                                       bool must_be_new, tenlode_error *err)
 {
     if (node->kind == TENLODE_KIND_GROUP && (is_in_step(w, node) || !node->parent))
         return error_set(err, TENLODE_ERR_EXISTS, "is a group, which a tensor does not replace");
@@ -283,12 +291,13 @@ static tenlode_status check_definition(const writer *w, const bp_node *node, con
     if (is_written(w, node) && node->plan->is_put)
         return unsupported(err, "ADIOS2 cannot write elements twice in one step");
     if (value->dtype == TENLODE_STRING && value->count > TENLODE_MAX_TEXTS / sizeof(tenlode_text))
-        return error_set(err, TENLODE_ERR_LIMIT, "%" PRIu64 " strings are too many for one step", value->count);
+        return error_set(err, TENLODE_ERR_LIMIT, "%" PRIu64 " strings are too many for one step",
+                         value->count);
     return check_form(node->form, form_of_tensor(value->dtype, value->rank), false, err);
 }
 
-static tenlode_status set_fill(writer *w, tensor_plan *plan, const store_type *type, const void *fill,
-                               tenlode_error *err)
+static tenlode_status set_fill(writer *w, tensor_plan *plan, const store_type *type,
+                               const void *fill, tenlode_error *err)
 {
     static const char zeros[sizeof plan->fill];
     memset(&plan->fill, 0, sizeof plan->fill);
@@ -305,7 +314,8 @@ static tenlode_status set_fill(writer *w, tensor_plan *plan, const store_type *t
 static tenlode_status check_fill(writer *w, const store_type *type, bp_form form, const void *fill,
                                  tenlode_error *err)
 {
-    if (fill && memcmp(fill, (const char *)fill + type->item_size, type->size - type->item_size) != 0)
+    if (fill &&
+        memcmp(fill, (const char *)fill + type->item_size, type->size - type->item_size) != 0)
         return unsupported(err, "ADIOS2 cannot hold an array as a fill value");
     if (fill)
         TRY(plain_items(w, type, fill, 1, &fill, err));
@@ -327,7 +337,7 @@ tenlode_status writer_define(store *s, const char *path, const store_definition 
     const void *items = NULL;
     TRY(place(w, path, &node, err));
     TRY(check_definition(w, node, &value, definition->must_be_new, err));
- TRY(choose_codec(w, node, &value, &codec, err));
+    TRY(choose_codec(w, node, &value, &codec, err));
     TRY(check_fill(w, type, form, definition->fill, err));
     if (elements) {
         TRY(plain_items(w, type, elements, value.count, &items, err));
@@ -348,9 +358,11 @@ tenlode_status writer_define(store *s, const char *path, const store_definition 
     if (elements && definition->fill)
         TRY(plain_items(w, type, elements, value.count, &items, err));
     TRY(value_describe(&w->tree, &node->value, value.dtype, value.rank, shape, err));
-    plan->is_growable = definition->value.rank && !codec_needs_two_elements(codec) && definition->value.max_rows > shape[0];
-    plan->is_held = is_always_held || (!w->team.is_parallel && !plan->is_growable &&
-                                       value.count <= LARGEST_HELD_TENSOR / tenlode_dtype_size(value.dtype));
+    plan->is_growable = definition->value.rank && !codec_needs_two_elements(codec) &&
+                        definition->value.max_rows > shape[0];
+    plan->is_held =
+        is_always_held || (!w->team.is_parallel && !plan->is_growable &&
+                           value.count <= LARGEST_HELD_TENSOR / tenlode_dtype_size(value.dtype));
     TRY(start_tensor(w, node, elements != NULL, err));
     if (!elements || value.count == 0)
         return TENLODE_OK;
@@ -390,9 +402,11 @@ tenlode_status writer_write(store *s, const char *path, const store_type *type,
             return unsupported(err, "ADIOS2 cannot write a slice with a stride");
     }
     const uint64_t count = slice_count(value->rank, box);
-    if (count == 1 && value->count > 1 && !node->plan->is_held && codec_needs_two_elements(node->plan->codec))
+    if (count == 1 && value->count > 1 && !node->plan->is_held &&
+        codec_needs_two_elements(node->plan->codec))
         return unsupported(err, "its codec cannot take a slice of one element");
-    const void *items = NULL; TRY(plain_items(w, type, elements, count, &items, err));
+    const void *items = NULL;
+    TRY(plain_items(w, type, elements, count, &items, err));
     TRY(check_strings(w, form, items, count, err));
     if (!is_written(w, node))
         TRY(start_tensor(w, node, false, err));
@@ -428,7 +442,8 @@ static bool is_same_value(const bp_value *a, const bp_value *b)
         (a->rank && memcmp(a->shape, b->shape, a->rank * sizeof *a->shape) != 0))
         return false;
     if (a->dtype != TENLODE_STRING)
-        return !a->count || !memcmp(a->elements, b->elements, a->count * tenlode_dtype_size(a->dtype));
+        return !a->count ||
+               !memcmp(a->elements, b->elements, a->count * tenlode_dtype_size(a->dtype));
     const tenlode_text *left = a->elements;
     const tenlode_text *right = b->elements;
     for (uint64_t i = 0; i < a->count; i++) {
@@ -450,8 +465,8 @@ static tenlode_status check_attr_name(const writer *w, const char *name, tenlode
     return TENLODE_OK;
 }
 
-tenlode_status writer_set_attr(store *s, const char *path, const char *name, const store_value *value,
-                               const void *elements, tenlode_error *err)
+tenlode_status writer_set_attr(store *s, const char *path, const char *name,
+                               const store_value *value, const void *elements, tenlode_error *err)
 {
     writer *w = (writer *)s;
     uint64_t shape[TENLODE_MAX_RANK];

@@ -35,7 +35,8 @@ static places probe(adios2_io *io, adios2_type type, const void *values, size_t 
     adios2_remove_all_attributes(io);
     adios2_attribute *scalar = adios2_define_attribute(io, "scalar", type, values);
     adios2_attribute *array = adios2_define_attribute_array(io, "array", type, values, PROBE_COUNT);
-    const char *hit = scalar && array ? memmem(scalar, malloc_usable_size(scalar), values, size) : NULL;
+    const char *hit =
+        scalar && array ? memmem(scalar, malloc_usable_size(scalar), values, size) : NULL;
     if (!hit)
         return found;
     /* The array comes just before the scalar: start, end and capacity. */
@@ -82,7 +83,8 @@ bool attribute_numbers(const adios2_attribute *attribute, void *dst, size_t coun
     const size_t size = count * 2 * (is_float ? sizeof(float) : sizeof(double));
     if (at.scalar == 0)
         return false;
-    const char *from = is_scalar ? (const char *)attribute + at.scalar : array_at(attribute, at.array, size);
+    const char *from =
+        is_scalar ? (const char *)attribute + at.scalar : array_at(attribute, at.array, size);
     if (from)
         memcpy(dst, from, size);
     return from != NULL;

@@ -4,7 +4,8 @@
 #include <adios2_c.h>
 #include <stdbool.h>
 
-/* As adios2_attribute_data() for `count` numbers, but complex ones too. Returns whether it could. */
+/* As adios2_attribute_data() for `count` numbers, but complex ones too. Returns whether it could.
+ */
 bool attribute_numbers(const adios2_attribute *attribute, void *dst, size_t count);
 
 #endif

@@ -127,7 +127,8 @@ static void add_stream_defaults(parameters *p, const tenlode_open_options *optio
     static pthread_once_t servers = PTHREAD_ONCE_INIT;
     static pthread_once_t address = PTHREAD_ONCE_INIT;
     pthread_once(&servers, keep_servers_local);
-    if (!environment_names_network && !(options->parameters && strcasestr(options->parameters, "Interface"))) {
+    if (!environment_names_network &&
+        !(options->parameters && strcasestr(options->parameters, "Interface"))) {
         pthread_once(&address, keep_address_local);
         add_default(p, "NetworkInterface", "lo");
         add_default(p, "DataTransport", "WAN");
@@ -238,13 +239,16 @@ tenlode_status engine_add_codec(engine *e, adios2_variable *variable, const char
     return visit_pairs(pairs, set_codec_parameter, variable, err);
 }
 
-static tenlode_status count_zfp_modes(void *count, const char *key, const char *value, tenlode_error *err)
+static tenlode_status count_zfp_modes(void *count, const char *key, const char *value,
+                                      tenlode_error *err)
 {
-    if (strcasecmp(key, "accuracy") != 0 && strcasecmp(key, "rate") != 0 && strcasecmp(key, "precision") != 0)
+    if (strcasecmp(key, "accuracy") != 0 && strcasecmp(key, "rate") != 0 &&
+        strcasecmp(key, "precision") != 0)
         return TENLODE_OK;
     ++*(unsigned *)count;
     if (!isdigit((unsigned char)value[*value == '.']))
-        return error_set(err, TENLODE_ERR_ARGUMENT, "the codec's %s is not a number: %s", key, value);
+        return error_set(err, TENLODE_ERR_ARGUMENT, "the codec's %s is not a number: %s", key,
+                         value);
     return TENLODE_OK;
 }
 
@@ -253,17 +257,19 @@ bool codec_needs_two_elements(const char *codec)
     return codec && !strcasestr(codec, "bzip2") && !strcasestr(codec, "blosc");
 }
 
-tenlode_status engine_check_codec(const char *codec, tenlode_format format, tenlode_dtype dtype, uint32_t rank,
-                                  tenlode_error *err)
+tenlode_status engine_check_codec(const char *codec, tenlode_format format, tenlode_dtype dtype,
+                                  uint32_t rank, tenlode_error *err)
 {
     char type[CODEC_NAME_SIZE];
     unsigned zfp_modes = 0;
     TRY(visit_pairs(split_codec(codec, type), count_zfp_modes, &zfp_modes, err));
     /* Only BP5 reports a codec's failure. The others end the process. */
     if (strcmp(type, "bzip2") == 0 && format != TENLODE_FORMAT_BP5)
-        return error_set(err, TENLODE_ERR_UNSUPPORTED, "bzip2 needs BP5: elsewhere ADIOS2 crashes on data that does not shrink");
+        return error_set(err, TENLODE_ERR_UNSUPPORTED,
+                         "bzip2 needs BP5: elsewhere ADIOS2 crashes on data that does not shrink");
     if (strcmp(type, "zfp") == 0 && zfp_modes != 1)
-        return error_set(err, TENLODE_ERR_ARGUMENT, "zfp needs one of accuracy, rate and precision, as in zfp:accuracy=0.001");
+        return error_set(err, TENLODE_ERR_ARGUMENT,
+                         "zfp needs one of accuracy, rate and precision, as in zfp:accuracy=0.001");
     if (strcmp(type, "zfp") == 0 &&
         (rank > 3 || (dtype != TENLODE_F32 && dtype != TENLODE_F64 && dtype != TENLODE_I32 &&
                       dtype != TENLODE_I64 && !dtype_is_complex(dtype))))

@@ -41,8 +41,9 @@ TENLODE_NODISCARD tenlode_status engine_add_codec(engine *e, adios2_variable *va
                                                   const char *codec, tenlode_error *err);
 
 /* Whether this ADIOS2 has the codec, and whether it takes such a tensor. */
-TENLODE_NODISCARD tenlode_status engine_check_codec(const char *codec, tenlode_format format, tenlode_dtype dtype,
-                                                    uint32_t rank, tenlode_error *err);
+TENLODE_NODISCARD tenlode_status engine_check_codec(const char *codec, tenlode_format format,
+                                                    tenlode_dtype dtype, uint32_t rank,
+                                                    tenlode_error *err);
 
 /* Codecs for arrays of numbers, such as zfp, end the process on a smaller block. */
 bool codec_needs_two_elements(const char *codec);

@@ -115,8 +115,8 @@ tenlode_status folder_make_view(int folder, const folder_state *state, char **vi
     if (asprintf(&name, "%s/tenlode-XXXXXX", parent && *parent == '/' ? parent : "/tmp") < 0)
         return error_memory(err);
     int fd = -1;
-    tenlode_status status = mkdtemp(name) ? folder_open(name, &fd, err)
-                                          : error_system(err, errno, "making %s", name);
+    tenlode_status status =
+        mkdtemp(name) ? folder_open(name, &fd, err) : error_system(err, errno, "making %s", name);
     if (status == TENLODE_OK) {
         status = fill_view(folder, state, fd, err);
         close(fd);

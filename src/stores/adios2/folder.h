@@ -16,13 +16,13 @@
 
 typedef struct folder_state {
     tenlode_format format;
-    uint64_t steps;        /* that are complete, and follow only such ones */
-    uint64_t index_size;   /* the bytes of md.idx that describe those steps */
+    uint64_t steps;         /* that are complete, and follow only such ones */
+    uint64_t index_size;    /* the bytes of md.idx that describe those steps */
     uint64_t metadata_size; /* and those of md.0 */
-    uint64_t formats_size; /* the bytes of mmd.0 that are whole records */
-    bool is_unfinished;    /* its writer has not closed it */
-    bool is_held;          /* and that writer is one of ours, and alive */
-    char damage[96];       /* what is wrong with the step after the complete ones, or "" */
+    uint64_t formats_size;  /* the bytes of mmd.0 that are whole records */
+    bool is_unfinished;     /* its writer has not closed it */
+    bool is_held;           /* and that writer is one of ours, and alive */
+    char damage[96];        /* what is wrong with the step after the complete ones, or "" */
 } folder_state;
 
 /* Where in md.idx a writer marks that it is at work. */
@@ -34,8 +34,8 @@ static inline unsigned folder_flag_offset(tenlode_format format)
 TENLODE_NODISCARD tenlode_status folder_open(const char *name, int *folder, tenlode_error *err);
 
 /* Looks no further than `most_steps`. */
-TENLODE_NODISCARD tenlode_status folder_inspect(int folder, uint64_t most_steps, folder_state *state,
-                                                tenlode_error *err);
+TENLODE_NODISCARD tenlode_status folder_inspect(int folder, uint64_t most_steps,
+                                                folder_state *state, tenlode_error *err);
 
 /* A name for ADIOS2 that leads to this folder even after a rename, or a change of directory. */
 #define FOLDER_ALIAS_SIZE 32

@@ -48,8 +48,8 @@ static tenlode_status inherit_attr(writer *w, reader *r, bp_attr *theirs, tenlod
     bp_node *node = NULL;
     bp_attr *ours = NULL;
     TRY(reader_load_attr(r, theirs, err));
-    TRY(inherit_node(&w->tree, owner, shows_group ? TENLODE_KIND_GROUP : TENLODE_KIND_UNKNOWN, &node,
-                     err));
+    TRY(inherit_node(&w->tree, owner, shows_group ? TENLODE_KIND_GROUP : TENLODE_KIND_UNKNOWN,
+                     &node, err));
     TRY(tree_attr(&w->tree, node, theirs->name, true, &ours, err));
     TRY(copy_name(&w->tree, theirs->stored_name, &ours->stored_name, err));
     TRY(value_copy(&w->tree, &ours->value, &theirs->value, err));
@@ -89,8 +89,10 @@ static tenlode_status inherit_removals(writer *w, reader *r, tenlode_error *err)
     return TENLODE_OK;
 }
 
-/* A field is named "BP", a letter, and then the element's size, its type and the variable's name. */
-static tenlode_status mark_compressed(writer *w, const reader *r, const char *field, tenlode_error *err)
+/* A field is named "BP", a letter, and then the element's size, its type and the variable's name.
+ */
+static tenlode_status mark_compressed(writer *w, const reader *r, const char *field,
+                                      tenlode_error *err)
 {
     for (int part = 0; part < 3 && field; part++)
         field = strchr(field, '_') ? strchr(field, '_') + 1 : NULL;
@@ -103,7 +105,8 @@ static tenlode_status mark_compressed(writer *w, const reader *r, const char *fi
     return TENLODE_OK;
 }
 
-/* The C API does not tell of codecs. In BP5's formats, a type that does follows each field's name. */
+/* The C API does not tell of codecs. In BP5's formats, a type that does follows each field's name.
+ */
 static tenlode_status inherit_codecs(writer *w, const reader *r, tenlode_error *err)
 {
     char alias[FOLDER_ALIAS_SIZE];
@@ -137,8 +140,8 @@ static tenlode_status inherit_steps(writer *w, reader *r, tenlode_error *err)
     /* A table that began only now would hide the groups of the earlier steps. */
     w->has_group_table = r->has_group_table;
     if (w->options.format == TENLODE_FORMAT_BP5)
- TRY(inherit_codecs(w, r, err));
- return inherit_removals(w, r, err);
+        TRY(inherit_codecs(w, r, err));
+    return inherit_removals(w, r, err);
 }
 
 tenlode_status writer_inherit(writer *w, const store_request *request, tenlode_error *err)

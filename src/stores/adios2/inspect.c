@@ -32,8 +32,9 @@ typedef struct inspection {
     part metadata;
     buffer index;
     buffer scratch;
-    buffer numbers; /* uint64_t. BP5: the size of each writer's data file. BP4: each step's groups */
- uint64_t torn_step; /* BP4: from 1 */
+    buffer
+        numbers; /* uint64_t. BP5: the size of each writer's data file. BP4: each step's groups */
+    uint64_t torn_step; /* BP4: from 1 */
     map formats;
     tenlode_status status; /* a failure of the system, as opposed to damage */
     tenlode_error *err;
@@ -317,7 +318,8 @@ static void inspect_bp4(inspection *in, cursor index)
         count_groups(in, data, numbers_of(in), steps);
         close_part(data);
     }
-    while (index.left && in->state->steps < in->most_steps && check_bp4_step(in, cursor_part(&index, BP4_RECORD_SIZE))) {
+    while (index.left && in->state->steps < in->most_steps &&
+           check_bp4_step(in, cursor_part(&index, BP4_RECORD_SIZE))) {
         in->state->steps++;
         in->state->index_size += BP4_RECORD_SIZE;
     }
@@ -373,7 +375,8 @@ static tenlode_status inspect(inspection *in, part index)
     return in->status;
 }
 
-tenlode_status folder_inspect(int folder, uint64_t most_steps, folder_state *state, tenlode_error *err)
+tenlode_status folder_inspect(int folder, uint64_t most_steps, folder_state *state,
+                              tenlode_error *err)
 {
     *state = (folder_state){0};
     inspection in = {.folder = folder, .most_steps = most_steps, .state = state, .err = err};

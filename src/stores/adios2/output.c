@@ -128,7 +128,8 @@ static tenlode_status take_over(output *o, uint64_t kept_steps, tenlode_error *e
     if (!state.is_unfinished && !is_rewound && state.damage[0])
         return error_set(err, TENLODE_ERR_CORRUPT,
                          "%s: to add to its complete steps and drop the rest, pass the parameter "
-                         "AppendAfterSteps=%" PRIu64, state.damage, state.steps);
+                         "AppendAfterSteps=%" PRIu64,
+                         state.damage, state.steps);
     if (!state.is_unfinished && !is_rewound)
         return TENLODE_OK;
     TRY(cut_file(o->folder, INDEX_FILE, state.index_size, err));
@@ -137,7 +138,8 @@ static tenlode_status take_over(output *o, uint64_t kept_steps, tenlode_error *e
     return cut_file(o->folder, METADATA_FILE, state.metadata_size, err);
 }
 
-tenlode_status output_resume(output *o, const team *t, const char *name, uint64_t kept_steps, tenlode_error *err)
+tenlode_status output_resume(output *o, const team *t, const char *name, uint64_t kept_steps,
+                             tenlode_error *err)
 {
     o->team = t;
     tenlode_status status = folder_open(name, &o->folder, err);

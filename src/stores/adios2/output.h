@@ -22,9 +22,10 @@ typedef struct output {
 TENLODE_NODISCARD tenlode_status output_create(output *o, const team *t, const char *name,
                                                bool replace, tenlode_error *err);
 
-/* Opens an existing folder. Cuts off the steps after `kept_steps`, and a killed writer's torn one. */
-TENLODE_NODISCARD tenlode_status output_resume(output *o, const team *t, const char *name, uint64_t kept_steps,
-                                               tenlode_error *err);
+/* Opens an existing folder. Cuts off the steps after `kept_steps`, and a killed writer's torn one.
+ */
+TENLODE_NODISCARD tenlode_status output_resume(output *o, const team *t, const char *name,
+                                               uint64_t kept_steps, tenlode_error *err);
 
 /* Gives a new folder its name. With `sync`, all that was written survives a power cut. */
 TENLODE_NODISCARD tenlode_status output_publish(output *o, bool sync, tenlode_error *err);

@@ -46,7 +46,8 @@ static tenlode_status begin_engine_step(writer *w, tenlode_error *err)
     /* No sooner: to open a BP4 folder and close it again adds a step. */
     if (!w->engine.handle) {
         char alias[FOLDER_ALIAS_SIZE];
-        w->engine.handle = adios2_open(w->engine.io, folder_alias(w->output.folder, alias), w->steps ? adios2_mode_append : adios2_mode_write);
+        w->engine.handle = adios2_open(w->engine.io, folder_alias(w->output.folder, alias),
+                                       w->steps ? adios2_mode_append : adios2_mode_write);
         TRY(check(w, w->engine.handle, err));
     }
     w->is_engine_in_step = true;
@@ -110,8 +111,8 @@ static tenlode_status put_marker(writer *w, const char *prefix, const char *name
 {
     const char *joined = tree_join(&w->tree, prefix, name);
     if (!joined)
- return error_memory(err);
- return put_attribute(w, joined, form, data, count, err);
+        return error_memory(err);
+    return put_attribute(w, joined, form, data, count, err);
 }
 
 /* Sets or clears a marker, if that changes it. */
@@ -147,10 +148,12 @@ typedef struct block {
 } block;
 
 /* Gives a block's box and data. The smallest need care; `pair` is room for two elements. */
-static const void *place_block(const writer *w, const block *b, tenlode_range *box, max_align_t *pair)
+static const void *place_block(const writer *w, const block *b, tenlode_range *box,
+                               max_align_t *pair)
 {
     const uint32_t rank = b->form.rank;
-    for (uint32_t axis = 0; axis < rank; axis++) box[axis] = b->box ? b->box[axis] : (tenlode_range){0, b->shape[axis], 1};
+    for (uint32_t axis = 0; axis < rank; axis++)
+        box[axis] = b->box ? b->box[axis] : (tenlode_range){0, b->shape[axis], 1};
     const uint64_t count = slice_count(rank, box);
     if (count > 1 || rank == 0 || (count == 1 && !codec_needs_two_elements(b->codec)))
         return b->data;
@@ -163,7 +166,8 @@ static const void *place_block(const writer *w, const block *b, tenlode_range *b
             box[axis] = (tenlode_range){b->shape[axis], 1, 1};
         box[rank - 1].count = 2;
     } else if (w->options.format != TENLODE_FORMAT_BP5) {
-        /* At the origin, streams read junk from an empty block, and BP4 may take it for a scalar. */
+        /* At the origin, streams read junk from an empty block, and BP4 may take it for a scalar.
+         */
         box[0].start = max_u64(b->shape[0], 1);
     }
     return pair;
@@ -176,8 +180,8 @@ static tenlode_status put_block(writer *w, adios2_variable **variable, const blo
     const uint32_t rank = b->form.rank;
     TRY(begin_engine_step(w, err));
     if (!*variable) {
-        *variable = adios2_define_variable(w->engine.io, b->name, adios_type_of(b->form.dtype), rank,
-                                           rank ? b->shape : NULL, rank ? origin : NULL,
+        *variable = adios2_define_variable(w->engine.io, b->name, adios_type_of(b->form.dtype),
+                                           rank, rank ? b->shape : NULL, rank ? origin : NULL,
                                            rank ? b->shape : NULL, adios2_constant_dims_false);
         TRY(check(w, *variable, err));
         if (b->codec)
@@ -187,15 +191,17 @@ static tenlode_status put_block(writer *w, adios2_variable **variable, const blo
     }
     tenlode_range box[TENLODE_MAX_RANK];
     max_align_t pair[2];
- const void *data = place_block(w, b, box, pair);
+    const void *data = place_block(w, b, box, pair);
     TRY(check(w, select_box(*variable, rank, b->shape, box), err));
     w->has_variables = true;
-    return check_code(w, adios2_put(w->engine.handle, *variable, data, data == b->data ? mode : adios2_mode_sync), err);
+    return check_code(
+        w, adios2_put(w->engine.handle, *variable, data, data == b->data ? mode : adios2_mode_sync),
+        err);
 }
 
 /* Puts a value that is in memory. `shape` has `rank` axes; strings get one more, of bytes. */
-static tenlode_status put_held(writer *w, adios2_variable **variable, block b, const bp_value *value,
-                               uint32_t rank, tenlode_error *err)
+static tenlode_status put_held(writer *w, adios2_variable **variable, block b,
+                               const bp_value *value, uint32_t rank, tenlode_error *err)
 {
     const tenlode_text *texts = value->elements;
     uint64_t shape[TENLODE_MAX_RANK];
@@ -208,8 +214,9 @@ static tenlode_status put_held(writer *w, adios2_variable **variable, block b, c
         for (uint64_t i = 0; i < value->count; i++)
             width = max_u64(width, texts[i].size + 1);
         if (!checked_mul(value->count, width, &size) || size > TENLODE_MAX_TEXTS)
-            return error_set(err, TENLODE_ERR_LIMIT, "%s: padded, its strings take more than %" PRIu64 " bytes",
-                             b.name, TENLODE_MAX_TEXTS);
+            return error_set(err, TENLODE_ERR_LIMIT,
+                             "%s: padded, its strings take more than %" PRIu64 " bytes", b.name,
+                             TENLODE_MAX_TEXTS);
         char *rows = buffer_reuse(&w->scratch, size);
         if (!rows)
             return error_memory(err);
@@ -229,7 +236,8 @@ static tenlode_status put_held(writer *w, adios2_variable **variable, block b, c
 static tenlode_status block_of(writer *w, bp_node *node, block *b, tenlode_error *err)
 {
     if (!node->stored_name) {
-        const char *name = tree_join(&w->tree, node->path, writer_uses_variables(w) ? DATA_SUFFIX : "");
+        const char *name =
+            tree_join(&w->tree, node->path, writer_uses_variables(w) ? DATA_SUFFIX : "");
         if (!name || !(node->stored_name = arena_text(&w->tree.memory, name, strlen(name))))
             return error_memory(err);
     }
@@ -277,7 +285,8 @@ static tenlode_status finish_tensor(writer *w, bp_node *node, tenlode_error *err
         static const tenlode_range nothing[TENLODE_MAX_RANK];
         TRY(writer_put(w, node, nothing, &plan->fill, err));
     }
-    TRY(put_flag(w, TENSOR_BOOL_OF, b.name, &node->marks, MARK_BOOL, value->dtype == TENLODE_BOOL, err));
+    TRY(put_flag(w, TENSOR_BOOL_OF, b.name, &node->marks, MARK_BOOL, value->dtype == TENLODE_BOOL,
+                 err));
     TRY(put_flag(w, TENSOR_STRINGS_OF, b.name, &node->marks, MARK_STRINGS,
                  value->dtype == TENLODE_STRING && value->rank, err));
     if (plan->is_held || !(plan->has_fill || (node->marks & MARK_FILL)))
@@ -330,14 +339,16 @@ static tenlode_status finish_attr(writer *w, bp_attr *attr, tenlode_error *err)
     if (!has_changed && !writer_uses_variables(w))
         return TENLODE_OK;
     /* ADIOS2's readers do not see a change from x to [x]. */
-    if (attr->stamp && was_published && !writer_uses_variables(w) && attr->form.rank != (value->rank != 0))
+    if (attr->stamp && was_published && !writer_uses_variables(w) &&
+        attr->form.rank != (value->rank != 0))
         attr->marks |= MARK_SHAPE;
     if (attr->stamp)
         attr->form = form_of_attr(w, value->dtype, value->rank);
     if (!w->team.is_leader)
         return TENLODE_OK;
     if (has_changed && was_published)
-        TRY(put_flag(w, ATTR_REMOVED_OF, attr->stored_name, &attr->marks, MARK_REMOVED, !attr->stamp, err));
+        TRY(put_flag(w, ATTR_REMOVED_OF, attr->stored_name, &attr->marks, MARK_REMOVED,
+                     !attr->stamp, err));
     if (!attr->stamp)
         return TENLODE_OK;
     if (has_changed)

@@ -13,7 +13,8 @@ static size_t attribute_size(const adios2_attribute *attribute)
     return size;
 }
 
-uint64_t attribute_number(const adios2_attribute *attribute, tenlode_dtype dtype, uint64_t otherwise)
+uint64_t attribute_number(const adios2_attribute *attribute, tenlode_dtype dtype,
+                          uint64_t otherwise)
 {
     uint64_t number = 0;
     size_t size = 0;
@@ -95,7 +96,8 @@ static tenlode_status load_strings(reader *r, const adios2_attribute *attribute,
         code = value->rank ? adios2_attribute_string_data_array(attribute, strings, sizes)
                            : adios2_attribute_string_data(attribute, strings[0], sizes);
     value->elements = texts;
-    return code == adios2_error_none ? TENLODE_OK : error_adios(err, TENLODE_ERR_CORRUPT, "read it");
+    return code == adios2_error_none ? TENLODE_OK
+                                     : error_adios(err, TENLODE_ERR_CORRUPT, "read it");
 }
 
 tenlode_status reader_load_attr(reader *r, bp_attr *attr, tenlode_error *err)
@@ -117,7 +119,9 @@ tenlode_status reader_load_attr(reader *r, bp_attr *attr, tenlode_error *err)
         if (!value->elements)
             return error_memory(err);
         if (!attribute_numbers(attribute, value->elements, count))
-            return error_set(err, TENLODE_ERR_UNSUPPORTED, "this ADIOS2 does not hand out a %s attribute", tenlode_dtype_name(dtype));
+            return error_set(err, TENLODE_ERR_UNSUPPORTED,
+                             "this ADIOS2 does not hand out a %s attribute",
+                             tenlode_dtype_name(dtype));
     }
     TRY(apply_markers(r, attr, NATIVE_BOOL_OF, err));
     attr->attribute = NULL;
@@ -140,9 +144,9 @@ static tenlode_status request_value(reader *r, bp_attr *attr, void *place, tenlo
     value->elements = place;
     if (value->dtype == TENLODE_STRING)
         return reader_get_string(r, attr->variable, value, err);
-    if (preload_size(value) &&
-        (!select_box(attr->variable, value->rank, value->shape, NULL) ||
-         adios2_get(r->engine.handle, attr->variable, place, adios2_mode_deferred) != adios2_error_none))
+    if (preload_size(value) && (!select_box(attr->variable, value->rank, value->shape, NULL) ||
+                                adios2_get(r->engine.handle, attr->variable, place,
+                                           adios2_mode_deferred) != adios2_error_none))
         return error_adios(err, TENLODE_ERR_CORRUPT, "read the attributes");
     return TENLODE_OK;
 }
@@ -175,7 +179,8 @@ tenlode_status reader_preload_attrs(reader *r, tenlode_error *err)
         size += preload_size(&attr->value);
     }
     if (size > TENLODE_MAX_STRING)
-        return error_set(err, TENLODE_ERR_LIMIT, "the attributes of a step take more than %" PRIu64 " bytes",
+        return error_set(err, TENLODE_ERR_LIMIT,
+                         "the attributes of a step take more than %" PRIu64 " bytes",
                          TENLODE_MAX_STRING);
     uint8_t *place = arena_alloc(&r->tree.step_memory, size);
     if (!place)

@@ -60,9 +60,11 @@ static bool join_blocks(const reader *r, adios2_variable *variable, size_t rank,
 
 /*
  * BP4 reads a block whose shape, start and count are all zero as a scalar. It then keeps the shape
- * of an earlier step, or takes the variable for a scalar in all steps. The block itself knows better.
+ * of an earlier step, or takes the variable for a scalar in all steps. The block itself knows
+ * better.
  */
-static void correct_bp4(const reader *r, adios2_variable *variable, tenlode_dtype *dtype, size_t *rank, uint64_t *shape)
+static void correct_bp4(const reader *r, adios2_variable *variable, tenlode_dtype *dtype,
+                        size_t *rank, uint64_t *shape)
 {
     adios2_varinfo *info = inquire_blocks(r, variable);
     if (info && !info->IsValue && info->Dims == 0) {
@@ -206,7 +208,8 @@ tenlode_status reader_fill(store *s, const void **element, tenlode_error *err)
 /* ---- Global arrays --------------------------------------------------------------------------- */
 
 /* ADIOS2 leaves alone what no block covers. */
-static tenlode_status fill_gaps(reader *r, const tenlode_range *box, uint8_t *dst, tenlode_error *err)
+static tenlode_status fill_gaps(reader *r, const tenlode_range *box, uint8_t *dst,
+                                tenlode_error *err)
 {
     const bp_node *node = r->tree.node;
     const uint32_t rank = node->value.rank;
@@ -260,8 +263,9 @@ static tenlode_status deliver_part(reader *r, const tenlode_range *part, uint64_
     slice_runs runs;
     slice_runs_init(&runs, rank, shape, within);
     for (uint64_t run = 0; run < runs.total && !sink_discards(sink); run++)
-        sink_put_strided(sink, index + run * runs.length, bytes + slice_run_start(&runs, run) * size,
-                         runs.stride * size, runs.length);
+        sink_put_strided(sink, index + run * runs.length,
+                         bytes + slice_run_start(&runs, run) * size, runs.stride * size,
+                         runs.length);
     return TENLODE_OK;
 }
 
@@ -301,7 +305,8 @@ tenlode_status reader_get_string(reader *r, adios2_variable *variable, bp_value 
     tenlode_text *text = arena_alloc(&r->tree.step_memory, sizeof *text + size + 1);
     if (!text)
         return error_memory(err);
-    if (adios2_get_string(r->engine.handle, variable, (char *)(text + 1), &size) != adios2_error_none)
+    if (adios2_get_string(r->engine.handle, variable, (char *)(text + 1), &size) !=
+        adios2_error_none)
         return read_failed(r, err);
     *text = (tenlode_text){(const char *)(text + 1), size};
     value->elements = text;
@@ -345,7 +350,8 @@ static tenlode_status load_whole(reader *r, bp_node *node, tenlode_error *err)
     if (node->form.dtype == TENLODE_STRING)
         return reader_get_string(r, node->variable, value, err);
     const bool is_strings = value->dtype == TENLODE_STRING;
-    const uint64_t width = is_strings ? value->shape[value->rank] : tenlode_dtype_size(value->dtype);
+    const uint64_t width =
+        is_strings ? value->shape[value->rank] : tenlode_dtype_size(value->dtype);
     if (value->count * width > TENLODE_MAX_TEXTS)
         return error_set(err, TENLODE_ERR_LIMIT, "%s of more than %" PRIu64 " bytes",
                          is_strings ? "strings" : "a local array", TENLODE_MAX_TEXTS);
@@ -364,14 +370,16 @@ static tenlode_status load_whole(reader *r, bp_node *node, tenlode_error *err)
     return TENLODE_OK;
 }
 
-tenlode_status reader_read(store *s, const tenlode_range *slice, store_sink *sink, tenlode_error *err)
+tenlode_status reader_read(store *s, const tenlode_range *slice, store_sink *sink,
+                           tenlode_error *err)
 {
     reader *r = (reader *)s;
     bp_node *node = r->tree.node;
     const bp_value *value = r->tree.value;
     if (value->dtype == TENLODE_OTHER)
-        return sink_discards(sink) ? TENLODE_OK
-                                   : error_set(err, TENLODE_ERR_UNSUPPORTED, "%s", r->tree.type.note);
+        return sink_discards(sink)
+                   ? TENLODE_OK
+                   : error_set(err, TENLODE_ERR_UNSUPPORTED, "%s", r->tree.type.note);
     if (!is_global_array(node)) {
         if (node && !value->elements)
             TRY(load_whole(r, node, err));

@@ -31,9 +31,9 @@ static void leave_step(reader *r)
 static void close_engine(reader *r)
 {
     leave_step(r);
- if (r->pending)
- stream_give_up(&r->engine, r->pending);
- engine_close(&r->engine);
+    if (r->pending)
+        stream_give_up(&r->engine, r->pending);
+    engine_close(&r->engine);
     r->passed = 0;
     if (r->view)
         folder_remove(AT_FDCWD, r->view);
@@ -75,15 +75,15 @@ static tenlode_status go_to_step(reader *r, uint64_t index, tenlode_error *err)
         TRY(open_engine(r, err));
     while (r->passed <= index) {
         leave_step(r);
- if (engine_begin_reading(&r->engine, 1) != adios2_step_status_ok) {
+        if (engine_begin_reading(&r->engine, 1) != adios2_step_status_ok) {
             const uint64_t failed = r->passed;
             close_engine(r);
             const tenlode_status status = error_adios(err, TENLODE_ERR_CORRUPT, "read it");
             return error_wrap(err, status, "step %" PRIu64, failed);
         }
         r->is_in_step = true;
- r->passed++;
- /* It settles the layout, and may be the only one with the attributes of the root. */
+        r->passed++;
+        /* It settles the layout, and may be the only one with the attributes of the root. */
         if (!r->knows_layout)
             TRY(reader_scan(r, err));
     }
@@ -148,10 +148,12 @@ static tenlode_status await_stream_step(reader *r, double timeout, tenlode_step_
     r->passed += r->is_in_step;
     if (status == adios2_step_status_other_error)
         return error_set(err, TENLODE_ERR_IO,
-                         "the stream broke off after %" PRIu64 " step%s: its writer is gone", r->passed, r->passed == 1 ? "" : "s");
+                         "the stream broke off after %" PRIu64 " step%s: its writer is gone",
+                         r->passed, r->passed == 1 ? "" : "s");
     r->has_ended = status == adios2_step_status_end_of_stream;
-    *state = r->is_in_step ? TENLODE_STEP_READY
-                           : r->has_ended ? TENLODE_STEP_END : TENLODE_STEP_NOT_YET;
+    *state = r->is_in_step  ? TENLODE_STEP_READY
+             : r->has_ended ? TENLODE_STEP_END
+                            : TENLODE_STEP_NOT_YET;
     return r->is_in_step && !r->knows_layout ? reader_scan(r, err) : TENLODE_OK;
 }
 
@@ -164,8 +166,8 @@ static tenlode_status prepare_slowly(reader *r, tenlode_error *err)
         tenlode_step_state state = TENLODE_STEP_END;
         TRY(await_stream_step(r, r->options.timeout, &state, err));
         if (state == TENLODE_STEP_NOT_YET)
-            return error_set(err, TENLODE_ERR_TIMEOUT, "the stream's writer sent no step within %g s",
-                             r->options.timeout);
+            return error_set(err, TENLODE_ERR_TIMEOUT,
+                             "the stream's writer sent no step within %g s", r->options.timeout);
     }
     return r->is_scanned ? TENLODE_OK : reader_scan(r, err);
 }
@@ -257,7 +259,8 @@ static tenlode_status step_count(store *s, uint64_t *count, tenlode_error *err)
 {
     reader *r = (reader *)s;
     if (is_stream(r))
-        return error_set(err, TENLODE_ERR_UNSUPPORTED, "a stream's steps cannot be counted or sought");
+        return error_set(err, TENLODE_ERR_UNSUPPORTED,
+                         "a stream's steps cannot be counted or sought");
     if (r->state.is_unfinished)
         TRY(inspect(r, err));
     *count = r->state.steps;
@@ -273,8 +276,8 @@ static tenlode_status step_seek(store *s, uint64_t index, tenlode_error *err)
     if (index >= count && r->state.damage[0])
         TRY(explain_end(r, err));
     if (index >= count)
-        return error_set(err, TENLODE_ERR_NOT_FOUND, "no step %" PRIu64 ": there %s %" PRIu64, index,
-                         count == 1 ? "is" : "are", count);
+        return error_set(err, TENLODE_ERR_NOT_FOUND, "no step %" PRIu64 ": there %s %" PRIu64,
+                         index, count == 1 ? "is" : "are", count);
     r->has_begun = true;
     return go_to_step(r, index, err);
 }

@@ -16,16 +16,16 @@ typedef struct reader {
     tenlode_open_options options;
     team team;
     engine engine;
- struct stream_call *pending;
+    struct stream_call *pending;
 
     int folder; /* -1 for a stream */
     folder_state state;
-    char *view;         /* of a damaged folder: what the engine has open instead */
+    char *view; /* of a damaged folder: what the engine has open instead */
     uint64_t view_steps;
-    uint64_t passed;    /* the steps that the engine has begun: the last of them is current */
+    uint64_t passed; /* the steps that the engine has begun: the last of them is current */
     bool is_in_step;
-    bool has_begun;     /* the caller has asked for a step, so step_begin() moves on */
-    bool has_ended;     /* a stream */
+    bool has_begun; /* the caller has asked for a step, so step_begin() moves on */
+    bool has_ended; /* a stream */
 
     /* What scan.c knows of the current step. */
     bool is_scanned;

@@ -240,7 +240,8 @@ static tenlode_status scan_attributes(reader *r, adios2_attribute **attributes, 
         if (!attributes[i])
             continue;
         TRY(fetch_name(r, NULL, attributes[i], err));
-        TRY(meaning_of(r, &r->attribute_names, &r->attribute_order, i, interpret_attribute, &m, err));
+        TRY(meaning_of(r, &r->attribute_names, &r->attribute_order, i, interpret_attribute, &m,
+                       err));
         if (m->role == ROLE_ATTR) {
             TRY(show_attr(r, m, NULL, attributes[i], err));
         } else if (m->role == ROLE_TABLE_ENTRY) {

@@ -84,7 +84,8 @@ static void *run_call(void *argument)
     return NULL;
 }
 
-static tenlode_status start_call(const engine *e, const char *stem, double timeout, stream_call **out, tenlode_error *err)
+static tenlode_status start_call(const engine *e, const char *stem, double timeout,
+                                 stream_call **out, tenlode_error *err)
 {
     stream_call *call = calloc(1, sizeof *call + strlen(stem) + 1);
     if (!call)
@@ -124,7 +125,8 @@ void stream_give_up(engine *e, stream_call *call)
     free(call);
 }
 
-tenlode_status stream_begin_step(engine *e, stream_call **pending, double timeout, adios2_step_status *status, tenlode_error *err)
+tenlode_status stream_begin_step(engine *e, stream_call **pending, double timeout,
+                                 adios2_step_status *status, tenlode_error *err)
 {
     const double deadline = seconds_now() + timeout;
     for (bool is_fresh = false; !is_fresh;) {

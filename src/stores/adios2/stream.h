@@ -13,7 +13,8 @@ TENLODE_NODISCARD tenlode_status stream_connect(engine *e, const team *t,
 typedef struct stream_call stream_call;
 
 /* Begins a step in time. While it leaves *pending set, the engine is for these two calls alone. */
-TENLODE_NODISCARD tenlode_status stream_begin_step(engine *e, stream_call **pending, double timeout, adios2_step_status *status, tenlode_error *err);
+TENLODE_NODISCARD tenlode_status stream_begin_step(engine *e, stream_call **pending, double timeout,
+                                                   adios2_step_status *status, tenlode_error *err);
 
 /* Takes the engine away, and closes it once the call returns. */
 void stream_give_up(engine *e, stream_call *call);

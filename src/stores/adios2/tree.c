@@ -71,8 +71,9 @@ static bool spell_child(tree *t, const bp_node *parent, const char *name, size_t
 
 static bp_node *add_child(tree *t, bp_node *parent, const char *name, size_t size)
 {
-    map_entry *entry =
-        spell_child(t, parent, name, size) ? map_insert(&t->nodes, t->key.bytes, t->key.size) : NULL;
+    map_entry *entry = spell_child(t, parent, name, size)
+                           ? map_insert(&t->nodes, t->key.bytes, t->key.size)
+                           : NULL;
     if (!entry || entry->value.pointer)
         return entry ? entry->value.pointer : NULL;
     bp_node *node = arena_alloc(&t->memory, sizeof *node);
@@ -252,7 +253,8 @@ tenlode_status value_describe(tree *t, bp_value *value, tenlode_dtype dtype, uin
 {
     uint64_t count = 0;
     uint64_t size = 0;
-    if (!checked_count(rank, shape, &count) || !checked_mul(count, tenlode_dtype_size(dtype), &size))
+    if (!checked_count(rank, shape, &count) ||
+        !checked_mul(count, tenlode_dtype_size(dtype), &size))
         return error_set(err, TENLODE_ERR_CORRUPT, "its shape has too many elements to count");
     if (rank > value->shape_room) {
         uint64_t *room = arena_alloc(&t->memory, rank * sizeof *shape);

@@ -65,8 +65,8 @@ struct bp_node {
     bp_value value;
     bp_form form;
     unsigned marks;
-    bool is_described; /* reading: `value` is that of this step */
-    bool is_local;     /* reading: its blocks have no place in a global shape */
+    bool is_described;        /* reading: `value` is that of this step */
+    bool is_local;            /* reading: its blocks have no place in a global shape */
     struct tensor_plan *plan; /* writing */
 };
 
@@ -94,7 +94,8 @@ void tree_free(tree *t);
 
 static inline bool node_exists(const tree *t, const bp_node *node)
 {
-    return node->kind != TENLODE_KIND_UNKNOWN && (t->keeps_earlier_steps || node->stamp == t->stamp);
+    return node->kind != TENLODE_KIND_UNKNOWN &&
+           (t->keeps_earlier_steps || node->stamp == t->stamp);
 }
 
 static inline bool attr_exists(const tree *t, const bp_attr *attr)

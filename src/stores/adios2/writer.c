@@ -63,9 +63,8 @@ static tenlode_status publish(writer *w, bool is_commit, tenlode_error *err)
     if (is_commit && w->output.is_hidden && w->steps == 0)
         TRY(writer_open_step(w, err));
     const bool is_due = w->output.is_hidden && !(w->options.flags & TENLODE_OPEN_WHOLE);
- tenlode_status status = w->is_step_open ? writer_finish_step(w, err) : TENLODE_OK;
-    if (status == TENLODE_OK && !is_stream(w) && w->needs_sync &&
-        (is_commit || is_due)) {
+    tenlode_status status = w->is_step_open ? writer_finish_step(w, err) : TENLODE_OK;
+    if (status == TENLODE_OK && !is_stream(w) && w->needs_sync && (is_commit || is_due)) {
         status = output_publish(&w->output, !(w->options.flags & TENLODE_OPEN_NO_SYNC), err);
         w->needs_sync = false;
     }
@@ -182,7 +181,8 @@ static tenlode_status open_folder(writer *w, const store_request *request, tenlo
         TRY(output_resume(&w->output, &w->team, request->name, kept_steps, err));
         TRY(team_agree(&w->team, writer_inherit(w, request, err), err));
     } else {
-        TRY(output_create(&w->output, &w->team, request->name, request->mode == TENLODE_REPLACE, err));
+        TRY(output_create(&w->output, &w->team, request->name, request->mode == TENLODE_REPLACE,
+                          err));
     }
     return team_agree(&w->team, engine_prepare(&w->engine, &w->team, &w->options, true, err), err);
 }
@@ -208,7 +208,7 @@ tenlode_status writer_open(const store_request *request, store **out, tenlode_er
     if (!w)
         return error_memory(err);
     w->name = request->name;
- w->options = request->options;
+    w->options = request->options;
     w->output = OUTPUT_NONE;
     const tenlode_status status = start(w, request, err);
     if (status == TENLODE_OK)

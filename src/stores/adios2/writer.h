@@ -14,7 +14,7 @@
 typedef struct tensor_plan {
     struct tensor_plan *older;
     const char *codec;
-    uint64_t stamp; /* of the last step that it was defined or written in */
+    uint64_t stamp;     /* of the last step that it was defined or written in */
     uint64_t put_stamp; /* of the last one in which this rank put a block, and the rows then */
     uint64_t put_rows;
     bool was_compressed; /* by an earlier writer */
@@ -29,7 +29,7 @@ typedef struct tensor_plan {
 typedef struct writer {
     tree tree;
     const char *name;
- tenlode_open_options options;
+    tenlode_open_options options;
     team team;
     engine engine;
     output output;
@@ -56,7 +56,8 @@ static inline bool writer_uses_variables(const writer *w)
     return w->tree.store.attr_layout == TENLODE_ATTRS_VARIABLES;
 }
 
-/* The type and rank that ADIOS2 gets a value in. Only those of a native attribute may change rank. */
+/* The type and rank that ADIOS2 gets a value in. Only those of a native attribute may change rank.
+ */
 bp_form form_of_tensor(tenlode_dtype dtype, uint32_t rank);
 bp_form form_of_attr(const writer *w, tenlode_dtype dtype, uint32_t rank);
 

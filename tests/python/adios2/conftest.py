@@ -7,8 +7,9 @@ import pytest
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from harness import ROOT  # noqa: E402
 from steps_driver import LAYOUTS, Driver  # noqa: E402
+
+from harness import ROOT  # noqa: E402
 
 
 @pytest.fixture(params=LAYOUTS)

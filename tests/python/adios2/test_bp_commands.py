@@ -7,9 +7,9 @@ import subprocess
 import h5py
 import numpy as np
 import pytest
+from steps_driver import CREATE, every_kind, expected
 
 from harness import dump, program, tenlode
-from steps_driver import CREATE, every_kind, expected
 
 
 @pytest.fixture

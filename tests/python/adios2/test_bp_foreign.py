@@ -2,10 +2,10 @@
 
 from contextlib import contextmanager
 
-import adios2
 import numpy as np
-
 from steps_driver import GROUP, UPDATE, expected, refused
+
+import adios2
 
 
 @contextmanager

@@ -2,10 +2,8 @@
 
 import os
 
-import adios2
 import numpy as np
 import pytest
-
 from steps_driver import (
     APPEND,
     CREATE,
@@ -20,6 +18,8 @@ from steps_driver import (
     expected,
     refused,
 )
+
+import adios2
 
 LARGE = np.arange(300 * 200, dtype="float64").reshape(300, 200)
 
@@ -141,7 +141,9 @@ def test_a_name_may_change_its_kind_between_steps(start, folder, layout):
 
 
 def test_a_native_attribute_may_change_its_rank(start, folder):
-    steps = [{"/@n": v, "/@s": s} for v, s in [(1, "a"), ([1], ["a"]), ([[1, 2]], ["a", "b"]), (3, "c")]]
+    steps = [
+        {"/@n": v, "/@s": s} for v, s in [(1, "a"), ([1], ["a"]), ([[1, 2]], ["a", "b"]), (3, "c")]
+    ]
     assert read_steps(write_steps(start(), folder, steps), folder) == list(map(expected, steps))
 
 

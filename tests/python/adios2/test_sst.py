@@ -8,7 +8,6 @@ import sys
 
 import numpy as np
 import pytest
-
 from steps_driver import (
     CREATE,
     DROP_STEPS,
@@ -22,7 +21,11 @@ from steps_driver import (
     refused,
 )
 
-LOCAL = {"ATOM_SERVER_HOST": "127.0.0.1", "FORMAT_SERVER_HOST": "127.0.0.1", "ADIOS2_IP": "127.0.0.1"}
+LOCAL = {
+    "ATOM_SERVER_HOST": "127.0.0.1",
+    "FORMAT_SERVER_HOST": "127.0.0.1",
+    "ADIOS2_IP": "127.0.0.1",
+}
 
 
 @pytest.fixture
