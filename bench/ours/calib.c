@@ -56,7 +56,8 @@ int main(int argc, char **argv)
 
     if (!is_writing && argc != 3)
         return 2;
-    check(tenlode_calib_open(argv[2], is_writing ? TENLODE_REPLACE : TENLODE_READ, NULL, &set, &err));
+    check(
+        tenlode_calib_open(argv[2], is_writing ? TENLODE_REPLACE : TENLODE_READ, NULL, &set, &err));
     if (is_writing)
         write_set(set, strtoull(argv[3], NULL, 10));
     else

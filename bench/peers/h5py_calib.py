@@ -1,4 +1,4 @@
-"""h5py_calib.py read FILE | write FILE RECORDS: the jobs of ours_calib, as ONE's scripts do them."""
+"""h5py_calib.py read FILE | write FILE RECORDS: the jobs of ours_calib, with h5py."""
 
 import os
 import sys

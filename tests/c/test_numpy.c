@@ -46,10 +46,9 @@ static void slices_go_over_the_fill_value_in_any_order(void **state)
     uint64_t seed = 1;
     tenlode_node root = open_root(*state, TENLODE_REPLACE);
 
-    assert_ok(tenlode_define(root, "data", TENLODE_I32, 2, (uint64_t[]){ROWS, COLUMNS},
-                             &TENLODE_WRITE_OPTIONS(.fill = &fill,
-                                                    .byte_order = TENLODE_BIG_ENDIAN),
-                             &test_error));
+    assert_ok(tenlode_define(
+        root, "data", TENLODE_I32, 2, (uint64_t[]){ROWS, COLUMNS},
+        &TENLODE_WRITE_OPTIONS(.fill = &fill, .byte_order = TENLODE_BIG_ENDIAN), &test_error));
     for (int i = 0; i < ROWS * COLUMNS; i++)
         model[i / COLUMNS][i % COLUMNS] = fill;
     for (int round = 0; round < 40; round++) {
@@ -100,7 +99,8 @@ static void strings_outlive_the_callers_memory(void **state)
 
     assert_ok(write_number(root, "data", 1, 0));
     assert_ok(tenlode_define(root, "data", TENLODE_STRING, 1, (uint64_t[]){2},
-                             &TENLODE_WRITE_OPTIONS(.fill = &(tenlode_text){word, 4}), &test_error));
+                             &TENLODE_WRITE_OPTIONS(.fill = &(tenlode_text){word, 4}),
+                             &test_error));
     assert_ok(tenlode_write(
         root, "data", &(tenlode_tensor){TENLODE_STRING, 1, &second.count, &(tenlode_text){word, 7}},
         &TENLODE_WRITE_OPTIONS(.slice = &second, .slice_rank = 1), &test_error));

@@ -3,6 +3,7 @@
 import h5py
 import numpy as np
 import pytest
+
 from flat_models import FLOAT32, INT32, build, chain, tensor
 from harness import READERS, json_lines, tenlode
 
@@ -75,7 +76,14 @@ def test_create_stores_what_one_stores(tmp_path):
         np.save(f"in/{i}.npy", array)
     line = " ".join(f"in/{i}.npy" for i in range(len(arrays)))
     (tmp_path / "list.txt").write_text(f"{line}\n" * 11)
-    spellings = ["--input_data_format", "numpy", "--data_list", "list.txt", "--output_path", "set.h5"]
+    spellings = [
+        "--input_data_format",
+        "numpy",
+        "--data_list",
+        "list.txt",
+        "--output_path",
+        "set.h5",
+    ]
     done = tenlode("calib", "create", *spellings)
     assert "input 5 is uint8, but ONE takes only" in done.err
     assert as_lists(read_set()) == as_lists([arrays] * 11)

@@ -6,6 +6,7 @@ import zipfile
 import h5py
 import numpy as np
 import pytest
+
 from harness import READERS, json_lines, tenlode
 
 RANDOM = np.random.default_rng(3)

@@ -7,6 +7,7 @@ import zipfile
 import h5py
 import numpy as np
 import pytest
+
 from harness import dump, json_lines, tenlode
 
 NUMBERS = ["?", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8", "g", "c8", "c16"]
@@ -131,7 +132,9 @@ def test_strings_of_hdf5_become_bytes_or_unicode(tmp_path):
 
 @pytest.mark.filterwarnings("ignore:Stored array in format")
 def test_records_keep_their_fields(tmp_path):
-    want = np.array([([1, 2], "é€x", (b"s", 0.5, b"abc")), ([3, 4], "", (b"tt", 2, b"def"))], RECORD)
+    want = np.array(
+        [([1, 2], "é€x", (b"s", 0.5, b"abc")), ([3, 4], "", (b"tt", 2, b"def"))], RECORD
+    )
     np.save(tmp_path / "a.npy", want)
     fields = dump(tmp_path / "a.npy")["/data"]["fields"]
     assert fields["it's é\n"]["values"] == ["é€x", ""]
@@ -201,7 +204,12 @@ def test_what_cannot_be_read_does_not_hide_the_rest(tmp_path):
         archive.writestr("z.npy", npy_bytes(1))
     lines = dump(file, status=1)
     assert lines["/x"]["values"] == [7]
-    for path, words in {"/o": "pickled", "/t": "date", "/notes.txt": ".npy", "/z": "method"}.items():
+    for path, words in {
+        "/o": "pickled",
+        "/t": "date",
+        "/notes.txt": ".npy",
+        "/z": "method",
+    }.items():
         assert lines[path]["dtype"] == "other" and words in lines[path]["error"]
 
 

@@ -6,6 +6,7 @@ import subprocess
 
 import h5py
 import numpy as np
+
 from flat_models import build, chain, decode
 from harness import BUILD, ROOT
 
@@ -28,7 +29,9 @@ def test_the_guide_leads_to_a_model_with_ranges(tmp_path):
     guide = (ROOT / "docs" / "quantization.md").read_text()
     script = "".join(re.findall(r"```sh\n(.*?)```", guide, re.DOTALL))
     path = f"{BUILD / 'bin'}{os.pathsep}{os.environ['PATH']}"
-    subprocess.run(["sh", "-exc", script], cwd=tmp_path, env=os.environ | {"PATH": path}, check=True)
+    subprocess.run(
+        ["sh", "-exc", script], cwd=tmp_path, env=os.environ | {"PATH": path}, check=True
+    )
 
     ranged = decode(tmp_path / "ranged.circle")["subgraphs"][0]["tensors"]
     assert [tensor["name"] for tensor in ranged] == list(tensors)

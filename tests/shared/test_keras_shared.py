@@ -6,6 +6,7 @@ import zipfile
 import h5py
 import numpy as np
 import pytest
+
 from harness import READERS, ROOT, json_lines, tenlode
 
 DATA = ROOT.parent / "shared" / "data"

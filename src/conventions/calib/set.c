@@ -208,7 +208,8 @@ tenlode_status tenlode_calib_input_count(tenlode_calib *set, uint64_t record, ui
     tenlode_status status;
 
     *count = 0;
-    TRY(tenlode_walk_open(r.at, r.path.text, TENLODE_WALK_ANY_ORDER | TENLODE_WALK_NO_INFO, &walk, err));
+    TRY(tenlode_walk_open(r.at, r.path.text, TENLODE_WALK_ANY_ORDER | TENLODE_WALK_NO_INFO, &walk,
+                          err));
     while ((status = tenlode_walk_next(walk, &entry, err)) == TENLODE_OK && entry)
         ++*count;
     tenlode_walk_close(walk);
