@@ -23,9 +23,9 @@ endif
 define prepare
 @CONDA="$(CONDA)" tools/dependencies.sh $(DEPS) $(1) $(environment_file) "$(env)"
 @cmake -S . -B "$(BUILD)" --log-level=WARNING -DCMAKE_INSTALL_PREFIX="$(abspath $(PREFIX))" \
-	$(find_flags) $(2) $(CMAKE_FLAGS)
+	-DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF $(find_flags) $(2) $(CMAKE_FLAGS)
 endef
-compile = @MAKEFLAGS=-s cmake --build "$(BUILD)" --parallel $(JOBS)
+compile = @echo "Building in $(BUILD)"; MAKEFLAGS=-s cmake --build "$(BUILD)" --parallel $(JOBS)
 
 .PHONY: all demo test test-mpi bench install package minimal fuzz lint coverage clean
 .NOTPARALLEL:

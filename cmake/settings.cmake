@@ -39,6 +39,8 @@ target_compile_options(tenlode_settings INTERFACE -Wconversion -Wstrict-prototyp
                                                   -Wmissing-prototypes -Wvla)
 if(TENLODE_MINIMAL)
   target_compile_definitions(tenlode_settings INTERFACE TENLODE_MINIMAL)
+  # Unwind tables are a sixth of the size, and only debuggers and profilers read them.
+  target_compile_options(tenlode_settings INTERFACE -fno-asynchronous-unwind-tables)
 endif()
 if(TENLODE_LINK_MODULES)
   target_compile_definitions(tenlode_settings INTERFACE TENLODE_LINKED_MODULES)
