@@ -337,6 +337,12 @@ def test_a_failed_merge_leaves_the_output_alone(tmp_path, name):
     assert out.read_bytes() == b"precious"
 
 
+def test_a_format_without_groups_is_refused(tmp_path):
+    file = write_raw(tmp_path / "m.bin", EXAMPLE)
+    assert "use .h5 or .bin" in failure("merge", file, "-o", tmp_path / "m.npy")
+    assert not (tmp_path / "m.npy").exists()
+
+
 def test_a_key_that_the_raw_form_cannot_hold_is_refused(tmp_path):
     file = write_hdf5(tmp_path / "m.h5", [{op(0, 40_000): (0, 1)}])
     assert "cannot hold model_0/subg_0/op_0_out_40000" in failure(

@@ -87,7 +87,12 @@ static tenlode_status create(tenlode_recorder *r, tenlode_mode mode,
 {
     if (options->format != TENLODE_FORMAT_AUTO || !is_raw_name(r->name)) {
         TRY(tenlode_open(r->name, mode, options, &r->tree, err));
-        return tenlode_make_group(tenlode_root(r->tree), VALUE_GROUP, NULL, err);
+        const tenlode_status status =
+            tenlode_make_group(tenlode_root(r->tree), VALUE_GROUP, NULL, err);
+        if (status == TENLODE_ERR_UNSUPPORTED)
+            return error_set(err, TENLODE_ERR_UNSUPPORTED,
+                             "this format cannot hold min-max runs: use .h5 or " RAW_EXTENSION);
+        return status;
     }
     TRY(staged_open(&r->staged, r->name, mode == TENLODE_REPLACE, err));
     r->is_new = true;
