@@ -91,14 +91,13 @@ static tenlode_status publish(tenlode_file *file, bool is_last, tenlode_error *e
 
 static tenlode_status commit(tenlode_file *file, bool is_last, tenlode_error *err)
 {
-    tenlode_error ignored;
-    err = err ? err : &ignored;
-    tenlode_status status = file_check_writable(file, err);
+    tenlode_error own;
+    tenlode_status status = file_check_writable(file, &own);
     if (status == TENLODE_OK)
-        status = publish(file, is_last, err);
+        status = publish(file, is_last, &own);
     if (status != TENLODE_OK && file->mode != TENLODE_READ)
-        file_break(file, err);
-    return error_place(err, status, file->request.name, NULL);
+        file_break(file, &own);
+    return error_deliver(err, error_place(&own, status, file->request.name, NULL), &own);
 }
 
 tenlode_status tenlode_commit(tenlode_file *file, tenlode_error *err)

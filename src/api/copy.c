@@ -140,25 +140,24 @@ tenlode_status tenlode_copy(tenlode_node from, const char *from_path, tenlode_no
                             const char *to_path, const tenlode_copy_options *options,
                             tenlode_error *err)
 {
-    tenlode_error ignored;
-    err = err ? err : &ignored;
+    tenlode_error own;
     if (!from.file || !to.file || from.file == to.file)
         return error_set(err, TENLODE_ERR_ARGUMENT, "tenlode_copy needs two different files");
 
     tree_copy t = {.copier.target = to.file};
     copier *c = &t.copier;
     tenlode_walk *walk = NULL;
-    tenlode_status status = options_copy(&c->options, sizeof c->options, options, err);
+    tenlode_status status = options_copy(&c->options, sizeof c->options, options, &own);
     c->options.flags &= TENLODE_WRITE_NO_SHUFFLE | TENLODE_WRITE_FLETCHER32;
     if (status == TENLODE_OK)
-        status = file_check_writable(to.file, err);
+        status = file_check_writable(to.file, &own);
     if (status == TENLODE_OK)
-        status = path_absolute(node_of(&to), to_path, &t.target_base, err);
+        status = path_absolute(node_of(&to), to_path, &t.target_base, &own);
     if (status == TENLODE_OK)
         status = tenlode_walk_open(from, from_path, TENLODE_WALK_SELF | TENLODE_WALK_RECURSIVE,
-                                   &walk, err);
+                                   &walk, &own);
     if (status == TENLODE_OK)
-        status = copy_tree(&t, walk, err);
+        status = copy_tree(&t, walk, &own);
 
     tenlode_walk_close(walk);
     elements_free(&c->reader);
@@ -167,5 +166,5 @@ tenlode_status tenlode_copy(tenlode_node from, const char *from_path, tenlode_no
     buffer *const buffers[] = {&c->path, &c->boxes, &t.target_base, &t.link_target, &t.childless};
     for (size_t i = 0; i < sizeof buffers / sizeof(buffer *); i++)
         buffer_free(buffers[i]);
-    return error_place(err, status, to.file->request.name, NULL);
+    return error_deliver(err, error_place(&own, status, to.file->request.name, NULL), &own);
 }

@@ -34,14 +34,13 @@ static tenlode_status apply_edit(const node *at, const char *path, change *c, te
 static tenlode_status edit(const tenlode_node *at, const char *path, change *c, tenlode_node *made,
                            tenlode_error *err)
 {
-    tenlode_error ignored;
-    err = err ? err : &ignored;
+    tenlode_error own;
     if (!at->file)
         return error_set(err, TENLODE_ERR_ARGUMENT, "the node belongs to no file");
-    const tenlode_status status = apply_edit(node_of(at), path, c, made, err);
+    const tenlode_status status = apply_edit(node_of(at), path, c, made, &own);
     if (status != TENLODE_OK)
-        node_place_error(node_of(at), path, c->attr, err);
-    return status;
+        node_place_error(node_of(at), path, c->attr, &own);
+    return error_deliver(err, status, &own);
 }
 
 tenlode_status tenlode_make_group(tenlode_node at, const char *path, tenlode_node *out,

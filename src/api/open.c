@@ -201,27 +201,26 @@ tenlode_status tenlode_open(const char *name, tenlode_mode mode,
                             const tenlode_open_options *options, tenlode_file **out,
                             tenlode_error *err)
 {
-    tenlode_error ignored;
-    err = err ? err : &ignored;
+    tenlode_error own;
     if (out)
         *out = NULL;
     if (!name || !out)
         return error_set(err, TENLODE_ERR_ARGUMENT, "tenlode_open: `name` or `out` is NULL");
 
     tenlode_file *file = calloc(1, sizeof *file);
-    tenlode_status status = file ? TENLODE_OK : error_memory(err);
+    tenlode_status status = file ? TENLODE_OK : error_memory(&own);
     if (file) {
         file->request.fd = -1;
         file->owner = file;
         pthread_mutex_init(&file->lock, NULL);
         pthread_mutex_init(&file->store_lock, NULL);
-        status = open_file(file, name, mode, options, err);
+        status = open_file(file, name, mode, options, &own);
     }
     if (status == TENLODE_OK)
         *out = file;
     else
         tenlode_discard(file);
-    return error_place(err, status, name, NULL);
+    return error_deliver(err, error_place(&own, status, name, NULL), &own);
 }
 
 void tenlode_discard(tenlode_file *file)
@@ -296,24 +295,23 @@ tenlode_status file_open_external(tenlode_file *file, const char *name, tenlode_
 
 tenlode_status tenlode_recover(const char *name, int32_t *rolled_back, tenlode_error *err)
 {
-    tenlode_error ignored;
-    err = err ? err : &ignored;
+    tenlode_error own;
     if (!name)
         return error_set(err, TENLODE_ERR_ARGUMENT, "tenlode_recover: `name` is NULL");
 
     int fd = -1;
     uint64_t size = 0;
     bool was_interrupted = false;
-    tenlode_status status = io_open(name, O_RDWR, &fd, &size, err);
+    tenlode_status status = io_open(name, O_RDWR, &fd, &size, &own);
     if (status == TENLODE_OK) {
-        status = lock_and_measure(fd, name, true, &size, err);
+        status = lock_and_measure(fd, name, true, &size, &own);
         if (status == TENLODE_OK)
-            status = undo_recover(fd, &was_interrupted, err);
+            status = undo_recover(fd, &was_interrupted, &own);
         close(fd);
     }
     if (rolled_back)
         *rolled_back = was_interrupted;
-    return error_place(err, status, name, NULL);
+    return error_deliver(err, error_place(&own, status, name, NULL), &own);
 }
 
 void tenlode_describe_file(tenlode_file *file, tenlode_file_info *info)

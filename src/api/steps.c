@@ -40,20 +40,19 @@ static tenlode_status in_single_step(tenlode_file *file, const step_call *call, 
 
 static tenlode_status step(tenlode_file *file, const step_call *call, tenlode_error *err)
 {
-    tenlode_error ignored;
-    err = err ? err : &ignored;
+    tenlode_error own;
     if (!file || (call->kind == STEP_BEGIN && (!call->state || !(call->timeout >= 0))) ||
         (call->kind == STEP_COUNT && !call->count))
         return error_set(err, TENLODE_ERR_ARGUMENT, "an argument is NULL, or the timeout negative");
 
     const bool is_writer = file->mode != TENLODE_READ;
-    tenlode_status status = is_writer ? file_check_writable(file, err) : TENLODE_OK;
+    tenlode_status status = is_writer ? file_check_writable(file, &own) : TENLODE_OK;
     if (status == TENLODE_OK)
-        status = file->store->ops->step_begin ? in_store_with_steps(file->store, call, err)
-                                              : in_single_step(file, call, err);
+        status = file->store->ops->step_begin ? in_store_with_steps(file->store, call, &own)
+                                              : in_single_step(file, call, &own);
     if (is_writer && (status == TENLODE_ERR_IO || status == TENLODE_ERR_MEMORY))
-        file_break(file, err);
-    return error_place(err, status, file->request.name, NULL);
+        file_break(file, &own);
+    return error_deliver(err, error_place(&own, status, file->request.name, NULL), &own);
 }
 
 tenlode_status tenlode_step_begin(tenlode_file *file, double timeout, tenlode_step_state *state,

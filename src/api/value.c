@@ -122,6 +122,20 @@ static const char *note_of(const store_type *type)
     return type->note ? type->note : "unknown";
 }
 
+/* Why the direct reader's description cannot be relied on, or NULL. */
+static const char *doubt_about(const value *v, bool reads, bool odd_is_final)
+{
+    if (v->type && v->type->needs_libhdf5 && !odd_is_final)
+        return note_of(v->type);
+    /* The shape that is stored of a virtual tensor lags behind sources that grow. */
+    const bool is_direct =
+        v->place->file->backend == TENLODE_BACKEND_DIRECT && v->store == v->place->view->store;
+    if (v->type && v->stored->layout == TENLODE_LAYOUT_VIRTUAL && is_direct &&
+        (reads || !odd_is_final))
+        return "virtual dataset";
+    return NULL;
+}
+
 static tenlode_status attempt(place *p, store *s, const value_job *job, bool odd_is_final,
                               bool *wants_hand_over, tenlode_error *err)
 {
@@ -130,9 +144,10 @@ static tenlode_status attempt(place *p, store *s, const value_job *job, bool odd
     v.place = p;
     v.store = s;
     tenlode_status status = select_value(&v, job->field, err);
-    if (status == TENLODE_OK && v.type && v.type->needs_libhdf5 && !odd_is_final) {
+    const char *doubt = status == TENLODE_OK ? doubt_about(&v, job->reads, odd_is_final) : NULL;
+    if (doubt) {
         v.wants_hand_over = true;
-        status = error_set(err, TENLODE_ERR_UNSUPPORTED, "%s", note_of(v.type));
+        status = error_set(err, TENLODE_ERR_UNSUPPORTED, "%s", doubt);
     } else if (status == TENLODE_OK) {
         status = job->action(&v, job->context, err);
         if (status != TENLODE_OK && v.field_name)
@@ -174,23 +189,22 @@ tenlode_status value_run_at(place *p, const value_job *job, tenlode_error *err)
 tenlode_status value_run(const tenlode_node *at, const char *path, const value_job *job,
                          tenlode_error *err)
 {
-    tenlode_error ignored;
-    tenlode_error *e = err ? err : &ignored;
+    tenlode_error own;
     place p;
-    tenlode_status status = place_enter(&p, node_of(at), path, e);
+    tenlode_status status = place_enter(&p, node_of(at), path, &own);
     if (status == TENLODE_OK) {
         if (job->attr) {
             p.attr = job->attr;
             p.field = 0;
         }
-        status = value_run_at(&p, job, e);
+        status = value_run_at(&p, job, &own);
         if (status != TENLODE_OK && p.file != at->file)
-            error_prefix(e, "%s: %s", p.file->request.name, p.ref.path);
+            error_prefix(&own, "%s: %s", p.file->request.name, p.ref.path);
         place_leave(&p);
     }
     if (status != TENLODE_OK && err)
-        node_place_error(node_of(at), path, job->attr, err);
-    return status;
+        node_place_error(node_of(at), path, job->attr, &own);
+    return error_deliver(err, status, &own);
 }
 
 tenlode_status value_describe(value *v, void *context, tenlode_error *err)

@@ -225,8 +225,7 @@ static tenlode_status next_part(tenlode_walk *walk, view *v, bool *has_entry, te
 tenlode_status tenlode_walk_next(tenlode_walk *walk, const tenlode_entry **entry,
                                  tenlode_error *err)
 {
-    tenlode_error ignored;
-    err = err ? err : &ignored;
+    tenlode_error own;
     if (!walk || !entry)
         return error_set(err, TENLODE_ERR_ARGUMENT, "tenlode_walk_next: an argument is NULL");
     *entry = walk->is_at_start ? &walk->entry : NULL;
@@ -237,10 +236,10 @@ tenlode_status tenlode_walk_next(tenlode_walk *walk, const tenlode_entry **entry
 
     view *v = NULL;
     bool has_entry = false;
-    tenlode_status status = view_take(walk->file, &v, err);
+    tenlode_status status = view_take(walk->file, &v, &own);
     if (status == TENLODE_OK) {
         const bool lists_parts = walk->flags & (TENLODE_WALK_ATTRS | TENLODE_WALK_FIELDS);
-        status = (lists_parts ? next_part : next_link)(walk, v, &has_entry, err);
+        status = (lists_parts ? next_part : next_link)(walk, v, &has_entry, &own);
         view_return(walk->file, v);
     }
     if (has_entry)
@@ -249,9 +248,10 @@ tenlode_status tenlode_walk_next(tenlode_walk *walk, const tenlode_entry **entry
         return TENLODE_OK;
     if (has_entry) {
         mark_kind(&walk->entry, TENLODE_KIND_UNKNOWN);
-        node_place_error(node_of(&walk->entry.node), NULL, NULL, err);
+        node_place_error(node_of(&walk->entry.node), NULL, NULL, &own);
     }
-    return error_place(err, status, walk->file->request.name, path_of(walk));
+    return error_deliver(err, error_place(&own, status, walk->file->request.name, path_of(walk)),
+                         &own);
 }
 
 static tenlode_status list_fields(const value *v, store_listing *listing, tenlode_error *err)
@@ -270,6 +270,7 @@ static tenlode_status list_fields(const value *v, store_listing *listing, tenlod
 static tenlode_status list_parts(tenlode_walk *walk, const value *v, tenlode_error *err)
 {
     const place *p = v->place;
+    walk->depth = 0; /* this runs again if libhdf5 was tried in vain */
     TRY(push_level(walk, p->ref.id, err));
     store_listing *listing = &level_at(walk, 0)->listing;
     if (walk->flags & TENLODE_WALK_FIELDS)

@@ -275,8 +275,7 @@ static tenlode_status write_value(const tenlode_node *at, const char *path, cons
                                   const tenlode_tensor *tensor, bool has_data,
                                   const tenlode_write_options *options, tenlode_error *err)
 {
-    tenlode_error ignored;
-    err = err ? err : &ignored;
+    tenlode_error own;
     tenlode_file *file = at->file;
     if (!file || !tensor)
         return error_set(err, TENLODE_ERR_ARGUMENT, "the node has no file, or `tensor` is NULL");
@@ -285,16 +284,16 @@ static tenlode_status write_value(const tenlode_node *at, const char *path, cons
                  .has_data = has_data,
                  .path = &file->changed_path,
                  .items = &file->encoded};
-    tenlode_status status = check_request(&w, node_of(at), options, err);
+    tenlode_status status = check_request(&w, node_of(at), options, &own);
     if (status == TENLODE_OK) {
-        status = attr ? write_attr(&w, at, path, attr, err) : write_tensor(&w, at, path, err);
+        status = attr ? write_attr(&w, at, path, attr, &own) : write_tensor(&w, at, path, &own);
         if (w.items->capacity > KEPT_SCRATCH)
             buffer_free(w.items);
         buffer_free(&w.fill);
     }
     if (status != TENLODE_OK)
-        node_place_error(node_of(at), path, attr, err);
-    return status;
+        node_place_error(node_of(at), path, attr, &own);
+    return error_deliver(err, status, &own);
 }
 
 tenlode_status tenlode_write(tenlode_node at, const char *path, const tenlode_tensor *tensor,

@@ -41,6 +41,18 @@ tenlode_status status_of_errno(int number);
 #define error_place(err, status, file, path)                                                       \
     ((status) == TENLODE_OK ? TENLODE_OK : (error_prefix_place(err, file, path), (status)))
 
+/*
+ * Ends a public call that worked on an error of its own. The caller's is written only on failure,
+ * whatever was tried in vain on the way to a success.
+ */
+static inline tenlode_status error_deliver(tenlode_error *err, tenlode_status status,
+                                           const tenlode_error *own)
+{
+    if (status != TENLODE_OK && err)
+        *err = *own;
+    return status;
+}
+
 /* Sets "what failed: strerror(number)", and gives the status that suits that errno value. */
 #define error_system(err, number, ...)                                                             \
     __extension__({                                                                                \
