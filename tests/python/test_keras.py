@@ -246,7 +246,7 @@ def test_names_from_the_file_are_harmless_and_never_clash(tmp_path):
         for number, name in enumerate(["../../x", "/abs\\..", "same", "same", "same", "\x1b[2J"]):
             file[f"layers/dense_{number}/vars/0"] = number
             file[f"layers/dense_{number}/vars"].attrs["name"] = name
-    keys = ["__/__/x/0", "abs/__/0", "same/0", "same/0~2", "same/0~3", "\x1b[2J/0"]
+    keys = ["__/__/x/0", "abs/__/0", "same/0", "same/0~2", "same/0~3", "_[2J/0"]
     assert_arrays(exported(path), {key: np.array(number) for number, key in enumerate(keys)})
     assert "\x1b" not in tenlode("keras", "summary", path).out
 

@@ -189,10 +189,10 @@ def test_an_empty_archive(tmp_path):
 @pytest.mark.filterwarnings("ignore:Duplicate name")
 def test_names_of_members(tmp_path):
     members = [("a.npy", 1), ("a/b.npy", 2), ("/c//d.npy", 3), ("e.npy", 4), ("e.npy", 5)]
-    members += [("folder/", b""), ("é.npy", 6)]
+    members += [("folder/", b""), ("é.npy", 6), ("\x1b.npy", 7)]
     lines = dump(zipped(tmp_path / "a.npz", members))
     values = {path: line["values"] for path, line in lines.items() if "values" in line}
-    assert values == {"/a.npy": [1], "/a/b": [2], "/c/d": [3], "/e": [5], "/é": [6]}
+    assert values == {"/a.npy": [1], "/a/b": [2], "/c/d": [3], "/e": [5], "/é": [6], "/\x1b": [7]}
     clash = zipped(tmp_path / "b.npz", [("a.npy", 1), ("./a.npy", 2)])
     assert "same path" in tenlode("ls", clash, status=2).err
 
@@ -278,6 +278,7 @@ UNFIT = {
     "group": lambda file: file.create_group("hollow"),
     "null": lambda file: file.create_dataset("y", data=h5py.Empty("f4")),
     "out of it": lambda file: file.create_dataset("../y", data=1),
+    "control character": lambda file: file.create_dataset("a\x1b", data=1),
     "UTF-8": lambda file: file.create_dataset(b"\xff", data=1),
 }
 

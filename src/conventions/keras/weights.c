@@ -35,6 +35,9 @@ static bool append_parts(buffer *key, const char *text)
         if ((key->size && !buffer_append_text(key, "/", 1)) ||
             !buffer_append_text(key, is_dots ? "__" : text, size))
             return false;
+        for (size_t i = key->size - size; i < key->size; i++)
+            if (key->bytes[i] < ' ')
+                key->bytes[i] = '_';
         text += size;
     }
     return true;

@@ -223,6 +223,10 @@ static tenlode_status check_member_name(const char *path, tenlode_error *err)
     if (text.size + strlen(NPY_SUFFIX) > MAX_MEMBER_NAME || utf8_to_codes(text, NULL) == SIZE_MAX)
         return error_set(err, TENLODE_ERR_UNSUPPORTED,
                          "an .npz file cannot hold a path that is this long, or not UTF-8");
+    for (const char *c = path; *c; c++)
+        if ((unsigned char)*c < ' ')
+            return error_set(err, TENLODE_ERR_UNSUPPORTED,
+                             "an .npz file cannot hold a path with a control character");
     /* Whoever unpacks the archive would write outside the folder. */
     if (strstr(path, "/../") || strstr(path, "..\\") || path[1] == '\\')
         return error_set(err, TENLODE_ERR_UNSUPPORTED,

@@ -9,8 +9,7 @@
 typedef struct archive archive;
 
 typedef struct archive_member {
-    const char *name; /* UTF-8, lent until the archive is closed */
-    uint64_t size;    /* inflated; the stored bytes could really give that many */
+    uint64_t size; /* inflated; the stored bytes could really give that many */
     bool is_stored;
 } archive_member;
 
@@ -32,7 +31,7 @@ typedef struct archive_services {
                            tenlode_error *err);
     void (*close)(archive *a);
     uint64_t (*count)(archive *a);
-    /* The name of any member, even one that describe() refuses; NULL if memory runs out. */
+    /* Lends the name of any member, even one that describe() refuses; NULL if memory runs out. */
     const char *(*name)(archive *a, uint64_t index);
     tenlode_status (*describe)(archive *a, uint64_t index, archive_member *member,
                                tenlode_error *err);

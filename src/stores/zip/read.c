@@ -67,7 +67,7 @@ static uint64_t archive_count(archive *a)
 
 static const char *archive_name(archive *a, uint64_t index)
 {
-    return zip_get_name(a->zip, index, ZIP_FL_ENC_GUESS);
+    return zip_get_name(a->zip, index, ZIP_FL_ENC_RAW);
 }
 
 static tenlode_status archive_failed(archive *a, tenlode_error *err)
@@ -101,7 +101,7 @@ static tenlode_status archive_describe(archive *a, uint64_t index, archive_membe
     zip_stat_t facts;
 
     TRY(stat_member(a, index, &facts, err));
-    *member = (archive_member){facts.name, facts.size, facts.comp_method == ZIP_CM_STORE};
+    *member = (archive_member){facts.size, facts.comp_method == ZIP_CM_STORE};
     return TENLODE_OK;
 }
 
