@@ -57,6 +57,12 @@ slices() {
     grep -o '[0-9]\+' values | diff - <(seq 0 68)
 }
 
+# An openPMD series, which one process without MPI then reads too.
+series() {
+    on "$1" "$bin/mpi_series" "$2"
+    test "$("$bin/tenlode" pmd dump "$2" | grep -c '"particles/e/position/x"')" = 4
+}
+
 refusals() {
     on "$1" "$bin/mpi_slices" refuse "$2"
     test "$(ls -A)" = "$2"
@@ -94,6 +100,9 @@ for ranks in 2 4; do
         try slices "$ranks" "$name" variables
         try refusals "$ranks" "$name"
         try cut_folder "$ranks" "$name"
+    done
+    for name in out.h5 out/a_%T.h5 out.bp5 out/a_%T.bp4; do
+        try series "$ranks" "$name"
     done
     try stream "$ranks" native
     try stream "$ranks" variables
