@@ -58,3 +58,17 @@ def peak_mib(process):
     """The most memory that a running process has held."""
     with open(f"/proc/{process.pid}/status") as lines:
         return next(int(line.split()[1]) for line in lines if line.startswith("VmHWM")) / 1024
+
+
+def make_with_damaged_structure(path):
+    """The header of /a is broken, and so are the links of /g and the attributes of /h."""
+    with h5py.File(path, "w", libver="latest") as file:
+        file["a"] = file["z"] = 1
+        for index in range(20):
+            file[f"g/{index}"] = index
+            file.require_group("h").attrs[str(index)] = index
+        header = h5py.h5o.get_info(file["a"].id).addr
+    content = bytearray(path.read_bytes().replace(b"BTLF", b"XXXX"))
+    content[header + 12] ^= 0xFF
+    path.write_bytes(content)
+    return path

@@ -8,7 +8,7 @@ import h5py
 import numpy as np
 import pytest
 
-from cli_support import damage_chunk, make, peak_mib
+from cli_support import damage_chunk, make, make_with_damaged_structure, peak_mib
 from harness import READERS, dump, json_lines, program, tenlode
 
 RECORD = np.dtype([("id", ">i2"), ("at", [("x", "f4"), ("y", "f4")]), ("bins", "u1", (2,))])
@@ -237,6 +237,17 @@ def test_damage_takes_the_place_of_values(damaged):
     assert done.err == f"tenlode: {damaged}: /bad: {bad['error']}\n"
     assert len(good["values"]) == 1 << 20
     assert get(damaged, "bad", status=2)["error"] == bad["error"]
+
+
+def test_damaged_structure_does_not_end_a_listing(tmp_path):
+    file = make_with_damaged_structure(tmp_path / "a.h5")
+    lines = dump(file, status=1)
+    assert (lines["/a"]["kind"], "error" in lines["/a"]) == ("unknown", True)
+    assert "attributes_error" in lines["/h"]
+    assert lines["/z"]["values"] == [1]
+    for command in (["ls", "-ra"], ["check"], ["dump"]):
+        messages = tenlode(*command, file, status=1).err.splitlines()
+        assert sorted(message.split(": ")[2] for message in messages) == ["/a", "/g", "/h"]
 
 
 def test_a_read_that_fails_midway_still_gives_json(tmp_path):

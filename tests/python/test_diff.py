@@ -4,7 +4,7 @@ import h5py
 import numpy as np
 import pytest
 
-from cli_support import damage_chunk, make
+from cli_support import damage_chunk, make, make_with_damaged_structure
 from harness import json_lines, tenlode
 
 NAN, INF = np.nan, np.inf
@@ -148,6 +148,14 @@ def test_what_cannot_be_read_is_never_equal(pair):
             file.create_dataset("refs", (1,), h5py.ref_dtype)
     assert kinds(files) == [("/refs", "not_compared"), ("/x", "not_compared")]
     assert "0 differences and 2 not compared" in tenlode("diff", *files, status=1).out
+
+
+def test_the_same_damage_on_both_sides_is_no_match(tmp_path):
+    file = make_with_damaged_structure(tmp_path / "a.h5")
+    for path in ("a", "g", "h"):
+        tenlode("diff", file, file, path, status=2 if path == "a" else 1)
+    assert {kind for _, kind in kinds([file, file])} == {"not_compared"}
+    tenlode("diff", file, file, "z")
 
 
 def test_a_second_hard_link_equals_a_copy(pair):
