@@ -111,6 +111,7 @@ typedef uint64_t kernel(const void *restrict src, void *restrict dst, size_t cou
 
 /* Ones unless the condition holds: a form that GCC vectorises for comparisons of doubles. */
 #define UNLESS(condition) bits_of_double((condition) ? 0.0 : 1.0)
+#define WHEN(condition) bits_of_double((condition) ? 1.0 : 0.0)
 
 KERNEL(from_bool, uint8_t, int64_t, (x + 255) >> 8, 0)
 KERNEL(from_i8, int8_t, int64_t, x, 0)
@@ -140,7 +141,9 @@ KERNEL(to_f16, double, uint16_t, encode_half((float)round_to(x, 10, -14)),
        UNLESS(fabs(x) <= 65504) | UNLESS(fabs(round_to(x, 10, -14) - x) <= limit))
 KERNEL(to_bf16, double, uint16_t, encode_bfloat((float)round_to(x, 7, -126)),
        UNLESS(fabs(x) <= 0x1.fep127) | UNLESS(fabs(round_to(x, 7, -126) - x) <= limit))
-KERNEL(to_f32, double, float, x, UNLESS(fabs(x) <= FLT_MAX) | UNLESS(fabs(y - x) <= limit))
+/* NaN and the infinities pass: measurements are full of them. */
+KERNEL(to_f32, double, float, x,
+       (WHEN(fabs(x) > FLT_MAX) & WHEN(fabs(x) <= DBL_MAX)) | WHEN(fabs(y - x) > limit))
 
 KERNEL(swap_2, uint16_t, uint16_t, __builtin_bswap16(x), 0)
 KERNEL(swap_4, uint32_t, uint32_t, __builtin_bswap32(x), 0)

@@ -60,6 +60,10 @@ static void floats_round_but_never_to_infinity(void **state)
                  "1e+300");
     assert_ok(CAST(TENLODE_F64, &(double){1e300}, TENLODE_F32, &got, SATURATE));
     assert_true(got == FLT_MAX);
+    assert_ok(CAST(TENLODE_F64, &(double){-INFINITY}, TENLODE_F32, &got, EXACT));
+    assert_true(got == -INFINITY);
+    assert_ok(CAST(TENLODE_F64, &(double){NAN}, TENLODE_F32, &got, EXACT));
+    assert_true(isnan(got));
     assert_fails(CAST(TENLODE_I64, &(int64_t){(INT64_C(1) << 53) + 1}, TENLODE_F64, &wide, DEFAULT),
                  TENLODE_ERR_RANGE, "9007199254740993");
     assert_ok(CAST(TENLODE_F32, &(float){65519}, TENLODE_F16, &half, DEFAULT));
