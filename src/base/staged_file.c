@@ -105,12 +105,35 @@ static int link_as(const staged_file *staged, bool has_name, const char *name)
     return linkat(AT_FDCWD, own, staged->folder_fd, name, AT_SYMLINK_FOLLOW);
 }
 
+/*
+ * Another file may have taken the name since it was claimed. Replacing one that a writer holds
+ * would lose that writer's later commits.
+ */
+static tenlode_status lock_successor(staged_file *staged, tenlode_error *err)
+{
+    struct stat named;
+    struct stat claimed;
+    if (fstatat(staged->folder_fd, staged->name, &named, AT_SYMLINK_NOFOLLOW) != 0 ||
+        !S_ISREG(named.st_mode) ||
+        (staged->old_fd >= 0 && fstat(staged->old_fd, &claimed) == 0 &&
+         claimed.st_dev == named.st_dev && claimed.st_ino == named.st_ino))
+        return TENLODE_OK;
+    if (staged->old_fd >= 0)
+        close(staged->old_fd);
+    staged->old_fd = openat(staged->folder_fd, staged->name, O_RDWR | O_NONBLOCK | O_CLOEXEC);
+    if (staged->old_fd < 0)
+        return error_system(err, errno, "cannot open for writing");
+    return io_lock(staged->old_fd, true, err);
+}
+
 static tenlode_status take_name(staged_file *staged, tenlode_error *err)
 {
     if (link_as(staged, staged->temporary[0], staged->name) == 0)
         return TENLODE_OK;
     if (errno == EEXIST && !staged->replace)
         return already_exists(err);
+    if (staged->replace)
+        TRY(lock_successor(staged, err));
 
     /* The name is to be replaced, or the file system has no hard links. */
     while (!staged->temporary[0]) {
