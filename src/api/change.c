@@ -67,6 +67,10 @@ static tenlode_status apply(tenlode_file *file, const change *c, tenlode_error *
 tenlode_status file_change(tenlode_file *file, const change *c, tenlode_error *err)
 {
     TRY(file_check_writable(file, err));
+    const tenlode_format format = file->request.options.format;
+    if (c->definition && c->definition->codec && !format_is_adios2(format))
+        return error_set(err, TENLODE_ERR_ARGUMENT,
+                         "a codec is an ADIOS2 operator: %s files take none", format_label(format));
     tenlode_status status = apply(file, c, err);
     if (status == TENLODE_ERR_UNSUPPORTED && can_hand_over(file)) {
         TRY(hand_over_file(file, err));

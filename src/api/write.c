@@ -228,6 +228,9 @@ static tenlode_status write_tensor(writing *w, const tenlode_node *at, const cha
         (appends || flags & (TENLODE_WRITE_NEW | TENLODE_WRITE_NULL) || !w->has_data))
         return error_set(err, TENLODE_ERR_ARGUMENT, "a slice needs values and an existing tensor");
 
+    if (appends && flags & TENLODE_WRITE_NULL)
+        return error_set(err, TENLODE_ERR_ARGUMENT, "a null dataspace has no rows to append");
+
     if (is_in_place || (appends && w->has_data && !(flags & TENLODE_WRITE_NEW))) {
         target t = {.writing = w};
         tenlode_status status =

@@ -159,8 +159,9 @@ static tenlode_status write_run(writer *w, open_tensor *t, uint64_t count, const
                                 tenlode_error *err)
 {
     if (t->address == HDF5_UNDEFINED) {
-        t->address = output_end(&w->out);
+        const uint64_t address = output_end(&w->out);
         TRY(output_reserve(&w->out, bytes_of(&t->value), err));
+        t->address = address;
     }
     const size_t size = t->value.type->size;
     return output_write_at(&w->out, t->address + t->written * size, elements, (size_t)count * size,
@@ -204,8 +205,6 @@ tenlode_status tensor_write(writer *w, held_object *held, const tenlode_range *s
 tenlode_status tensor_check(writer *w, const store_definition *definition, tenlode_error *err)
 {
     const store_type *type = definition->value.type;
-    if (definition->codec)
-        return error_set(err, TENLODE_ERR_UNSUPPORTED, "HDF5 files take no ADIOS2 operator");
     /* All elements would share one string, which libhdf5 frees when it overwrites any of them. */
     if (definition->fill && type_has_handles(type))
         return error_set(err, TENLODE_ERR_UNSUPPORTED,
