@@ -92,7 +92,7 @@ static void pack_item(packer *p, const store_type *type)
     if (dtype_is_float(type->dtype)) {
         pack_float(p, type->dtype, type->big_endian);
     } else if (type->dtype == TENLODE_BOOL) {
-        pack_enum(p, TENLODE_I8, false, truth, 2);
+        pack_enum(p, TENLODE_I8, type->big_endian, truth, 2);
     } else if (dtype_is_complex(type->dtype)) {
         const store_type part = type_of_number(dtype_part(type->dtype), type->big_endian);
         const store_field parts[] = {{"r", 0, &part}, {"i", part.size, &part}};

@@ -62,6 +62,16 @@ uint32_t names_child(const name_tree *t, uint32_t parent, const char *name, size
     return found == TREE_ROOT ? TREE_ABSENT : found;
 }
 
+/* Drops repeated and trailing slashes, as libhdf5 does. */
+static void copy_target(char *dst, const tenlode_text *target)
+{
+    size_t size = 0;
+    for (size_t i = 0; i < target->size; i++)
+        if (target->bytes[i] != '/' || size == 0 || dst[size - 1] != '/')
+            dst[size++] = target->bytes[i];
+    dst[size - (size > 1 && dst[size - 1] == '/')] = 0;
+}
+
 static tenlode_status add_child(name_tree *t, uint32_t parent, const char *name, size_t size,
                                 tenlode_kind kind, const tenlode_text *target, uint32_t *index,
                                 tenlode_error *err)
@@ -77,9 +87,9 @@ static tenlode_status add_child(name_tree *t, uint32_t parent, const char *name,
     if (!text)
         return error_memory(err);
     memcpy(text, name, size);
-    text[size] = text[text_size - 1] = 0;
+    text[size] = 0;
     if (target)
-        memcpy(text + size + 1, target->bytes, (size_t)target->size);
+        copy_target(text + size + 1, target);
 
     *index = t->count++;
     t->nodes.size += sizeof(name_node);
