@@ -1,8 +1,16 @@
 #include "api/node.h"
 
-#include <stdio.h>
-
+#include "base/checked.h"
 #include "base/error.h"
+
+/*
+ * A stem is a chain of pieces, so that the paths below one group share its bytes. A piece is the
+ * key of a map entry, whose value is the size of the stem up to its end.
+ */
+typedef struct piece {
+    const map_entry *before;
+    char text[256];
+} piece;
 
 tenlode_node tenlode_root(tenlode_file *file)
 {
@@ -23,6 +31,26 @@ static size_t stem_size(const char *text, size_t size, size_t room)
     return size;
 }
 
+/* NULL when memory runs out. */
+static const map_entry *keep_stem(tenlode_file *file, const char *text, size_t size)
+{
+    piece key;
+    map_entry *last = NULL;
+    size_t done = 0;
+    pthread_mutex_lock(&file->lock);
+    do {
+        const size_t part = (size_t)min_u64(size - done, sizeof key.text);
+        key.before = last;
+        memcpy(key.text, text + done, part);
+        done += part;
+        last = map_insert(&file->long_paths, &key, offsetof(piece, text) + part);
+        if (last && !last->value.number)
+            last->value.number = done;
+    } while (last && done < size);
+    pthread_mutex_unlock(&file->lock);
+    return last;
+}
+
 tenlode_status node_make(tenlode_node *out, tenlode_file *file, uint64_t id, const char *text,
                          size_t size, tenlode_error *err)
 {
@@ -35,9 +63,7 @@ tenlode_status node_make(tenlode_node *out, tenlode_file *file, uint64_t id, con
     size_t start = 0;
     if (size >= sizeof n->tail) {
         start = stem_size(text, size, sizeof n->tail - 1);
-        pthread_mutex_lock(&file->lock);
-        n->stem = map_insert(&file->long_paths, text, start);
-        pthread_mutex_unlock(&file->lock);
+        n->stem = keep_stem(file, text, start);
         if (!n->stem)
             return error_memory(err);
     }
@@ -47,19 +73,55 @@ tenlode_status node_make(tenlode_node *out, tenlode_file *file, uint64_t id, con
     return TENLODE_OK;
 }
 
+/* Copies what falls before `room` of the bytes that belong at `start`. */
+static void copy_part(char *dst, size_t room, size_t start, const char *bytes, size_t size)
+{
+    if (start < room)
+        memcpy(dst + start, bytes, (size_t)min_u64(size, room - start));
+}
+
+static size_t stored_stem_size(const node *n)
+{
+    return n->stem ? (size_t)n->stem->value.number : 0;
+}
+
+/* Writes up to `room` bytes of the node's text, and gives the size of the path in it. */
+static size_t spell(const node *n, char *dst, size_t room)
+{
+    size_t start = stored_stem_size(n);
+    size_t path_size = start + strlen(n->tail);
+    copy_part(dst, room, start, n->tail, n->tail_size);
+    for (const map_entry *entry = n->stem; entry;) {
+        const char *text = entry->key + offsetof(piece, text);
+        const size_t size = entry->key_size - offsetof(piece, text);
+        start -= size;
+        copy_part(dst, room, start, text, size);
+        if (strlen(text) < size)
+            path_size = start + strlen(text);
+        memcpy(&entry, entry->key, offsetof(piece, text));
+    }
+    return path_size;
+}
+
 bool node_text(const node *n, buffer *text)
 {
     text->size = 0;
-    return (!n->stem || buffer_append(text, n->stem->key, n->stem->key_size)) &&
-           buffer_append_text(text, n->tail, n->tail_size);
+    if (!n->stem)
+        return buffer_append_text(text, n->tail, n->tail_size);
+    char *dst = buffer_extend(text, stored_stem_size(n) + n->tail_size);
+    if (!dst)
+        return false;
+    (void)spell(n, dst, text->size);
+    dst[text->size] = 0;
+    return true;
 }
 
 size_t tenlode_node_path(tenlode_node public, char *dst, size_t capacity)
 {
-    const node *n = node_of(&public);
-    const char *stem = n->stem ? n->stem->key : "";
-    const bool ends_in_stem = n->stem && strlen(stem) < n->stem->key_size;
-    return (size_t)snprintf(dst, capacity, "%s%s", stem, ends_in_stem ? "" : n->tail);
+    const size_t size = spell(node_of(&public), dst, capacity);
+    if (capacity)
+        dst[min_u64(size, capacity - 1)] = 0;
+    return size;
 }
 
 tenlode_status path_append(buffer *path, const char *name, size_t size, tenlode_error *err)

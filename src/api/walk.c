@@ -27,9 +27,9 @@ struct tenlode_walk {
     bool is_at_start;
     bool enters_entry;
     uint64_t entries_left;
-    map shared_groups; /* from ids to the paths at which they were first met */
-    arena first_paths;
-    buffer ancestor_path;
+    map shared_groups; /* from ids to the nodes as which they were first met */
+    arena first_nodes;
+    buffer earlier_path;
     tenlode_entry entry;
     _Alignas(max_align_t) uint8_t values[256];
 };
@@ -95,20 +95,24 @@ static tenlode_status earlier_path(tenlode_walk *walk, uint64_t id, bool is_shar
         const level *l = level_at(walk, depth);
         if (l->id != id)
             continue;
-        walk->ancestor_path.size = 0;
-        if (!buffer_append_text(&walk->ancestor_path, path_of(walk), l->path_size))
+        walk->earlier_path.size = 0;
+        if (!buffer_append_text(&walk->earlier_path, path_of(walk), l->path_size))
             return error_memory(err);
-        *path = (const char *)walk->ancestor_path.bytes;
+        *path = (const char *)walk->earlier_path.bytes;
         return TENLODE_OK;
     }
     if (!id || !is_shared)
         return TENLODE_OK;
     map_entry *known = map_insert(&walk->shared_groups, &id, sizeof id);
-    if (known && known->value.pointer)
-        *path = known->value.pointer;
-    else if (!known || !(known->value.pointer =
-                             arena_text(&walk->first_paths, path_of(walk), walk->path.size)))
+    if (!known)
         return error_memory(err);
+    if (!known->value.pointer) {
+        known->value.pointer = arena_copy(&walk->first_nodes, &walk->entry.node, sizeof(node));
+        return known->value.pointer ? TENLODE_OK : error_memory(err);
+    }
+    if (!node_text(known->value.pointer, &walk->earlier_path))
+        return error_memory(err);
+    *path = (const char *)walk->earlier_path.bytes;
     return TENLODE_OK;
 }
 
@@ -348,8 +352,8 @@ void tenlode_walk_close(tenlode_walk *walk)
         listing_free(&level_at(walk, depth)->listing);
     buffer_free(&walk->levels);
     buffer_free(&walk->path);
-    buffer_free(&walk->ancestor_path);
+    buffer_free(&walk->earlier_path);
     map_free(&walk->shared_groups);
-    arena_free(&walk->first_paths);
+    arena_free(&walk->first_nodes);
     free(walk);
 }

@@ -135,6 +135,32 @@ static void long_paths_keep_their_nodes_and_the_cause(void **state)
     tenlode_discard(root.file);
 }
 
+static void a_path_of_any_length_is_spelled_as_snprintf_would(void **state)
+{
+    (void)state;
+    char want[700] = "/";
+    char got[sizeof want];
+    const tenlode_node root = create();
+    for (size_t size = 2; size < sizeof want; size++) {
+        want[size - 1] = (char)('a' + size % 26);
+        tenlode_node nodes[2];
+        assert_ok(tenlode_make_group(root, want, &nodes[0], E));
+        const char *attr = want + size / 2;
+        assert_ok(tenlode_write_attr_text(nodes[0], NULL, attr, "", NULL, E));
+        assert_ok(tenlode_find_attr(nodes[0], NULL, attr, &nodes[1], E));
+        assert_ok(tenlode_verify(nodes[1], NULL, E));
+        for (int i = 0; i < 2; i++) {
+            assert_int_equal(tenlode_node_path(nodes[i], NULL, 0), size);
+            assert_int_equal(tenlode_node_path(nodes[i], got, sizeof got), size);
+            assert_string_equal(got, want);
+            assert_int_equal(tenlode_node_path(nodes[i], got, size / 2), size);
+            assert_int_equal(strlen(got), size / 2 - 1);
+            assert_int_equal(strncmp(got, want, size / 2 - 1), 0);
+        }
+    }
+    tenlode_discard(root.file);
+}
+
 static void links_are_followed_by_paths_and_listed_by_walks(void **state)
 {
     (void)state;
@@ -242,6 +268,50 @@ static void a_new_file_appears_only_at_its_commit(void **state)
     assert_int_equal(facts.st_mode & 0777, 0640);
 }
 
+static void a_replacement_spares_a_file_that_another_writer_made_meanwhile(void **state)
+{
+    (void)state;
+    unlink(scratch_path("race.h5"));
+    tenlode_file *slow = open_as("race.h5", TENLODE_REPLACE);
+    tenlode_file *quick = open_as("race.h5", TENLODE_REPLACE);
+    assert_ok(tenlode_commit(quick, E));
+    assert_fails(tenlode_close(slow, E), TENLODE_ERR_BUSY, "another writer");
+    put_pair(tenlode_root(quick), "x", 1, 2);
+    assert_ok(tenlode_close(quick, E));
+    quick = open_as("race.h5", TENLODE_READ);
+    assert_int_equal(second_of(tenlode_root(quick), "x"), 2);
+    tenlode_discard(quick);
+}
+
+static void a_call_that_succeeds_leaves_the_error_alone(void **state)
+{
+    (void)state;
+    const int32_t one = 1;
+    const tenlode_tensor row = {.dtype = TENLODE_I32, .data = &one};
+    tenlode_error err = {.message = "untouched"};
+    const tenlode_node root = create();
+    assert_ok(tenlode_write(root, "x", &row, &TENLODE_WRITE_OPTIONS(.flags = TENLODE_WRITE_APPEND),
+                            &err));
+    assert_ok(tenlode_remove(root, "x", &err));
+    assert_ok(tenlode_close(root.file, &err));
+    assert_string_equal(err.message, "untouched");
+}
+
+static void options_that_mean_nothing_here_are_refused(void **state)
+{
+    (void)state;
+    const int32_t one = 1;
+    const tenlode_tensor row = {.dtype = TENLODE_I32, .data = &one};
+    tenlode_write_options options = TENLODE_WRITE_OPTIONS(.flags = TENLODE_WRITE_APPEND);
+    const tenlode_node root = create();
+    assert_ok(tenlode_write(root, "x", &row, &options, E));
+    options.flags |= TENLODE_WRITE_NULL;
+    assert_fails(tenlode_write(root, "x", &row, &options, E), TENLODE_ERR_ARGUMENT, "no rows");
+    assert_fails(tenlode_write(root, "y", &row, &TENLODE_WRITE_OPTIONS(.codec = "bzip2"), E),
+                 TENLODE_ERR_ARGUMENT, "HDF5 files take none");
+    assert_ok(tenlode_close(root.file, E));
+}
+
 static void appends_and_slices_must_fit(void **state)
 {
     (void)state;
@@ -343,10 +413,14 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(errors_name_file_path_and_cause),
         cmocka_unit_test(long_paths_keep_their_nodes_and_the_cause),
+        cmocka_unit_test(a_path_of_any_length_is_spelled_as_snprintf_would),
         cmocka_unit_test(links_are_followed_by_paths_and_listed_by_walks),
         cmocka_unit_test(strings_are_never_cut),
         cmocka_unit_test(a_node_outlives_commits_and_means_its_path),
         cmocka_unit_test(a_new_file_appears_only_at_its_commit),
+        cmocka_unit_test(a_replacement_spares_a_file_that_another_writer_made_meanwhile),
+        cmocka_unit_test(a_call_that_succeeds_leaves_the_error_alone),
+        cmocka_unit_test(options_that_mean_nothing_here_are_refused),
         cmocka_unit_test(appends_and_slices_must_fit),
         cmocka_unit_test(options_of_older_and_newer_programs_work),
         cmocka_unit_test(a_file_without_steps_is_one_step),
