@@ -281,8 +281,13 @@ tenlode_status file_open_external(tenlode_file *file, const char *name, tenlode_
     tenlode_file *owner = file->owner;
     const bool allow_outside = file->request.options.flags & TENLODE_OPEN_ALLOW_OUTSIDE;
     char *real = NULL;
-    TRY(io_confine(file->request.folder, name, allow_outside, &real, err));
-    tenlode_status status = TENLODE_OK;
+    tenlode_status status = io_confine(file->request.folder, name, allow_outside, &real, err);
+    /* As in libhdf5, files that were moved together find each other by their last names. */
+    if (status == TENLODE_ERR_NOT_FOUND && name[0] == '/' &&
+        io_confine(file->request.folder, strrchr(name, '/') + 1, allow_outside, &real, NULL) ==
+            TENLODE_OK)
+        status = TENLODE_OK;
+    TRY(status);
     *out = owner;
     if (owner->request.options.offset || !is_same_file(owner->request.fd, real)) {
         pthread_mutex_lock(&owner->lock);
