@@ -2,8 +2,12 @@
 
 #include "api/storage.h"
 #include "base/blocks.h"
+#include "base/checked.h"
 #include "base/error.h"
 #include "base/slice.h"
+
+/* A block whose strings are longer than this together is copied in smaller ones. */
+#define BLOCK_TEXT_BYTES (16 << 20)
 
 tenlode_status copy_change(copier *c, change *what, tenlode_error *err)
 {
@@ -71,24 +75,22 @@ static tenlode_status settle_storage(const copier *c, const store_value *source,
     return storage_settle(copy, &wish, err);
 }
 
-static tenlode_status copy_box(copier *c, const value *v, change *define, const tenlode_range *box,
-                               tenlode_error *err)
+static tenlode_status copy_blocks(copier *c, const store_value *source, change *define, blocks *b,
+                                  tenlode_error *err)
 {
-    const store_value *source = v->stored;
     const store_value *copy = &define->definition->value;
-    const uint64_t limit = elements_per_block(&c->reader);
-    blocks b;
-    if (copy->layout == TENLODE_LAYOUT_CHUNKED && targets_hdf5(c))
-        blocks_by_chunk(&b, source->rank, box, copy->chunk, limit);
-    else
-        blocks_in_order(&b, source->rank, box,
-                        source->layout == TENLODE_LAYOUT_CHUNKED ? source->chunk : NULL, limit);
-
     tenlode_range block[TENLODE_MAX_RANK];
     slice_of_all(copy->rank, copy->shape, block);
-    for (uint64_t count; (count = blocks_next(&b, block));) {
+    for (uint64_t count; (count = blocks_next(b, block));) {
         change write = {.kind = CHANGE_WRITE, .type = copy->type, .slice = block};
-        TRY(elements_read(&c->reader, block, count, &write.elements, err));
+        TRY(elements_read(&c->reader, block, count, count > 1 ? BLOCK_TEXT_BYTES : UINT64_MAX,
+                          &write.elements, err));
+        if (!write.elements) {
+            blocks smaller;
+            blocks_in_order(&smaller, source->rank, block, NULL, ceil_div(count, 8));
+            TRY(copy_blocks(c, source, define, &smaller, err));
+            continue;
+        }
         /* Defining only after the first read leaves nothing behind if the source is unreadable. */
         if (!c->is_partial) {
             define->elements = count == source->count ? write.elements : NULL;
@@ -103,11 +105,28 @@ static tenlode_status copy_box(copier *c, const value *v, change *define, const 
     return TENLODE_OK;
 }
 
+static tenlode_status copy_box(copier *c, const value *v, change *define, const tenlode_range *box,
+                               tenlode_error *err)
+{
+    const store_value *source = v->stored;
+    const store_value *copy = &define->definition->value;
+    const uint64_t limit = elements_per_block(&c->reader);
+    blocks b;
+    if (copy->layout == TENLODE_LAYOUT_CHUNKED && targets_hdf5(c))
+        blocks_by_chunk(&b, source->rank, box, copy->chunk, limit);
+    else
+        blocks_in_order(&b, source->rank, box,
+                        source->layout == TENLODE_LAYOUT_CHUNKED ? source->chunk : NULL, limit);
+    return copy_blocks(c, source, define, &b, err);
+}
+
 /* Only HDF5 can leave parts unwritten. */
 static tenlode_status choose_boxes(copier *c, value *v, uint64_t *count, tenlode_error *err)
 {
     const store_value *source = v->stored;
     c->boxes.size = 0;
+    if (source->count == 0)
+        return TENLODE_OK;
     if (targets_hdf5(c)) {
         TRY(value_stored_boxes(v, &c->boxes, count, err));
         uint64_t stored = 0;
@@ -157,7 +176,10 @@ static tenlode_status copy_attr(copier *c, const value *v, tenlode_error *err)
     store_value copy;
     describe_copy(c, v, &type, &copy);
     change set = {.kind = CHANGE_SET_ATTR, .attr = v->place->attr, .value = &copy};
-    TRY(elements_read(&c->reader, NULL, v->stored->count, &set.elements, err));
+    TRY(elements_read(&c->reader, NULL, v->stored->count, TENLODE_MAX_TEXTS, &set.elements, err));
+    if (!set.elements)
+        return error_set(err, TENLODE_ERR_LIMIT, "has more than %" PRIu64 " bytes of strings",
+                         TENLODE_MAX_TEXTS);
     return copy_change(c, &set, err);
 }
 

@@ -44,7 +44,8 @@ tenlode_status elements_begin(element_reader *r, value *v, tenlode_error *err)
 
 typedef struct resolver {
     element_reader *reader;
-    uint64_t text_bytes;
+    uint64_t text_room; /* strings past it are read, but not kept */
+    bool is_full;
     tenlode_error *err;
 } resolver;
 
@@ -53,10 +54,10 @@ static tenlode_status resolve_handle(resolver *r, const uint8_t *handle, uint8_t
     store *s = r->reader->value->store;
     tenlode_text text = {"", 0};
     TRY(s->ops->text(s, handle, &text, r->err));
-    r->text_bytes += text.size;
-    if (r->text_bytes > TENLODE_MAX_TEXTS)
-        return error_set(r->err, TENLODE_ERR_LIMIT,
-                         "more than %" PRIu64 " bytes of strings in one block", TENLODE_MAX_TEXTS);
+    r->is_full |= text.size > r->text_room;
+    if (r->is_full)
+        return TENLODE_OK;
+    r->text_room -= text.size;
     text.bytes = arena_text(&r->reader->strings, text.bytes, (size_t)text.size);
     if (!text.bytes)
         return error_memory(r->err);
@@ -84,7 +85,7 @@ static tenlode_status resolve(resolver *r, const store_type *from, const uint8_t
 }
 
 static tenlode_status resolve_all(element_reader *r, const void **elements, uint64_t count,
-                                  tenlode_error *err)
+                                  uint64_t text_room, tenlode_error *err)
 {
     const store_type *from = r->value->stored->type;
     if (from == r->type)
@@ -94,25 +95,45 @@ static tenlode_status resolve_all(element_reader *r, const void **elements, uint
     if (!dst)
         return error_memory(err);
     arena_reset(&r->strings);
-    resolver state = {r, 0, err};
-    for (uint64_t i = 0; i < count; i++)
+    resolver state = {.reader = r, .text_room = text_room, .err = err};
+    for (uint64_t i = 0; i < count && !state.is_full; i++)
         TRY(resolve(&state, from, src + i * from->size, r->type, dst + i * r->type->size));
-    *elements = dst;
+    *elements = state.is_full ? NULL : dst;
     return TENLODE_OK;
 }
 
-tenlode_status elements_read(element_reader *r, const tenlode_range *slice, uint64_t count,
-                             const void **elements, tenlode_error *err)
+static tenlode_status read_stored(element_reader *r, const tenlode_range *slice, uint64_t count,
+                                  tenlode_error *err)
 {
     const store_value *stored = r->value->stored;
     store_sink sink = {.element_size = stored->type->size,
                        .direct = buffer_reuse(&r->stored, count * stored->type->size)};
     if (!sink.direct)
         return error_memory(err);
-    if (count)
-        TRY(value_read_stored(r->value, count == stored->count ? NULL : slice, &sink, err));
-    *elements = sink.direct;
-    return resolve_all(r, elements, count, err);
+    return count ? value_read_stored(r->value, count == stored->count ? NULL : slice, &sink, err)
+                 : TENLODE_OK;
+}
+
+tenlode_status elements_verify(element_reader *r, const tenlode_range *slice, uint64_t count,
+                               tenlode_error *err)
+{
+    TRY(read_stored(r, slice, count, err));
+    const store_type *from = r->value->stored->type;
+    uint8_t *dropped = buffer_reuse(&r->resolved, r->type->size);
+    if (!dropped)
+        return error_memory(err);
+    resolver state = {.reader = r, .is_full = true, .err = err};
+    for (uint64_t i = 0; i < count; i++)
+        TRY(resolve(&state, from, r->stored.bytes + i * from->size, r->type, dropped));
+    return TENLODE_OK;
+}
+
+tenlode_status elements_read(element_reader *r, const tenlode_range *slice, uint64_t count,
+                             uint64_t text_room, const void **elements, tenlode_error *err)
+{
+    TRY(read_stored(r, slice, count, err));
+    *elements = r->stored.bytes;
+    return resolve_all(r, elements, count, text_room, err);
 }
 
 tenlode_status elements_fill(element_reader *r, const void **element, tenlode_error *err)
@@ -122,7 +143,7 @@ tenlode_status elements_fill(element_reader *r, const void **element, tenlode_er
     const tenlode_status status = s->ops->fill ? s->ops->fill(s, element, err) : TENLODE_OK;
     r->value->wants_hand_over = status == TENLODE_ERR_UNSUPPORTED;
     TRY(status);
-    return *element ? resolve_all(r, element, 1, err) : TENLODE_OK;
+    return *element ? resolve_all(r, element, 1, UINT64_MAX, err) : TENLODE_OK;
 }
 
 uint64_t elements_per_block(const element_reader *r)

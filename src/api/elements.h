@@ -16,10 +16,17 @@ typedef struct element_reader {
 
 TENLODE_NODISCARD tenlode_status elements_begin(element_reader *r, value *v, tenlode_error *err);
 
-/* These two lend their result until the next call of either. */
+/* Reads `count` elements and their strings, and keeps none of them. */
+TENLODE_NODISCARD tenlode_status elements_verify(element_reader *r, const tenlode_range *slice,
+                                                 uint64_t count, tenlode_error *err);
+
+/*
+ * These two lend their result until the next call of either. *elements is NULL if their strings
+ * take more than `text_room` bytes.
+ */
 TENLODE_NODISCARD tenlode_status elements_read(element_reader *r, const tenlode_range *slice,
-                                               uint64_t count, const void **elements,
-                                               tenlode_error *err);
+                                               uint64_t count, uint64_t text_room,
+                                               const void **elements, tenlode_error *err);
 TENLODE_NODISCARD tenlode_status elements_fill(element_reader *r, const void **element,
                                                tenlode_error *err);
 

@@ -15,9 +15,8 @@ static tenlode_status read_each_box(element_reader *reader, buffer *boxes, tenlo
         blocks_by_chunk(&b, stored->rank, (const tenlode_range *)boxes->bytes + i * stored->rank,
                         chunk, elements_per_block(reader));
         tenlode_range block[TENLODE_MAX_RANK];
-        const void *elements = NULL;
         for (uint64_t count; (count = blocks_next(&b, block));)
-            TRY(elements_read(reader, block, count, &elements, err));
+            TRY(elements_verify(reader, block, count, err));
     }
     return TENLODE_OK;
 }
