@@ -38,7 +38,8 @@ def together(folder, writer, reader, statuses=(0, 0)):
     """Runs both ends, checks their exit statuses, and returns the reader's output and errors."""
     writer, reader = (shlex.join(map(str, command or ["true"])) for command in (writer, reader))
     script = f"timeout 60 {writer} >&2 & timeout 60 {reader}; r=$?; wait $!; echo $? $r >statuses"
-    command = [ROOT / "tests" / "loopback.sh", "sh", "-c", script]
+    # SST's own libraries leak, which a sanitized build would turn into an exit status.
+    command = [ROOT / "tests/loopback.sh", "env", "ASAN_OPTIONS=detect_leaks=0", "sh", "-c", script]
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True)
     assert tuple(map(int, (folder / "statuses").read_text().split())) == statuses, done.stderr
     return done.stdout, done.stderr
