@@ -192,13 +192,16 @@ def add_random_group(rng, parent, name, links, target):
 def make_random_file(path, seed, tensors=30, most_elements=2500, most_links=400):
     """Returns the paths of its tensors."""
     rng = np.random.default_rng(seed)
+    version = FORMATS[seed % len(FORMATS)]
+    # With lengths of 4 bytes, libhdf5 cannot read its own newer indexes of unlimited axes.
+    narrowest = (4, 4) if version < h5f.LIBVER_V110 else (4, 8)
     settings = {
-        "sizes": pick(rng, [(8, 8), (8, 8), (4, 4), (4, 8)]),
+        "sizes": pick(rng, [(8, 8), (8, 8), narrowest, (4, 8)]),
         "user_block": pick(rng, [0, 0, 512, 4096]),
         "fan_out": pick(rng, [0, 4]),
         "shares": rng.random() < 0.25,
     }
-    with create(path, FORMATS[seed % len(FORMATS)], **settings) as file:
+    with create(path, version, **settings) as file:
         target = file.create_dataset("target", data=1, track_times=False)
         sizes = [0, int(rng.integers(12)), int(rng.integers(most_links))]
         groups = [file]

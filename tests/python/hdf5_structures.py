@@ -59,7 +59,7 @@ def narrow_offsets(path, scale):
         add_links(group, 12)
         group.attrs["huge"] = np.arange(4200, dtype="u1")
         group.attrs["text"] = "narrow"
-        f.create_dataset("chunked", data=np.arange(9), chunks=(2,), maxshape=(None,))
+        f.create_dataset("chunked", data=np.arange(9), chunks=(2,))
 
 
 @structure

@@ -21,7 +21,8 @@ static tenlode_status use_compact(cursor *c, uint64_t size, store_value *value, 
                                   tenlode_error *err)
 {
     value->layout = TENLODE_LAYOUT_COMPACT;
-    layout->compact = cursor_take(c, size);
+    layout->own_part = cursor_part(c, size);
+    layout->compact = layout->own_part.next;
     return c->overrun ? damaged_layout(err) : check_size(value, size, err);
 }
 
@@ -117,8 +118,11 @@ tenlode_status layout_decode(cursor c, const hdf5_extent *file, store_value *val
     if (class == HDF5_LAYOUT_COMPACT)
         return use_compact(&c, cursor_u16(&c), value, layout, err);
     if (class == HDF5_LAYOUT_CONTIGUOUS) {
+        const uint8_t *field = c.next;
         layout->address = cursor_address(&c, file);
         const uint64_t size = cursor_length(&c, file);
+        if (layout->address != HDF5_UNDEFINED && value->count)
+            layout->own_part = cursor_over(field, file->offset_size);
         return c.overrun ? damaged_layout(err) : use_contiguous(file, size, value, layout, err);
     }
     if (class == HDF5_LAYOUT_CHUNKED && version == 3) {

@@ -8,6 +8,7 @@
 /* Where the elements of a tensor or an attribute are. */
 typedef struct data_layout {
     const uint8_t *compact; /* in the message */
+    cursor own_part;        /* where the message of a like tensor would differ; may be empty */
     uint64_t address;       /* of the elements or of the chunk index; HDF5_UNDEFINED: unwritten */
     uint64_t chunk_size;    /* in bytes */
     uint32_t index_type;    /* HDF5_INDEX_... */

@@ -32,6 +32,14 @@ typedef struct object_header {
 TENLODE_NODISCARD tenlode_status header_load(source *s, uint64_t address, object_header *header,
                                              tenlode_error *err);
 
+/*
+ * Makes `header` the one at `address` if that is the same but for the `size` bytes at `field`,
+ * which lie in the body of a message. Pointers into it stay valid.
+ */
+TENLODE_NODISCARD tenlode_status header_load_twin(source *s, uint64_t address,
+                                                  object_header *header, const uint8_t *field,
+                                                  size_t size, bool *is_twin, tenlode_error *err);
+
 void header_free(object_header *header);
 
 static inline bool header_has(const object_header *header, unsigned type)

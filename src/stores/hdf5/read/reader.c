@@ -187,15 +187,9 @@ static tenlode_kind kind_of(const object_header *header)
     return is_type ? TENLODE_KIND_TYPE : TENLODE_KIND_TENSOR;
 }
 
-static tenlode_status reader_select(store *s, store_ref object, const store_object **out,
-                                    tenlode_error *err)
+static tenlode_status describe_object(hdf5_reader *r, uint64_t id, tenlode_error *err)
 {
-    hdf5_reader *r = reader_of(s);
-
-    *out = &r->current;
-    if (object.id && r->described == object.id)
-        return TENLODE_OK;
-    TRY(load_header(r, object.id, err));
+    TRY(load_header(r, id, err));
     start_description(r, kind_of(&r->header));
     r->current.is_shared = r->header.hard_links > 1;
     r->current.attr_count = header_list_count(&r->header.attrs);
@@ -205,8 +199,41 @@ static tenlode_status reader_select(store *s, store_ref object, const store_obje
         TRY(describe_tensor(r, err));
     else if (r->current.kind == TENLODE_KIND_TYPE)
         TRY(describe_type(r, err));
-    r->described = object.id;
+    r->described = id;
     return TENLODE_OK;
+}
+
+/* Most small tensors differ from the last one in their data alone, so its description serves. */
+static tenlode_status describe_twin(hdf5_reader *r, uint64_t id, tenlode_error *err)
+{
+    const store_value *value = &r->current.value;
+    data_layout *layout = &r->tensor.layout;
+    cursor part = layout->own_part;
+    bool is_twin = false;
+
+    TRY(header_load_twin(&r->source, id, &r->header, part.next, part.left, &is_twin, err));
+    if (!is_twin)
+        return describe_object(r, id, err);
+    if (value->layout == TENLODE_LAYOUT_CONTIGUOUS) {
+        layout->address = cursor_address(&part, &r->source.file);
+        if (layout->address > r->source.file.size - value->count * value->type->size)
+            return describe_object(r, id, err);
+    }
+    r->described = id;
+    return TENLODE_OK;
+}
+
+static tenlode_status reader_select(store *s, store_ref object, const store_object **out,
+                                    tenlode_error *err)
+{
+    hdf5_reader *r = reader_of(s);
+
+    *out = &r->current;
+    if (r->described && r->described == object.id)
+        return TENLODE_OK;
+    if (r->described && r->current.kind == TENLODE_KIND_TENSOR && r->tensor.layout.own_part.left)
+        return describe_twin(r, object.id, err);
+    return describe_object(r, object.id, err);
 }
 
 static tenlode_status reader_select_attr(store *s, store_ref object, const char *name,
