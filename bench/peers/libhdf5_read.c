@@ -129,7 +129,7 @@ int main(int argc, char **argv)
     if (argc != 4)
         return 2;
     if (strcmp(argv[2], "paths") == 0)
-        return read_paths(open_with_cache(argv[1], getenv("C") ? atoi(getenv("C"))<<10 : 32 << 20), argv[3]) < 0;
+        return read_paths(open_with_cache(argv[1], 4 << 20), argv[3]) < 0;
     const hid_t file = H5Fopen(argv[1], H5F_ACC_RDONLY, H5P_DEFAULT);
     return (strcmp(argv[2], "tensor") == 0 ? read_tensor : read_attribute)(file, argv[3]) < 0;
 }

@@ -1,6 +1,7 @@
 #include "stores/hdf5/read/block_cache.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #include "base/error.h"
 #include "base/io.h"
@@ -8,6 +9,17 @@
 #define FIRST_BLOCKS ((256 << 10) / BLOCK_SIZE)
 #define MOST_BLOCKS ((8 << 20) / BLOCK_SIZE)
 #define MOST_BLOCKS_AT_RANDOM ((64 << 20) / BLOCK_SIZE)
+
+#define HUGE_PAGE (2 << 20)
+
+/* Blocks are allocated many at a time, with what a lookup reads apart from their bytes. */
+typedef struct block_slab {
+    struct block_slab *older;
+    uint8_t *bytes;
+    uint32_t used;
+    uint32_t capacity;
+    cached_block blocks[];
+} block_slab;
 
 /* More memory pays once over a quarter of the recent misses are for blocks that had been here. */
 static bool should_grow(block_cache *cache, uint64_t number)
@@ -25,11 +37,32 @@ static bool should_grow(block_cache *cache, uint64_t number)
             cache->count < (cache->is_random_access ? MOST_BLOCKS_AT_RANDOM : MOST_BLOCKS));
 }
 
+/* Random access waits mostly for page faults and the TLB, so it asks for huge pages. */
+static bool add_slab(block_cache *cache)
+{
+    const bool is_huge = cache->is_random_access && cache->count >= 4 * FIRST_BLOCKS;
+    const uint32_t capacity = is_huge ? HUGE_PAGE / BLOCK_SIZE : FIRST_BLOCKS;
+    block_slab *slab = malloc(sizeof *slab + capacity * sizeof(cached_block));
+    uint8_t *bytes = slab ? aligned_alloc(is_huge ? HUGE_PAGE : 64, capacity * BLOCK_SIZE) : NULL;
+
+    if (!bytes) {
+        free(slab);
+        return false;
+    }
+    if (is_huge)
+        (void)madvise(bytes, HUGE_PAGE, MADV_HUGEPAGE);
+    *slab = (block_slab){cache->slab, bytes, 0, capacity};
+    cache->slab = slab;
+    return true;
+}
+
 static cached_block *add_block(block_cache *cache)
 {
-    cached_block *block = malloc(sizeof *block);
-    if (!block)
+    if ((!cache->slab || cache->slab->used == cache->slab->capacity) && !add_slab(cache))
         return NULL;
+    block_slab *slab = cache->slab;
+    cached_block *block = &slab->blocks[slab->used];
+    block->bytes = slab->bytes + slab->used++ * BLOCK_SIZE;
     block->next_in_ring = cache->hand ? cache->hand->next_in_ring : block;
     if (cache->hand)
         cache->hand->next_in_ring = block;
@@ -71,9 +104,10 @@ tenlode_status block_cache_load(block_cache *cache, uint64_t number, int fd, uin
 
 void block_cache_free(block_cache *cache)
 {
-    for (; cache->count; cache->count--) {
-        cached_block *next = cache->hand->next_in_ring;
-        free(cache->hand);
-        cache->hand = next;
+    while (cache->slab) {
+        block_slab *older = cache->slab->older;
+        free(cache->slab->bytes);
+        free(cache->slab);
+        cache->slab = older;
     }
 }

@@ -15,12 +15,13 @@ typedef struct cached_block {
     struct cached_block *next_in_bucket;
     struct cached_block *next_in_ring;
     bool was_used;
-    _Alignas(16) uint8_t bytes[BLOCK_SIZE];
+    uint8_t *bytes;
 } cached_block;
 
 /* All zeros is an empty one. */
 typedef struct block_cache {
     cached_block *hand; /* of the clock that chooses which block goes */
+    struct block_slab *slab; /* the newest */
     uint32_t count;
     uint32_t recurrence;   /* high while many misses are for blocks that were here before */
     bool is_random_access; /* lets it grow further than a walk has use for */

@@ -33,8 +33,8 @@ typedef struct known_link {
  * the next lookup starts from its object.
  */
 typedef struct lookup_memo {
+    known_link links[MEMO_SLOTS / 2][2]; /* the newer of each pair first */
     known_link last;
-    known_link links[MEMO_SLOTS];
     open_group groups[MEMO_SLOTS];
 } lookup_memo;
 
@@ -129,9 +129,9 @@ static tenlode_text known_name(const known_link *link)
     return (tenlode_text){link->name, link->name_size};
 }
 
-static known_link *memo_slot(lookup_memo *memo, uint64_t group, tenlode_text name)
+static known_link *memo_pair(lookup_memo *memo, uint64_t group, tenlode_text name)
 {
-    return &memo->links[hash_bytes(name.bytes, (size_t)name.size, group) % MEMO_SLOTS];
+    return memo->links[hash_bytes(name.bytes, (size_t)name.size, group) % COUNT_OF(memo->links)];
 }
 
 static tenlode_status find_remembered(group_reader *groups, uint64_t group, tenlode_text name,
@@ -140,15 +140,20 @@ static tenlode_status find_remembered(group_reader *groups, uint64_t group, tenl
     lookup_memo *memo = groups->memo;
     known_link *last = &memo->last;
 
-    if (last->group && last->object == group)
-        *memo_slot(memo, last->group, known_name(last)) = *last;
+    if (last->group && last->object == group) {
+        known_link *pair = memo_pair(memo, last->group, known_name(last));
+        pair[1] = pair[0];
+        pair[0] = *last;
+    }
     last->group = 0;
 
-    const known_link *known = memo_slot(memo, group, name);
-    if (group && known->group == group && text_equal(known_name(known), name)) {
-        *link = (store_link){.kind = TENLODE_LINK_HARD, .id = known->object, .name = name};
-        *found = true;
-        return TENLODE_OK;
+    const known_link *pair = memo_pair(memo, group, name);
+    for (size_t i = 0; group && i < 2; i++) {
+        if (pair[i].group == group && text_equal(known_name(&pair[i]), name)) {
+            *link = (store_link){.kind = TENLODE_LINK_HARD, .id = pair[i].object, .name = name};
+            *found = true;
+            return TENLODE_OK;
+        }
     }
     TRY(find_stored(groups, group, name, link, found, err));
     if (*found && link->kind == TENLODE_LINK_HARD && name.size <= sizeof last->name) {

@@ -135,6 +135,16 @@ TENLODE_NODISCARD static inline tenlode_status source_peek(source *s, uint64_t a
     return source_view(s, address, size, what, view, err);
 }
 
+/* Asks the CPU for the cached bytes that a search is about to hop through, all at once. */
+static inline void source_prefetch(source *s, uint64_t address, uint64_t size)
+{
+    const cached_block *block = block_cache_find(&s->cache, address / BLOCK_SIZE);
+    const uint64_t start = address % BLOCK_SIZE, end = min_u64(start + size, BLOCK_SIZE);
+
+    for (uint64_t line = start & ~UINT64_C(63); block && line < end; line += 64)
+        __builtin_prefetch(block->bytes + line);
+}
+
 /* The address that is stored at `address`. */
 TENLODE_NODISCARD static inline tenlode_status
 source_address(source *s, uint64_t address, const char *what, uint64_t *found, tenlode_error *err)

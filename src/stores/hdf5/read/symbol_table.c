@@ -6,6 +6,10 @@
 #define WHAT "symbol table node"
 #define NODE_PREFIX 8
 
+/* Bytes that are worth fetching ahead of a search. */
+#define SMALL_HEAP 3072
+#define USUAL_NODE 512
+
 typedef struct symbol_entry {
     uint64_t name;
     uint64_t object;
@@ -132,7 +136,10 @@ tenlode_status symbol_table_find(source *s, const symbol_table *table, tenlode_t
 
     /* The key after a child is its last name, so that of the last child need not be read. */
     *found = false;
+    if (table->heap.size <= SMALL_HEAP)
+        source_prefetch(s, table->heap.data, table->heap.size);
     do {
+        source_prefetch(s, address, USUAL_NODE);
         TRY(btree1_open_node(s, address, HDF5_BTREE1_GROUP, s->file.length_size, node.level, &node,
                              err));
         if (node.children == 0)
@@ -142,6 +149,7 @@ tenlode_status symbol_table_find(source *s, const symbol_table *table, tenlode_t
         TRY(btree1_child(s, &node, index, &address, err));
     } while (node.level > 0);
 
+    source_prefetch(s, address, NODE_PREFIX + 2 * HDF5_GROUP_LEAF_K * entry_size(s));
     TRY(open_node(s, address, &count, err));
     TRY(search_names(s, &table->heap, address + NODE_PREFIX, entry_size(s), count, name, &index,
                      found, err));
