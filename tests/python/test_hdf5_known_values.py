@@ -11,7 +11,7 @@ from h5py import h5s, h5t
 from harness import READERS, dump, json_lines, tenlode
 from hdf5_cases import open_by_writer, user_block
 from hdf5_making import HAS_VERSION_2, call, chunked, create, create_tensor
-from hdf5_patching import DATATYPE, FILL, LAYOUT, capped_check, header_of, message_in, patch
+from hdf5_patching import DATATYPE, FILL, LAYOUT, PIPELINE, capped_check, header_of, message_in, patch
 
 
 @pytest.fixture
@@ -115,7 +115,7 @@ def test_an_unreadable_field_does_not_block_the_others(path):
 
 def zstd_frame(raw):
     library, frame = ctypes.CDLL("libzstd.so.1"), ctypes.create_string_buffer(len(raw) + 100)
-    size = library.ZSTD_compress(frame, *[ctypes.c_size_t(len(frame)), raw], len(raw), 3)
+    size = library.ZSTD_compress(frame, ctypes.c_size_t(len(frame)), raw, ctypes.c_size_t(len(raw)), 3)
     return frame.raw[:size]
 
 
@@ -185,7 +185,7 @@ def test_hand_overs_name_their_reason(path, make, reason):
 def test_a_plugin_is_named_by_number_and_name(path):
     with create(path) as f:
         header = header_of(f.create_dataset("x", data=[1, 2], compression="lzf"))
-    patch(path, message_in(path, header, 11) + 8, struct.pack("<H", 305))
+    patch(path, message_in(path, header, PIPELINE) + 8, struct.pack("<H", 305))
     assert "filter 305 (lzf)" in refusal(path)
 
 
