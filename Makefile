@@ -14,7 +14,7 @@ environment_file := environment.yml
 ifeq ($(DEPS),conda)
 python = $(env)/bin/python
 in_env = PATH="$(env)/bin:$$PATH"
-find_flags = -DCMAKE_PREFIX_PATH="$(env)"
+find_flags = -DCMAKE_PREFIX_PATH="$(env)" -DCMAKE_INSTALL_RPATH="$(env)/lib"
 else
 python = $(if $(filter apt,$(DEPS)),/usr/bin/python3,python3)
 endif

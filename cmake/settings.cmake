@@ -25,6 +25,8 @@ if(TENLODE_SANITIZE)
   add_compile_options(-fsanitize=${TENLODE_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer -g)
   add_link_options(-fsanitize=${TENLODE_SANITIZE})
+  # The shared runtime loads the system's libstdc++, which may be too old for ADIOS2.
+  add_link_options($<$<C_COMPILER_ID:GNU>:-static-libubsan>)
 endif()
 if(TENLODE_FUZZ)
   add_compile_options(-fsanitize=fuzzer-no-link)
