@@ -1,14 +1,16 @@
 """h5py reads back what each writer writes."""
 
+import subprocess
+
 import editor as api
 import h5py
 import numpy as np
 import pytest
 from editor import comparable, each_writer, refused, texts
 from h5py import h5t
-from harness import dump, tenlode
+from harness import dump, program, tenlode
 
-pytestmark = each_writer
+pytestmark = [each_writer, pytest.mark.crosswise]
 
 NUMBERS = ["?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8", "c8", "c16"]
 
@@ -182,8 +184,8 @@ def test_attributes_over_64_kb(editor, path):
 def test_convert_keeps_every_type_and_link(tmp_path, backend):
     text, colour = h5py.string_dtype(), h5py.enum_dtype({"red": -2, "blue": 300}, ">i2")
     inner = np.dtype([("name", text), ("z", "c8")])
-    record = np.dtype([("b", "u1"), ("in", inner, (2,)), ("words", text, (2,)), ("c", colour)])
-    rows = np.array([(i, [("é", 1j), ("", 2)], ["x" * i, "y"], 300) for i in range(5)], record)
+    record = np.dtype([("b", "u1"), ("in", inner), ("words", text, (2,)), ("c", colour)])
+    rows = np.array([(i, ("é", 1j), ["x" * i, "y"], 300) for i in range(5)], record)
     with h5py.File(tmp_path / "in.h5", "w") as f:
         f["records"] = f.attrs["records"] = rows
         f.create_dataset("packed", data=rows, chunks=(2,), compression=1, maxshape=(None,))
@@ -204,8 +206,22 @@ def test_convert_keeps_every_type_and_link(tmp_path, backend):
         assert dump(tmp_path / "out.h5") == dump(tmp_path / "in.h5")
         with h5py.File(tmp_path / "out.h5") as f:
             assert f["records"][4]["words"].tolist() == [b"xxxx", b"y"]
-            assert f["packed"][1]["in"]["name"].tolist() == ["é".encode(), b""]
+            assert f["packed"][1]["in"]["name"] == "é".encode()
             assert h5py.check_enum_dtype(f["enum"].dtype) == {"red": -2, "blue": 300}
             assert f["bits"].id.get_type() == h5t.STD_B16BE and f["opaque"].dtype == "V3"
             assert f["same"] == f["enum"] and f["type"].dtype == "f4"
             assert f.get("external", getlink=True).filename == "other.h5"
+
+
+def test_strings_in_arrays_of_records_are_kept_or_refused(tmp_path, backend):
+    source, target = tmp_path / "in.h5", tmp_path / "out.h5"
+    record = [("pair", [("name", h5py.string_dtype()), ("n", "i2")], (2,))]
+    with h5py.File(source, "w") as f:
+        f["r"] = np.array([([(f"a{i}", 1), (f"b{i}", 2)],) for i in range(3)], record)
+    writer = "libhdf5" if backend == api.LIBHDF5 else "auto"
+    command = [program("tenlode"), "convert", "--writer", writer, source, target]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if done.returncode:
+        assert "needs libhdf5 1.14.6" in done.stderr and not target.exists()
+    else:
+        assert dump(target) == dump(source)

@@ -151,6 +151,7 @@ class Model:
 
 
 @each_writer
+@pytest.mark.crosswise
 @pytest.mark.parametrize("seed", range(int(os.environ.get("TENLODE_SEEDS", 6))))
 def test_random_changes_match_a_model(editor, tmp_path, backend, seed):
     model = Model(editor, tmp_path / "model.h5", backend, seed)

@@ -73,12 +73,29 @@ static tenlode_status pack_item(h5_store *s, const store_type *type, const uint8
     return TENLODE_OK;
 }
 
+#if !H5_VERSION_GE(1, 14, 6)
+/* Writing one such array, libhdf5 1.10 deletes the strings of the array before it. */
+static bool loses_strings(const store_type *type)
+{
+    for (uint32_t i = 0; i < type->field_count; i++)
+        if (loses_strings(type->fields[i].type))
+            return true;
+    return type->dtype == TENLODE_RECORD && type->rank && type_has_handles(type);
+}
+#endif
+
 tenlode_status h5_pack(h5_store *s, const store_type *type, const void *elements, uint64_t count,
                        const void **out, tenlode_error *err)
 {
     *out = elements;
     if (!elements || !count || !type_has_handles(type))
         return TENLODE_OK;
+#if !H5_VERSION_GE(1, 14, 6)
+    if (loses_strings(type))
+        return error_set(err, TENLODE_ERR_UNSUPPORTED,
+                         "writing an array of records that hold variable-length strings "
+                         "needs libhdf5 1.14.6");
+#endif
     uint8_t *packed = arena_alloc(&s->strings, count * type->size);
     if (!packed)
         return error_memory(err);
