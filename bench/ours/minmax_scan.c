@@ -1,4 +1,4 @@
-/* ours_minmax_scan minmax|memchr: prints the seconds of the best of 5 passes over 256 MiB. */
+/* ours_minmax_scan minmax|memchr: prints the CPU seconds of the best of 5 passes over 256 MiB. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,7 +11,7 @@ enum { COUNT = 64 << 20, PASSES = 5 };
 static double now(void)
 {
     struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
     return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
 }
 

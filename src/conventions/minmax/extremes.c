@@ -22,7 +22,7 @@ typedef struct lanes {
 __attribute__((target("avx"))) static void scan_with_avx(lanes *l, const float *values,
                                                          uint64_t rounds)
 {
-    enum { WIDTH = 8, VECTORS = LANES / WIDTH };
+    enum { WIDTH = 8, VECTORS = LANES / WIDTH, LINE = 2 * WIDTH, AHEAD = 512 };
     const __m256 mask = _mm256_set1_ps(-FLT_MAX);
     __m256 low[VECTORS];
     __m256 high[VECTORS];
@@ -30,10 +30,16 @@ __attribute__((target("avx"))) static void scan_with_avx(lanes *l, const float *
         low[i] = _mm256_loadu_ps(l->low + i * WIDTH);
         high[i] = _mm256_loadu_ps(l->high + i * WIDTH);
     }
-    for (; rounds; rounds--, values += LANES) {
+    /* Two streams, each fetched ahead, keep more of the memory busy than one. */
+    const uint64_t half = rounds * LINE;
+    for (; rounds; rounds--, values += LINE) {
+        if (rounds > AHEAD / LINE) {
+            __builtin_prefetch(values + AHEAD);
+            __builtin_prefetch(values + half + AHEAD);
+        }
 #pragma GCC unroll 4
         for (int i = 0; i < VECTORS; i++) {
-            const __m256 loaded = _mm256_loadu_ps(values + i * WIDTH);
+            const __m256 loaded = _mm256_loadu_ps(values + (i < 2 ? 0 : half) + i % 2 * WIDTH);
             const __m256 counted = _mm256_or_ps(loaded, _mm256_cmp_ps(loaded, mask, _CMP_EQ_OQ));
             low[i] = _mm256_min_ps(counted, low[i]);
             high[i] = _mm256_max_ps(counted, high[i]);
