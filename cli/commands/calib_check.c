@@ -41,15 +41,16 @@ static void print_problem(void *context, const tenlode_calib_problem *problem)
     putchar('\n');
 }
 
-/* What cannot be described is one of the problems, which have been printed. */
-static void print_summary(tenlode_calib *set, uint64_t problems)
+static tenlode_status print_summary(tenlode_calib *set, uint64_t problems, tenlode_error *err)
 {
     const uint64_t count = tenlode_calib_record_count(set);
     char shape[SHAPE_TEXT_SIZE];
     tenlode_info info;
+    tenlode_status status;
 
     printf("%" PRIu64 "%s record%s", count, tenlode_calib_is_raw(set) ? " raw" : "", plural(count));
-    for (uint32_t i = 0; tenlode_calib_describe(set, 0, i, &info, NULL) == TENLODE_OK; i++)
+    for (uint32_t i = 0; (status = tenlode_calib_describe(set, 0, i, &info, err)) == TENLODE_OK;
+         i++)
         printf("%s %s %s", i ? "," : " of", tenlode_dtype_name(info.dtype),
                shape_text(info.rank, info.shape, shape));
     if (problems)
@@ -57,6 +58,9 @@ static void print_summary(tenlode_calib *set, uint64_t problems)
     else
         printf(": %sno problems", style(STYLE_GOOD));
     printf("%s\n", style(STYLE_PLAIN));
+
+    /* An input that is missing ends the list, and one that is damaged is among the problems. */
+    return status == TENLODE_ERR_MEMORY || status == TENLODE_ERR_IO ? status : TENLODE_OK;
 }
 
 static int run(const arguments *args)
@@ -67,10 +71,9 @@ static int run(const arguments *args)
 
     if (calib_files_open(&files, args, &err) != TENLODE_OK)
         return fail(&err);
-    const tenlode_status status =
-        tenlode_calib_check(files.set, files.model, print_problem, &t, &err);
+    tenlode_status status = tenlode_calib_check(files.set, files.model, print_problem, &t, &err);
     if (status == TENLODE_OK && !t.is_json)
-        print_summary(files.set, t.problems);
+        status = print_summary(files.set, t.problems, &err);
     calib_files_close(&files);
     return status != TENLODE_OK ? fail(&err) : t.problems ? EXIT_FLAWED : EXIT_DONE;
 }
