@@ -9,7 +9,7 @@
 #include "conventions/openpmd/series.h"
 
 /* Leaves the real path in `scratch`. */
-static tenlode_status locate(tenlode_pmd_series *series, const char *path, const void *result,
+static tenlode_status locate(tenlode_pmd_series *series, const char *path, bool has_result,
                              tenlode_node *node, tenlode_error *err)
 {
     TRY(pmd_expect(series, true, err));
@@ -17,7 +17,7 @@ static tenlode_status locate(tenlode_pmd_series *series, const char *path, const
     const char *real = pmd_real_path(&source->paths, path, &series->scratch);
     if (!real)
         return pmd_error(err, TENLODE_ERR_MEMORY, series->name, NULL, "out of memory");
-    if (!result)
+    if (!has_result)
         return pmd_error(err, TENLODE_ERR_ARGUMENT, series->name, NULL, "the result is NULL");
     if (*real == '/' && source->base)
         return tenlode_find(tenlode_root(source->file), real, node, err);
@@ -30,7 +30,7 @@ static tenlode_status locate(tenlode_pmd_series *series, const char *path, const
 tenlode_status tenlode_pmd_find(tenlode_pmd_series *series, const char *path, tenlode_node *out,
                                 tenlode_error *err)
 {
-    return locate(series, path, out, out, err);
+    return locate(series, path, out != NULL, out, err);
 }
 
 /* Appends the names of a group's children, each with its NUL. */
@@ -82,7 +82,7 @@ tenlode_status tenlode_pmd_list(tenlode_pmd_series *series, const char *path, te
 
     if (out)
         *out = NULL;
-    tenlode_status status = locate(series, path, out, &node, err);
+    tenlode_status status = locate(series, path, out != NULL, &node, err);
     if (status == TENLODE_OK) {
         status = gather_names(node, &names, &count, err);
     } else if (status == TENLODE_ERR_NOT_FOUND) {
@@ -156,7 +156,7 @@ tenlode_status tenlode_pmd_describe(tenlode_pmd_series *series, const char *path
 {
     tenlode_node node;
 
-    TRY(locate(series, path, component, &node, err));
+    TRY(locate(series, path, component != NULL, &node, err));
     TRY(describe_values(node, component, err));
     TRY(pmd_read_number(node, "unitSI", &component->unit_si, err));
     const pmd_source *source = &series->reader.source;
@@ -220,7 +220,7 @@ tenlode_status tenlode_pmd_read(tenlode_pmd_series *series, const char *path, te
 {
     tenlode_node node;
 
-    TRY(locate(series, path, &node, &node, err));
+    TRY(locate(series, path, true, &node, err));
     return read_values(node, dtype, dst, count, options, err);
 }
 
@@ -231,7 +231,7 @@ tenlode_status tenlode_pmd_read_si(tenlode_pmd_series *series, const char *path,
     tenlode_node node;
     double unit_si = 1;
 
-    TRY(locate(series, path, &node, &node, err));
+    TRY(locate(series, path, true, &node, err));
     TRY(pmd_read_number(node, "unitSI", &unit_si, err));
     TRY(read_values(node, TENLODE_F64, dst, count, options, err));
     for (uint64_t i = 0; i < count && unit_si != 1; i++)
