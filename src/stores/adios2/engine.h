@@ -33,7 +33,7 @@ adios2_step_status engine_begin_reading(const engine *e, double timeout);
 /* Returns whether all went well. A writer's open step is published. */
 bool engine_close(engine *e);
 
-/* Ends a writer without publishing its open step. */
+/* Ends a folder's writer without publishing its open step. */
 void engine_abandon(engine *e);
 
 /* Makes `variable` use a codec: "name" or "name:key=value,key=value". */

@@ -124,13 +124,19 @@ static tenlode_status step_seek(store *s, uint64_t index, tenlode_error *err)
 static void writer_close(store *s)
 {
     writer *w = (writer *)s;
-    /* To close the engine would publish its open step, or tell a reader that all has come. */
-    if (is_stream(w) && w->engine.handle && w->team.is_leader)
-        stream_withdraw(w->name);
-    if (w->is_engine_in_step || w->is_broken || is_stream(w))
+    /*
+     * To close the engine would publish its open step, or tell a stream's reader that all has come.
+     * A stream's engine cannot be destroyed either: at exit, ADIOS2 would unlink a name that it has
+     * freed. It stays until the process ends.
+     */
+    if (is_stream(w) && w->engine.handle) {
+        if (w->team.is_leader)
+            stream_withdraw(w->name);
+    } else if (w->is_engine_in_step || w->is_broken) {
         engine_abandon(&w->engine);
-    else
+    } else {
         engine_close(&w->engine);
+    }
     output_close(&w->output);
     team_leave(&w->team);
     for (tensor_plan *plan = w->newest_plan; plan; plan = plan->older)

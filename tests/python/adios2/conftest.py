@@ -11,6 +11,10 @@ from steps_driver import LAYOUTS, Driver  # noqa: E402
 
 from harness import ROOT  # noqa: E402
 
+# For a build with sanitizers.
+LEAKS = Path(__file__).with_name("leaks.supp")
+os.environ.setdefault("LSAN_OPTIONS", f"suppressions={LEAKS}:print_suppressions=0")
+
 
 @pytest.fixture(params=LAYOUTS)
 def layout(request):
