@@ -32,6 +32,8 @@ static void read_corner(tenlode_node node, const tenlode_info *info, uint64_t st
         const uint64_t room = MOST_ELEMENTS / count;
         slice[axis] = (tenlode_range){start, available < room ? available : room, step};
         count *= slice[axis].count;
+        if (count == 0)
+            abort();
     }
     const tenlode_read_options options =
         TENLODE_READ_OPTIONS(.slice = slice, .slice_rank = info->rank);

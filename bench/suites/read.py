@@ -34,7 +34,9 @@ def large_values() -> np.ndarray:
 
 def write_deflated(path: Path) -> None:
     with h5py.File(path, "w") as file:
-        file.create_dataset("x", data=large_values(), chunks=(64, 4096), compression=4, shuffle=True)
+        file.create_dataset(
+            "x", data=large_values(), chunks=(64, 4096), compression=4, shuffle=True
+        )
 
 
 def write_contiguous(dtype: str, path: Path) -> None:

@@ -64,10 +64,10 @@ int main(int argc, char **argv)
 {
     if (argc != 4)
         return 2;
-    const tenlode_open_options options = TENLODE_OPEN_OPTIONS(
-            .backend = strcmp(argv[2], "direct") == 0 ? TENLODE_BACKEND_DIRECT
-                                                      : TENLODE_BACKEND_LIBHDF5,
-            .threads = (uint32_t)atoi(argv[3]));
+    const tenlode_open_options options =
+        TENLODE_OPEN_OPTIONS(.backend = strcmp(argv[2], "direct") == 0 ? TENLODE_BACKEND_DIRECT
+                                                                       : TENLODE_BACKEND_LIBHDF5,
+                             .threads = (uint32_t)atoi(argv[3]));
     tenlode_file *file = NULL;
     char path[1000];
     int rank = 0;

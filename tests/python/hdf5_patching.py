@@ -4,6 +4,7 @@ import struct
 import subprocess
 
 import h5py
+
 from harness import BUILD, program
 
 SECONDS, ADDRESS_SPACE = 3, 1 << 30

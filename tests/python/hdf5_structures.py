@@ -6,6 +6,7 @@ With a `scale` of 1 they are small enough for a fuzzer; larger ones have deeper 
 import h5py
 import numpy as np
 from h5py import h5d, h5f
+
 from hdf5_making import call, chunked, create, create_group, create_tensor
 
 STRUCTURES = []
@@ -149,6 +150,8 @@ def unfiltered_edges(path, scale):
 @structure
 def skipped_filters(path, scale):
     """LZF gives up on the chunks of noise, which their masks then say."""
-    values = np.concatenate([np.zeros(64, "<u4"), np.random.default_rng(2).integers(2**32, size=64)])
+    values = np.concatenate(
+        [np.zeros(64, "<u4"), np.random.default_rng(2).integers(2**32, size=64)]
+    )
     with create(path) as f:
         f.create_dataset("t", data=values.astype("<u4"), chunks=(32,), compression="lzf", shuffle=1)

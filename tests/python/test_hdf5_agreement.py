@@ -5,6 +5,7 @@ import os
 import h5py
 import numpy as np
 import pytest
+
 from harness import READERS, dump, run, tenlode
 from hdf5_cases import CASES, open_by_writer
 from hdf5_judge import judge_dump, judge_slices
@@ -65,7 +66,9 @@ def test_every_name_is_found_among_many_groups(tmp_path, version):
     got = run("driver_slices", path, "direct", 1, input=requests).stdout
     assert np.frombuffer(got, "i8").tolist() == order.tolist()
     for missing in ("/g0/sub/00", "/g0/sub/0/below", "/g", "/z"):
-        run("driver_slices", path, "direct", 1, input=requests + f"\n{missing} 0".encode(), status=1)
+        run(
+            "driver_slices", path, "direct", 1, input=requests + f"\n{missing} 0".encode(), status=1
+        )
 
 
 @pytest.mark.parametrize("level", [None, 1])

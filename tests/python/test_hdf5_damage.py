@@ -8,6 +8,7 @@ import h5py
 import numpy as np
 import pytest
 from h5py import h5t
+
 from harness import json_lines, tenlode
 from hdf5_cases import CASES
 from hdf5_making import create, create_tensor

@@ -8,10 +8,20 @@ import h5py
 import numpy as np
 import pytest
 from h5py import h5s, h5t
+
 from harness import READERS, dump, json_lines, tenlode
 from hdf5_cases import open_by_writer, user_block
 from hdf5_making import HAS_VERSION_2, call, chunked, create, create_tensor
-from hdf5_patching import DATATYPE, FILL, LAYOUT, PIPELINE, capped_check, header_of, message_in, patch
+from hdf5_patching import (
+    DATATYPE,
+    FILL,
+    LAYOUT,
+    PIPELINE,
+    capped_check,
+    header_of,
+    message_in,
+    patch,
+)
 
 
 @pytest.fixture
@@ -115,7 +125,9 @@ def test_an_unreadable_field_does_not_block_the_others(path):
 
 def zstd_frame(raw):
     library, frame = ctypes.CDLL("libzstd.so.1"), ctypes.create_string_buffer(len(raw) + 100)
-    size = library.ZSTD_compress(frame, ctypes.c_size_t(len(frame)), raw, ctypes.c_size_t(len(raw)), 3)
+    size = library.ZSTD_compress(
+        frame, ctypes.c_size_t(len(frame)), raw, ctypes.c_size_t(len(raw)), 3
+    )
     return frame.raw[:size]
 
 
@@ -241,6 +253,8 @@ def test_vast_unwritten_tensors_take_no_time(path, version):
         f.create_dataset("none", (side, side), "u1", chunks=(1, 1), maxshape=(None, None))
         tensor = f.create_dataset("x", (side, side), "u1", chunks=(2, 2), maxshape=(None, None))
         tensor[side - 1, 5] = 7
-        f.create_dataset("texts", (side,), h5py.string_dtype(), chunks=(1,), maxshape=(None,))[9] = "a"
+        f.create_dataset("texts", (side,), h5py.string_dtype(), chunks=(1,), maxshape=(None,))[
+            9
+        ] = "a"
     assert capped_check(path) == (0, "")
     assert get(path, "--slice", f"{side - 1}:,4:7")[2] == [0, 7, 0]

@@ -5,6 +5,7 @@ import sys
 
 import h5py
 import pytest
+
 from harness import READERS, ROOT, program
 from hdf5_judge import judge_dump
 from hdf5_patching import capped_check

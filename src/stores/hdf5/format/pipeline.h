@@ -36,7 +36,8 @@ bool pipeline_can_encode(uint32_t filter_id);
 
 /*
  * Undoes the filters whose bit in `skip_mask` is clear, which must give exactly `size` bytes.
- * With a `dst` they go there. Either way *chunk points to them, until `scratch` or `stored` changes.
+ * With a `dst` they go there. Either way *chunk points to them, until `scratch` or `stored`
+ * changes.
  */
 TENLODE_NODISCARD tenlode_status pipeline_decode(const hdf5_pipeline *pipeline, uint32_t skip_mask,
                                                  pipeline_scratch *scratch, const void *stored,

@@ -10,6 +10,7 @@
 #define MOST_BLOCKS ((8 << 20) / BLOCK_SIZE)
 #define MOST_BLOCKS_AT_RANDOM ((64 << 20) / BLOCK_SIZE)
 
+<<<<<<< ours
 #define HUGE_PAGE (2 << 20)
 
 /* Blocks are allocated many at a time, with what a lookup reads apart from their bytes. */
@@ -22,16 +23,22 @@ typedef struct block_slab {
 } block_slab;
 
 /* More memory pays once over a quarter of the recent misses are for blocks that had been here. */
+=======
+/*
+ * More memory pays once over a quarter of the recent misses are for blocks that had been here twice.
+ * Once is not enough: a listing followed by one pass over the values would fill memory for nothing.
+ */
+>>>>>>> theirs
 static bool should_grow(block_cache *cache, uint64_t number)
 {
     uint32_t *seen = &cache->seen[number % BLOCK_BUCKETS];
-    const uint32_t tag = (uint32_t)(number / BLOCK_BUCKETS) + 1;
+    const uint32_t tag = 2 * ((uint32_t)(number / BLOCK_BUCKETS) + 1); /* plus 1 from the second load */
 
-    if (*seen == tag)
+    if (*seen == tag + 1)
         cache->recurrence += cache->recurrence < 64 ? 3 : 0;
     else
         cache->recurrence -= cache->recurrence > 0;
-    *seen = tag;
+    *seen = tag + ((*seen & ~1U) == tag);
     return cache->count < FIRST_BLOCKS ||
            (cache->recurrence > 32 &&
             cache->count < (cache->is_random_access ? MOST_BLOCKS_AT_RANDOM : MOST_BLOCKS));

@@ -20,7 +20,7 @@ typedef struct cached_block {
 
 /* All zeros is an empty one. */
 typedef struct block_cache {
-    cached_block *hand; /* of the clock that chooses which block goes */
+    cached_block *hand;      /* of the clock that chooses which block goes */
     struct block_slab *slab; /* the newest */
     uint32_t count;
     uint32_t recurrence;   /* high while many misses are for blocks that were here before */

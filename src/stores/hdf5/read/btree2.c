@@ -54,7 +54,7 @@ tenlode_status btree2_open(source *s, uint64_t address, unsigned type, uint32_t 
     tree->records = cursor_length(&c, file);
     if (tree->type != type)
         return error_damaged_at(err, WHAT_HEADER, address, "indexes the wrong kind of record");
-    if (tree->record_size < least_record_size || tree->record_size > LARGEST_RECORD ||
+    if (tree->record_size == 0 || tree->record_size < least_record_size || tree->record_size > LARGEST_RECORD ||
         tree->node_size < NODE_OVERHEAD || tree->depth > BTREE2_MAX_DEPTH ||
         tree->records > file->size / tree->record_size ||
         !settle_pointer_sizes(tree, file->offset_size))
@@ -105,8 +105,8 @@ static tenlode_status scan_node(tree_pass *pass, uint64_t address, uint32_t dept
     if (size + HDF5_CHECKSUM_SIZE > tree->node_size)
         return error_damaged_at(err, WHAT, address, "has more records than fit");
     TRY(budget_spend(&pass->budget, size, WHAT, address, err));
-    TRY(source_verify(s, address, size,
-                      depth ? HDF5_MAGIC_BTREE2_INTERNAL : HDF5_MAGIC_BTREE2_LEAF, WHAT, err));
+    TRY(source_verify(s, address, size, depth ? HDF5_MAGIC_BTREE2_INTERNAL : HDF5_MAGIC_BTREE2_LEAF,
+                      WHAT, err));
 
     for (uint64_t index = 0; !pass->is_done; index++) {
         TRY(skip_passed(pass, records, count, &index, err));

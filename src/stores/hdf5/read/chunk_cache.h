@@ -9,9 +9,9 @@
 typedef struct kept_chunk {
     uint64_t tensor;
     uint64_t address;
-    uint64_t size;   /* what the cache counts it as; 0 for a free slot */
+    uint64_t size;    /* what the cache counts it as; 0 for a free slot */
     uint64_t used_in; /* the last read that needed it */
-    buffer bytes;    /* empty until the chunk is decoded */
+    buffer bytes;     /* empty until the chunk is decoded */
 } kept_chunk;
 
 /* All zeros is an empty one. */

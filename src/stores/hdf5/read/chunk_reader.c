@@ -278,8 +278,8 @@ tenlode_status chunks_read(chunk_reader *reader, source *s, const chunk_request 
                            tenlode_error *err)
 {
     const stored_tensor *tensor = request->tensor;
-    chunk_pass pass = {reader,  s, request, tensor->value, tensor->layout.chunk_size,
-                       .budget = s->file.size};
+    chunk_pass pass = {
+        reader, s, request, tensor->value, tensor->layout.chunk_size, .budget = s->file.size};
     chunk_scan scan = {tensor, request->slice, add_chunk, &pass,
                        .wants_unwritten = !sink_discards(request->sink)};
 

@@ -22,7 +22,8 @@ typedef struct chunk_place {
     uint32_t skip_mask;
 } chunk_place;
 
-/* `cell` is the chunk's position, in chunks along each axis. `place` is NULL for an unwritten one. */
+/* `cell` is the chunk's position, in chunks along each axis. `place` is NULL for an unwritten one.
+ */
 typedef tenlode_status chunk_visitor(void *context, const uint64_t *cell, const chunk_place *place,
                                      tenlode_error *err);
 

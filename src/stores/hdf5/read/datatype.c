@@ -94,8 +94,8 @@ static tenlode_status make_string(tenlode_padding padding, uint32_t charset, uin
 {
     if (padding > TENLODE_SPACE_PADDED || charset > HDF5_CHARSET_UTF8)
         return damaged_type("a string has an unknown padding or character set", err);
-    *type = type_of_string(padding, charset == HDF5_CHARSET_UTF8 ? TENLODE_UTF8 : TENLODE_ASCII,
-                           size);
+    *type =
+        type_of_string(padding, charset == HDF5_CHARSET_UTF8 ? TENLODE_UTF8 : TENLODE_ASCII, size);
     return TENLODE_OK;
 }
 
@@ -106,8 +106,8 @@ static tenlode_status parse_variable(type_parser *p, type_prefix prefix, store_t
 
     TRY(parse_type(p, type, err));
     if (kind == HDF5_VARIABLE_SEQUENCE) {
-        *type = other_type(p->depth > 1 ? prefix.size : handle_size, "variable-length sequence",
-                           false);
+        *type =
+            other_type(p->depth > 1 ? prefix.size : handle_size, "variable-length sequence", false);
         return TENLODE_OK;
     }
     /* Like libhdf5, this overlooks a wrong size where no offset depends on it. */

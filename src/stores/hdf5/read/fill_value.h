@@ -4,7 +4,8 @@
 
 #include "stores/hdf5/read/shared_message.h"
 
-/* Makes `element` what unwritten elements of `size` bytes read as, or empty if that is all zeros. */
+/* Makes `element` what unwritten elements of `size` bytes read as, or empty if that is all zeros.
+ */
 TENLODE_NODISCARD tenlode_status fill_value_read(shared_messages *shared,
                                                  const object_header *header, uint32_t size,
                                                  buffer *element, tenlode_error *err);

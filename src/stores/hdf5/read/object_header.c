@@ -32,8 +32,8 @@ static void empty_list(header_list *list)
 static inline tenlode_status note_message(object_header *header, unsigned type,
                                           header_message message, tenlode_error *err)
 {
-    const uint32_t repeated = 1U << HDF5_MESSAGE_LINK | 1U << HDF5_MESSAGE_ATTRIBUTE |
-                              1U << HDF5_MESSAGE_CONTINUATION;
+    const uint32_t repeated =
+        1U << HDF5_MESSAGE_LINK | 1U << HDF5_MESSAGE_ATTRIBUTE | 1U << HDF5_MESSAGE_CONTINUATION;
 
     if (type >= HDF5_MESSAGE_TYPES)
         return message.flags & HDF5_MESSAGE_MUST_BE_KNOWN

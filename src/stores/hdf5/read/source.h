@@ -175,7 +175,8 @@ TENLODE_NODISCARD tenlode_status source_view_verified(source *s, uint64_t addres
                                                       const char *magic, const char *what,
                                                       cursor *view, tenlode_error *err);
 
-/* For a structure that has its checksum elsewhere: whether it was verified, and a note that it is. */
+/* For a structure that has its checksum elsewhere: whether it was verified, and a note that it is.
+ */
 bool source_is_verified(const source *s, uint64_t address, uint64_t size);
 TENLODE_NODISCARD tenlode_status source_note_verified(source *s, uint64_t address, uint64_t size,
                                                       tenlode_error *err);
@@ -184,8 +185,9 @@ TENLODE_NODISCARD tenlode_status source_note_verified(source *s, uint64_t addres
  * No pass over a sound structure meets more bytes than the file has. One that starts with that
  * budget, and spends it here, therefore ends soon on nodes that are shared or form a cycle.
  */
-TENLODE_NODISCARD static inline tenlode_status
-budget_spend(uint64_t *budget, uint64_t size, const char *what, uint64_t address, tenlode_error *err)
+TENLODE_NODISCARD static inline tenlode_status budget_spend(uint64_t *budget, uint64_t size,
+                                                            const char *what, uint64_t address,
+                                                            tenlode_error *err)
 {
     if (size > *budget)
         return error_damaged_at(err, what, address, "is part of a cycle, or larger than the file");
