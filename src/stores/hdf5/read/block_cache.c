@@ -13,8 +13,8 @@
 <<<<<<< ours
 #define HUGE_PAGE (2 << 20)
 
-/* Blocks are allocated many at a time, with what a lookup reads apart from their bytes. */
-typedef struct block_slab {
+    /* Blocks are allocated many at a time, with what a lookup reads apart from their bytes. */
+    typedef struct block_slab {
     struct block_slab *older;
     uint8_t *bytes;
     uint32_t used;
@@ -25,14 +25,16 @@ typedef struct block_slab {
 /* More memory pays once over a quarter of the recent misses are for blocks that had been here. */
 =======
 /*
- * More memory pays once over a quarter of the recent misses are for blocks that had been here twice.
- * Once is not enough: a listing followed by one pass over the values would fill memory for nothing.
+ * More memory pays once over a quarter of the recent misses are for blocks that had been here
+ * twice. Once is not enough: a listing followed by one pass over the values would fill memory for
+ * nothing.
  */
 >>>>>>> theirs
 static bool should_grow(block_cache *cache, uint64_t number)
 {
     uint32_t *seen = &cache->seen[number % BLOCK_BUCKETS];
-    const uint32_t tag = 2 * ((uint32_t)(number / BLOCK_BUCKETS) + 1); /* plus 1 from the second load */
+    const uint32_t tag =
+        2 * ((uint32_t)(number / BLOCK_BUCKETS) + 1); /* plus 1 from the second load */
 
     if (*seen == tag + 1)
         cache->recurrence += cache->recurrence < 64 ? 3 : 0;

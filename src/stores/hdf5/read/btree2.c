@@ -54,9 +54,9 @@ tenlode_status btree2_open(source *s, uint64_t address, unsigned type, uint32_t 
     tree->records = cursor_length(&c, file);
     if (tree->type != type)
         return error_damaged_at(err, WHAT_HEADER, address, "indexes the wrong kind of record");
-    if (tree->record_size == 0 || tree->record_size < least_record_size || tree->record_size > LARGEST_RECORD ||
-        tree->node_size < NODE_OVERHEAD || tree->depth > BTREE2_MAX_DEPTH ||
-        tree->records > file->size / tree->record_size ||
+    if (tree->record_size == 0 || tree->record_size < least_record_size ||
+        tree->record_size > LARGEST_RECORD || tree->node_size < NODE_OVERHEAD ||
+        tree->depth > BTREE2_MAX_DEPTH || tree->records > file->size / tree->record_size ||
         !settle_pointer_sizes(tree, file->offset_size))
         return error_damaged_at(err, WHAT_HEADER, address, "impossible sizes");
     return TENLODE_OK;
