@@ -10,11 +10,10 @@
 #define MOST_BLOCKS ((8 << 20) / BLOCK_SIZE)
 #define MOST_BLOCKS_AT_RANDOM ((64 << 20) / BLOCK_SIZE)
 
-<<<<<<< ours
 #define HUGE_PAGE (2 << 20)
 
-    /* Blocks are allocated many at a time, with what a lookup reads apart from their bytes. */
-    typedef struct block_slab {
+/* Blocks are allocated many at a time, with what a lookup reads apart from their bytes. */
+typedef struct block_slab {
     struct block_slab *older;
     uint8_t *bytes;
     uint32_t used;
@@ -22,19 +21,15 @@
     cached_block blocks[];
 } block_slab;
 
-/* More memory pays once over a quarter of the recent misses are for blocks that had been here. */
-=======
 /*
  * More memory pays once over a quarter of the recent misses are for blocks that had been here
- * twice. Once is not enough: a listing followed by one pass over the values would fill memory for
- * nothing.
+ * twice. Once is not enough: a listing, then one pass over the values, would fill it for nothing.
  */
->>>>>>> theirs
 static bool should_grow(block_cache *cache, uint64_t number)
 {
     uint32_t *seen = &cache->seen[number % BLOCK_BUCKETS];
-    const uint32_t tag =
-        2 * ((uint32_t)(number / BLOCK_BUCKETS) + 1); /* plus 1 from the second load */
+    /* 1 is added to it from the second load on. */
+    const uint32_t tag = 2 * ((uint32_t)(number / BLOCK_BUCKETS) + 1);
 
     if (*seen == tag + 1)
         cache->recurrence += cache->recurrence < 64 ? 3 : 0;
