@@ -4,6 +4,8 @@
 #include "memory_file.h"
 #include "stores/hdf5/undo/undo.h"
 
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     const memory_file file = memory_file_of(data, size);

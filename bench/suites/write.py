@@ -6,7 +6,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 
-from measure import Bench
+from measure import Bench, Command
 
 ROWS, COLUMNS = 8192, 4096
 
@@ -22,7 +22,7 @@ def compare_writers(bench: Bench, job: str, values: Path, level: int, target: fl
     names = ("tenlode", "libhdf5", "tenlode, as an update")
     outputs = {name: bench.data / f"written-{i}.h5" for i, name in enumerate(names)}
     programs = ("ours_write_tensor", "libhdf5_write_tensor", "ours_write_tensor")
-    commands = {
+    commands: dict[str, Command] = {
         name: [bench.program(program), values, outputs[name], str(level)]
         for name, program in zip(names, programs, strict=True)
     }

@@ -99,10 +99,10 @@ static tenlode_dtype dtype(const char *key)
 
 static tenlode_status do_open(void)
 {
-    const tenlode_open_options options = TENLODE_OPEN_OPTIONS(
-            .flags = number("flags"), .threads = number("threads"), .backend = number("backend"),
-            .update_memory = number("update_memory"), .offset = number("offset"),
-            .size = number("size"));
+    const tenlode_open_options options =
+        TENLODE_OPEN_OPTIONS(.flags = number("flags"), .threads = number("threads"),
+                             .backend = number("backend"), .update_memory = number("update_memory"),
+                             .offset = number("offset"), .size = number("size"));
     return tenlode_open(text("name"), number("mode"), &options, &file, &error);
 }
 
@@ -139,13 +139,14 @@ static tenlode_status do_write(void)
     const tenlode_node root = tenlode_root(file);
     const tenlode_tensor tensor = {dtype("dtype"), length("shape"), numbers("shape"),
                                    elements("data")};
-    const tenlode_write_options options = TENLODE_WRITE_OPTIONS(
-            .flags = number("flags"), .slice_rank = length("slice") / 3,
-            .slice = (const tenlode_range *)numbers("slice"), .stored_dtype = dtype("stored_dtype"),
-            .byte_order = number("byte_order"), .padding = number("padding"),
-            .string_size = number("string_size"), .charset = number("charset"),
-            .layout = number("layout"), .chunk = numbers("chunk"), .fill = elements("fill"),
-            .deflate = number("deflate"));
+    const tenlode_write_options options =
+        TENLODE_WRITE_OPTIONS(.flags = number("flags"), .slice_rank = length("slice") / 3,
+                              .slice = (const tenlode_range *)numbers("slice"),
+                              .stored_dtype = dtype("stored_dtype"),
+                              .byte_order = number("byte_order"), .padding = number("padding"),
+                              .string_size = number("string_size"), .charset = number("charset"),
+                              .layout = number("layout"), .chunk = numbers("chunk"),
+                              .fill = elements("fill"), .deflate = number("deflate"));
     if (given("attr"))
         return tenlode_write_attr(root, text("path"), text("attr"), &tensor, &options, &error);
     if (tensor.data)
@@ -232,10 +233,18 @@ static tenlode_status do_limit_size(void)
 static const struct {
     const char *name;
     tenlode_status (*run)(void);
-} calls[] = {{"open", do_open},       {"commit", do_commit},         {"close", do_close},
-             {"discard", do_discard}, {"recover", do_recover},       {"write", do_write},
-             {"read", do_read},       {"make_group", do_make_group}, {"link", do_link},
-             {"remove", do_remove},   {"fault", do_fault},           {"record", do_record},
+} calls[] = {{"open", do_open},
+             {"commit", do_commit},
+             {"close", do_close},
+             {"discard", do_discard},
+             {"recover", do_recover},
+             {"write", do_write},
+             {"read", do_read},
+             {"make_group", do_make_group},
+             {"link", do_link},
+             {"remove", do_remove},
+             {"fault", do_fault},
+             {"record", do_record},
              {"limit_size", do_limit_size}};
 
 static void serve(const char *line)

@@ -1,6 +1,7 @@
 """Fixtures for all tests."""
 
 import pytest
+
 from editor import Editor
 
 

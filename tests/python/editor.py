@@ -7,6 +7,7 @@ import tempfile
 import h5py
 import numpy as np
 import pytest
+
 from harness import program
 
 READ, CREATE, REPLACE, UPDATE = range(4)
@@ -70,7 +71,9 @@ class Editor:
 
     def call(self, call, **arguments):
         request = {key: value for key, value in arguments.items() if value is not None}
-        self.process.stdin.write(json.dumps({"call": call, **request}, default=int).encode() + b"\n")
+        self.process.stdin.write(
+            json.dumps({"call": call, **request}, default=int).encode() + b"\n"
+        )
         self.process.stdin.flush()
         line = self.process.stdout.readline()
         if not line:

@@ -6,10 +6,11 @@ import os
 import struct
 import zlib
 
-import editor as api
 import h5py
 import numpy as np
 import pytest
+
+import editor as api
 from editor import Died, Editor, Refused, contents, each_writer, refused
 from harness import READERS, tenlode
 
@@ -111,7 +112,9 @@ def test_a_kill_at_every_call_of_an_update(update, kind):
     states = []
     for at in itertools.count():
         update.reset()
-        died = dies(lambda victim: change(victim, update.path, update_memory=update.memory), kind, at)
+        died = dies(
+            lambda victim: change(victim, update.path, update_memory=update.memory), kind, at
+        )
         states.append(update.settle())
         if not died:
             break

@@ -4,10 +4,11 @@ import os
 import subprocess
 import sys
 
-import editor as api
 import h5py
 import numpy as np
 import pytest
+
+import editor as api
 from editor import Editor, comparable, contents, refused, texts
 from harness import READERS, tenlode
 

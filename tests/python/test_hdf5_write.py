@@ -2,12 +2,13 @@
 
 import subprocess
 
-import editor as api
 import h5py
 import numpy as np
 import pytest
-from editor import comparable, each_writer, refused, texts
 from h5py import h5t
+
+import editor as api
+from editor import comparable, each_writer, refused, texts
 from harness import dump, program, tenlode
 
 pytestmark = [each_writer, pytest.mark.crosswise]
@@ -156,6 +157,7 @@ def test_groups_links_and_removal(editor, path):
         ("not.found", lambda: editor.remove("gone")),
         ("not.found", lambda: editor.remove("a", attr="none")),
         ("not.found", lambda: editor.write("gone", 1, attr="a")),
+        ("not.found", lambda: editor.write("a/b/größe/below", 1, attr="a")),
         ("limit", lambda: editor.link("long", target="x" * 70_000)),
         ("range", lambda: editor.write("a/b/größe", 300, stored_dtype="int8")),
     ]:

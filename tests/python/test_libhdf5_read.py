@@ -3,11 +3,12 @@
 import json
 import os
 
-import editor as api
 import h5py
 import numpy as np
 import pytest
 from h5py import h5d, h5p, h5s, h5t
+
+import editor as api
 from harness import dump, run, tenlode
 
 VALUES = np.arange(24, dtype="i4").reshape(4, 6)

@@ -3,9 +3,10 @@
 import copy
 import os
 
-import editor as api
 import numpy as np
 import pytest
+
+import editor as api
 from editor import comparable, contents, each_writer, refused
 
 DTYPES = ["bool", "int8", "uint16", "int32", "int64", "float16", "float64", "complex64", "O"]
@@ -55,7 +56,9 @@ class Model:
     def storage(self, shape):
         options = {"byte_order": self.pick([api.LITTLE, api.BIG]), "flags": 0}
         if shape and self.rng.random() < 0.6:
-            options["chunk"] = self.pick([None, [int(self.rng.integers(1, 9)) + n // 9 for n in shape]])
+            options["chunk"] = self.pick(
+                [None, [int(self.rng.integers(1, 9)) + n // 9 for n in shape]]
+            )
             options["deflate"] = self.pick([0, 1])
             options["flags"] = self.pick([0, api.GROWABLE]) | self.pick([0, api.FLETCHER32])
         return options

@@ -4,6 +4,7 @@ import subprocess
 
 import h5py
 import pytest
+
 from harness import ROOT, dump, program
 from hdf5_judge import judge_dump
 

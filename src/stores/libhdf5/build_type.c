@@ -174,7 +174,7 @@ static tenlode_status build(h5_store *s, const store_type *type, uint32_t axis, 
         return error_set(err, TENLODE_ERR_CORRUPT, "an array type has %d axes", rank);
     const hid_t stored_item = stored ? h5_temporary(s, H5Tget_super(stored)) : 0;
     H5_TRY(stored_item);
-    hid_t item;
+    hid_t item = 0;
     TRY(build(s, type, axis + (uint32_t)rank, stored_item, &item, err));
     hsize_t axes[H5S_MAX_RANK];
     for (uint32_t i = 0; i < (uint32_t)rank; i++)

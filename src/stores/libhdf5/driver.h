@@ -32,7 +32,8 @@ herr_t driver_use(hid_t access, hid_t driver, driver_files *files);
 /* The admitted file with that inode, or NULL. */
 driver_file *driver_find(driver_files *files, const struct stat *about);
 
-/* Refuses what libhdf5 would explain badly or not notice: no superblock, a fence, a writer's mark. */
+/* Refuses what libhdf5 would explain badly or not notice: no superblock, a fence, a writer's mark.
+ */
 TENLODE_NODISCARD tenlode_status driver_check_superblock(int fd, uint64_t offset, uint64_t size,
                                                          bool ignore_writer, tenlode_error *err);
 

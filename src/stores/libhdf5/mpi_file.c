@@ -151,7 +151,8 @@ static tenlode_status name_new_file(h5_store *s, tenlode_error *err)
 tenlode_status h5_mpi_prepare(h5_store *s, bool is_new, tenlode_error *err)
 {
     s->files.main_name = s->request->name;
-    TRY(h5_mpi_agree(s, h5_mpi_is_first(s) ? check_file(s->request, is_new, err) : TENLODE_OK, err));
+    TRY(h5_mpi_agree(s, h5_mpi_is_first(s) ? check_file(s->request, is_new, err) : TENLODE_OK,
+                     err));
     if (is_new)
         TRY(h5_mpi_agree(s, name_new_file(s, err), err));
     H5_TRY(H5Pset_fapl_mpio(s->file_access, communicator(s), MPI_INFO_NULL));

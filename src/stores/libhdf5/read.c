@@ -140,8 +140,8 @@ static H5T_conv_ret_t refuse_loss(H5T_conv_except_t what, hid_t from, hid_t to, 
     (void)from;
     (void)src;
     (void)dst;
-    const bool is_special = what == H5T_CONV_EXCEPT_PINF || what == H5T_CONV_EXCEPT_NINF ||
-                            what == H5T_CONV_EXCEPT_NAN;
+    const bool is_special =
+        what == H5T_CONV_EXCEPT_PINF || what == H5T_CONV_EXCEPT_NINF || what == H5T_CONV_EXCEPT_NAN;
     if (is_special && H5Tget_class(to) == H5T_FLOAT)
         return H5T_CONV_UNHANDLED;
     ((reading *)context)->is_lossy = true;

@@ -322,7 +322,8 @@ static tenlode_status check_tensor(checker *c, place at, hid_t tensor, hid_t cre
     H5_TRY(external);
     /* libhdf5 would look for it in the working folder, whatever it is told. */
     if (external && c->depth)
-        return error_set(err, TENLODE_ERR_UNSUPPORTED, "a source with external storage is not read");
+        return error_set(err, TENLODE_ERR_UNSUPPORTED,
+                         "a source with external storage is not read");
     if (external)
         return check_external(c, at, tensor, creation, external, err);
     if (H5Pget_layout(creation) != H5D_VIRTUAL)

@@ -63,7 +63,7 @@ static const uint8_t *gather(const encoder *e, uint64_t index, buffer *room)
     const chunk_slab *slab = e->slab;
     const uint8_t *elements = slab->elements;
     const size_t size = slab->element_size;
-    tenlode_range part[TENLODE_MAX_RANK];
+    tenlode_range part[TENLODE_MAX_RANK] = {{0}};
     locate(e, index, part);
     slice_runs from;
     slice_runs_init(&from, slab->rank, slab->count, part);
