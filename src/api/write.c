@@ -254,10 +254,12 @@ static tenlode_status write_attr(writing *w, const tenlode_node *at, const char 
         return error_set(err, TENLODE_ERR_ARGUMENT, "an attribute needs a name");
     if (w->options.flags & (TENLODE_WRITE_APPEND | TENLODE_WRITE_IN_PLACE) || w->options.slice)
         return error_set(err, TENLODE_ERR_ARGUMENT, "an attribute can only be written whole");
-    tenlode_node existing;
-    if (w->options.flags & TENLODE_WRITE_NEW &&
-        tenlode_find_attr(*at, path, name, &existing, NULL) == TENLODE_OK)
-        return error_set(err, TENLODE_ERR_EXISTS, "already exists");
+    if (w->options.flags & TENLODE_WRITE_NEW) {
+        tenlode_node existing;
+        const tenlode_status status = tenlode_find_attr(*at, path, name, &existing, err);
+        if (status != TENLODE_ERR_NOT_FOUND)
+            return status ? status : error_set(err, TENLODE_ERR_EXISTS, "already exists");
+    }
 
     store_type type;
     store_value described;

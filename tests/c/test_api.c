@@ -297,6 +297,20 @@ static void a_call_that_succeeds_leaves_the_error_alone(void **state)
     assert_string_equal(err.message, "untouched");
 }
 
+static void a_new_attribute_needs_proof_that_its_name_is_free(void **state)
+{
+    (void)state;
+    const tenlode_write_options only_new = TENLODE_WRITE_OPTIONS(.flags = TENLODE_WRITE_NEW);
+    const tenlode_node root = create();
+    assert_ok(tenlode_write_attr_text(root, NULL, "a", "1", &only_new, E));
+    assert_fails(tenlode_write_attr_text(root, NULL, "a", "2", &only_new, E), TENLODE_ERR_EXISTS,
+                 "attribute 'a': already exists");
+    assert_ok(tenlode_link(root, "loop", "/loop", E));
+    assert_fails(tenlode_write_attr_text(root, "loop", "a", "3", &only_new, E), TENLODE_ERR_LIMIT,
+                 "the links form a cycle");
+    tenlode_discard(root.file);
+}
+
 static void options_that_mean_nothing_here_are_refused(void **state)
 {
     (void)state;
@@ -420,6 +434,7 @@ int main(void)
         cmocka_unit_test(a_new_file_appears_only_at_its_commit),
         cmocka_unit_test(a_replacement_spares_a_file_that_another_writer_made_meanwhile),
         cmocka_unit_test(a_call_that_succeeds_leaves_the_error_alone),
+        cmocka_unit_test(a_new_attribute_needs_proof_that_its_name_is_free),
         cmocka_unit_test(options_that_mean_nothing_here_are_refused),
         cmocka_unit_test(appends_and_slices_must_fit),
         cmocka_unit_test(options_of_older_and_newer_programs_work),
