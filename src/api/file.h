@@ -43,13 +43,14 @@ struct tenlode_file {
     pthread_mutex_t store_lock; /* held for the only view, or while `fallback` is in use */
     store *fallback;            /* libhdf5, for the values that the direct reader leaves to it */
 
-    tenlode_file *owner; /* the file whose external link led here, or this one */
+    tenlode_file *owner;            /* the file whose external link led here, or this one */
+    tenlode_file *earlier_external; /* of the same owner */
 
     pthread_mutex_t lock; /* guards the rest */
     arena memory;
     map long_paths;
     map externals; /* from real paths to files */
-    buffer external_files;
+    tenlode_file *last_external;
     hand_over_count hand_overs[MOST_HAND_OVER_REASONS];
     uint32_t hand_over_reasons;
 };

@@ -227,8 +227,11 @@ void tenlode_discard(tenlode_file *file)
 {
     if (!file)
         return;
-    for (size_t i = 0; i < file->external_files.size / sizeof file; i++)
-        tenlode_discard(((tenlode_file **)file->external_files.bytes)[i]);
+    while (file->last_external) {
+        tenlode_file *external = file->last_external;
+        file->last_external = external->earlier_external;
+        tenlode_discard(external);
+    }
     if (file->fallback)
         file->fallback->ops->close(file->fallback);
     views_set_store(file, NULL);
@@ -239,7 +242,6 @@ void tenlode_discard(tenlode_file *file)
     buffer_free(&file->first_view.path);
     buffer_free(&file->changed_path);
     buffer_free(&file->encoded);
-    buffer_free(&file->external_files);
     map_free(&file->externals);
     map_free(&file->long_paths);
     arena_free(&file->memory);
@@ -252,7 +254,7 @@ static tenlode_status add_external(tenlode_file *owner, const char *real, tenlod
                                    tenlode_error *err)
 {
     map_entry *known = map_insert(&owner->externals, real, strlen(real));
-    if (!known || !buffer_reserve(&owner->external_files, sizeof owner))
+    if (!known)
         return error_memory(err);
     if (!known->value.pointer) {
         const tenlode_open_options *own = &owner->request.options;
@@ -269,7 +271,8 @@ static tenlode_status add_external(tenlode_file *owner, const char *real, tenlod
         }
         opened->owner = owner;
         known->value.pointer = opened;
-        (void)buffer_append(&owner->external_files, &opened, sizeof owner);
+        opened->earlier_external = owner->last_external;
+        owner->last_external = opened;
     }
     *out = known->value.pointer;
     return TENLODE_OK;
