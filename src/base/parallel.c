@@ -14,6 +14,7 @@ typedef struct loop {
     uint64_t count;
     atomic_uint_fast64_t next;
     atomic_uint workers;
+    cpu_set_t allowed; /* empty if it is not known */
     pthread_mutex_t failure_lock;
     uint64_t failed_index;
     tenlode_status status;
@@ -42,21 +43,39 @@ static void take_turns(loop *l, uint32_t worker)
 static void *help(void *argument)
 {
     loop *l = argument;
+    (void)sched_setaffinity(0, sizeof l->allowed, &l->allowed);
     take_turns(l, atomic_fetch_add(&l->workers, 1) + 1);
     return NULL;
+}
+
+/* A new thread can wait milliseconds behind its maker while another core idles. */
+static void avoid_this_core(loop *l, pthread_attr_t *attributes)
+{
+    const int here = sched_getcpu();
+    if (here < 0 || sched_getaffinity(0, sizeof l->allowed, &l->allowed) != 0)
+        return;
+    cpu_set_t others = l->allowed;
+    CPU_CLR((size_t)here, &others);
+    if (CPU_COUNT(&others))
+        (void)pthread_attr_setaffinity_np(attributes, sizeof others, &others);
 }
 
 /* The helpers block all signals, so that a program's handlers run on its own threads. */
 static uint32_t start_helpers(loop *l, pthread_t *helpers, uint32_t wanted)
 {
+    pthread_attr_t attributes;
+    if (pthread_attr_init(&attributes) != 0)
+        return 0;
+    avoid_this_core(l, &attributes);
     sigset_t all;
     sigset_t before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
     uint32_t started = 0;
-    while (started < wanted && pthread_create(&helpers[started], NULL, help, l) == 0)
+    while (started < wanted && pthread_create(&helpers[started], &attributes, help, l) == 0)
         started++;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_attr_destroy(&attributes);
     return started;
 }
 
