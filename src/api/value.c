@@ -213,7 +213,9 @@ tenlode_status value_describe(value *v, void *context, tenlode_error *err)
     tenlode_info *info = context;
     const store_type *type = v->type;
     const store_value *stored = v->stored;
-    memset(info, 0, offsetof(tenlode_info, shape));
+    /* Not memset(), which GCC turns into a string instruction that is slow to start. */
+    static const tenlode_info blank;
+    memcpy(info, &blank, offsetof(tenlode_info, shape));
     info->kind = v->place->attr ? TENLODE_KIND_ATTR : v->object->kind;
     info->attr_count = v->place->attr || v->place->field ? 0 : v->object->attr_count;
     if (!type)
@@ -221,7 +223,8 @@ tenlode_status value_describe(value *v, void *context, tenlode_error *err)
 
     info->dtype = type->dtype;
     info->field_count = type->field_count;
-    info->byte_order = type->big_endian ? TENLODE_BIG_ENDIAN : TENLODE_LITTLE_ENDIAN;
+    const bool is_big = type->big_endian && type->dtype != TENLODE_BOOL;
+    info->byte_order = is_big ? TENLODE_BIG_ENDIAN : TENLODE_LITTLE_ENDIAN;
     info->flavor = type->flavor;
     if (type->dtype == TENLODE_STRING) {
         info->padding = type->padding;

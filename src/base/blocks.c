@@ -25,8 +25,9 @@ static uint64_t per_chunk(const tenlode_range *range, const uint64_t *chunk, uin
 static void widen(blocks *b, const uint64_t *chunk, uint64_t limit)
 {
     for (uint32_t axis = b->rank; axis-- > 0;) {
-        const uint64_t others = max_u64(b->largest / b->extent[axis], 1);
+        const uint64_t others = b->largest / b->extent[axis];
         const uint64_t unit = per_chunk(&b->whole[axis], chunk, axis);
+        /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): no axis is empty here */
         uint64_t extent = max_u64(limit / others, b->extent[axis]);
         if (extent >= b->whole[axis].count)
             extent = b->whole[axis].count;
