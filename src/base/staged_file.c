@@ -49,8 +49,11 @@ static tenlode_status claim_name(staged_file *staged, const char *name, tenlode_
         return errno == ENOENT ? TENLODE_OK : error_system(err, errno, "cannot create");
     if (!staged->replace)
         return already_exists(err);
+    /* One that could not be resolved, such as /dev/stdout on a pipe, must not be replaced itself.
+     */
     if (S_ISLNK(facts.st_mode))
-        return TENLODE_OK;
+        return error_set(err, TENLODE_ERR_FORMAT,
+                         "is a symbolic link that leads to no regular file");
     TRY(io_open(name, O_RDWR, &staged->old_fd, NULL, err));
     return io_lock(staged->old_fd, true, err);
 }
