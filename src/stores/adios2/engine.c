@@ -305,30 +305,31 @@ adios2_type adios_type_of(tenlode_dtype dtype)
     return dtype == TENLODE_BOOL ? adios2_type_uint8_t : adios2_type_unknown;
 }
 
-#define TYPE_NAME_SIZE 64
+/* The C API knows `char` only by its name. */
+static tenlode_dtype dtype_of_unknown(const adios2_variable *variable,
+                                      const adios2_attribute *attribute)
+{
+    char name[64] = "";
+    size_t size = 0;
+    if (variable)
+        adios2_variable_type_string(name, &size, variable);
+    else
+        adios2_attribute_type_string(name, &size, attribute);
+    return strcmp(name, "char") == 0 ? TENLODE_I8 : TENLODE_OTHER;
+}
 
 tenlode_dtype dtype_of_variable(const adios2_variable *variable)
 {
     adios2_type type = adios2_type_unknown;
     adios2_variable_type(&type, variable);
-    if ((size_t)type < COUNT_OF(dtypes))
-        return dtypes[type];
-    char name[TYPE_NAME_SIZE] = "";
-    size_t size = 0;
-    adios2_variable_type_string(name, &size, variable);
-    return strcmp(name, "char") == 0 ? TENLODE_I8 : TENLODE_OTHER;
+    return (size_t)type < COUNT_OF(dtypes) ? dtypes[type] : dtype_of_unknown(variable, NULL);
 }
 
 tenlode_dtype dtype_of_attribute(const adios2_attribute *attribute)
 {
     adios2_type type = adios2_type_unknown;
     adios2_attribute_type(&type, attribute);
-    if ((size_t)type < COUNT_OF(dtypes))
-        return dtypes[type];
-    char name[TYPE_NAME_SIZE] = "";
-    size_t size = 0;
-    adios2_attribute_type_string(name, &size, attribute);
-    return strcmp(name, "char") == 0 ? TENLODE_I8 : TENLODE_OTHER;
+    return (size_t)type < COUNT_OF(dtypes) ? dtypes[type] : dtype_of_unknown(NULL, attribute);
 }
 
 bool select_box(adios2_variable *variable, uint32_t rank, const uint64_t *shape,
