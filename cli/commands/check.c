@@ -63,6 +63,25 @@ static const tenlode_entry *next_entry(checkup *c, tenlode_walk *walk)
     return entry;
 }
 
+/* A record's bytes can be sound although one of its fields cannot be decoded. */
+static void check_field_types(checkup *c, tenlode_node record)
+{
+    tenlode_error err;
+    tenlode_walk *walk;
+    if (tenlode_walk_open(record, NULL, TENLODE_WALK_FIELDS, &walk, &err) != TENLODE_OK) {
+        note_problem(c, &err);
+        return;
+    }
+    for (const tenlode_entry *field; (field = next_entry(c, walk));) {
+        if (field->info.dtype == TENLODE_RECORD)
+            check_field_types(c, field->node);
+        else if (field->info.dtype == TENLODE_OTHER &&
+                 tenlode_verify(field->node, NULL, &err) != TENLODE_OK)
+            note_problem(c, &err);
+    }
+    tenlode_walk_close(walk);
+}
+
 static void check_value(checkup *c, const tenlode_entry *entry)
 {
     tenlode_error err;
@@ -70,6 +89,8 @@ static void check_value(checkup *c, const tenlode_entry *entry)
     pulse_beat(&c->pulse, (unsigned)min_u64(seconds, LONGEST_EXTRA_SECONDS));
     if (tenlode_verify(entry->node, NULL, &err) != TENLODE_OK)
         note_problem(c, &err);
+    else if (entry->info.dtype == TENLODE_RECORD)
+        check_field_types(c, entry->node);
 }
 
 static void check_attributes(checkup *c, tenlode_node node)

@@ -266,6 +266,16 @@ def test_a_field_that_cannot_be_read_does_not_block_the_others(tmp_path):
     assert "error" in fields["link"]
 
 
+@pytest.mark.parametrize("reader", READERS)
+def test_check_names_a_field_that_cannot_be_read(tmp_path, reader):
+    dtype = np.dtype([("n", "i4"), ("inner", [("link", h5py.ref_dtype)])])
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        file.create_dataset("r", (2,), dtype)
+    done = tenlode("check", tmp_path / "a.h5", "--reader", reader, status=1)
+    assert "link': its type is not supported" in done.err
+    assert done.out.split()[-2:] == ["1", "unreadable"]
+
+
 def test_dump_streams_a_tensor_larger_than_memory(tmp_path):
     with h5py.File(tmp_path / "a.h5", "w") as file:
         file.create_dataset("x", (1 << 20, 1 << 20), "f8", chunks=(64, 64), fillvalue=7)
