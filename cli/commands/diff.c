@@ -287,8 +287,10 @@ static void print_verdict(const tenlode_diff_summary *total)
            certain, plural(certain));
     if (total->not_compared)
         printf(" and %" PRIu64 " not compared", total->not_compared);
-    printf("%s in %" PRIu64 " object%s\n", style(STYLE_PLAIN), total->objects,
-           plural(total->objects));
+    fputs(style(STYLE_PLAIN), stdout);
+    if (total->objects)
+        printf(" in %" PRIu64 " object%s", total->objects, plural(total->objects));
+    putchar('\n');
 }
 
 static int run(const arguments *args)

@@ -150,6 +150,23 @@ def test_what_cannot_be_read_is_never_equal(pair):
     assert "0 differences and 2 not compared" in tenlode("diff", *files, status=1).out
 
 
+def test_unsupported_types_without_elements_are_not_equal(pair):
+    sequences = h5py.vlen_dtype("i4"), h5py.vlen_dtype("f8")
+    files = pair(*({"empty": np.empty(0, dtype), "type": dtype} for dtype in sequences))
+    assert kinds(files) == [("/empty", "not_compared"), ("/type", "not_compared")]
+
+
+def test_a_committed_type_has_no_metrics(pair):
+    tree = {"type": np.dtype("f4"), "x": [1.0]}
+    lines = json_lines("diff", *pair(tree, tree), "--metrics", "--json")
+    assert [line["path"] for line in lines] == ["/x"]
+
+
+def test_a_path_that_one_file_lacks(pair):
+    done = tenlode("diff", *pair({"x": 1}, {"y": 1}), "x", status=1)
+    assert done.out.splitlines()[-1] == "1 difference"
+
+
 def test_the_same_damage_on_both_sides_is_no_match(tmp_path):
     file = make_with_damaged_structure(tmp_path / "a.h5")
     for path in ("a", "g", "h"):

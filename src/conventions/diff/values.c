@@ -139,8 +139,13 @@ tenlode_status diff_values(comparison *c, const place *at, const value_side side
         TRY(compare_fields(c, at, sides, 0));
         return compare_fields(c, at, sides, 1);
     }
-    const bool is_measured = (c->options.metrics || c->options.limited) && !at->attr &&
-                             !at->field && is_real(a->dtype) && is_real(b->dtype);
+    /* With no element to fail on, two unlike types would pass as the same "other". */
+    if (a->dtype == TENLODE_OTHER && b->dtype == TENLODE_OTHER && a->count == 0)
+        return diff_report(c, at, TENLODE_DIFF_NOT_COMPARED,
+                           "not compared: its type is not supported");
+    const bool is_measured = (c->options.metrics || c->options.limited) &&
+                             a->kind == TENLODE_KIND_TENSOR && !at->attr && !at->field &&
+                             is_real(a->dtype) && is_real(b->dtype);
     return a->dtype == b->dtype || is_measured ? compare_elements(c, at, sides, is_measured)
                                                : TENLODE_OK;
 }
