@@ -26,6 +26,10 @@ TENLODE_NODISCARD tenlode_status go_to_step(const arguments *args, tenlode_file 
 
 bool file_has(tenlode_file *file, uint32_t capability);
 
+/* Refuses an output that is the input, or whose extension promises what no store writes. */
+TENLODE_NODISCARD tenlode_status check_output_name(const char *input, const char *output,
+                                                   tenlode_error *err);
+
 /* Opens a new file, which appears when it is whole, and replaces an old one only with --force. */
 TENLODE_NODISCARD tenlode_status open_output(const arguments *args, const char *name,
                                              tenlode_file **file, tenlode_error *err);

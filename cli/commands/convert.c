@@ -212,7 +212,8 @@ static int run(const arguments *args)
 {
     tenlode_error err;
     tenlode_file *from;
-    if (open_input(args, args->operands[0], &from, &err) != TENLODE_OK)
+    if (check_output_name(args->operands[0], args->operands[1], &err) != TENLODE_OK ||
+        open_input(args, args->operands[0], &from, &err) != TENLODE_OK)
         return fail(&err);
     conversion c = {.args = args, .is_whole = true};
     const tenlode_status status = convert(&c, from, &err);

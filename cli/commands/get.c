@@ -40,6 +40,7 @@ static tenlode_status save(const arguments *args, const request *r, tenlode_erro
 {
     const char *name = arg_text(args, "output");
     destination to = {.path = NPY_PATH, .options = compression_options(args)};
+    TRY(check_output_name(args->operands[0], name, err));
     TRY(open_output(args, name, &to.file, err));
     return close_output(to.file, transfer_value(r->node, &r->info, &r->view, &to, err), err);
 }

@@ -182,6 +182,20 @@ def test_convert_to_npy_needs_one_tensor(tmp_path, file):
     assert np.load(tmp_path / "b.npy").tolist() == [2]
 
 
+@pytest.mark.parametrize("command", [("convert",), ("get", "x", "-o")])
+def test_an_output_must_suit_its_name_and_not_be_the_input(tmp_path, file, command):
+    def write(name, *options, status):
+        return tenlode(command[0], file, *command[1:], tmp_path / name, *options, status=status).err
+
+    make(file, {"x": [1]})
+    assert "not .CSV" in write("b.CSV", status=2)
+    assert "minmax merge" in write("b.bin", status=2)
+    assert "is the input too" in write(file.name, "--force", status=2)
+    assert list(tmp_path.iterdir()) == [file]
+    write("b.hdf5", status=0)
+    assert h5py.is_hdf5(tmp_path / "b.hdf5")
+
+
 def test_a_failed_convert_leaves_nothing(tmp_path, file):
     def limit_size():
         resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 16, 1 << 16))
