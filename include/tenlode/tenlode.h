@@ -515,7 +515,7 @@ typedef struct tenlode_write_options {
     tenlode_layout layout;
     const uint64_t *chunk; /* one extent for each axis; NULL: automatic */
     const void *fill;      /* one element of the tensor's dtype, for what is never written */
-    const char *codec;     /* an ADIOS2 operator: "name" or "name:key=value,key=value" */
+    const char *codec;     /* only for ADIOS2: an operator, "name" or "name:key=value,key=value" */
     uint32_t deflate; /* level 1 to 9, with shuffle; scalars and variable strings take no filter */
     uint32_t reserved;
 } tenlode_write_options;

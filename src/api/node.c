@@ -1,5 +1,6 @@
 #include "api/node.h"
 
+#include "base/bytes.h"
 #include "base/checked.h"
 #include "base/error.h"
 
@@ -133,7 +134,7 @@ tenlode_status path_append(buffer *path, const char *name, size_t size, tenlode_
         return error_memory(err);
     if (path->size != 1)
         path->bytes[path->size++] = '/';
-    memcpy(path->bytes + path->size, name, size);
+    copy_name(path->bytes + path->size, name, size);
     path->size += size;
     path->bytes[path->size] = 0;
     return TENLODE_OK;

@@ -95,6 +95,16 @@ static tenlode_status read_numbers(value *v, void *context, tenlode_error *err)
     return TENLODE_OK;
 }
 
+/* For a pair of floats, the way to a vector loop costs more than the work. */
+static void put_few_swapped_words(store_sink *sink, uint64_t index, const void *elements,
+                                  size_t count)
+{
+    uint8_t *dst = ((casting_sink *)sink)->dst + index * sizeof(uint32_t);
+    for (size_t at = 0; at < count * sizeof(uint32_t); at += sizeof(uint32_t))
+        store_le(dst + at, __builtin_bswap32((uint32_t)load_le((const uint8_t *)elements + at, 4)),
+                 4);
+}
+
 bool value_read_small(value *v, void *dst, size_t capacity, tenlode_error *err)
 {
     const store_type *type = v->type;
@@ -107,6 +117,10 @@ bool value_read_small(value *v, void *dst, size_t capacity, tenlode_error *err)
                                .swap_from = type->big_endian != HOST_IS_BIG_ENDIAN},
                       .dst = dst,
                       .dst_size = type->item_size};
+    if (cast_is_copy(&c.plan))
+        c.sink.direct = dst;
+    else if (type->item_size == sizeof(uint32_t))
+        c.sink.put = put_few_swapped_words;
     return value_read_stored(v, NULL, &c.sink, err) == TENLODE_OK;
 }
 

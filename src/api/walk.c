@@ -25,6 +25,7 @@ struct tenlode_walk {
     buffer levels; /* those past `depth` keep their memory for the next group */
     uint32_t depth;
     bool is_at_start;
+    bool has_ended; /* the file could not be reached, which asking again would not mend */
     bool enters_entry;
     uint64_t entries_left;
     map shared_groups; /* from ids to the nodes as which they were first met */
@@ -128,6 +129,7 @@ static tenlode_status describe_child(value *v, void *context, tenlode_error *err
     tenlode_entry *entry = &walk->entry;
     TRY(value_describe(v, &entry->info, err));
     if (walk->flags & TENLODE_WALK_VALUES && entry->info.kind == TENLODE_KIND_TENSOR &&
+        v->store == v->place->view->store &&
         value_read_small(v, walk->values, sizeof walk->values, err))
         entry->values = walk->values;
     if (entry->info.kind != TENLODE_KIND_GROUP || !(walk->flags & TENLODE_WALK_RECURSIVE))
@@ -233,7 +235,7 @@ tenlode_status tenlode_walk_next(tenlode_walk *walk, const tenlode_entry **entry
     if (!walk || !entry)
         return error_set(err, TENLODE_ERR_ARGUMENT, "tenlode_walk_next: an argument is NULL");
     *entry = walk->is_at_start ? &walk->entry : NULL;
-    if (walk->is_at_start) {
+    if (walk->is_at_start || walk->has_ended) {
         walk->is_at_start = false;
         return TENLODE_OK;
     }
@@ -246,6 +248,7 @@ tenlode_status tenlode_walk_next(tenlode_walk *walk, const tenlode_entry **entry
         status = (lists_parts ? next_part : next_link)(walk, v, &has_entry, &own);
         view_return(walk->file, v);
     }
+    walk->has_ended = !v;
     if (has_entry)
         *entry = &walk->entry;
     if (status == TENLODE_OK)

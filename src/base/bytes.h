@@ -1,4 +1,4 @@
-/* Little-endian integers at any alignment. */
+/* Little-endian integers and short copies, at any alignment. */
 #ifndef TENLODE_BASE_BYTES_H
 #define TENLODE_BASE_BYTES_H
 
@@ -22,6 +22,20 @@ static inline void store_le(void *bytes, uint64_t number, unsigned width)
 {
     const uint64_t ordered = HOST_IS_BIG_ENDIAN ? __builtin_bswap64(number) : number;
     memcpy(bytes, &ordered, width);
+}
+
+/* memcpy(), without the call for the 4 to 16 bytes that most names have. */
+static inline void copy_name(void *dst, const void *src, size_t size)
+{
+    if (size >= 8 && size <= 16) {
+        memcpy(dst, src, 8);
+        memcpy((char *)dst + size - 8, (const char *)src + size - 8, 8);
+    } else if (size >= 4 && size < 8) {
+        memcpy(dst, src, 4);
+        memcpy((char *)dst + size - 4, (const char *)src + size - 4, 4);
+    } else if (size) {
+        memcpy(dst, src, size);
+    }
 }
 
 #endif

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/bytes.h"
 #include "base/error.h"
 
 /* In `strings` stand the name and, unless the link is hard, its target and its file. */
@@ -12,11 +13,13 @@ typedef struct slot {
     tenlode_link_kind kind;
 } slot;
 
-static bool add_string(store_listing *listing, const char *text, size_t size)
+static inline bool add_string(store_listing *listing, const char *text, size_t size)
 {
-    if (!buffer_append_text(&listing->strings, text, size))
+    uint8_t *copy = buffer_extend(&listing->strings, (uint64_t)size + 1);
+    if (!copy)
         return false;
-    listing->strings.size++;
+    copy_name(copy, text, size);
+    copy[size] = 0;
     return true;
 }
 
