@@ -196,6 +196,15 @@ def test_an_output_must_suit_its_name_and_not_be_the_input(tmp_path, file, comma
     assert h5py.is_hdf5(tmp_path / "b.hdf5")
 
 
+@pytest.mark.parametrize("target", ["/proc/self/fd/1", "missing"])
+def test_force_spares_a_link_that_leads_to_no_file(tmp_path, file, target):
+    link = tmp_path / "out.npy"
+    link.symlink_to(target)
+    done = tenlode("get", make(file, {"x": [1]}), "x", "-o", link, "--force", status=2)
+    assert "symbolic link" in done.err
+    assert link.is_symlink()
+
+
 def test_a_failed_convert_leaves_nothing(tmp_path, file):
     def limit_size():
         resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 16, 1 << 16))
