@@ -68,24 +68,39 @@ static tenlode_status write_blocks(value_stream *stream, const selection *part,
     return TENLODE_OK;
 }
 
-static tenlode_status copy_record(tenlode_node from, const value_view *view, const destination *to,
-                                  tenlode_error *err)
+static int32_t note_refusal(void *context, const tenlode_error *why)
+{
+    *(tenlode_error *)context = *why;
+    return 1;
+}
+
+/* Only the value is asked for, so attributes that the target cannot hold are no obstacle. */
+static tenlode_status copy_record(tenlode_node from, bool has_attributes, const value_view *view,
+                                  const destination *to, tenlode_error *err)
 {
     if (view->part || view->as || to->attr || (to->options.flags & TENLODE_WRITE_APPEND)) {
         error_format(err, TENLODE_ERR_UNSUPPORTED,
                      "records can only be copied whole, as a new tensor: take one field instead");
         return place_at_node(from, err);
     }
-    return tenlode_copy(
-        from, NULL, tenlode_root(to->file), to->path,
-        &TENLODE_COPY_OPTIONS(.flags = to->options.flags, .deflate = to->options.deflate), err);
+    const tenlode_node root = tenlode_root(to->file);
+    tenlode_error refusal = {0};
+    const tenlode_copy_options options =
+        TENLODE_COPY_OPTIONS(.flags = to->options.flags, .deflate = to->options.deflate,
+                             .context = &refusal, .skip = has_attributes ? note_refusal : NULL);
+    TRY(tenlode_copy(from, NULL, root, to->path, &options, err));
+    tenlode_node copy;
+    if (refusal.status == TENLODE_OK || tenlode_find(root, to->path, &copy, NULL) == TENLODE_OK)
+        return TENLODE_OK;
+    *err = refusal;
+    return refusal.status;
 }
 
 tenlode_status transfer_value(tenlode_node from, const tenlode_info *info, const value_view *view,
                               const destination *to, tenlode_error *err)
 {
     if (info->dtype == TENLODE_RECORD)
-        return copy_record(from, view, to, err);
+        return copy_record(from, info->attr_count > 0, view, to, err);
     selection all;
     select_all(info->rank, info->shape, &all);
     const selection *part = view->part ? view->part : &all;

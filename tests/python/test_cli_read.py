@@ -222,6 +222,18 @@ def test_get_saves_numpy_files(tmp_path):
     assert np.load(out).astype(str).tolist() == ["a", "bc"]
 
 
+def test_get_saves_records_that_have_attributes(tmp_path):
+    table = np.array([(1, 2.5), (3, 4)], [("n", "i4"), ("v", "f4")])
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        file.create_dataset("table", data=table).attrs["unit"] = "m"
+        file.create_dataset("links", (1,), [("to", h5py.ref_dtype)]).attrs["unit"] = "m"
+    tenlode("get", tmp_path / "a.h5", "table", "-o", tmp_path / "table.npy")
+    assert np.array_equal(np.load(tmp_path / "table.npy"), table)
+    done = tenlode("get", tmp_path / "a.h5", "links", "-o", tmp_path / "links.npy", status=2)
+    assert "reference" in done.err
+    assert not (tmp_path / "links.npy").exists()
+
+
 @pytest.fixture
 def damaged(tmp_path):
     tensors = {"bad": np.zeros(20 << 20, np.uint8), "good": np.ones(1 << 20, np.uint8)}
