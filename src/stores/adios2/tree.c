@@ -294,7 +294,7 @@ tenlode_status value_copy(tree *t, bp_value *to, const bp_value *from, tenlode_e
         size += texts[i].size + 1;
     TRY(value_reserve(to, size, err));
     TRY(value_describe(t, to, from->dtype, from->rank, from->shape, err));
-    if (!texts && dense_size)
+    if (!texts && dense_size && from->elements)
         memcpy(to->elements, from->elements, dense_size);
     char *next = (char *)to->elements + dense_size;
     for (uint64_t i = 0; texts && i < from->count; i++) {
