@@ -10,6 +10,7 @@
 
 #include "base/checked.h"
 #include "base/parallel.h"
+#include "conventions/layout.h"
 #include "terminal.h"
 
 #define DEFAULT_TIMEOUT 30
@@ -138,11 +139,18 @@ tenlode_status go_to_step(const arguments *args, tenlode_file *file, tenlode_err
     }
 }
 
+tenlode_status open_for_reading(const arguments *args, const char *name, tenlode_file **file,
+                                tenlode_error *err)
+{
+    const tenlode_open_options options = input_options(args);
+    return hint_for_input(layout_open(name, TENLODE_READ, &options, LAYOUT_UNKNOWN, file, err),
+                          err);
+}
+
 tenlode_status open_input(const arguments *args, const char *name, tenlode_file **file,
                           tenlode_error *err)
 {
-    const tenlode_open_options options = input_options(args);
-    TRY(hint_for_input(tenlode_open(name, TENLODE_READ, &options, file, err), err));
+    TRY(open_for_reading(args, name, file, err));
     const tenlode_status status = go_to_step(args, *file, err);
     if (status != TENLODE_OK) {
         tenlode_discard(*file);

@@ -20,7 +20,9 @@ tenlode_status hint_for_output(tenlode_status status, tenlode_error *err);
 TENLODE_NODISCARD tenlode_status open_input(const arguments *args, const char *name,
                                             tenlode_file **file, tenlode_error *err);
 
-/* The second half of open_input(). */
+/* The two halves of open_input(). */
+TENLODE_NODISCARD tenlode_status open_for_reading(const arguments *args, const char *name,
+                                                  tenlode_file **file, tenlode_error *err);
 TENLODE_NODISCARD tenlode_status go_to_step(const arguments *args, tenlode_file *file,
                                             tenlode_error *err);
 

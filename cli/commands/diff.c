@@ -246,11 +246,8 @@ static bool next_steps(session *s)
 /* --step picks from the inputs that have steps, so that one step can stand against a plain file. */
 static tenlode_status open_both(session *s, tenlode_error *err)
 {
-    const tenlode_open_options options = input_options(s->args);
     for (int side = 0; side < 2; side++)
-        TRY(hint_for_input(
-            tenlode_open(s->args->operands[side], TENLODE_READ, &options, &s->files[side], err),
-            err));
+        TRY(open_for_reading(s->args, s->args->operands[side], &s->files[side], err));
     for (int side = 0; side < 2; side++) {
         if (file_has(s->files[side], TENLODE_HAS_STEPS) ||
             !file_has(s->files[!side], TENLODE_HAS_STEPS))

@@ -331,6 +331,16 @@ def test_unreadable_input(tmp_path, command):
         assert done.out == ""
 
 
+@pytest.mark.parametrize(
+    ("start", "taker"), [(b"OMMD\1\0\0\0", "minmax ranges"), (b"\x1c\0\0\0TFL3", "minmax embed")]
+)
+def test_a_file_for_another_command_is_named_as_such(tmp_path, start, taker):
+    file = tmp_path / "a"
+    file.write_bytes(start + bytes(64))
+    for command in (["ls", file], ["check", file], ["diff", file, file]):
+        assert f"`tenlode {taker}` takes" in tenlode(*command, status=2).err
+
+
 def test_a_file_that_a_writer_holds(mixed):
     with h5py.File(mixed, "r+"):
         assert "--ignore-writer" in tenlode("ls", mixed, status=2).err
