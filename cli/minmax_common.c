@@ -1,6 +1,8 @@
 #include "minmax_common.h"
 
 #include <string.h>
+#include <strings.h>
+#include <unistd.h>
 
 #include "files.h"
 #include "json.h"
@@ -19,9 +21,12 @@ const option range_options[] = {
 
 tenlode_minmax_rule chosen_rule(const arguments *args)
 {
-    if (arg_choice(args, "mode", 0) == TENLODE_MINMAX_MOVING_AVERAGE)
+    if (arg_choice(args, "mode", 0) == TENLODE_MINMAX_MOVING_AVERAGE) {
+        if (arg_given(args, "min-percentile") || arg_given(args, "max-percentile"))
+            report("the percentiles do not count with --mode moving_average");
         return TENLODE_MINMAX_BY_MOVING_AVERAGE((uint32_t)arg_count(args, "moving-avg-batch", 16),
                                                 (float)arg_number(args, "moving-avg-const", 0.1));
+    }
     if (!arg_given(args, "mode") &&
         (arg_given(args, "moving-avg-batch") || arg_given(args, "moving-avg-const")))
         report("the options of the moving average count only with --mode moving_average");
@@ -70,6 +75,14 @@ int load_records(const arguments *args, const char *name, tenlode_minmax **set)
     return fail_text("%s: no run has any entry", name);
 }
 
+/* Whether a new file of this name would hold HDF5, although its extension promises otherwise. */
+static bool misleads(const char *name)
+{
+    const char *extension = strrchr(name, '.');
+    return extension && strcasecmp(extension, ".bin") != 0 &&
+           check_output_name("", name, NULL) != TENLODE_OK;
+}
+
 int open_recorder(const arguments *args, tenlode_recorder **recorder)
 {
     *recorder = NULL;
@@ -80,6 +93,8 @@ int open_recorder(const arguments *args, tenlode_recorder **recorder)
     const tenlode_mode mode =
         arg_given(args, "append") ? TENLODE_UPDATE_OR_CREATE : output_mode(args);
     const char *name = arg_text(args, "output");
+    if (misleads(name) && !(mode == TENLODE_UPDATE_OR_CREATE && access(name, F_OK) == 0))
+        return fail_text("%s: name a min-max file .h5, or .bin for the raw form", name);
     tenlode_error err;
     limit_wait_for_reader(args, name);
     const tenlode_status status = tenlode_recorder_open(name, mode, &options, recorder, &err);

@@ -14,6 +14,7 @@ static const struct {
     [TENLODE_MINMAX_NO_RECORD] = {"no_record", STYLE_BAD},
     [TENLODE_MINMAX_NOT_FINITE] = {"not_finite", STYLE_BAD},
     [TENLODE_MINMAX_SURPLUS] = {"surplus", STYLE_WARNING},
+    [TENLODE_MINMAX_INVERTED] = {"inverted", STYLE_BAD},
 };
 
 static int print_lines(const tenlode_minmax_plan *plan)
@@ -66,6 +67,7 @@ static bool report_gaps(const arguments *args, const tenlode_minmax_plan *plan)
     const char *model = args->operands[0];
     const char *file = args->operands[1];
     uint64_t surplus = 0;
+    uint64_t unneeded = 0;
     bool is_complete = true;
     for (const tenlode_minmax_match *m = plan->matches; m < plan->matches + plan->match_count;
          m++) {
@@ -76,11 +78,18 @@ static bool report_gaps(const arguments *args, const tenlode_minmax_plan *plan)
         else if (m->outcome == TENLODE_MINMAX_NOT_FINITE)
             report("%s: %s: the range of '%s' is not finite (%g to %g), and is left out", file, key,
                    m->name, (double)m->min, (double)m->max);
+        else if (m->outcome == TENLODE_MINMAX_INVERTED)
+            report("%s: %s: the range of '%s' has its min above its max (%g to %g), and is left out",
+                   file, key, m->name, (double)m->min, (double)m->max);
         else if (m->outcome == TENLODE_MINMAX_SURPLUS && surplus++ < NAMED_SURPLUS)
             report("%s: %s: a surplus record: %s has no such tensor", file, key, model);
-        is_complete &=
-            m->outcome != TENLODE_MINMAX_NO_RECORD && m->outcome != TENLODE_MINMAX_NOT_FINITE;
+        unneeded += m->outcome == TENLODE_MINMAX_NOT_FLOAT && m->runs;
+        is_complete &= outcomes[m->outcome].look != STYLE_BAD;
     }
+    /* No recorder takes such a tensor, so these records are surplus too. */
+    if (unneeded)
+        report("%s: has records of %" PRIu64 " tensor%s that %s does not have as float32: is it "
+               "from another model?", file, unneeded, plural(unneeded), model);
     if (surplus)
         report("%s: %" PRIu64 " surplus record%s in all: is it from another model?", file, surplus,
                plural(surplus));
@@ -139,8 +148,8 @@ const command command_minmax_embed = {
     .summary = "write the ranges into a copy of a .circle or .tflite model",
     .operands = "MODEL FILE",
     .details = "Sets min and max of every float32 input and op output, in every subgraph, and "
-               "changes nothing else. A float32 tensor with no record, or with a range that is not "
-               "finite, is named and left as it was, and makes the exit status 1. A record of "
+               "changes nothing else. A float32 tensor with no record, or with a range that is "
+               "inverted or not finite, is named and left as it was, and makes the exit status 1. A record of "
                "something that the model lacks is a warning.",
     .uses = USES_INPUT | USES_FORCE,
     .options =

@@ -40,6 +40,7 @@ static int print_ranges(const arguments *args, const tenlode_minmax *set, table 
     const tenlode_minmax_rule rule = chosen_rule(args);
     const tenlode_minmax_series *series = NULL;
     uint64_t not_finite = 0;
+    uint64_t inverted = 0;
     for (uint64_t i = 0; (series = tenlode_minmax_at(set, i)) && !output_has_failed(); i++) {
         float min = 0;
         float max = 0;
@@ -47,6 +48,7 @@ static int print_ranges(const arguments *args, const tenlode_minmax *set, table 
         if (tenlode_minmax_range(series, &rule, &min, &max, &err) != TENLODE_OK)
             return fail(&err);
         not_finite += !isfinite(min) || !isfinite(max);
+        inverted += min > max;
         if (t)
             add_row(t, series, min, max);
         else
@@ -55,6 +57,9 @@ static int print_ranges(const arguments *args, const tenlode_minmax *set, table 
     if (not_finite)
         report("%s: the range of %" PRIu64 " tensor%s is not finite", args->operands[0], not_finite,
                plural(not_finite));
+    if (inverted)
+        report("%s: the range of %" PRIu64 " tensor%s has its min above its max", args->operands[0],
+               inverted, plural(inverted));
     return EXIT_DONE;
 }
 

@@ -135,7 +135,8 @@ typedef enum tenlode_minmax_outcome {
     TENLODE_MINMAX_NOT_FLOAT = 1,  /* a tensor of another type, which needs none */
     TENLODE_MINMAX_NO_RECORD = 2,  /* a float32 tensor that no run has */
     TENLODE_MINMAX_NOT_FINITE = 3, /* one whose range is infinite or NaN */
-    TENLODE_MINMAX_SURPLUS = 4     /* a record of something that the model lacks */
+    TENLODE_MINMAX_SURPLUS = 4,    /* a record of something that the model lacks */
+    TENLODE_MINMAX_INVERTED = 5    /* a float32 tensor whose min would be above its max */
 } tenlode_minmax_outcome;
 
 typedef struct tenlode_minmax_match {

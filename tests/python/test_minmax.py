@@ -337,6 +337,21 @@ def test_a_failed_merge_leaves_the_output_alone(tmp_path, name):
     assert out.read_bytes() == b"precious"
 
 
+def test_an_output_is_not_named_as_another_format(tmp_path):
+    runs = [{op(0): (0, 1)}]
+    source, out = write_raw(tmp_path / "in.bin", runs), tmp_path / "out.raw"
+    assert ".bin for the raw form" in tenlode("minmax", "merge", source, "-o", out, status=2).err
+    assert not out.exists()
+    tenlode("minmax", "merge", source, "-o", write_raw(out, runs), "--append")
+    assert out.read_bytes() == raw_bytes(runs * 2)
+
+
+def test_percentiles_with_the_moving_average_get_a_warning(tmp_path):
+    file = write_raw(tmp_path / "in.bin", [{op(0): (0, 1)}])
+    done = tenlode("minmax", "ranges", file, "--mode", "moving_average", "--max_percentile", 90)
+    assert "percentiles do not count" in done.err
+
+
 def test_a_format_without_groups_is_refused(tmp_path):
     file = write_raw(tmp_path / "m.bin", EXAMPLE)
     assert "use .h5 or .bin" in failure("merge", file, "-o", tmp_path / "m.npy")

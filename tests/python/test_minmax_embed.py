@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from flat_models import (
+    INT32,
     NEWER,
     bits,
     build,
@@ -81,6 +82,27 @@ def test_floats_without_a_usable_record_are_named_and_left(tmp_path):
     assert "op_1: the range of 'endless' is not finite" in messages
     tensors = decode(out)["subgraphs"][0]["tensors"]
     assert ["quantization" in each for each in tensors] == [True, False, False]
+
+
+def test_an_inverted_range_is_named_and_left(tmp_path):
+    model = build(tmp_path / "m.tflite", chain(["flat", "rising"]))
+    runs = [{input_(0): (2, 2), op(0): (i, i + 1)} for i in range(3)]
+    swapped = ("--min-percentile", 100, "--max-percentile", 0)
+    out, messages = embed(model, runs, *swapped, status=1)
+    assert "op_0: the range of 'rising' has its min above its max (2 to 1)" in messages
+    tensors = decode(out)["subgraphs"][0]["tensors"]
+    assert ["quantization" in each for each in tensors] == [True, False]
+    ranges = tenlode("minmax", "ranges", tmp_path / "records", *swapped)
+    assert "1 tensor has its min above its max" in ranges.err
+
+
+def test_a_record_of_an_integer_tensor_is_a_warning(tmp_path):
+    source = chain(["x", "y"])
+    source["subgraphs"][0]["tensors"][1]["type"] = INT32
+    model = build(tmp_path / "m.tflite", source)
+    out, messages = embed(model, [{input_(0): (0, 1), op(0): (0, 1)}])
+    assert "has records of 1 tensor that" in messages and "another model" in messages
+    assert "quantization" not in decode(out)["subgraphs"][0]["tensors"][1]
 
 
 def test_surplus_records_are_a_warning(tmp_path):

@@ -25,6 +25,8 @@ static tenlode_status add_match(planner *p, tenlode_minmax_match *match,
         match->outcome = TENLODE_MINMAX_NO_RECORD;
     if (match->outcome == TENLODE_MINMAX_MATCHED && !(isfinite(match->min) && isfinite(match->max)))
         match->outcome = TENLODE_MINMAX_NOT_FINITE;
+    if (match->outcome == TENLODE_MINMAX_MATCHED && match->min > match->max)
+        match->outcome = TENLODE_MINMAX_INVERTED;
     p->matched += match->outcome == TENLODE_MINMAX_MATCHED;
     return buffer_append(&p->matches, match, sizeof *match) ? TENLODE_OK : error_memory(err);
 }
