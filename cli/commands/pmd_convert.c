@@ -1,5 +1,6 @@
 #include <sys/stat.h>
 
+#include "base/map.h"
 #include "conventions/openpmd/pattern.h"
 #include "files.h"
 #include "pmd_input.h"
@@ -59,11 +60,17 @@ static bool is_damage(tenlode_status status)
 static tenlode_status copy_iterations(conversion *c, tenlode_error *err)
 {
     const tenlode_write_options compression = compression_options(c->in.args);
+    tenlode_pmd_info target;
     const tenlode_copy_options options =
         TENLODE_COPY_OPTIONS(.flags = compression.flags, .deflate = compression.deflate,
                              .codec = compression.codec, .context = c, .skip = skip,
                              .progress = progress);
 
+    tenlode_pmd_describe_series(c->to, &target);
+    if (c->in.count == 0 && target.encoding == TENLODE_PMD_FILE_BASED)
+        return error_set(err, TENLODE_ERR_NOT_FOUND,
+                         "%s: it has no iteration, so a file-based series would have no file",
+                         c->in.args->operands[0]);
     do {
         const tenlode_status status = tenlode_pmd_copy(c->in.series, c->to, &options, err);
         if (status != TENLODE_OK && !is_damage(status))
@@ -100,13 +107,54 @@ static void mention_older_files(conversion *c)
     pmd_places_free(&files);
 }
 
-static bool is_same_series(const char *a, const char *b)
+/* Notes a file in `seen`, and whether it was there from the other series. */
+static bool note_file(map *seen, const char *name, bool is_output, bool *is_shared)
 {
-    struct stat first;
-    struct stat second;
+    struct stat facts;
 
-    return strcmp(a, b) == 0 || (stat(a, &first) == 0 && stat(b, &second) == 0 &&
-                                 first.st_dev == second.st_dev && first.st_ino == second.st_ino);
+    if (stat(name, &facts) != 0)
+        return true;
+    const uint64_t identity[] = {facts.st_dev, facts.st_ino};
+    if (is_output)
+        *is_shared |= map_find(seen, identity, sizeof identity) != NULL;
+    return is_output || map_insert(seen, identity, sizeof identity);
+}
+
+/* A name that is faulty is left for the opening to report. False when memory runs out. */
+static bool note_files(map *seen, const char *name, bool is_output, bool *is_shared)
+{
+    pmd_pattern pattern;
+    pmd_places files = {0};
+    buffer file = {0};
+
+    if (pmd_pattern_parse(name, &pattern, NULL) != TENLODE_OK || !pattern.mark)
+        return note_file(seen, name, is_output, is_shared);
+    bool has_memory = pmd_pattern_match(&pattern, &files, NULL) != TENLODE_ERR_MEMORY;
+    for (size_t i = 0; i < pmd_place_count(&files) && has_memory; i++)
+        has_memory = pmd_pattern_expand(&pattern, pmd_place_at(&files, i), &file) &&
+                     note_file(seen, (const char *)file.bytes, is_output, is_shared);
+    pmd_places_free(&files);
+    buffer_free(&file);
+    return has_memory;
+}
+
+/* With --force, a file that both names cover would be replaced before it has been read. */
+static int check_names(const char *input, const char *output)
+{
+    map seen = {0};
+    bool is_shared = strcmp(input, output) == 0;
+    const bool has_memory =
+        note_files(&seen, input, false, &is_shared) && note_files(&seen, output, true, &is_shared);
+
+    map_free(&seen);
+    if (!has_memory)
+        return fail_text("out of memory");
+    if (is_shared)
+        return fail_text("%s: a series cannot be converted onto itself, or onto one of its files",
+                         output);
+    if (check_output_name(input, output, NULL) != TENLODE_OK)
+        return fail_text("%s: name a series .h5, .bp, .bp4, .bp5 or .sst", output);
+    return EXIT_DONE;
 }
 
 static int run(const arguments *args)
@@ -114,9 +162,8 @@ static int run(const arguments *args)
     conversion c = {0};
     tenlode_error err;
 
-    if (is_same_series(args->operands[0], args->operands[1]))
-        return fail_text("%s: a series cannot be converted onto itself", args->operands[1]);
-    if (!pmd_input_open(&c.in, args))
+    if (check_names(args->operands[0], args->operands[1]) != EXIT_DONE ||
+        !pmd_input_open(&c.in, args))
         return EXIT_FAILED;
     /* An input with nothing to give must not cost an old output. */
     (void)pmd_input_next(&c.in);

@@ -1,4 +1,5 @@
 #include "base/slice.h"
+#include "conventions/openpmd/standard.h"
 #include "json.h"
 #include "pmd_input.h"
 #include "table.h"
@@ -118,7 +119,9 @@ static tenlode_status print_components(pmd_input *in, tenlode_error *err)
 
     printf("\nIteration %" PRIu64 ":\n", in->iteration.index);
     table_begin(&rows, "llll", "component|dtype|shape|unit");
-    tenlode_status status = add_records(in, &rows, in->info.meshes_path, 2, err);
+    const char *meshes = in->info.meshes_path;
+    tenlode_status status =
+        add_records(in, &rows, strcmp(meshes, PMD_AT_TOP) == 0 ? "meshes" : meshes, 2, err);
     if (status == TENLODE_OK)
         status = add_records(in, &rows, in->info.particles_path, 4, err);
     in->is_whole &= table_end(&rows) == EXIT_DONE;

@@ -80,7 +80,8 @@ typedef struct tenlode_pmd_info {
     tenlode_format format;
     tenlode_attr_layout attr_layout;
     uint32_t is_stream;
-    const char *meshes_path; /* without its last slash; "" if the series has none */
+    /* Without the last slash; "" if the series has none. An empty meshesPath gives ".". */
+    const char *meshes_path;
     const char *particles_path;
     uint64_t reserved[8];
 } tenlode_pmd_info;

@@ -125,6 +125,7 @@ def test_convert_between_the_encodings(foreign, tmp_path):
         ("a_%T.h5", ["--encoding", "group"], "file-based"),
         ("a.h5", ["--encoding", "variable"], "only ADIOS2"),
         ("a.npz", [], "HDF5 or ADIOS2"),
+        ("a.json", [], "name a series .h5"),
         ("a_%T/b.h5", [], "not in a folder"),
         ("a_%T_%T.h5", [], "more than once"),
         ("a_%6T.h5", [], "%06T"),
@@ -135,6 +136,23 @@ def test_convert_between_the_encodings(foreign, tmp_path):
 def test_convert_refuses(foreign, tmp_path, target, options, words):
     assert words in tenlode("pmd", "convert", foreign, tmp_path / target, *options, status=2).err
     assert list(tmp_path.iterdir()) == [foreign]
+
+
+@pytest.mark.parametrize(
+    ("source", "target"),
+    [("a_%T.h5", "a_10.h5"), ("a_%T.h5", "a_%02T.h5"), ("a_10.h5", "a_%T.h5")],
+)
+def test_convert_does_not_replace_a_file_of_its_input(tmp_path, source, target):
+    drive("write", tmp_path / "a_%T.h5")
+    done = tenlode("pmd", "convert", tmp_path / source, tmp_path / target, "--force", status=2)
+    assert "one of its files" in done.err
+    assert pmd_dump(tmp_path / "a_%T.h5") == expected()
+
+
+def test_a_series_without_iterations_cannot_become_file_based(tmp_path):
+    empty = openpmd_h5py.write(tmp_path / "empty.h5", model.series([]))
+    assert "no iteration" in tenlode("pmd", "convert", empty, tmp_path / "a_%T.h5", status=2).err
+    tenlode("pmd", "convert", empty, tmp_path / "a.h5")
 
 
 def test_convert_replaces_only_with_force_and_names_older_files(foreign, tmp_path):
@@ -168,6 +186,43 @@ def test_convert_fills_in_and_carries_what_the_standard_does_not_know(tmp_path):
         assert list(file["data/4/meshes/large"].attrs["gridSpacing"]) == [1, 1]
         assert list(file["data/4/notes/words"]) == [b"a", b"bc"]
         assert list(file["extra/table"]) == [1, 2, 3]
+
+
+def test_convert_names_what_belongs_to_no_iteration(foreign, tmp_path):
+    with h5py.File(foreign, "r+") as file:
+        file["data/notes/x"] = file["data/77"] = [1, 2]
+        file["data"].attrs["total"] = 3
+    for target in ("one.h5", "out/a_%T.h5"):
+        lines = tenlode("pmd", "convert", foreign, tmp_path / target, status=1).err.splitlines()
+        assert sorted(line.split(": /data: ")[1] for line in lines) == [
+            f"{name} belongs to no iteration" for name in ("77", "attribute total", "notes")
+        ]
+        assert pmd_dump(tmp_path / target) == expected()
+
+
+@pytest.mark.parametrize("meshes_path", ["", "./"])
+def test_meshes_that_lie_in_the_iteration_itself(tmp_path, meshes_path):
+    source = tmp_path / "flat.h5"
+    with h5py.File(source, "w") as file:
+        file.attrs.update(openPMD="1.0.0", meshesPath=meshes_path, particlesPath="particles/")
+        iteration = file.create_group("data/0000000040")
+        iteration.attrs["time"] = 2.0
+        iteration["Ex"] = iteration["B/z"] = iteration["particles/e/position/x"] = [1.0, 2]
+        iteration["B"].attrs["unitDimension"] = [0.0, 1, -2, -1, 0, 0, 0]
+        iteration.create_group("rho").attrs.update(value=4.0, shape=[2])
+    row = json_lines("pmd", "ls", source, "--json")[1]
+    assert (row["iteration"], row["meshes"], row["particles"]) == (40, ["B", "Ex", "rho"], ["e"])
+    assert "meshes/B/z float64 (2) 1 kg s^-2 A^-1" in " ".join(tenlode("pmd", "ls", source).out.split())
+    values = {line["path"]: line.get("values") for line in json_lines("pmd", "dump", source)}
+    assert values["rho"] == [4, 4]
+    tenlode("pmd", "convert", source, tmp_path / "out.h5")
+    with h5py.File(tmp_path / "out.h5") as file:
+        assert file.attrs["meshesPath"] == b"meshes/"
+        assert list(file["data/40"]) == ["meshes", "particles"]
+        assert list(file["data/40/meshes"]) == ["B", "Ex", "rho"]
+        assert list(file["data/40/meshes/Ex"]) == [1, 2]
+        assert list(file["data/40/meshes/rho"].attrs["gridSpacing"]) == [1]
+    assert "meshesPath is empty" in drive("append", source, 50, status=2).err
 
 
 def test_ls(foreign):
@@ -246,8 +301,10 @@ def test_a_constant_with_a_bad_shape_is_an_error_on_its_line(foreign):
     with h5py.File(foreign, "r+") as file:
         file["data/0/meshes/level"].attrs["shape"] = np.full(3, 2**40, np.uint64)
         file["data/0/meshes/E/y"].attrs["value"] = [1, 2]
+        file.create_group("data/0/meshes/bare").attrs["value"] = 1
     errors = {
         line["path"]: line.get("error") for line in pmd_dump(foreign, "--iteration", 0, status=1)
     }
     assert "too large" in errors["meshes/level"]
     assert "one value, not 2" in errors["meshes/E/y"]
+    assert "no shape" in errors["meshes/bare"]

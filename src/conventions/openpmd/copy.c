@@ -120,7 +120,8 @@ static tenlode_status adopt_paths(copier *c, tenlode_error *err)
     if (!writer->has_fixed_paths)
         pmd_paths_free(&writer->paths);
     if (!writer->paths.meshes && theirs->meshes)
-        TRY(pmd_paths_set(&writer->paths.meshes, theirs->meshes, err));
+        TRY(pmd_paths_set(&writer->paths.meshes,
+                          pmd_has_meshes_at_top(theirs) ? "meshes" : theirs->meshes, err));
     if (!writer->paths.particles && theirs->particles)
         TRY(pmd_paths_set(&writer->paths.particles, theirs->particles, err));
     return TENLODE_OK;
@@ -244,7 +245,8 @@ static bool follow_paths(copier *c)
     const char *path = (const char *)c->source_path.bytes;
     const char *in_meshes = pmd_path_within(path, c->from->paths.meshes);
     const char *in_particles = pmd_path_within(path, c->from->paths.particles);
-    const char *start = in_meshes ? "meshes" : in_particles ? "particles" : "./";
+    const char *elsewhere = pmd_is_mesh_at_top(&c->from->paths, path) ? "meshes/" : "./";
+    const char *start = in_meshes ? "meshes" : in_particles ? "particles" : elsewhere;
     const char *rest = in_meshes ? in_meshes : in_particles ? in_particles : path;
 
     c->path.size = 0;
@@ -337,6 +339,45 @@ static tenlode_status copy_beside(copier *c, const tenlode_entry *entry, bool ha
     return tenlode_copy(entry->node, NULL, root, entry->name, &c->options, err);
 }
 
+static bool belongs_in_base(const tenlode_entry *entry, bool is_attr)
+{
+    pmd_place place;
+
+    if (is_attr)
+        return pmd_is_marker(PMD_ITERATION, entry->name);
+    return entry->info.kind != TENLODE_KIND_TENSOR &&
+           pmd_place_parse(entry->name, strlen(entry->name), &place);
+}
+
+/* Names what the iterations' parent holds besides them. Readers expect nothing else there. */
+static tenlode_status name_strays(copier *c, bool of_attrs, tenlode_error *err)
+{
+    const char *base = c->from->base;
+    tenlode_walk *walk = NULL;
+    tenlode_status status = TENLODE_OK;
+
+    TRY(tenlode_walk_open(tenlode_root(c->from->file), base,
+                          of_attrs ? TENLODE_WALK_ATTRS : TENLODE_WALK_ANY_ORDER, &walk, err));
+    while (status == TENLODE_OK) {
+        const tenlode_entry *entry = NULL;
+        status = tenlode_walk_next(walk, &entry, err);
+        /* Damage here belongs to another iteration, and is reported with that. */
+        const bool is_damaged = status != TENLODE_OK && status != TENLODE_ERR_MEMORY && status != TENLODE_ERR_IO;
+        if (is_damaged)
+            status = TENLODE_OK;
+        if (!entry || status != TENLODE_OK)
+            break;
+        if (!is_damaged && !belongs_in_base(entry, of_attrs))
+            status = excuse(c,
+                            pmd_error(err, TENLODE_ERR_UNSUPPORTED, c->from->about.name, base,
+                                      "%s%s belongs to no iteration", of_attrs ? "attribute " : "",
+                                      entry->name),
+                            err);
+    }
+    tenlode_walk_close(walk);
+    return status;
+}
+
 /*
  * Objects outside basePath go along once for each file or step of the source, and once for each
  * file of the target. `source_unit` tells the former apart.
@@ -352,6 +393,12 @@ static tenlode_status copy_outside(copier *c, uint64_t source_unit, tenlode_erro
 
     if ((!is_new_file && writer->outside_from == source_unit) || !base[1])
         return TENLODE_OK;
+    /* Later steps show the same again. */
+    if (writer->outside_from != source_unit && c->from->step == 0 &&
+        c->from->encoding != TENLODE_PMD_VARIABLE_BASED) {
+        TRY(name_strays(c, true, err));
+        TRY(name_strays(c, false, err));
+    }
     tenlode_status status = tenlode_walk_open(tenlode_root(c->from->file), NULL, 0, &walk, err);
     while (status == TENLODE_OK && (status = tenlode_walk_next(walk, &entry, err)) == TENLODE_OK &&
            entry) {

@@ -33,8 +33,8 @@ tenlode_status tenlode_pmd_find(tenlode_pmd_series *series, const char *path, te
     return locate(series, path, out != NULL, out, err);
 }
 
-/* Appends the names of a group's children, each with its NUL. */
-static tenlode_status gather_names(tenlode_node node, buffer *names, uint64_t *count,
+/* Appends the names of a group's children, each with its NUL; with `top`, only its meshes. */
+static tenlode_status gather_names(tenlode_node node, const pmd_paths *top, buffer *names, uint64_t *count,
                                    tenlode_error *err)
 {
     tenlode_walk *walk = NULL;
@@ -47,6 +47,8 @@ static tenlode_status gather_names(tenlode_node node, buffer *names, uint64_t *c
     tenlode_status status = tenlode_walk_open(node, NULL, TENLODE_WALK_CHILDREN, &walk, err);
     while (status == TENLODE_OK && (status = tenlode_walk_next(walk, &entry, err)) == TENLODE_OK &&
            entry) {
+        if (top && !pmd_is_mesh_at_top(top, entry->name))
+            continue;
         if (!buffer_append(names, entry->name, strlen(entry->name) + 1))
             status = error_at_node(err, error_memory(err), node);
         ++*count;
@@ -84,7 +86,8 @@ tenlode_status tenlode_pmd_list(tenlode_pmd_series *series, const char *path, te
         *out = NULL;
     tenlode_status status = locate(series, path, out != NULL, &node, err);
     if (status == TENLODE_OK) {
-        status = gather_names(node, &names, &count, err);
+        const bool is_top = series->scratch.size == 0 && path && pmd_path_within(path, "meshes");
+        status = gather_names(node, is_top ? &series->reader.source.paths : NULL, &names, &count, err);
     } else if (status == TENLODE_ERR_NOT_FOUND) {
         const char *real = (const char *)series->scratch.bytes;
         if (strcmp(real, "meshes") == 0 || strcmp(real, "particles") == 0 ||
@@ -147,6 +150,11 @@ static tenlode_status describe_values(tenlode_node node, tenlode_pmd_component *
     TRY(pmd_describe_constant(node, component, &is_constant, err));
     if (is_constant)
         return TENLODE_OK;
+    tenlode_node value;
+    TRY(pmd_optional(tenlode_find_attr(node, NULL, "value", &value, err), &is_constant));
+    if (is_constant)
+        return error_at_node(
+            err, error_set(err, TENLODE_ERR_TYPE, "it has a constant's value, but no shape"), node);
     return error_at_node(err, error_set(err, TENLODE_ERR_TYPE, "it is a group, not a component"),
                          node);
 }

@@ -19,7 +19,7 @@ static tenlode_status read_root_text(const pmd_source *source, const char *name,
 }
 
 /* A writer adds these attributes with its first mesh or species, which may come in any step. */
-static tenlode_status read_path(const pmd_source *source, const char *name, char **path,
+static tenlode_status read_path(const pmd_source *source, const char *name, const char *if_empty, char **path,
                                 tenlode_error *err)
 {
     char *text = NULL;
@@ -27,15 +27,17 @@ static tenlode_status read_path(const pmd_source *source, const char *name, char
     if (*path)
         return TENLODE_OK;
     TRY(read_root_text(source, name, &text, err));
-    const tenlode_status status = text ? pmd_paths_set(path, text, err) : TENLODE_OK;
+    tenlode_status status = text ? pmd_paths_set(path, text, err) : TENLODE_OK;
+    if (status == TENLODE_OK && text && !*path && if_empty && !(*path = strdup(if_empty)))
+        status = error_memory(err);
     tenlode_free(text);
     return error_place(err, status, source->about.name, name);
 }
 
 static tenlode_status read_paths(pmd_source *source, tenlode_error *err)
 {
-    TRY(read_path(source, "meshesPath", &source->paths.meshes, err));
-    return read_path(source, "particlesPath", &source->paths.particles, err);
+    TRY(read_path(source, "meshesPath", PMD_AT_TOP, &source->paths.meshes, err));
+    return read_path(source, "particlesPath", NULL, &source->paths.particles, err);
 }
 
 static tenlode_status check_version(const pmd_source *source, const char *version,

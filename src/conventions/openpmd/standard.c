@@ -81,6 +81,18 @@ const char *pmd_path_within(const char *path, const char *folder)
     return is_within ? path + size : NULL;
 }
 
+bool pmd_has_meshes_at_top(const pmd_paths *paths)
+{
+    return paths->meshes && strcmp(paths->meshes, PMD_AT_TOP) == 0;
+}
+
+bool pmd_is_mesh_at_top(const pmd_paths *paths, const char *path)
+{
+    return pmd_has_meshes_at_top(paths) && *path && *path != '/' &&
+           !pmd_path_within(path, paths->particles) &&
+           !(paths->particles && pmd_path_within(paths->particles, path));
+}
+
 const char *pmd_real_path(const pmd_paths *paths, const char *path, buffer *real)
 {
     const char *rest = path ? path : "";
@@ -89,7 +101,7 @@ const char *pmd_real_path(const pmd_paths *paths, const char *path, buffer *real
     const char *start = *rest == '/' ? "/" : "";
 
     if (in_meshes) {
-        start = paths->meshes;
+        start = pmd_has_meshes_at_top(paths) ? "" : paths->meshes;
         rest = in_meshes;
     } else if (in_particles) {
         start = paths->particles;
@@ -121,6 +133,8 @@ pmd_role pmd_role_of(const pmd_paths *paths, const char *path)
         return PMD_ITERATION;
     if (strcmp(path, "/") == 0)
         return PMD_SERIES;
+    if (pmd_is_mesh_at_top(paths, path))
+        return role_at_depth(path, meshes + 1, COUNT_OF(meshes) - 1);
     const char *rest = pmd_path_within(path, paths->meshes);
     if (rest)
         return role_at_depth(rest, meshes, COUNT_OF(meshes));

@@ -34,6 +34,14 @@ typedef struct pmd_paths {
     char *particles;
 } pmd_paths;
 
+/* Stands for an empty meshesPath, with which all but the particles are meshes. */
+#define PMD_AT_TOP "."
+
+bool pmd_has_meshes_at_top(const pmd_paths *paths);
+
+/* Whether a real path is that of a mesh, or lies within one, in such a series. */
+bool pmd_is_mesh_at_top(const pmd_paths *paths, const char *path);
+
 /* Replaces *path with a tidy copy of `given`, which must stay within the iteration. */
 TENLODE_NODISCARD tenlode_status pmd_paths_set(char **path, const char *given, tenlode_error *err);
 

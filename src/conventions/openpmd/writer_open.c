@@ -91,6 +91,10 @@ static tenlode_status study_layout(tenlode_pmd_series *series, const pmd_source 
 
     if (strcmp(source->base, "/data") != 0)
         return error_set(err, TENLODE_ERR_UNSUPPORTED, "its iterations are not in /data");
+    if (pmd_has_meshes_at_top(&source->paths))
+        return error_set(err, TENLODE_ERR_UNSUPPORTED,
+                         "its meshesPath is empty: `tenlode pmd convert` makes a series that can "
+                         "be updated");
     if (!series->pattern.mark && source->encoding == TENLODE_PMD_FILE_BASED)
         return error_set(err, TENLODE_ERR_ARGUMENT,
                          "it is one file of a file-based series: name them all, with %%T");
