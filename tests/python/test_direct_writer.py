@@ -108,3 +108,54 @@ def test_strings_of_every_length_can_be_replaced(tmp_path):
         file["s"][::3] = want[::3]
     with h5py.File(path) as file:
         assert list(file["s"]) == want
+
+
+@pytest.mark.parametrize("dtype", ["<i4", "S3", "V5", "<f8"])
+def test_the_smallest_headers_can_grow(tmp_path, dtype):
+    def fill(file):
+        file["described"] = file["used"] = np.dtype(dtype)
+
+    path = rewritten(tmp_path, fill)
+    with h5py.File(path, "r+") as file:
+        file["described"].attrs["about"] = 7
+        file.create_dataset("tensor", (2,), file["used"])
+    with h5py.File(path) as file:
+        assert file["described"].attrs["about"] == 7
+        assert file["described"].dtype == file["used"].dtype == file["tensor"].dtype == dtype
+    tenlode("check", path, "--reader", "direct")
+
+
+@pytest.mark.parametrize("owner", ["group", "tensor"])
+@pytest.mark.parametrize("change", ["add", "remove"])
+def test_a_header_past_64_kib_can_be_emptied(tmp_path, owner, change):
+    want = {f"a{i}": [i] * 2000 for i in range(12)}
+
+    def fill(file):
+        file.create_group("group").attrs.update(want)
+        file.create_dataset("tensor", data=5).attrs.update(want)
+
+    path = rewritten(tmp_path, fill)
+    with h5py.File(path, "r+", libver=V18) as file:
+        if change == "add":
+            file[owner].attrs["more"] = want["more"] = [1]
+        else:
+            for name in list(want)[1:]:
+                del file[owner].attrs[name], want[name]
+    with h5py.File(path) as file:
+        assert {name: list(values) for name, values in file[owner].attrs.items()} == want
+        assert file["tensor"][()] == 5
+    tenlode("check", path, "--reader", "direct")
+
+
+def test_the_longest_opaque_tag_is_kept(tmp_path):
+    datatype = h5py.h5t.create(h5py.h5t.OPAQUE, 2)
+    datatype.set_tag(b"t" * 248)
+    space = h5py.h5s.create_simple((1,))
+    path = rewritten(tmp_path, lambda file: h5py.h5d.create(file.id, b"x", datatype, space))
+    with h5py.File(path) as file:
+        assert file["x"].id.get_type().get_tag() == b"t" * 248
+
+
+def test_a_hard_link_stores_no_kind(tmp_path):
+    path = rewritten(tmp_path, lambda file: file.create_group("name"))
+    assert b"\x01\x10\x01\x04name" in path.read_bytes()

@@ -6,7 +6,8 @@
 /* Version 3 has no padding after names, and only the types that hold others differ in it. */
 enum { PLAIN_VERSION = 1, PACKED_VERSION = 3 };
 
-#define LONGEST_OPAQUE_TAG 247
+/* Its padded length must fit in 8 bits. As in libhdf5, a tag that needs no padding has no NUL. */
+#define LONGEST_OPAQUE_TAG 248
 
 static void pack_head(packer *p, uint32_t version, uint32_t class, uint32_t bits, uint64_t size)
 {

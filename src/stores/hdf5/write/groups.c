@@ -73,10 +73,11 @@ static void add_link(header *h, const name_tree *t, const name_node *n)
     const char *name = names_text(t, n);
     const bool is_soft = n->kind == TENLODE_KIND_LINK;
     const size_t start = message_begin(h, HDF5_MESSAGE_LINK, 0);
-    const uint8_t head[] = {1, HDF5_LINK_HAS_KIND | HDF5_LINK_HAS_CHARSET,
-                            is_soft ? HDF5_LINK_SOFT : HDF5_LINK_HARD, HDF5_CHARSET_UTF8,
-                            (uint8_t)strlen(name)};
-    pack_bytes(p, head, sizeof head);
+    /* IV.A.2.g: the kind of a hard link is never stored. */
+    pack_uint(p, 1 | (HDF5_LINK_HAS_CHARSET | (is_soft ? HDF5_LINK_HAS_KIND : 0U)) << 8, 2);
+    if (is_soft)
+        pack_uint(p, HDF5_LINK_SOFT, 1);
+    pack_uint(p, HDF5_CHARSET_UTF8 | strlen(name) << 8, 2);
     pack_bytes(p, name, strlen(name));
     if (is_soft) {
         pack_uint(p, strlen(names_target(t, n)), 2);

@@ -15,6 +15,9 @@
 
 #define ATTR_INFO_SIZE (MESSAGE_HEAD + 2 + 2 * WORD)
 
+/* libhdf5 takes it that any header has room for a continuation message, and overruns a smaller. */
+#define SMALLEST_HEADER (MESSAGE_HEAD + 2 * WORD)
+
 /* libhdf5's defaults for when attributes move to dense storage, and back. */
 #define MOST_COMPACT_ATTRS 8
 #define FEWEST_DENSE_ATTRS 6
@@ -167,9 +170,9 @@ tenlode_status header_status(const header *h, tenlode_error *err)
     return TENLODE_OK;
 }
 
-static void pack_prefix(packer *p, const header *h)
+static void pack_prefix(packer *p, const header *h, size_t padding)
 {
-    const uint64_t size = h->messages.data.size + (h->attr_count ? ATTR_INFO_SIZE : 0);
+    const uint64_t size = h->messages.data.size + padding + (h->attr_count ? ATTR_INFO_SIZE : 0);
     const unsigned width_log = size >> 16 ? 2 : size >> 8 ? 1 : 0;
     /* libhdf5 changes to dense storage only when the count is exactly at the header's limit. */
     const bool has_phases = h->attr_count > MOST_COMPACT_ATTRS;
@@ -195,12 +198,17 @@ tenlode_status header_write(const header *h, bool is_continuation, output *out, 
                             header_block *block, tenlode_error *err)
 {
     TRY(header_status(h, err));
+    const size_t padding = h->messages.data.size < SMALLEST_HEADER ? SMALLEST_HEADER : 0;
     pack_reset(scratch);
     if (is_continuation)
         pack_bytes(scratch, HDF5_MAGIC_CONTINUATION, HDF5_MAGIC_SIZE);
     else
-        pack_prefix(scratch, h);
+        pack_prefix(scratch, h, padding);
     pack_bytes(scratch, h->messages.data.bytes, h->messages.data.size);
+    if (padding) {
+        pack_uint(scratch, HDF5_MESSAGE_NIL | (padding - MESSAGE_HEAD) << 8, MESSAGE_HEAD);
+        pack_zeros(scratch, padding - MESSAGE_HEAD);
+    }
     TRY(pack_status(scratch, err));
     pack_uint(scratch, hdf5_lookup3(scratch->data.bytes, scratch->data.size), HDF5_CHECKSUM_SIZE);
     *block = (header_block){output_end(out), (uint32_t)scratch->data.size};
