@@ -155,3 +155,17 @@ def skipped_filters(path, scale):
     )
     with create(path) as f:
         f.create_dataset("t", data=values.astype("<u4"), chunks=(32,), compression="lzf", shuffle=1)
+
+
+@structure
+def shuffle_without_a_size(path, scale):
+    """What libhdf5 1.10.8 makes of shuffled variable strings: every chunk skips the filter."""
+    with create(path) as f:
+        texts = f.create_dataset("g/t", (5,), h5py.string_dtype(), chunks=(2,), shuffle=True)
+        has_size = bool(texts.id.get_create_plist().get_filter(0)[2])
+    if has_size:
+        content = bytearray(path.read_bytes())
+        content[content.index(b"shuffle\0") - 2] = 0
+        path.write_bytes(content)
+    with h5py.File(path, "r+") as f:
+        f["g/t"][:] = ["a", "bc", "", "def", "g"]

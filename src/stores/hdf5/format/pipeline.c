@@ -110,6 +110,8 @@ static tenlode_status undo_filter(hdf5_filter filter, pipeline_scratch *scratch,
 {
     switch (filter.id) {
     case HDF5_FILTER_SHUFFLE:
+        if (filter.parameter == 0)
+            return error_set(err, TENLODE_ERR_CORRUPT, "is shuffled by elements of no size");
         if (in.size > *size)
             return error_set(err, TENLODE_ERR_CORRUPT, "holds %zu bytes, not %zu", in.size, *size);
         hdf5_unshuffle(out, in.bytes, in.size, filter.parameter);

@@ -34,8 +34,9 @@ static bool decode_filter(cursor *c, unsigned version, stored_pipeline *pipeline
     cursor values = cursor_part(c, 4 * value_count);
     cursor_skip(c, version == 1 && value_count % 2 ? 4 : 0);
 
+    /* For variable-length types, libhdf5 may give a shuffle no size. Each chunk then skips it. */
     const uint32_t parameter = cursor_u32(&values);
-    if (c->overrun || id == 0 || (id == HDF5_FILTER_SHUFFLE && parameter == 0))
+    if (c->overrun || id == 0)
         return false;
     pipeline->steps.filters[pipeline->steps.count++] = (hdf5_filter){id, parameter};
     pipeline->flags |= id == HDF5_FILTER_DEFLATE      ? TENLODE_FILTER_DEFLATE
