@@ -1,5 +1,6 @@
 """Damaged files get a message, soon. TENLODE_DAMAGED sets how many random ones are tried."""
 
+import ctypes
 import os
 import struct
 import zlib
@@ -11,7 +12,7 @@ from h5py import h5t
 
 from harness import json_lines, tenlode
 from hdf5_cases import CASES
-from hdf5_making import create, create_tensor
+from hdf5_making import LIBHDF5, create, create_group, create_tensor
 from hdf5_patching import (
     ATTRIBUTE,
     CONTINUATION,
@@ -104,6 +105,8 @@ def test_the_address_of_a_tensor_like_the_last_one(path):
 
 CHUNKS = {"chunks": (4,), "maxshape": (None,)}
 TEXTS = {"data": ["some text"], "dtype": h5py.string_dtype()}
+GAPPED_TYPE = {"names": ["early", "late"], "formats": ["S16", "S16"], "offsets": [0, 24]}
+GAPPED = {"data": np.zeros(2, GAPPED_TYPE)}
 
 # Each is: how /x is made, a message of it or a signature, an offset there, bytes, and the cause.
 DEFECTS = {
@@ -123,6 +126,8 @@ DEFECTS = {
     "chunk_too_large": (CHUNKS, LAYOUT, 11, number(2**31, 4), "chunks have more than"),
     "fill_of_wrong_size": ({**CHUNKS, "fillvalue": 1}, FILL, 4, b"\x03", "fill value"),
     "too_many_filters": ({"shuffle": True}, PIPELINE, 1, b"\x21", "filter pipeline"),
+    "shuffle_of_no_size": ({"shuffle": True}, PIPELINE, 24, b"\0", "elements of no size"),
+    "fields_overlap": (GAPPED, b"late\0\0\0\0", 8, b"\x08", "over another"),
     "lost_filters": ({"compression": 1}, PIPELINE, 1, b"\0", "wrong size"),
     "attribute_cut_short": ({}, ATTRIBUTE, 2, b"\xff", "damaged attribute"),
     "chunk_off_the_grid": (CHUNKS, b"TREE\1", 32, b"\x01", "off the grid"),
@@ -166,6 +171,18 @@ def test_damage_above_the_tensors(path, signature, offset, replacement, cause):
     make_tensor(path)
     patch(path, find(path, signature) + offset, replacement)
     assert_damaged(path, cause)
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"), [(b"ACMEdisk", "file driver ACMEdisk"), (bytes(8), "unknown driver")]
+)
+def test_a_foreign_file_driver_is_no_damage(path, name, cause):
+    with create(path) as f:
+        block = f.create_dataset("x", data=np.frombuffer(bytes(8) + name, "u1")).id.get_offset()
+    patch(path, 48, number(block))
+    assert cause in capped_check(path)[1]
+    if any(name):
+        assert json_lines("get", path, "x", "--json")[0]["values"][8:] == list(name)
 
 
 @pytest.mark.parametrize("kept", [10, 50, 500, -1])
@@ -212,6 +229,53 @@ def test_types_nested_past_the_limit(path):
     with create(path) as f:
         create_tensor(f, "x", datatype, (1,))
     assert_damaged(path, "nested more than 32 deep")
+
+
+@pytest.mark.parametrize("kind", ["link", "attribute"])
+def test_records_that_all_share_one_long_name(path, kind):
+    count = 21
+    record_size, id_start, id_end = (11, 4, 11) if kind == "link" else (17, 0, 8)
+    with create(path, NEW) as f:
+        group = create_group(f, "group", most_compact=0)
+        for name in ["n" * 60000, *map(str, range(count - 1))]:
+            (group if kind == "link" else group.attrs)[name] = 1
+    leaf = find(path, b"BTLF\0" + (b"\5" if kind == "link" else b"\x08"))
+    node = bytearray(path.read_bytes()[leaf : leaf + 6 + count * record_size])
+    ids = [slice(at + id_start, at + id_end) for at in range(6, len(node), record_size)]
+    huge = next(node[each] for each in ids if node[each][0] == 0x10)
+    for each in ids:
+        node[each] = huge
+    checksum = LIBHDF5.H5_checksum_lookup3(bytes(node), ctypes.c_size_t(len(node)), 0)
+    patch(path, leaf, node + number(checksum % 2**32, 4))
+    assert_damaged(path, f"{kind} list", "larger than the file")
+
+
+def make_strings_in(path, collections, handles):
+    """/x holds empty strings, each the first object at an offset in the bytes `collections`."""
+    with create(path) as f:
+        heap = f.create_dataset("heap", data=np.frombuffer(collections, "u1")).id.get_offset()
+        start = f.create_dataset(
+            "x", data=[""] * len(handles), dtype=TEXTS["dtype"]
+        ).id.get_offset()
+    patch(path, start, b"".join(struct.pack("<IQI", 0, heap + at, 1) for at in handles))
+
+
+def test_strings_that_go_round_many_full_collections(path):
+    objects = np.zeros((65535, 2), "<u8")
+    objects[:, 0] = np.arange(1, 65536)
+    collection = b"GCOL\1\0\0\0" + number(1 << 20) + objects.tobytes()
+    make_strings_in(path, collection * 12, [i % 12 << 20 for i in range(50000)])
+    assert capped_check(path) == (0, "")
+
+
+def test_collections_inside_one_another(path):
+    """Each has an empty string, and a second one that holds all the later collections."""
+    nested = b""
+    for _ in range(100):
+        inner = struct.pack("<QQQQ", 1, 0, 2, len(nested)) + nested
+        nested = b"GCOL\1\0\0\0" + number(16 + len(inner)) + inner
+    make_strings_in(path, nested, range(0, len(nested), 48))
+    assert_damaged(path, "/x", "overlaps another")
 
 
 def test_a_slice_reads_only_its_own_chunks_and_index_nodes(path):

@@ -25,6 +25,7 @@ typedef struct attribute_pass {
     attribute_reader *attrs;
     const object_header *header;
     store_listing *listing;
+    uint64_t budget; /* for the names of a listing, which many records could share */
     tenlode_text name;
     uint32_t hash;
     bool found;
@@ -123,6 +124,12 @@ tenlode_status attributes_count(source *s, const object_header *header, uint64_t
     return TENLODE_OK;
 }
 
+static tenlode_status list_name(attribute_pass *pass, tenlode_text name, tenlode_error *err)
+{
+    TRY(budget_spend(&pass->budget, name.size, "attribute list", pass->header->address, err));
+    return listing_add_name(pass->listing, name.bytes, (size_t)name.size, 0, err);
+}
+
 static tenlode_status list_record(void *context, cursor record, bool *is_done, tenlode_error *err)
 {
     attribute_pass *pass = context;
@@ -130,13 +137,13 @@ static tenlode_status list_record(void *context, cursor record, bool *is_done, t
 
     *is_done = false;
     TRY(view_dense(pass, record, LONGEST_START, &name, err));
-    return listing_add_name(pass->listing, name.bytes, (size_t)name.size, 0, err);
+    return list_name(pass, name, err);
 }
 
 tenlode_status attributes_list(attribute_reader *attrs, const object_header *header,
                                store_listing *listing, tenlode_error *err)
 {
-    attribute_pass pass = {attrs, header, listing, .found = false};
+    attribute_pass pass = {attrs, header, listing, .budget = attrs->shared->source->file.size};
     dense_storage dense;
 
     listing->is_sorted = false;
@@ -147,7 +154,7 @@ tenlode_status attributes_list(attribute_reader *attrs, const object_header *hea
     for (size_t i = 0; i < header_list_count(&header->attrs); i++) {
         tenlode_text name;
         TRY(view_compact(&pass, i, &name, err));
-        TRY(listing_add_name(listing, name.bytes, (size_t)name.size, 0, err));
+        TRY(list_name(&pass, name, err));
     }
     return TENLODE_OK;
 }

@@ -1,5 +1,7 @@
 #include "stores/hdf5/read/datatype.h"
 
+#include <stdlib.h>
+
 #include "base/dtype.h"
 #include "stores/hdf5/read/global_heap.h"
 
@@ -205,11 +207,33 @@ static tenlode_status parse_field(type_parser *p, type_prefix prefix, store_fiel
     return rank ? add_axes(p, rank, shape, type, err) : TENLODE_OK;
 }
 
+static int compare_spans(const void *a, const void *b)
+{
+    const uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
+    return (left > right) - (left < right);
+}
+
+/* Fields come in any order. A copy puts pointers in those of strings, so none may share a byte. */
+static tenlode_status check_spans(type_parser *p, const store_field *fields, uint32_t count,
+                                  uint32_t record_size, tenlode_error *err)
+{
+    uint64_t *spans = arena_alloc(p->memory, (count + 1) * sizeof *spans);
+    if (!spans)
+        return error_memory(err);
+    for (uint32_t i = 0; i < count; i++)
+        spans[i] = (uint64_t)fields[i].offset << 32 | fields[i].type->size;
+    qsort(spans, count, sizeof *spans, compare_spans);
+    spans[count] = (uint64_t)record_size << 32;
+    for (uint32_t i = 0; i < count; i++)
+        if ((spans[i] >> 32) + (uint32_t)spans[i] > spans[i + 1] >> 32)
+            return damaged_type("a field lies outside its record, or over another", err);
+    return TENLODE_OK;
+}
+
 static tenlode_status parse_compound(type_parser *p, type_prefix prefix, store_type *type,
                                      tenlode_error *err)
 {
     const uint32_t count = prefix.bits & 0xffff;
-    uint64_t total = 0;
 
     if (count > p->c.left / SHORTEST_TYPE)
         return damaged_type("cut short", err);
@@ -217,12 +241,9 @@ static tenlode_status parse_compound(type_parser *p, type_prefix prefix, store_t
     store_type *types = arena_alloc(p->memory, (count + 1) * sizeof *types);
     if (!fields || !types)
         return error_memory(err);
-    for (uint32_t i = 0; i < count; i++) {
+    for (uint32_t i = 0; i < count; i++)
         TRY(parse_field(p, prefix, &fields[i], &types[i], err));
-        total += types[i].size;
-        if ((uint64_t)fields[i].offset + types[i].size > prefix.size || total > prefix.size)
-            return damaged_type("a field lies outside its record, or over another", err);
-    }
+    TRY(check_spans(p, fields, count, prefix.size, err));
     *type = (store_type){.dtype = TENLODE_RECORD,
                          .size = prefix.size,
                          .item_size = prefix.size,

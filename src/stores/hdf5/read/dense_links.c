@@ -9,6 +9,9 @@
 #define LINK_ID_SIZE 7
 #define RECORD_SIZE (4 + LINK_ID_SIZE)
 
+/* How many times larger than the file the names in a filtered heap may be: deflate's best. */
+#define MOST_INFLATION 1032
+
 typedef struct link_search {
     source *source;
     fractal_heap *heap;
@@ -108,23 +111,24 @@ static void sort_by_offset(uint64_t *ids, size_t count, unsigned byte)
  * The heap has the links about in the order they were made, and so are their objects in the file.
  * Going by that rather than by hash reads both from start to end.
  */
-static tenlode_status gather_ids(source *s, const dense_storage *dense, buffer *ids,
-                                 tenlode_error *err)
+static tenlode_status gather_ids(source *s, const dense_storage *dense, uint64_t budget,
+                                 buffer *ids, tenlode_error *err)
 {
     btree2 names;
 
     TRY(btree2_open(s, dense->names, HDF5_BTREE2_LINK_NAMES, RECORD_SIZE, &names, err));
-    if (!buffer_reserve(ids, names.records * sizeof(uint64_t)))
+    const uint64_t size = (1 + names.records) * sizeof(uint64_t);
+    if (!buffer_reserve(ids, size) || !buffer_append(ids, &budget, sizeof budget))
         return error_memory(err);
     TRY(btree2_scan(s, &names, &(btree2_search){ids, NULL, gather_id}, err));
-    if (ids->size != names.records * sizeof(uint64_t))
+    if (ids->size != size)
         return error_damaged_at(err, "B-tree header", dense->names, "miscounts its links");
     if (names.records > 32)
-        sort_by_offset((uint64_t *)ids->bytes, (size_t)names.records, 4);
+        sort_by_offset((uint64_t *)ids->bytes + 1, (size_t)names.records, 4);
     return TENLODE_OK;
 }
 
-/* `resume` holds the ids that are left, and the next one is the last. */
+/* `resume` holds a budget for the names, then the ids that are left. The next one is the last. */
 tenlode_status dense_links_list(source *s, const dense_storage *dense, fractal_heap *heap,
                                 store_listing *listing, tenlode_error *err)
 {
@@ -133,12 +137,18 @@ tenlode_status dense_links_list(source *s, const dense_storage *dense, fractal_h
     listing->is_sorted = false;
     TRY(fractal_heap_open(s, dense->heap, heap, err));
     if (ids->size == 0)
-        TRY(gather_ids(s, dense, ids, err));
-    for (size_t added = 0; ids->size && added < LINKS_PER_BATCH; added++) {
+        TRY(gather_ids(s, dense, s->file.size * (heap->pipeline.steps.count ? MOST_INFLATION : 1),
+                       ids, err));
+    uint64_t *budget = (uint64_t *)ids->bytes;
+    for (size_t added = 0; ids->size > sizeof *budget && added < LINKS_PER_BATCH; added++) {
         store_link link;
         ids->size -= sizeof(uint64_t);
         TRY(read_link(s, heap, *(const uint64_t *)(ids->bytes + ids->size), &link, err));
+        TRY(budget_spend(budget, link.name.size + link.target.size + link.target_file.size,
+                         "link list", dense->heap, err));
         TRY(listing_add(listing, &link, err));
     }
+    if (ids->size == sizeof *budget)
+        ids->size = 0;
     return TENLODE_OK;
 }

@@ -4,9 +4,10 @@
 
 #define WHAT "global heap"
 
-/* Past either of these, all collections are forgotten. */
+/* Past either of these, doubled as needed, all collections are forgotten. */
 #define MOST_OBJECTS (1 << 19)
 #define MOST_COLLECTIONS (1 << 14)
+#define MOST_DOUBLINGS 12 /* which keeps the start of a span within its bits */
 
 /*
  * An object is noted as one number: its index above its offset in the collection. The sorted
@@ -19,7 +20,22 @@ void global_heaps_free(global_heaps *heaps)
 {
     map_free(&heaps->collections);
     buffer_free(&heaps->objects);
-    heaps->last_address = 0;
+    heaps->last_address = heaps->kept_bytes = 0;
+}
+
+/* To have forgotten more than the file holds is to go round in circles, so more is kept. */
+static void make_room(global_heaps *heaps, uint64_t file_size)
+{
+    if (heaps->objects.size >> heaps->doublings <= MOST_OBJECTS * sizeof(uint64_t) &&
+        heaps->collections.count >> heaps->doublings <= MOST_COLLECTIONS)
+        return;
+    heaps->forgotten_bytes += heaps->kept_bytes;
+    if (heaps->forgotten_bytes > file_size && heaps->doublings < MOST_DOUBLINGS) {
+        heaps->forgotten_bytes = 0;
+        heaps->doublings++;
+    } else {
+        global_heaps_free(heaps);
+    }
 }
 
 /* That of a collection and that of an object are equally long. */
@@ -78,14 +94,15 @@ static tenlode_status add_collection(source *s, global_heaps *heaps, uint64_t ad
     const uint64_t size = cursor_length(&c, &s->file);
     TRY(extent_check(&s->file, address, size >> OFFSET_BITS ? UINT64_MAX : size, WHAT, err));
 
-    if (heaps->objects.size > MOST_OBJECTS * sizeof(uint64_t) ||
-        heaps->collections.count > MOST_COLLECTIONS)
-        global_heaps_free(heaps);
+    make_room(heaps, s->file.size);
+    if (size > s->file.size - heaps->kept_bytes)
+        return error_damaged_at(err, WHAT, address, "overlaps another");
     const uint64_t start = heaps->objects.size / sizeof(uint64_t);
     TRY(note_objects(s, address, size, &heaps->objects, err));
     *entry = map_insert(&heaps->collections, &address, sizeof address);
     if (!*entry)
         return error_memory(err);
+    heaps->kept_bytes += size;
     (*entry)->value.number = start << COUNT_BITS | (heaps->objects.size / sizeof(uint64_t) - start);
     return TENLODE_OK;
 }

@@ -10,6 +10,9 @@ typedef struct global_heaps {
     buffer objects;
     uint64_t last_address;
     uint64_t last_span;
+    uint64_t kept_bytes;      /* of the file, in the collections that are noted */
+    uint64_t forgotten_bytes; /* likewise, since the limits last doubled */
+    uint32_t doublings;
 } global_heaps;
 
 /* A handle is a length, the address of a collection and an index in it. */

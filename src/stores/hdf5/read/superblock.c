@@ -80,8 +80,14 @@ static tenlode_status check_driver_info(source *s, uint64_t address, tenlode_err
 {
     cursor view;
     TRY(source_view(s, address, 16, "driver information", &view, err));
-    if (view.next[0] != 0 || memcmp(view.next + 8, "NCSA", 4) != 0)
+    const char *name = (const char *)view.next + 8;
+    bool is_sound = view.next[0] == 0;
+    for (size_t i = 0; i < 8; i++)
+        is_sound &= name[i] >= ' ' && name[i] <= '~';
+    if (!is_sound)
         return error_damaged_at(err, "driver information", address, "unknown driver");
+    if (memcmp(name, "NCSA", 4) != 0)
+        return error_set(err, TENLODE_ERR_UNSUPPORTED, "file driver %.8s", name);
     return error_set(err, TENLODE_ERR_UNSUPPORTED, "one part of a family or multi-file set");
 }
 
