@@ -171,6 +171,8 @@ tenlode_status h5_boxes(h5_store *s, store_box_visitor *visit, void *context, te
         if (storage == H5D_SPACE_STATUS_NOT_ALLOCATED)
             return TENLODE_OK;
     }
+    if (value->layout == TENLODE_LAYOUT_VIRTUAL)
+        TRY(h5_need_creation(s, s->current, err));
     if (value->layout == TENLODE_LAYOUT_VIRTUAL && !h5_shape_needs_sources(s, tensor->creation))
         TRY(bound_mappings(s, tensor, box, err));
     return slice_count(value->rank, box) ? visit(context, box, err) : TENLODE_OK;

@@ -234,8 +234,7 @@ static tenlode_status describe_once(h5_store *s, h5_object *object, tenlode_erro
     object->about.kind = TENLODE_KIND_TENSOR;
     H5_TEMPORARY(stored, H5Dget_type(object->id));
     TRY(describe_elements(s, object, stored, err));
-    object->creation = H5Dget_create_plist(object->id);
-    H5_TRY(object->creation);
+    TRY(h5_need_creation(s, object, err));
     return describe_storage(s, object->creation, &object->about.value, err);
 }
 
@@ -243,6 +242,7 @@ static tenlode_status describe_shape(h5_store *s, h5_object *tensor, tenlode_err
 {
     store_value *value = &tensor->about.value;
     tensor->are_sources_checked = false;
+    TRY(h5_need_creation(s, tensor, err));
     if (value->layout == TENLODE_LAYOUT_VIRTUAL && h5_shape_needs_sources(s, tensor->creation))
         TRY(h5_check_sources(s, tensor, err));
     H5_TEMPORARY(space, H5Dget_space(tensor->id));

@@ -47,7 +47,8 @@ static tenlode_status explain_read(const reading *r, tenlode_error *err)
     if (r->is_lossy)
         return error_set(err, TENLODE_ERR_RANGE,
                          "a source holds a value that does not fit the virtual tensor's type");
-    if (status == TENLODE_ERR_CORRUPT || status == TENLODE_ERR_UNSUPPORTED)
+    if ((status == TENLODE_ERR_CORRUPT || status == TENLODE_ERR_UNSUPPORTED) &&
+        r->tensor->about.value.layout == TENLODE_LAYOUT_CHUNKED)
         TRY(h5_check_filters(r->store, r->tensor->creation, err));
     return status;
 }
@@ -242,7 +243,10 @@ tenlode_status h5_fill(h5_store *s, const void **element, tenlode_error *err)
 {
     const h5_object *tensor = s->current;
     *element = NULL;
-    if (tensor == &s->attr || !tensor->memory_type || is_never_filled(tensor))
+    if (tensor == &s->attr || !tensor->memory_type)
+        return TENLODE_OK;
+    TRY(h5_need_creation(s, s->current, err));
+    if (is_never_filled(tensor))
         return TENLODE_OK;
     H5D_fill_value_t kind;
     H5_TRY(H5Pfill_value_defined(tensor->creation, &kind));

@@ -100,10 +100,20 @@ herr_t h5_close_id(hid_t *id)
     return open > 0 && H5Idec_ref(open) < 0 ? -1 : 0;
 }
 
+tenlode_status h5_need_creation(h5_store *s, h5_object *tensor, tenlode_error *err)
+{
+    if (tensor->creation <= 0)
+        H5_TRY(tensor->creation = H5Dget_create_plist(tensor->id));
+    return TENLODE_OK;
+}
+
 tenlode_status h5_finish(h5_store *s, tenlode_status status, tenlode_error *err)
 {
     transaction *view = &s->files.main.view;
     h5_release(s, 0);
+    for (h5_object *object = s->objects; object < s->objects + H5_OPEN_OBJECTS; object++)
+        if (object->about.value.layout == TENLODE_LAYOUT_VIRTUAL)
+            (void)h5_close_id(&object->creation);
     if (status != TENLODE_OK && s->is_changing) {
         if (status == TENLODE_ERR_UNSUPPORTED)
             err->status = TENLODE_ERR_IO; /* the other would promise that nothing has changed */

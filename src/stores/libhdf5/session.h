@@ -10,7 +10,7 @@
 typedef struct h5_object {
     hid_t id;
     H5I_type_t id_type;
-    hid_t creation;    /* a tensor's creation properties */
+    hid_t creation;    /* a tensor's creation properties; see h5_need_creation() */
     hid_t memory_type; /* what `about.value.type` describes; 0 if that cannot be read */
     bool is_widened;   /* some number in it is stored in an odd format */
     bool is_described;
@@ -114,6 +114,13 @@ void h5_unlock(void);
         H5E_END_TRY                                                                                \
         h5_unlock();                                                                               \
     } while (0)
+
+/*
+ * Makes sure of a tensor's `creation`. That of a virtual one lasts only until the operation ends:
+ * libhdf5 crashes if it finds one open when the program exits.
+ */
+TENLODE_NODISCARD tenlode_status h5_need_creation(h5_store *s, h5_object *tensor,
+                                                  tenlode_error *err);
 
 /* Ends an operation that gave `status`, and gives what the caller should hear. */
 tenlode_status h5_finish(h5_store *s, tenlode_status status, tenlode_error *err);

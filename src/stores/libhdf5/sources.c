@@ -343,6 +343,7 @@ tenlode_status h5_check_sources(h5_store *s, h5_object *tensor, tenlode_error *e
 {
     if (tensor->are_sources_checked)
         return TENLODE_OK;
+    TRY(h5_need_creation(s, tensor, err));
     checker c = {.store = s};
     const tenlode_status status =
         check_tensor(&c, (place){s->file, s->files.main_name}, tensor->id, tensor->creation, err);
