@@ -2,6 +2,9 @@
 #include <hdf5.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "support/harness.h"
 
@@ -36,6 +39,46 @@ static void the_programs_error_handler_and_ids_are_left_alone(void **state)
     assert_true(H5Gopen2(own, "nowhere", H5P_DEFAULT) < 0);
     assert_int_equal(errors, 1);
     assert_true(H5Fclose(own) >= 0);
+}
+
+static void write_round(tenlode_file *file, int64_t round)
+{
+    const tenlode_tensor value = {TENLODE_I64, 0, NULL, &round};
+    assert_ok(tenlode_write_attr(tenlode_root(file), "g", "round", &value, NULL, &test_error));
+}
+
+/* At its exit, libhdf5 flushes the child's copy of the caches. */
+static void a_forked_child_does_not_write_to_the_file(void **state)
+{
+    (void)state;
+    const char *name = scratch_path("forked.h5");
+    tenlode_file *file;
+    assert_ok(tenlode_open(name, TENLODE_CREATE, THROUGH_LIBHDF5, &file, &test_error));
+    assert_ok(tenlode_write_text(tenlode_root(file), "g/x", "text", NULL, &test_error));
+    write_round(file, 1);
+
+    int gate[2];
+    assert_int_equal(pipe(gate), 0);
+    fflush(NULL);
+    const pid_t child = fork();
+    assert_true(child >= 0);
+    if (child == 0) {
+        char byte;
+        close(gate[1]);
+        exit(read(gate[0], &byte, 1) != 0);
+    }
+    write_round(file, 2);
+    assert_ok(tenlode_close(file, &test_error));
+    close(gate[0]);
+    close(gate[1]);
+    assert_int_equal(waitpid(child, NULL, 0), child);
+
+    int64_t round = 0;
+    assert_ok(tenlode_open(name, TENLODE_READ, NULL, &file, &test_error));
+    assert_ok(tenlode_read_attr(tenlode_root(file), "g", "round", TENLODE_I64, &round, 1, NULL,
+                                &test_error));
+    assert_int_equal(round, 2);
+    assert_ok(tenlode_close(file, &test_error));
 }
 
 enum { THREADS = 4, ROUNDS = 30 };
@@ -80,6 +123,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_programs_error_handler_and_ids_are_left_alone),
+        cmocka_unit_test(a_forked_child_does_not_write_to_the_file),
         cmocka_unit_test(threads_update_their_own_files_at_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

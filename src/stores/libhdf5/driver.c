@@ -1,6 +1,7 @@
 #include "stores/libhdf5/driver.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/error.h"
 #include "base/io.h"
@@ -129,8 +130,14 @@ static herr_t write_bytes(H5FD_t *common, H5FD_mem_t use, hid_t transfer, haddr_
                           size_t size, const void *src)
 {
     (void)transfer;
-    transaction_write(&((opened_file *)common)->file->view, offset, src, size,
-                      use == H5FD_MEM_DRAW);
+    opened_file *opened = (opened_file *)common;
+    /* When a forked child exits, libhdf5 flushes its stale caches into the parent's file. */
+    if (!opened->files->is_in_call && getpid() != opened->files->opener) {
+        tenlode_error why;
+        error_format(&why, TENLODE_ERR_IO, "libhdf5 flushed the file in a forked process");
+        transaction_fail(&opened->file->view, &why);
+    }
+    transaction_write(&opened->file->view, offset, src, size, use == H5FD_MEM_DRAW);
     return 0;
 }
 
@@ -175,6 +182,7 @@ hid_t driver_register(void)
 
 herr_t driver_use(hid_t access, hid_t driver, driver_files *files)
 {
+    files->opener = getpid();
     return H5Pset_driver(access, driver, &(driver_settings){files});
 }
 

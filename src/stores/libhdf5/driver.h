@@ -21,6 +21,8 @@ typedef struct driver_files {
     const char *main_name; /* as libhdf5 is given it; others are found by their inodes */
     driver_file main;      /* the first of a list */
     tenlode_error read_failure;
+    pid_t opener;
+    bool is_in_call; /* libhdf5 is at work because we asked it */
 } driver_files;
 
 /* Registers the driver, and gives its id or a negative one. */

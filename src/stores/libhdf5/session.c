@@ -120,6 +120,7 @@ tenlode_status h5_finish(h5_store *s, tenlode_status status, tenlode_error *err)
         transaction_fail(view, err);
     }
     s->is_changing = false;
+    s->files.is_in_call = false;
     s->met_external_link = false;
     s->strings_ran_out = false;
     s->files.read_failure.status = TENLODE_OK;

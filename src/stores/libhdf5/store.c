@@ -11,6 +11,7 @@
     h5_store *s = (h5_store *)base;                                                                \
     TRY(transaction_status(&s->files.main.view, err));                                             \
     tenlode_status status;                                                                         \
+    s->files.is_in_call = true;                                                                    \
     H5_QUIETLY(status = h5_finish(s, call, err));                                                  \
     return status
 
