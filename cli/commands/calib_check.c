@@ -63,6 +63,25 @@ static tenlode_status print_summary(tenlode_calib *set, uint64_t problems, tenlo
     return status == TENLODE_ERR_MEMORY || status == TENLODE_ERR_IO ? status : TENLODE_OK;
 }
 
+/* That is no fault of the set, so it is only a warning. */
+static tenlode_status warn_of_open_axes(tenlode_model *model, const char *name, tenlode_error *err)
+{
+    tenlode_model_subgraph graph;
+    tenlode_model_tensor input;
+    char shape[SHAPE_TEXT_SIZE];
+
+    TRY(tenlode_model_describe_subgraph(model, 0, &graph, err));
+    for (uint32_t i = 0; i < graph.input_count; i++) {
+        TRY(tenlode_model_input(model, 0, i, &input, err));
+        if (input.unknown_axes)
+            report("%s: the input '%s' leaves axis %d open, which ONE's record-minmax refuses; its "
+                   "shape is taken as %s",
+                   name, input.name, __builtin_ctz(input.unknown_axes),
+                   shape_text(input.rank, input.shape, shape));
+    }
+    return TENLODE_OK;
+}
+
 static int run(const arguments *args)
 {
     tally t = {.is_json = arg_given(args, "json")};
@@ -72,6 +91,8 @@ static int run(const arguments *args)
     if (calib_files_open(&files, args, &err) != TENLODE_OK)
         return fail(&err);
     tenlode_status status = tenlode_calib_check(files.set, files.model, print_problem, &t, &err);
+    if (status == TENLODE_OK && files.model)
+        status = warn_of_open_axes(files.model, arg_text(args, "model"), &err);
     if (status == TENLODE_OK && !t.is_json)
         status = print_summary(files.set, t.problems, &err);
     calib_files_close(&files);

@@ -55,6 +55,8 @@ static int create(const arguments *args, const buffer *dtypes)
         arg_given(args, "append") ? TENLODE_UPDATE_OR_CREATE : output_mode(args);
     tenlode_error err;
 
+    if (check_output_name(arg_text(args, "data-list"), name, &err) != TENLODE_OK)
+        return fail(&err);
     catch_interrupts();
     const tenlode_status status =
         tenlode_calib_build(arg_text(args, "data-list"), name, mode, &options, &err);
@@ -71,6 +73,9 @@ static int run(const arguments *args)
 
     if (arg_given(args, "output") == arg_given(args, "output-path"))
         return fail_usage(args, "name the set to write once, with -o or -p");
+    if (arg_given(args, "append") && arg_given(args, "force"))
+        return fail_usage(args,
+                          "--append keeps the set's records and --force replaces them: give one");
     int status = parse_dtypes(args, &dtypes);
     if (status == EXIT_DONE)
         status = create(args, &dtypes);

@@ -17,7 +17,8 @@ static int run(const arguments *args)
     const uint64_t record = strtoull(number, &rest, 10);
     if (number[0] < '0' || number[0] > '9' || *rest || errno)
         return fail_usage(args, "RECORD is a number from 0, not '%s'", number);
-    if (calib_files_open(&files, args, &err) != TENLODE_OK)
+    if (check_output_name(args->operands[0], arg_text(args, "output"), &err) != TENLODE_OK ||
+        calib_files_open(&files, args, &err) != TENLODE_OK)
         return fail(&err);
     const tenlode_status status =
         tenlode_calib_extract(files.set, record, files.model, arg_text(args, "output"),

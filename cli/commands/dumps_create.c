@@ -1,6 +1,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/arena.h"
 #include "conventions/loaded.h"
 #include "files.h"
 #include "tenlode/dumps.h"
@@ -21,28 +22,58 @@ static tenlode_status add_tensor(creation *c, tenlode_node node, const char *nam
     return tenlode_dumps_write(c->output, c->count++, name, &c->tensor.tensor, &c->options, err);
 }
 
+typedef struct listed {
+    const char *path;
+    tenlode_node node;
+} listed;
+
+/* ONE loads by number, so arr_2 must come before arr_10. */
+static int by_path(const void *a, const void *b)
+{
+    return strverscmp(((const listed *)a)->path, ((const listed *)b)->path);
+}
+
+static tenlode_status list_tensors(tenlode_file *input, buffer *list, arena *paths,
+                                   tenlode_error *err)
+{
+    tenlode_walk *walk = NULL;
+    const tenlode_entry *entry = NULL;
+    tenlode_status status =
+        tenlode_walk_open(tenlode_root(input), NULL, TENLODE_WALK_RECURSIVE, &walk, err);
+
+    while (status == TENLODE_OK && (status = tenlode_walk_next(walk, &entry, err)) == TENLODE_OK &&
+           entry) {
+        if (entry->info.kind == TENLODE_KIND_GROUP)
+            continue;
+        const listed item = {arena_text(paths, entry->path, strlen(entry->path)), entry->node};
+        if (!item.path || !buffer_append(list, &item, sizeof item))
+            status = error_memory(err);
+    }
+    tenlode_walk_close(walk);
+    if (list->size)
+        qsort(list->bytes, list->size / sizeof(listed), sizeof(listed), by_path);
+    return status;
+}
+
 /* The tensors of a file other than .npy are named by their paths. */
 static tenlode_status add_tensors(creation *c, tenlode_file *input, const char *name,
                                   tenlode_error *err)
 {
     tenlode_file_info info;
-    tenlode_walk *walk = NULL;
-    const tenlode_entry *entry = NULL;
-    tenlode_status status;
+    buffer list = {0};
+    arena paths = {0};
 
     tenlode_describe_file(input, &info);
     const bool is_npy = info.format == TENLODE_FORMAT_NPY;
     if (name && !is_npy)
         return error_set(err, TENLODE_ERR_ARGUMENT, "%s: only a .npy file can be given a name",
                          info.name);
-    TRY(tenlode_walk_open(tenlode_root(input), NULL, TENLODE_WALK_RECURSIVE, &walk, err));
-    while ((status = tenlode_walk_next(walk, &entry, err)) == TENLODE_OK && entry) {
-        if (entry->info.kind != TENLODE_KIND_GROUP)
-            status = add_tensor(c, entry->node, is_npy ? name : entry->path + 1, err);
-        if (status != TENLODE_OK)
-            break;
-    }
-    tenlode_walk_close(walk);
+    tenlode_status status = list_tensors(input, &list, &paths, err);
+    const listed *items = (const listed *)list.bytes;
+    for (size_t i = 0; status == TENLODE_OK && i < list.size / sizeof *items; i++)
+        status = add_tensor(c, items[i].node, is_npy ? name : items[i].path + 1, err);
+    buffer_free(&list);
+    arena_free(&paths);
     return status;
 }
 
@@ -67,7 +98,9 @@ static int run(const arguments *args)
     creation c = {.args = args, .options = compression_options(args)};
     tenlode_error err;
 
-    if (open_output(args, arg_text(args, "output"), &c.output, &err) != TENLODE_OK)
+    const char *name = arg_text(args, "output");
+    if (check_output_name(args->operands[0], name, &err) != TENLODE_OK ||
+        open_output(args, name, &c.output, &err) != TENLODE_OK)
         return fail(&err);
     tenlode_status status = TENLODE_OK;
     for (size_t i = 0; status == TENLODE_OK && i < args->operand_count; i++)
@@ -81,7 +114,8 @@ const command command_dumps_create = {
     .summary = "make a tensor dump from NumPy files",
     .operands = "IN...",
     .details = "Each IN is FILE.npy, NAME=FILE.npy, or an .npz file, whose arrays keep their names "
-               "and go in byte order of them. Tensors are numbered from 0. As ONE expects, float32 "
+               "and go in the order of them, with x2 before x10. Tensors are numbered from 0. As "
+               "ONE expects, float32 "
                "is stored big-endian and bool as uint8.",
     .uses = USES_OUTPUT | USES_FORCE | USES_COMPRESSION,
     .options = (const option[]){{"output", OPTION_FILE, "OUT.h5", "the dump to write", 'o',

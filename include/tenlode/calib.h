@@ -138,6 +138,7 @@ typedef void tenlode_calib_reporter(void *context, const tenlode_calib_problem *
 
 /*
  * Reads the whole set, then reports its problems. Finding some is no failure. `model` may be NULL.
+ * An axis that it leaves open counts with the extent that its `shape` has.
  */
 TENLODE_CALL tenlode_calib_check(tenlode_calib *set, tenlode_model *model,
                                  tenlode_calib_reporter *report, void *context, tenlode_error *err);

@@ -255,10 +255,19 @@ def test_check_against_a_model(tmp_path, model):
     assert "is int64 of shape (2), but the model's input 'ids' is int32" in out
     write_set([[X]])
     assert problems("--model", model) == [("mismatch", "/value/0", 1)]
+
+
+def test_an_open_axis_of_the_model_is_only_a_warning(tmp_path):
     source = chain(["x", "y"])
     source["subgraphs"][0]["tensors"][0] = tensor("x", (1, 4), FLOAT32, shape_signature=[-1, 4])
     open_model = build(tmp_path / "open.tflite", source)
-    assert "axis 0 open" in tenlode("calib", "check", "set.h5", "--model", open_model, status=1).out
+    write_set([[X]])
+    assert "axis 0 open" in tenlode("calib", "check", "set.h5", "--model", open_model).err
+    write_set([[X[:, :3]]])
+    assert problems("--model", open_model) == [("mismatch", "/value/0/0", 1)]
+    write_set([raw(X)], raw=True)
+    extract(0, "x.npy", "--model", open_model)
+    assert as_lists([[np.load("x.npy")]]) == as_lists([[X]])
 
 
 def raw(*arrays):
@@ -379,3 +388,40 @@ def test_a_file_of_another_layout_says_what_takes_it(tmp_path, model, command):
             assert f"it looks like {words}" in tenlode(*command.split(), name, status=2).err
     h5py.File("none.h5", "w").close()
     assert "it has n" in tenlode(*command.split(), "none.h5", status=2).err
+
+
+def test_records_that_differ_from_the_set_they_join_get_a_warning(tmp_path):
+    write_set([[X]])
+    np.save("x.npy", X)
+    np.save("flat.npy", X.ravel())
+    assert create(tmp_path, "x.npy", "--append").err == ""
+    assert "is float32 (4), but float32 (1, 4)" in create(tmp_path, "flat.npy", "--append").err
+    assert "has 1 input, but the new ones have 2" in create(tmp_path, "x.npy x.npy", "--append").err
+    assert "give one" in create(tmp_path, "x.npy", "--append", "--force", status=2).err
+    assert len(read_set()) == 4
+
+
+@pytest.mark.parametrize(
+    ("command", "words"),
+    [
+        ("calib create -l list.txt -p list.txt", "not .txt"),
+        ("calib create -l list.txt -p out.npz", "cannot hold a calibration set"),
+        ("calib extract set.h5 0 -o set.h5", "is the input too"),
+        ("calib extract set.h5 0 -o out.raw", "not .raw"),
+        ("dumps create x.npy -o out.json", "not .json"),
+    ],
+)
+def test_an_output_must_suit_its_name(tmp_path, command, words):
+    np.save("x.npy", X)
+    create(tmp_path, "x.npy")
+    before = {file: file.read_bytes() for file in tmp_path.iterdir()}
+    assert words in tenlode(*command.split(), "--force", status=2).err
+    assert {file: file.read_bytes() for file in tmp_path.iterdir()} == before
+
+
+def test_numbered_arrays_keep_their_numbers_in_a_dump():
+    np.savez("all.npz", *np.arange(12, dtype="f4"))
+    tenlode("dumps", "create", "all.npz", "-o", "dump.h5")
+    with h5py.File("dump.h5") as file:
+        assert [file[f"value/{i}"][()] for i in range(12)] == list(range(12))
+        assert file["name"].attrs["10"] == b"arr_10"

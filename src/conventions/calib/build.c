@@ -131,13 +131,28 @@ static tenlode_status take(builder *b, const listed_file *file, uint32_t input, 
     return error_place(err, status, b->source, NULL);
 }
 
+static bool are_alike(const tenlode_info *a, const tenlode_info *b)
+{
+    return a->dtype == b->dtype && a->rank == b->rank &&
+           memcmp(a->shape, b->shape, a->rank * sizeof *a->shape) == 0;
+}
+
+static void warn_of_difference(const builder *b, const listed_file *file, uint32_t input,
+                               const tenlode_info *info, const tenlode_info *first)
+{
+    char shape[SHAPE_TEXT_SIZE];
+    char first_shape[SHAPE_TEXT_SIZE];
+
+    warn(b, "%s: input %" PRIu32 " is %s %s, but %s %s in the first record", file->name, input,
+         tenlode_dtype_name(info->dtype), shape_text(info->rank, info->shape, shape),
+         tenlode_dtype_name(first->dtype), shape_text(first->rank, first->shape, first_shape));
+}
+
 static void warn_of_input(builder *b, const listed_file *file, uint64_t record, uint32_t input)
 {
     slot *s = &b->slots[input];
     tenlode_info *info = &s->content.info;
     tenlode_format format;
-    char shape[SHAPE_TEXT_SIZE];
-    char first_shape[SHAPE_TEXT_SIZE];
 
     if (wanted_dtype(b, input))
         info->dtype = wanted_dtype(b, input);
@@ -149,15 +164,29 @@ static void warn_of_input(builder *b, const listed_file *file, uint64_t record, 
         if (b->is_raw && tenlode_detect(file->name, &format, NULL) == TENLODE_OK &&
             format == TENLODE_FORMAT_NPY)
             warn(b, "%s: a .npy file is taken as raw bytes, header and all", file->name);
-    } else if (!s->has_warned &&
-               (info->dtype != s->first.dtype || info->rank != s->first.rank ||
-                memcmp(info->shape, s->first.shape, info->rank * sizeof *info->shape) != 0)) {
+    } else if (!s->has_warned && !are_alike(info, &s->first)) {
         s->has_warned = true;
-        warn(b, "%s: input %" PRIu32 " is %s %s, but %s %s in the first record", file->name, input,
-             tenlode_dtype_name(info->dtype), shape_text(info->rank, info->shape, shape),
-             tenlode_dtype_name(s->first.dtype),
-             shape_text(s->first.rank, s->first.shape, first_shape));
+        warn_of_difference(b, file, input, info, &s->first);
     }
+}
+
+/* Compares the list's first record with that of a set that is added to. */
+static tenlode_status warn_of_addition(const builder *b, const char *name, tenlode_error *err)
+{
+    const listed_file *files = list_record(&b->list, 0);
+    uint32_t count = 0;
+    tenlode_info first;
+
+    TRY(tenlode_calib_input_count(b->set, 0, &count, err));
+    if (count != b->list.input_count)
+        warn(b, "%s: its first record has %" PRIu32 " input%s, but the new ones have %" PRIu32,
+             name, count, count == 1 ? "" : "s", b->list.input_count);
+    for (uint32_t input = 0; count == b->list.input_count && input < count; input++) {
+        TRY(tenlode_calib_describe(b->set, 0, input, &first, err));
+        if (!are_alike(&b->slots[input].first, &first))
+            warn_of_difference(b, &files[input], input, &b->slots[input].first, &first);
+    }
+    return TENLODE_OK;
 }
 
 static tenlode_status check_files(builder *b, tenlode_error *err)
@@ -232,6 +261,8 @@ static tenlode_status write_set(builder *b, const char *name, tenlode_mode mode,
         return error_at(err, b->set->values, TENLODE_ERR_TYPE,
                         "the set is %s, but the files are %s", b->is_raw ? "typed" : "raw",
                         b->is_raw ? "raw" : ".npy");
+    if (b->set->record_count && !b->set->has_gap)
+        TRY(warn_of_addition(b, name, err));
     for (uint64_t record = 0; record < total; record++) {
         TRY(write_record(b, list_record(&b->list, record), err));
         if (b->options.progress && b->options.progress(b->options.context, record + 1, total))

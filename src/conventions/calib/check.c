@@ -155,10 +155,6 @@ static tenlode_status compare_with_model(checker *c, const tenlode_info *info,
     uint64_t size = 0;
 
     TRY(tenlode_model_input(c->model, 0, (uint32_t)c->input, &wanted, err));
-    if (wanted.unknown_axes)
-        return note(c, TENLODE_CALIB_MISMATCH, err,
-                    "the model's input '%s' leaves axis %d open, which ONE refuses", wanted.name,
-                    __builtin_ctz(wanted.unknown_axes));
     if (!c->set->is_raw) {
         if (info->dtype == wanted.dtype && has_shape(info, wanted.rank, wanted.shape))
             return TENLODE_OK;

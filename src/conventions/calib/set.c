@@ -23,15 +23,19 @@ bool calib_one_accepts(const tenlode_info *info)
 
 bool calib_model_input_size(const tenlode_model_tensor *input, uint64_t *size)
 {
-    return dtype_is_number(input->dtype) && !input->unknown_axes &&
-           checked_count(input->rank, input->shape, size) &&
+    return dtype_is_number(input->dtype) && checked_count(input->rank, input->shape, size) &&
            checked_mul(*size, tenlode_dtype_size(input->dtype), size);
 }
 
 static tenlode_status start_new(tenlode_calib *set, bool is_raw, tenlode_error *err)
 {
     set->is_raw = is_raw;
-    TRY(tenlode_make_group(tenlode_root(set->file), CALIB_VALUES, &set->values, err));
+    const tenlode_status status =
+        tenlode_make_group(tenlode_root(set->file), CALIB_VALUES, &set->values, err);
+    if (status == TENLODE_ERR_UNSUPPORTED)
+        return error_at(err, tenlode_root(set->file), status,
+                        "this format cannot hold a calibration set: use .h5");
+    TRY(status);
     return is_raw ? tenlode_write_attr_text(set->values, NULL, RAW_MARK, "1", NULL, err)
                   : TENLODE_OK;
 }
@@ -87,8 +91,11 @@ static tenlode_status count_records(tenlode_calib *set, numbered_links *links, t
     char first[NUMBER_NAME_SIZE];
     tenlode_info info;
     (void)number_name(links->count ? numbered_at(links, 0) : 0, first);
-    const bool holds_tensors = tenlode_describe(set->values, first, &info, NULL) == TENLODE_OK &&
-                               info.kind != TENLODE_KIND_GROUP;
+    /* A record that is missing or damaged fails when it is read. */
+    const tenlode_status status = tenlode_describe(set->values, first, &info, err);
+    if (status == TENLODE_ERR_MEMORY || status == TENLODE_ERR_IO)
+        return status;
+    const bool holds_tensors = status == TENLODE_OK && info.kind != TENLODE_KIND_GROUP;
     if (holds_tensors || (links->stray_count && !links->count))
         return layout_error(err, set->file, LAYOUT_CALIBRATION,
                             CALIB_VALUES " holds no numbered groups");
