@@ -12,7 +12,8 @@ static int export_weights(const arguments *args, const tenlode_keras *model,
     tenlode_error err;
 
     (void)info;
-    if (open_output(args, name, &output, &err) != TENLODE_OK)
+    if (check_output_name(args->operands[0], name, &err) != TENLODE_OK ||
+        open_output(args, name, &output, &err) != TENLODE_OK)
         return fail(&err);
     catch_interrupts();
     tenlode_status status = TENLODE_OK;

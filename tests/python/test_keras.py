@@ -292,3 +292,13 @@ def test_damaged_archives(tmp_path):
     assert "pickled" in refusal(archive)
     np.savez(tmp_path / "a.npz", x=1)
     assert "looks like a NumPy file" in refusal(tmp_path / "a.npz")
+
+
+def test_export_refuses_the_model_itself_and_other_formats(tmp_path):
+    model = tmp_path / "model.h5"
+    with h5py.File(model, "w") as file:
+        file["layers/dense/vars/0"] = [1.0]
+    for name, words in (("model.h5", "is the input too"), ("w.safetensors", "not .safetensors")):
+        done = tenlode("keras", "export", model, "-o", tmp_path / name, "--force", status=2)
+        assert words in done.err
+    assert list(tmp_path.iterdir()) == [model]
