@@ -79,8 +79,9 @@ static bool report_gaps(const arguments *args, const tenlode_minmax_plan *plan)
             report("%s: %s: the range of '%s' is not finite (%g to %g), and is left out", file, key,
                    m->name, (double)m->min, (double)m->max);
         else if (m->outcome == TENLODE_MINMAX_INVERTED)
-            report("%s: %s: the range of '%s' has its min above its max (%g to %g), and is left out",
-                   file, key, m->name, (double)m->min, (double)m->max);
+            report(
+                "%s: %s: the range of '%s' has its min above its max (%g to %g), and is left out",
+                file, key, m->name, (double)m->min, (double)m->max);
         else if (m->outcome == TENLODE_MINMAX_SURPLUS && surplus++ < NAMED_SURPLUS)
             report("%s: %s: a surplus record: %s has no such tensor", file, key, model);
         unneeded += m->outcome == TENLODE_MINMAX_NOT_FLOAT && m->runs;
@@ -89,7 +90,8 @@ static bool report_gaps(const arguments *args, const tenlode_minmax_plan *plan)
     /* No recorder takes such a tensor, so these records are surplus too. */
     if (unneeded)
         report("%s: has records of %" PRIu64 " tensor%s that %s does not have as float32: is it "
-               "from another model?", file, unneeded, plural(unneeded), model);
+               "from another model?",
+               file, unneeded, plural(unneeded), model);
     if (surplus)
         report("%s: %" PRIu64 " surplus record%s in all: is it from another model?", file, surplus,
                plural(surplus));
@@ -149,7 +151,8 @@ const command command_minmax_embed = {
     .operands = "MODEL FILE",
     .details = "Sets min and max of every float32 input and op output, in every subgraph, and "
                "changes nothing else. A float32 tensor with no record, or with a range that is "
-               "inverted or not finite, is named and left as it was, and makes the exit status 1. A record of "
+               "inverted or not finite, is named and left as it was, and makes the exit status 1. "
+               "A record of "
                "something that the model lacks is a warning.",
     .uses = USES_INPUT | USES_FORCE,
     .options =

@@ -67,9 +67,13 @@ static bool print_object(pmd_input *in, const tenlode_entry *entry, const char *
     tenlode_error err;
     bool is_whole = true;
 
-    if (!is_tensor && (role & PMD_DATA) &&
-        tenlode_find_attr(entry->node, NULL, "value", &value, NULL) == TENLODE_OK)
-        status = tenlode_pmd_describe(in->series, literal, &constant, &err);
+    if (!is_tensor && (role & PMD_DATA)) {
+        status = tenlode_find_attr(entry->node, NULL, "value", &value, &err);
+        if (status == TENLODE_OK)
+            status = tenlode_pmd_describe(in->series, literal, &constant, &err);
+        else if (status == TENLODE_ERR_NOT_FOUND)
+            status = TENLODE_OK;
+    }
     const bool has_values = is_tensor || (constant.is_constant && status == TENLODE_OK);
     json_string("path", literal + 2);
     json_string("kind", has_values ? "tensor" : "group");

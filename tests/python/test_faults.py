@@ -87,6 +87,8 @@ def write_series(path):
         file.attrs.update(iterationEncoding="groupBased", iterationFormat="/data/%T/")
         file.attrs["meshesPath"] = "meshes/"
         file["data/0/meshes/rho"] = np.ones(3)
+        file.create_group("data/0/meshes/level").attrs.update(value=1.0, shape=[3])
+        file["notes"] = [1]
         file["data/0"].attrs.update(time=0.0, dt=1.0, timeUnitSI=1.0)
 
 

@@ -212,7 +212,9 @@ def test_meshes_that_lie_in_the_iteration_itself(tmp_path, meshes_path):
         iteration.create_group("rho").attrs.update(value=4.0, shape=[2])
     row = json_lines("pmd", "ls", source, "--json")[1]
     assert (row["iteration"], row["meshes"], row["particles"]) == (40, ["B", "Ex", "rho"], ["e"])
-    assert "meshes/B/z float64 (2) 1 kg s^-2 A^-1" in " ".join(tenlode("pmd", "ls", source).out.split())
+    assert "meshes/B/z float64 (2) 1 kg s^-2 A^-1" in " ".join(
+        tenlode("pmd", "ls", source).out.split()
+    )
     values = {line["path"]: line.get("values") for line in json_lines("pmd", "dump", source)}
     assert values["rho"] == [4, 4]
     tenlode("pmd", "convert", source, tmp_path / "out.h5")

@@ -362,7 +362,8 @@ static tenlode_status name_strays(copier *c, bool of_attrs, tenlode_error *err)
         const tenlode_entry *entry = NULL;
         status = tenlode_walk_next(walk, &entry, err);
         /* Damage here belongs to another iteration, and is reported with that. */
-        const bool is_damaged = status != TENLODE_OK && status != TENLODE_ERR_MEMORY && status != TENLODE_ERR_IO;
+        const bool is_damaged =
+            status != TENLODE_OK && status != TENLODE_ERR_MEMORY && status != TENLODE_ERR_IO;
         if (is_damaged)
             status = TENLODE_OK;
         if (!entry || status != TENLODE_OK)
@@ -404,9 +405,11 @@ static tenlode_status copy_outside(copier *c, uint64_t source_unit, tenlode_erro
            entry) {
         if (pmd_path_within(base, entry->path))
             continue;
-        const bool has_room = pmd_has_steps(c->to) ||
-                              tenlode_find(writer->group, entry->path, &taken, NULL) != TENLODE_OK;
-        status = excuse(c, copy_beside(c, entry, has_room, err), err);
+        bool is_taken = false;
+        if (!pmd_has_steps(c->to))
+            status = pmd_optional(tenlode_find(writer->group, entry->path, &taken, err), &is_taken);
+        if (status == TENLODE_OK)
+            status = excuse(c, copy_beside(c, entry, !is_taken, err), err);
     }
     tenlode_walk_close(walk);
     return status;

@@ -34,8 +34,8 @@ tenlode_status tenlode_pmd_find(tenlode_pmd_series *series, const char *path, te
 }
 
 /* Appends the names of a group's children, each with its NUL; with `top`, only its meshes. */
-static tenlode_status gather_names(tenlode_node node, const pmd_paths *top, buffer *names, uint64_t *count,
-                                   tenlode_error *err)
+static tenlode_status gather_names(tenlode_node node, const pmd_paths *top, buffer *names,
+                                   uint64_t *count, tenlode_error *err)
 {
     tenlode_walk *walk = NULL;
     const tenlode_entry *entry = NULL;
@@ -87,7 +87,8 @@ tenlode_status tenlode_pmd_list(tenlode_pmd_series *series, const char *path, te
     tenlode_status status = locate(series, path, out != NULL, &node, err);
     if (status == TENLODE_OK) {
         const bool is_top = series->scratch.size == 0 && path && pmd_path_within(path, "meshes");
-        status = gather_names(node, is_top ? &series->reader.source.paths : NULL, &names, &count, err);
+        status =
+            gather_names(node, is_top ? &series->reader.source.paths : NULL, &names, &count, err);
     } else if (status == TENLODE_ERR_NOT_FOUND) {
         const char *real = (const char *)series->scratch.bytes;
         if (strcmp(real, "meshes") == 0 || strcmp(real, "particles") == 0 ||

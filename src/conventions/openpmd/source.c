@@ -19,8 +19,8 @@ static tenlode_status read_root_text(const pmd_source *source, const char *name,
 }
 
 /* A writer adds these attributes with its first mesh or species, which may come in any step. */
-static tenlode_status read_path(const pmd_source *source, const char *name, const char *if_empty, char **path,
-                                tenlode_error *err)
+static tenlode_status read_path(const pmd_source *source, const char *name, const char *if_empty,
+                                char **path, tenlode_error *err)
 {
     char *text = NULL;
 
