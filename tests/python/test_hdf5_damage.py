@@ -250,6 +250,12 @@ def test_records_that_all_share_one_long_name(path, kind):
     assert_damaged(path, f"{kind} list", "larger than the file")
 
 
+def test_a_filtered_heap_inflates_no_vast_link(path):
+    with create(path, NEW) as f:
+        create_group(f, "group", most_compact=0, deflated=True)["n" * (3 << 20)] = 1
+    assert_damaged(path, "filtered huge heap object", "too large")
+
+
 def make_strings_in(path, collections, handles):
     """/x holds empty strings, each the first object at an offset in the bytes `collections`."""
     with create(path) as f:

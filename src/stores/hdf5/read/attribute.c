@@ -25,7 +25,7 @@ typedef struct attribute_pass {
     attribute_reader *attrs;
     const object_header *header;
     store_listing *listing;
-    uint64_t budget; /* for the names of a listing, which many records could share */
+    uint64_t budget; /* for the messages of a listing, which many records could share */
     tenlode_text name;
     uint32_t hash;
     bool found;
@@ -126,7 +126,8 @@ tenlode_status attributes_count(source *s, const object_header *header, uint64_t
 
 static tenlode_status list_name(attribute_pass *pass, tenlode_text name, tenlode_error *err)
 {
-    TRY(budget_spend(&pass->budget, name.size, "attribute list", pass->header->address, err));
+    TRY(budget_spend(&pass->budget, pass->message.left, "attribute list", pass->header->address,
+                     err));
     return listing_add_name(pass->listing, name.bytes, (size_t)name.size, 0, err);
 }
 

@@ -9,7 +9,7 @@
 #define LINK_ID_SIZE 7
 #define RECORD_SIZE (4 + LINK_ID_SIZE)
 
-/* How many times larger than the file the names in a filtered heap may be: deflate's best. */
+/* How many times larger than the file the links in a filtered heap may be: deflate's best. */
 #define MOST_INFLATION 1032
 
 typedef struct link_search {
@@ -128,7 +128,8 @@ static tenlode_status gather_ids(source *s, const dense_storage *dense, uint64_t
     return TENLODE_OK;
 }
 
-/* `resume` holds a budget for the names, then the ids that are left. The next one is the last. */
+/* `resume` holds a budget for the messages, then the ids that are left. The next one is the last.
+ */
 tenlode_status dense_links_list(source *s, const dense_storage *dense, fractal_heap *heap,
                                 store_listing *listing, tenlode_error *err)
 {
@@ -143,9 +144,11 @@ tenlode_status dense_links_list(source *s, const dense_storage *dense, fractal_h
     for (size_t added = 0; ids->size > sizeof *budget && added < LINKS_PER_BATCH; added++) {
         store_link link;
         ids->size -= sizeof(uint64_t);
-        TRY(read_link(s, heap, *(const uint64_t *)(ids->bytes + ids->size), &link, err));
-        TRY(budget_spend(budget, link.name.size + link.target.size + link.target_file.size,
-                         "link list", dense->heap, err));
+        cursor message;
+        TRY(fractal_heap_view(s, heap, *(const uint64_t *)(ids->bytes + ids->size), UINT64_MAX,
+                              &message, err));
+        TRY(budget_spend(budget, message.left, "link list", dense->heap, err));
+        TRY(link_message_decode(message, &s->file, &link, err));
         TRY(listing_add(listing, &link, err));
     }
     if (ids->size == sizeof *budget)
