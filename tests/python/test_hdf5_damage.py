@@ -253,7 +253,7 @@ def test_records_that_all_share_one_long_name(path, kind):
 def test_a_filtered_heap_inflates_no_vast_link(path):
     with create(path, NEW) as f:
         create_group(f, "group", most_compact=0, deflated=True)["n" * (3 << 20)] = 1
-    assert_damaged(path, "filtered huge heap object", "too large")
+    assert_damaged(path, "filtered huge heap object has more than 2097152 bytes")
 
 
 def make_strings_in(path, collections, handles):

@@ -113,8 +113,8 @@ static tenlode_status load_piece(source *s, fractal_heap *heap, const heap_piece
     if (!is_filtered(heap))
         return source_append(s, piece->address, piece->size, what, out, err);
     if (piece->size > LARGEST_FILTERED_PIECE)
-        return error_set(err, TENLODE_ERR_LIMIT, "a filtered %s of %" PRIu64 " bytes is too large",
-                         what, piece->size);
+        return error_set(err, TENLODE_ERR_LIMIT, "a filtered %s has more than %" PRIu64 " bytes",
+                         what, LARGEST_FILTERED_PIECE);
     TRY(source_view(s, piece->address, piece->stored_size, what, &stored, err));
     const tenlode_status status =
         pipeline_decode(&heap->pipeline.steps, piece->skip_mask, &heap->scratch, stored.next,
