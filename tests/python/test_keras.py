@@ -302,3 +302,14 @@ def test_export_refuses_the_model_itself_and_other_formats(tmp_path):
         done = tenlode("keras", "export", model, "-o", tmp_path / name, "--force", status=2)
         assert words in done.err
     assert list(tmp_path.iterdir()) == [model]
+
+
+def test_both_halves_of_a_bidirectional_take_their_names_from_the_config(tmp_path):
+    def layer(class_name, name, **more):
+        return {"class_name": class_name, "config": {"name": name, **more}}
+
+    halves = [(f"layers/bidirectional/{side}_layer", side, 1) for side in ("forward", "backward")]
+    write_vars(tmp_path / "model.weights.h5", halves, has_names=False)
+    both = layer("Bidirectional", "bi", layer=layer("GRU", "fw"), backward_layer=layer("GRU", "bw"))
+    (tmp_path / "config.json").write_text(json.dumps(layer("Sequential", "top", layers=[both])))
+    assert [name for name, _ in listed(tmp_path)] == ["bi/fw", "bi/bw"]

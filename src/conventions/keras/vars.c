@@ -169,7 +169,9 @@ static void place_attributes(const item *owner)
         for (uint32_t i = 0; i < COUNT_OF(order); i++)
             if (strcmp(it->key + (it->key[0] == '_'), order[i]) == 0)
                 it->place = i;
-        it->config = json_object_get(json_object_get(owner->config, it->key), "config");
+        /* The config of a Bidirectional has its forward layer under another key. */
+        const char *key = strcmp(it->key, "forward_layer") == 0 ? "layer" : it->key;
+        it->config = json_object_get(json_object_get(owner->config, key), "config");
     }
 }
 
