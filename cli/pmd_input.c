@@ -1,5 +1,8 @@
 #include "pmd_input.h"
 
+#include <string.h>
+#include <sys/stat.h>
+
 #include "files.h"
 #include "terminal.h"
 
@@ -7,6 +10,17 @@ const option pmd_input_options[] = {
     {"iteration", OPTION_COUNT, "N", .help = "only this iteration"},
     {0},
 };
+
+/* People name a file-based series by its folder, or with a shell's wildcard. */
+static void hint_at_pattern(const char *name)
+{
+    struct stat facts;
+    const bool exists = stat(name, &facts) == 0;
+
+    if (exists ? S_ISDIR(facts.st_mode) && tenlode_format_for_name(name) == TENLODE_FORMAT_AUTO
+               : strchr(name, '*') != NULL)
+        report("a series of files is named with %%T for the iteration, as in 'out/data_%%T.h5'");
+}
 
 bool pmd_input_open(pmd_input *in, const arguments *args)
 {
@@ -22,6 +36,7 @@ bool pmd_input_open(pmd_input *in, const arguments *args)
                                         &TENLODE_PMD_OPTIONS(.open = &open), &in->series, &err),
                        &err) != TENLODE_OK) {
         report_error(&err);
+        hint_at_pattern(args->operands[0]);
         return false;
     }
     tenlode_pmd_describe_series(in->series, &in->info);

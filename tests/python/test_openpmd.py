@@ -293,6 +293,8 @@ def test_what_is_no_series(tmp_path):
         file["x"] = 1
     assert "not an openPMD series" in tenlode("pmd", "ls", tmp_path / "plain.h5", status=2).err
     assert "no file matches" in tenlode("pmd", "ls", tmp_path / "no/a_%T.h5", status=2).err
+    for name in (tmp_path, tmp_path / "a_*.h5"):
+        assert "named with %T" in tenlode("pmd", "ls", name, status=2).err
     for name in ("a_1.h5", "a_01.h5"):
         openpmd_h5py.write(tmp_path / name, model.series([1]))
     assert "two files hold iteration 1" in tenlode("pmd", "ls", tmp_path / "a_%T.h5", status=2).err
