@@ -67,6 +67,13 @@ REPLACES_LIBC ssize_t pwrite(int fd, const void *bytes, size_t size, off_t offse
                : -1;
 }
 
+REPLACES_LIBC ssize_t pread(int fd, void *bytes, size_t size, off_t offset)
+{
+    return !is_kind("read") || may_proceed('r', fd, offset, NULL, 0)
+               ? syscall(SYS_pread64, fd, bytes, size, offset)
+               : -1;
+}
+
 REPLACES_LIBC int ftruncate(int fd, off_t size)
 {
     return may_proceed('t', fd, size, NULL, 0) ? (int)syscall(SYS_ftruncate, fd, size) : -1;

@@ -114,6 +114,11 @@ tenlode_status h5_finish(h5_store *s, tenlode_status status, tenlode_error *err)
     for (h5_object *object = s->objects; object < s->objects + H5_OPEN_OBJECTS; object++)
         if (object->about.value.layout == TENLODE_LAYOUT_VIRTUAL)
             (void)h5_close_id(&object->creation);
+    /* libhdf5 1.10 takes a virtual source that it could not read for one that holds nothing. */
+    if (status == TENLODE_OK && s->files.read_failure.status != TENLODE_OK) {
+        *err = s->files.read_failure;
+        status = err->status;
+    }
     if (status != TENLODE_OK && s->is_changing) {
         if (status == TENLODE_ERR_UNSUPPORTED)
             err->status = TENLODE_ERR_IO; /* the other would promise that nothing has changed */
