@@ -1,5 +1,6 @@
 """What only libhdf5 reads: odd numbers, rare filters, and tensors that lie in other files."""
 
+import errno
 import json
 import os
 
@@ -147,6 +148,42 @@ def test_sources_that_would_read_as_fill_or_clipped_values(tmp_path, reader):
     assert "does not fit" in error_of(path, "v", "--reader", reader)
     make_source(source, VALUES[:2])
     assert "/v: " in error_of(path, "v", "--reader", reader)
+
+
+def test_virtual_tensors_under_several_names(tmp_path):
+    values = np.arange(60000, dtype="i4").reshape(3, -1)  # more than libhdf5 keeps of a source
+    inner, outer = h5py.VirtualLayout(values.shape, "i4"), h5py.VirtualLayout(values.shape, "i4")
+    for n, row in enumerate(values):
+        make_source(tmp_path / f"part{n}.h5", row)
+        inner[n] = h5py.VirtualSource(f"part{n}.h5", "x", row.shape)
+    outer[:] = h5py.VirtualSource(".", "inner", values.shape)
+    with h5py.File(tmp_path / "main.h5", "w") as f:
+        f["again"] = f.create_virtual_dataset("inner", inner)
+        f.create_virtual_dataset("outer", outer)
+    with api.Editor("env", "MALLOC_PERTURB_=90") as editor:
+        editor.open(tmp_path / "main.h5", api.READ, backend=api.LIBHDF5)
+        for name in ("outer", "inner", "again", "outer", "again"):
+            assert (editor.read(name) == values).all()
+
+
+def test_a_failed_read_of_a_source_does_not_give_fill_values(editor, tmp_path):
+    make_source(tmp_path / "source.h5")
+    make_virtual(tmp_path / "main.h5", "source.h5")
+
+    def read_failing_at(call):
+        editor.open(tmp_path / "main.h5", api.READ, backend=api.LIBHDF5)
+        editor.fault(kind="read", at=call, errno=errno.EIO)
+        try:
+            return editor.read("v").ravel().tolist(), editor.calls
+        finally:
+            editor.fault(kind="none", at=2**40)
+            editor.discard()
+
+    values, calls = read_failing_at(2**40)
+    assert values == MAPPED and calls > 5
+    for call in range(calls):
+        with api.refused("Input/output error"):
+            assert read_failing_at(call)[0] == MAPPED
 
 
 def test_a_cycle_of_virtual_tensors(tmp_path):

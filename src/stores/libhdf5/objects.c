@@ -81,7 +81,7 @@ h5_object *h5_find_open(h5_store *s, const char *path, size_t size)
     return NULL;
 }
 
-/* A reader keeps one tensor, and so one chunk cache and the sources of one virtual tensor. */
+/* A reader keeps one tensor, and so one chunk cache. */
 static tenlode_status make_room(h5_store *s, H5I_type_t id_type, h5_object **out,
                                 tenlode_error *err)
 {
@@ -92,10 +92,6 @@ static tenlode_status make_room(h5_store *s, H5I_type_t id_type, h5_object **out
             TRY(close_object(s, object, err));
         if (object->used_at < oldest->used_at)
             oldest = object;
-    }
-    if (replaces_tensor && s->files.main.next) {
-        TRY(close_object(s, &s->attr, err));
-        h5_close_sources(s);
     }
     *out = oldest;
     return close_object(s, oldest, err);
@@ -152,6 +148,12 @@ tenlode_status h5_open(h5_store *s, const char *path, h5_object **out, tenlode_e
         return TENLODE_OK;
     hid_t id;
     TRY(h5_open_id(s, s->file, path, &id, err));
+    /* A reader lets go of the last tensor's sources, which this id may share and hold open. */
+    if (s->request->mode == TENLODE_READ && s->files.main.next && H5Iget_type(id) == H5I_DATASET) {
+        H5_TRY(h5_close_id(&id));
+        TRY(h5_close_objects(s, err));
+        TRY(h5_open_id(s, s->file, path, &id, err));
+    }
     return h5_keep_open(s, path, size, id, out, err);
 }
 
