@@ -1,5 +1,6 @@
 /* ADIOS2 appends without a look at what is there. A writer takes that look through a reader. */
 #include <stdio.h>
+#include <string.h>
 
 #include "base/io.h"
 #include "stores/adios2/names.h"
@@ -38,6 +39,14 @@ static tenlode_status inherit_tensor(writer *w, reader *r, bp_node *theirs, tenl
     ours->form = theirs->is_local ? (bp_form){TENLODE_OTHER, 0} : theirs->form;
     ours->marks = theirs->marks;
     ours->plan->is_held = value->rank == 0 || value->dtype == TENLODE_STRING;
+
+    const void *fill = NULL;
+    tree_select(&r->tree, theirs);
+    TRY(reader_fill(&r->tree.store, &fill, err));
+    memset(&ours->plan->fill, 0, sizeof ours->plan->fill);
+    if (fill)
+        memcpy(&ours->plan->fill, fill, tenlode_dtype_size(value->dtype));
+    ours->plan->has_fill = fill != NULL;
     return inherit_node(&w->tree, theirs, TENLODE_KIND_TENSOR, &ours, err);
 }
 

@@ -289,7 +289,9 @@ static tenlode_status finish_tensor(writer *w, bp_node *node, tenlode_error *err
                  err));
     TRY(put_flag(w, TENSOR_STRINGS_OF, b.name, &node->marks, MARK_STRINGS,
                  value->dtype == TENLODE_STRING && value->rank, err));
-    if (plan->is_held || !(plan->has_fill || (node->marks & MARK_FILL)))
+    /* A held tensor has no gaps, but the slices of a later writer may leave some. */
+    if (value->rank == 0 || value->dtype == TENLODE_STRING ||
+        !(plan->has_fill || (node->marks & MARK_FILL)))
         return TENLODE_OK;
     node->marks |= MARK_FILL;
     return put_marker(w, TENSOR_FILL_OF, b.name, (bp_form){b.form.dtype, 0}, &plan->fill, 1, err);
