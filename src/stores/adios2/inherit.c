@@ -131,17 +131,24 @@ static tenlode_status inherit_codecs(writer *w, const reader *r, tenlode_error *
     return TENLODE_OK;
 }
 
-static tenlode_status inherit_steps(writer *w, reader *r, tenlode_error *err)
+static tenlode_status check_layout(writer *w, reader *r, tenlode_error *err)
 {
     const tenlode_attr_layout layout = r->tree.store.attr_layout;
+    const tenlode_attr_layout wanted = w->options.attr_layout;
+    if (r->state.steps && wanted != TENLODE_ATTRS_DEFAULT && wanted != layout)
+        return error_set(err, TENLODE_ERR_UNSUPPORTED, "its steps so far have the %s layout",
+                         layout == TENLODE_ATTRS_NATIVE ? "native" : "variables");
+    return TENLODE_OK;
+}
+
+static tenlode_status inherit_steps(writer *w, reader *r, tenlode_error *err)
+{
     w->options.format = r->state.format;
     w->steps = r->state.steps;
     if (w->steps == 0)
         return TENLODE_OK;
-    if (w->options.attr_layout != TENLODE_ATTRS_DEFAULT && w->options.attr_layout != layout)
-        return error_set(err, TENLODE_ERR_UNSUPPORTED, "its steps so far have the %s layout",
-                         layout == TENLODE_ATTRS_NATIVE ? "native" : "variables");
-    w->tree.store.attr_layout = layout;
+    TRY(check_layout(w, r, err));
+    w->tree.store.attr_layout = r->tree.store.attr_layout;
     for (uint64_t step = 0; step < w->steps; step++) {
         TRY(r->tree.store.ops->step_seek(&r->tree.store, step, err));
         TRY(team_agree(&w->team, inherit_step(w, r, err), err));
@@ -153,7 +160,10 @@ static tenlode_status inherit_steps(writer *w, reader *r, tenlode_error *err)
     return inherit_removals(w, r, err);
 }
 
-tenlode_status writer_inherit(writer *w, const store_request *request, tenlode_error *err)
+typedef tenlode_status reader_task(writer *w, reader *r, tenlode_error *err);
+
+static tenlode_status with_reader(writer *w, const store_request *request, reader_task *task,
+                                  tenlode_error *err)
 {
     store_request reading = *request;
     reading.mode = TENLODE_READ;
@@ -161,7 +171,17 @@ tenlode_status writer_inherit(writer *w, const store_request *request, tenlode_e
     reading.options.parameters = NULL;
     store *s = NULL;
     TRY(reader_open(&reading, &s, err));
-    const tenlode_status status = inherit_steps(w, (reader *)s, err);
+    const tenlode_status status = task(w, (reader *)s, err);
     s->ops->close(s);
     return status;
+}
+
+tenlode_status writer_check_layout(writer *w, const store_request *request, tenlode_error *err)
+{
+    return with_reader(w, request, check_layout, err);
+}
+
+tenlode_status writer_inherit(writer *w, const store_request *request, tenlode_error *err)
+{
+    return with_reader(w, request, inherit_steps, err);
 }

@@ -111,7 +111,10 @@ static tenlode_status cut_file(int folder, const char *name, uint64_t size, tenl
     const int fd = openat(folder, name, O_WRONLY | O_NONBLOCK | O_CLOEXEC);
     if (fd < 0)
         return error_system(err, errno, "opening %s", name);
-    const tenlode_status status = io_truncate(fd, size, err);
+    /* Or after a power cut, the old index could describe what the new steps overwrote. */
+    tenlode_status status = io_truncate(fd, size, err);
+    if (status == TENLODE_OK && strcmp(name, INDEX_FILE) == 0)
+        status = io_sync(fd, err);
     close(fd);
     return status;
 }

@@ -178,11 +178,25 @@ static tenlode_attr_layout chosen_layout(const tenlode_open_options *options)
     return setting && strcmp(setting, "1") == 0 ? TENLODE_ATTRS_VARIABLES : TENLODE_ATTRS_NATIVE;
 }
 
+/* Whatever would refuse the options must do so before steps are dropped. */
+static tenlode_status check_restart(writer *w, const store_request *request, uint64_t kept_steps,
+                                    tenlode_error *err)
+{
+    const tenlode_status status = engine_prepare(&w->engine, &w->team, &w->options, true, err);
+    engine_abandon(&w->engine);
+    TRY(team_agree(&w->team, status, err));
+    if (kept_steps == 0 || w->options.attr_layout == TENLODE_ATTRS_DEFAULT)
+        return TENLODE_OK;
+    return team_agree(&w->team, writer_check_layout(w, request, err), err);
+}
+
 static tenlode_status open_folder(writer *w, const store_request *request, tenlode_error *err)
 {
     const bool is_update = request->mode == TENLODE_UPDATE;
     uint64_t kept_steps = 0;
     TRY(engine_kept_steps(w->options.parameters, &kept_steps, err));
+    if (is_update && kept_steps != UINT64_MAX)
+        TRY(check_restart(w, request, kept_steps, err));
     if (is_update) {
         TRY(output_resume(&w->output, &w->team, request->name, kept_steps, err));
         TRY(team_agree(&w->team, writer_inherit(w, request, err), err));

@@ -77,6 +77,10 @@ TENLODE_NODISCARD tenlode_status writer_put(writer *w, bp_node *node, const tenl
 /* Gives ADIOS2 all that is held of the open step, and ends that step. */
 TENLODE_NODISCARD tenlode_status writer_finish_step(writer *w, tenlode_error *err);
 
+/* Refuses a folder whose layout is not the one that was asked for. */
+TENLODE_NODISCARD tenlode_status writer_check_layout(writer *w, const store_request *request,
+                                                     tenlode_error *err);
+
 /* Learns the layout, the types and the attributes of the folder that it is about to add to. */
 TENLODE_NODISCARD tenlode_status writer_inherit(writer *w, const store_request *request,
                                                 tenlode_error *err);

@@ -337,6 +337,27 @@ def test_an_update_adds_steps_in_the_layout_that_is_there(start, folder, layout)
             driver.put(change)
 
 
+@pytest.mark.parametrize("size", [3, 10000])
+def test_an_update_keeps_the_fill_value(start, folder, layout, size):
+    driver = start().open(folder, CREATE, layout)
+    driver.define("/x", "float64", [size], fill=-1)
+    driver.call("close")
+    driver.open(folder, UPDATE).write("/x", [5.0], at=[(1, 1)])
+    driver.call("close")
+    driver.open(folder).call("seek", 1)
+    assert driver.read("/x").tolist() == [-1, 5] + [-1] * (size - 2)
+
+
+def test_a_restart_that_is_refused_drops_no_step(start, folder):
+    steps = [{"/x": n} for n in range(3)]
+    driver = write_steps(start(), folder, steps, layout="native")
+    with refused("have the native layout"):
+        driver.open(folder, UPDATE, "variables", parameters="AppendAfterSteps=1")
+    with refused("SelectSteps"):
+        driver.open(folder, UPDATE, parameters="AppendAfterSteps=1,SelectSteps=0")
+    assert read_steps(driver, folder) == [expected(step) for step in steps]
+
+
 @pytest.mark.parametrize("kept", [0, 1, 3])
 def test_an_update_can_restart_from_an_earlier_step(start, folder, layout, kept):
     steps = [{"/x": LARGE[n], "/@n": n} for n in range(5)]
