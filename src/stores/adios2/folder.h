@@ -22,6 +22,7 @@ typedef struct folder_state {
     uint64_t formats_size;  /* the bytes of mmd.0 that are whole records */
     bool is_unfinished;     /* its writer has not closed it */
     bool is_held;           /* and that writer is one of ours, and alive */
+    bool lacks_listed_step; /* a writer lists a step last, so a kill does not explain that */
     char damage[96];        /* what is wrong with the step after the complete ones, or "" */
 } folder_state;
 

@@ -229,9 +229,12 @@ static void inspect_bp5(inspection *in, cursor index)
             damaged(in, INDEX_FILE " is %s", index.overrun ? "cut short" : "damaged");
             return;
         }
-        if ((kind == 'w' && !take_writer_map(in, record, &files)) ||
-            (kind == 's' && !check_bp5_step(in, record, files)))
+        if (kind == 'w' && !take_writer_map(in, record, &files))
             return;
+        if (kind == 's' && !check_bp5_step(in, record, files)) {
+            in->state->lacks_listed_step = true;
+            return;
+        }
         if (kind == 's') {
             in->state->steps++;
             in->state->index_size = in->index.size - index.left;
@@ -323,6 +326,7 @@ static void inspect_bp4(inspection *in, cursor index)
         in->state->steps++;
         in->state->index_size += BP4_RECORD_SIZE;
     }
+    in->state->lacks_listed_step = in->state->steps < min_u64(steps, in->most_steps);
 }
 
 /* ---- Either ---------------------------------------------------------------------------------- */
@@ -370,7 +374,7 @@ static tenlode_status inspect(inspection *in, part index)
         inspect_bp5(in, records);
     close_part(in->metadata);
     /* What a live writer has half written is no damage. */
-    if (state->is_held)
+    if (state->is_held && !state->lacks_listed_step)
         state->damage[0] = 0;
     return in->status;
 }

@@ -128,7 +128,7 @@ static tenlode_status take_over(output *o, uint64_t kept_steps, tenlode_error *e
     if (kept_steps != UINT64_MAX && !is_rewound)
         return error_set(err, TENLODE_ERR_NOT_FOUND, "it has only %" PRIu64 " complete steps",
                          state.steps);
-    if (!state.is_unfinished && !is_rewound && state.damage[0])
+    if ((!state.is_unfinished || state.lacks_listed_step) && !is_rewound && state.damage[0])
         return error_set(err, TENLODE_ERR_CORRUPT,
                          "%s: to add to its complete steps and drop the rest, pass the parameter "
                          "AppendAfterSteps=%" PRIu64,

@@ -100,7 +100,7 @@ static tenlode_status explain_end(const reader *r, tenlode_error *err)
                          "unfinished: its writer was killed or is still at work; %" PRIu64
                          " %s complete",
                          state->steps, steps_are);
-    if (!state->is_unfinished && state->damage[0])
+    if ((!state->is_unfinished || state->lacks_listed_step) && state->damage[0])
         return error_set(err, TENLODE_ERR_CORRUPT, "%s; %" PRIu64 " %s complete", state->damage,
                          state->steps, steps_are);
     return TENLODE_OK;

@@ -132,6 +132,19 @@ def test_a_killed_writer_leaves_its_steps_and_can_be_resumed(start, folder, layo
     assert salvage(driver, folder) == ([*complete, expected(step(3))], None)
 
 
+def test_a_killed_writers_folder_that_is_also_cut_keeps_its_index(start, folder):
+    writer_after(start, folder, 3).kill()
+    data = (folder / "data.0").read_bytes()
+    (folder / "data.0").write_bytes(data[: len(data) // 2])
+    driver = start()
+    with refused("corrupt.*cut short.*AppendAfterSteps="):
+        driver.open(folder, UPDATE)
+    assert "cut short" in salvage(driver, folder, flags=IGNORE_WRITER)[1]
+    (folder / "data.0").write_bytes(data)
+    complete = [expected(step(n)) for n in range(3)]
+    assert salvage(driver, folder, flags=IGNORE_WRITER) == (complete, None)
+
+
 def test_a_reader_follows_a_writer_at_work(start, folder, layout):
     writer = writer_after(start, folder, 1, layout)
     reader = start().open(folder)
