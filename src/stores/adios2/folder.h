@@ -38,6 +38,11 @@ TENLODE_NODISCARD tenlode_status folder_open(const char *name, int *folder, tenl
 TENLODE_NODISCARD tenlode_status folder_inspect(int folder, uint64_t most_steps,
                                                 folder_state *state, tenlode_error *err);
 
+/* The size of a data file, 0 if it is missing, and what is left of that without a torn end. */
+TENLODE_NODISCARD tenlode_status folder_measure_bp4_data(int folder, uint64_t number,
+                                                         uint64_t *size, uint64_t *whole_size,
+                                                         tenlode_error *err);
+
 /* A name for ADIOS2 that leads to this folder even after a rename, or a change of directory. */
 #define FOLDER_ALIAS_SIZE 32
 const char *folder_alias(int folder, char alias[FOLDER_ALIAS_SIZE]);

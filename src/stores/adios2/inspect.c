@@ -250,16 +250,17 @@ static void inspect_bp5(inspection *in, cursor index)
 /*
  * After its header, a data file is a run of process groups: "[PGI", a size, a header that names the
  * step, the data, and "PGI]". Adds those that are whole to the counts of their steps. (The offsets
- * of groups in md.0 are of no use: they are wrong where ranks share a file.)
+ * of groups in md.0 are of no use: they are wrong where ranks share a file.) Gives the size of the
+ * file without a torn end.
  */
-static void count_groups(inspection *in, part data, uint64_t *counts, uint64_t steps)
+static uint64_t count_groups(inspection *in, part data, uint64_t *counts, uint64_t steps)
 {
     uint64_t offset = INDEX_HEADER_SIZE;
     uint64_t step = 0;
     for (uint8_t start[512]; offset < data.size; step = 0) {
         const size_t known = min_u64(sizeof start, data.size - offset);
         if (!read_part(in, data, offset, start, known))
-            return;
+            return data.size;
         cursor c = cursor_over(start, known);
         const bool is_group = cursor_u32(&c) == load_le("[PGI", 4);
         const uint64_t size = cursor_u64(&c);
@@ -279,10 +280,26 @@ static void count_groups(inspection *in, part data, uint64_t *counts, uint64_t s
     }
     /* A killed writer's torn group hides those that were appended later. Trust a proper end. */
     char end[4];
-    if (offset < data.size && read_part(in, data, data.size - 4, end, 4) && !memcmp(end, "PGI]", 4))
+    if (offset >= data.size || !read_part(in, data, data.size - 4, end, 4))
+        return data.size;
+    if (memcmp(end, "PGI]", 4) == 0) {
         memset(counts, 0x7f, steps * sizeof *counts);
-    else if (step && step <= steps)
+        return data.size;
+    }
+    if (step && step <= steps)
         in->torn_step = step;
+    return offset;
+}
+
+tenlode_status folder_measure_bp4_data(int folder, uint64_t number, uint64_t *size,
+                                       uint64_t *whole_size, tenlode_error *err)
+{
+    inspection in = {.folder = folder, .err = err};
+    const part data = open_data(&in, number);
+    *size = data.size;
+    *whole_size = count_groups(&in, data, &(uint64_t){0}, 0);
+    close_part(data);
+    return in.status;
 }
 
 /* A record holds the step, a rank, and where in md.0 its three indexes start and the last ends. */

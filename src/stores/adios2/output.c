@@ -119,6 +119,19 @@ static tenlode_status cut_file(int folder, const char *name, uint64_t size, tenl
     return status;
 }
 
+/* BP4 appends after a torn end, which would then hide the new steps from folder_inspect(). */
+static tenlode_status cut_torn_data(int folder, tenlode_error *err)
+{
+    for (uint64_t number = 0, size = 1, whole_size; size; number++) {
+        char name[32];
+        snprintf(name, sizeof name, "data.%" PRIu64, number);
+        TRY(folder_measure_bp4_data(folder, number, &size, &whole_size, err));
+        if (whole_size < size)
+            TRY(cut_file(folder, name, whole_size, err));
+    }
+    return TENLODE_OK;
+}
+
 static tenlode_status take_over(output *o, uint64_t kept_steps, tenlode_error *err)
 {
     TRY(lock_index(o->folder, &o->index, err));
@@ -138,6 +151,8 @@ static tenlode_status take_over(output *o, uint64_t kept_steps, tenlode_error *e
     TRY(cut_file(o->folder, INDEX_FILE, state.index_size, err));
     if (state.format == TENLODE_FORMAT_BP5)
         TRY(cut_file(o->folder, FORMATS_FILE, state.formats_size, err));
+    else
+        TRY(cut_torn_data(o->folder, err));
     return cut_file(o->folder, METADATA_FILE, state.metadata_size, err);
 }
 

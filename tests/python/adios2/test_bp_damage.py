@@ -132,6 +132,21 @@ def test_a_killed_writer_leaves_its_steps_and_can_be_resumed(start, folder, layo
     assert salvage(driver, folder) == ([*complete, expected(step(3))], None)
 
 
+def test_steps_between_two_kills_in_mid_write_survive(start, folder):
+    writer = writer_after(start, folder, 2)
+    for n in range(2, 5):
+        writer.kill()
+        with open(folder / "data.0", "ab") as file:
+            file.write(b"[PGI" + bytes([0, 0, 1]) + bytes(90))
+        complete = [expected(step(earlier)) for earlier in range(n)]
+        assert salvage(start(), folder, flags=IGNORE_WRITER) == (complete, None)
+        writer = start().open(folder, UPDATE)
+        writer.put(step(n))
+        writer.call("end")
+    writer.call("close")
+    assert salvage(writer, folder) == ([expected(step(n)) for n in range(5)], None)
+
+
 def test_a_killed_writers_folder_that_is_also_cut_keeps_its_index(start, folder):
     writer_after(start, folder, 3).kill()
     data = (folder / "data.0").read_bytes()
