@@ -47,3 +47,12 @@ endif()
 if(TENLODE_LINK_MODULES)
   target_compile_definitions(tenlode_settings INTERFACE TENLODE_LINKED_MODULES)
 endif()
+
+# Adds each folder below the current one that has a CMakeLists.txt.
+function(add_folders_that_build)
+  file(GLOB parts CONFIGURE_DEPENDS */CMakeLists.txt)
+  foreach(part ${parts})
+    get_filename_component(folder ${part} DIRECTORY)
+    add_subdirectory(${folder})
+  endforeach()
+endfunction()

@@ -4,6 +4,7 @@
 #
 # Usage: run.sh BUILD_DIR
 # shellcheck disable=SC2317  # the tests are called through `try`
+# shellcheck disable=SC2329  # the cases are called by name
 set -u
 if [ "${2-}" != isolated ]; then
     exec "$(dirname "$0")/../loopback.sh" bash "$0" "$(realpath "${1:?usage: run.sh BUILD_DIR}")" isolated
