@@ -25,8 +25,13 @@ if(TENLODE_SANITIZE)
   add_compile_options(-fsanitize=${TENLODE_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer -g)
   add_link_options(-fsanitize=${TENLODE_SANITIZE})
-  # The shared runtime loads the system's libstdc++, which may be too old for ADIOS2.
-  add_link_options($<$<C_COMPILER_ID:GNU>:-static-libubsan>)
+  # The runtimes need libstdc++ from the start, and it must be the one that ADIOS2 was built for.
+  find_library(TENLODE_CXX_RUNTIME stdc++)
+  if(TENLODE_CXX_RUNTIME)
+    get_filename_component(runtime_folder ${TENLODE_CXX_RUNTIME} DIRECTORY)
+    add_link_options(LINKER:-rpath,${runtime_folder}
+                     LINKER:--push-state,--no-as-needed,${TENLODE_CXX_RUNTIME},--pop-state)
+  endif()
 endif()
 if(TENLODE_FUZZ)
   add_compile_options(-fsanitize=fuzzer-no-link)

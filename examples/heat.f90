@@ -34,4 +34,5 @@ program heat
   call file%read("/settings/seed", step, stat=stat, errmsg=message)
   if (stat /= 0) print "(a)", trim(message)
   call file%close()
+  deallocate (history, unit)
 end program

@@ -13,10 +13,13 @@ check() {
 }
 
 # Sources that this build leaves out, the fuzz targets for one, borrow the flags of their like.
+# The analyser's default of 225,000 nodes for each function would take a quarter of an hour.
 tidy() {
+    local flags=(-I"$PWD/src" -I"$PWD/include" -Wno-unknown-warning-option
+        -Xclang -analyzer-config -Xclang max-nodes=10000)
     git ls-files '*.c' | grep -v '/mpi/' |
         xargs -P "${JOBS:-2}" -n 8 clang-tidy --quiet -p "$build" \
-            --extra-arg=-I"$PWD/src" --extra-arg=-I"$PWD/include" \
+            "${flags[@]/#/--extra-arg-before=}" \
             2> >(grep -v 'warnings\? generated' >&2)
 }
 

@@ -19,6 +19,9 @@
 /* Bytes of an absolute path. */
 #define TENLODE_MAX_PATH (UINT64_C(1) << 20)
 
+/* Bytes that one compressed block of an HDF5 group's links inflates to. */
+#define TENLODE_MAX_LINK_BLOCK (2 * TENLODE_MAX_PATH)
+
 /* Bytes of one string, or of one stored element of any type. */
 #define TENLODE_MAX_STRING (UINT64_C(1) << 30)
 

@@ -192,10 +192,7 @@ def test_a_lost_writer_is_an_error_not_the_end(launch, name, ending):
 
 def test_a_contact_file_that_was_left_behind_can_be_replaced(launch, name):
     launch().open(name, CREATE, flags=NO_WAIT).kill()
-    # ADIOS2 throws here. AddressSanitizer aborts on that unless libstdc++ was there from the start.
-    early = {"LD_PRELOAD": f"{sys.prefix}/lib/libstdc++.so.6"}
-    early["ASAN_OPTIONS"] = "verify_asan_link_order=0"
-    writer, reader = launch(), launch(env=os.environ | early)
+    writer, reader = launch(), launch()
     with refused("timeout.*left from one that is gone"):
         reader.open(name, timeout=0.2)
     with refused("exists"):

@@ -7,9 +7,6 @@
 #define WHAT_BLOCK "fractal heap block"
 #define WHAT_HUGE "huge heap object"
 
-/* Only heaps of links have filters, and each lookup may decode a piece again. */
-#define LARGEST_FILTERED_PIECE (2 * TENLODE_MAX_PATH)
-
 enum { ID_MANAGED = 0, ID_HUGE = 1, ID_TINY = 2 };
 enum { BLOCKS_HAVE_CHECKSUMS = 1 << 1 };
 
@@ -112,9 +109,9 @@ static tenlode_status load_piece(source *s, fractal_heap *heap, const heap_piece
     out->size = 0;
     if (!is_filtered(heap))
         return source_append(s, piece->address, piece->size, what, out, err);
-    if (piece->size > LARGEST_FILTERED_PIECE)
+    if (piece->size > TENLODE_MAX_LINK_BLOCK)
         return error_set(err, TENLODE_ERR_LIMIT, "a filtered %s has more than %" PRIu64 " bytes",
-                         what, LARGEST_FILTERED_PIECE);
+                         what, TENLODE_MAX_LINK_BLOCK);
     TRY(source_view(s, piece->address, piece->stored_size, what, &stored, err));
     const tenlode_status status =
         pipeline_decode(&heap->pipeline.steps, piece->skip_mask, &heap->scratch, stored.next,

@@ -190,6 +190,7 @@ static tenlode_status list_symbols(list_pass *pass, uint64_t node, tenlode_error
         TRY(follow_name(pass, node, name, err));
         name.bytes = (const char *)pass->last_name->bytes;
         TRY(make_link(s, pass->table, &entry, name, &link, err));
+        TRY(budget_spend(&pass->position.budget, link.target.size, WHAT, node, err));
         TRY(listing_add(pass->listing, &link, err));
     }
     pass->added += count;
