@@ -200,6 +200,8 @@ static tenlode_status copy_value(pmd_draft *draft, const tenlode_tensor *value, 
 
     if (!checked_mul(count, tenlode_dtype_size(dtype), &size) || size > TENLODE_MAX_TEXTS)
         return error_set(err, TENLODE_ERR_LIMIT, "%" PRIu64 " elements are too many", count);
+    if (size && !value->data)
+        return error_set(err, TENLODE_ERR_ARGUMENT, "the value's data is NULL");
     uint8_t *room = arena_alloc(&draft->values, shape_size + size + 1);
     if (!room)
         return error_memory(err);

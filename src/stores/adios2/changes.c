@@ -119,11 +119,11 @@ static bool is_written(const writer *w, const bp_node *node)
  */
 static tenlode_status place(writer *w, const char *path, bp_node **node, tenlode_error *err)
 {
-    if (!(*node = tree_peek(&w->tree, path))) {
+    if (!(*node = bp_tree_peek(&w->tree, path))) {
         if (strlen(path) > LONGEST_NAME)
             return unsupported(err, "ADIOS2 cannot hold a path of more than %d bytes",
                                LONGEST_NAME);
-        TRY(tree_add(&w->tree, w->tree.root, path, strlen(path), node, err));
+        TRY(bp_tree_add(&w->tree, w->tree.root, path, strlen(path), node, err));
     }
     for (const bp_node *above = (*node)->parent; above; above = above->parent) {
         if (is_written(w, above))
@@ -140,7 +140,7 @@ static void unset_attr(bp_attr *attr)
 
 static void forget_below(bp_node *top)
 {
-    for (bp_node *node = tree_next(top, top); node; node = tree_next(top, node))
+    for (bp_node *node = bp_tree_next(top, top); node; node = bp_tree_next(top, node))
         node->kind = TENLODE_KIND_UNKNOWN;
 }
 
@@ -161,14 +161,14 @@ tenlode_status writer_remove(store *s, const char *path, tenlode_error *err)
 {
     writer *w = (writer *)s;
     bp_node *top = NULL;
-    TRY(tree_find(&w->tree, path, &top, err));
-    for (bp_node *node = top; node; node = tree_next(top, node)) {
+    TRY(bp_tree_find(&w->tree, path, &top, err));
+    for (bp_node *node = top; node; node = bp_tree_next(top, node)) {
         if (is_written(w, node) && node->plan->is_put)
             return unsupported(err, "ADIOS2 cannot take back the elements of %s", node->path);
         if (node->kind != TENLODE_KIND_UNKNOWN && !is_in_step(w, node) && node == top)
             return unsupported(err, "it is in an earlier step, and ADIOS2 can only add steps");
     }
-    for (bp_node *node = top; node; node = tree_next(top, node)) {
+    for (bp_node *node = top; node; node = bp_tree_next(top, node)) {
         for (bp_attr *attr = node->first_attr; attr; attr = attr->next)
             unset_attr(attr);
         node->kind = TENLODE_KIND_UNKNOWN;
@@ -327,7 +327,7 @@ tenlode_status writer_define(store *s, const char *path, const store_definition 
 {
     writer *w = (writer *)s;
     const store_type *type = definition->value.type;
-    uint64_t shape[TENLODE_MAX_RANK];
+    uint64_t shape[TENLODE_MAX_RANK] = {0};
     bp_value value;
     bp_node *node = NULL;
     TRY(describe(&definition->value, shape, &value, err));
@@ -357,7 +357,7 @@ tenlode_status writer_define(store *s, const char *path, const store_definition 
     TRY(set_fill(w, plan, type, definition->fill, err));
     if (elements && definition->fill)
         TRY(plain_items(w, type, elements, value.count, &items, err));
-    TRY(value_describe(&w->tree, &node->value, value.dtype, value.rank, shape, err));
+    TRY(bp_value_describe(&w->tree, &node->value, value.dtype, value.rank, shape, err));
     plan->is_growable = definition->value.rank && !codec_needs_two_elements(codec) &&
                         definition->value.max_rows > shape[0];
     plan->is_held =
@@ -375,7 +375,7 @@ tenlode_status writer_define(store *s, const char *path, const store_definition 
 
 static tenlode_status find_tensor(writer *w, const char *path, bp_node **node, tenlode_error *err)
 {
-    TRY(tree_find(&w->tree, path, node, err));
+    TRY(bp_tree_find(&w->tree, path, node, err));
     if ((*node)->kind != TENLODE_KIND_TENSOR)
         return error_set(err, TENLODE_ERR_TYPE, "is a group, not a tensor");
     return TENLODE_OK;
@@ -430,7 +430,7 @@ tenlode_status writer_grow(store *s, const char *path, uint64_t rows, tenlode_er
     uint64_t shape[TENLODE_MAX_RANK];
     memcpy(shape, value->shape, value->rank * sizeof *shape);
     shape[0] = rows;
-    TRY(value_describe(&w->tree, value, value->dtype, value->rank, shape, err));
+    TRY(bp_value_describe(&w->tree, value, value->dtype, value->rank, shape, err));
     return node->plan->is_held ? fill_held(node, old_count, err) : TENLODE_OK;
 }
 
@@ -474,7 +474,7 @@ tenlode_status writer_set_attr(store *s, const char *path, const char *name,
     bp_node *node = NULL;
     bp_attr *attr = NULL;
     const void *items = NULL;
-    TRY(tree_find(&w->tree, path, &node, err));
+    TRY(bp_tree_find(&w->tree, path, &node, err));
     TRY(check_attr_name(w, name, err));
     TRY(describe(value, shape, &given, err));
     if (given.count == 0 && !writer_uses_variables(w))
@@ -483,7 +483,7 @@ tenlode_status writer_set_attr(store *s, const char *path, const char *name,
     TRY(plain_items(w, value->type, elements, given.count, &items, err));
     TRY(check_strings(w, form, items, given.count, err));
     given.elements = (void *)items;
-    TRY(tree_attr(&w->tree, node, name, true, &attr, err));
+    TRY(bp_tree_attr(&w->tree, node, name, true, &attr, err));
     TRY(check_form(attr->form, form, !writer_uses_variables(w), err));
     TRY(writer_touch(w, node, err));
     if (attr->stamp && is_same_value(&attr->value, &given))
@@ -499,8 +499,8 @@ tenlode_status writer_remove_attr(store *s, const char *path, const char *name, 
     writer *w = (writer *)s;
     bp_node *node = NULL;
     bp_attr *attr = NULL;
-    TRY(tree_find(&w->tree, path, &node, err));
-    TRY(tree_attr(&w->tree, node, name, false, &attr, err));
+    TRY(bp_tree_find(&w->tree, path, &node, err));
+    TRY(bp_tree_attr(&w->tree, node, name, false, &attr, err));
     if (!attr || !attr->stamp)
         return error_set(err, TENLODE_ERR_NOT_FOUND, "no such attribute");
     TRY(writer_touch(w, node, err));

@@ -346,7 +346,7 @@ bool select_box(adios2_variable *variable, uint32_t rank, const uint64_t *shape,
 
 /* ---- Waiting --------------------------------------------------------------------------------- */
 
-double seconds_now(void)
+double monotonic_seconds(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
@@ -355,7 +355,7 @@ double seconds_now(void)
 
 bool pause_until(double deadline)
 {
-    const double left = deadline - seconds_now();
+    const double left = deadline - monotonic_seconds();
     if (!(left > 0))
         return false;
     nanosleep(&(struct timespec){.tv_nsec = (long)((left < 0.02 ? left : 0.02) * 1e9)}, NULL);

@@ -60,7 +60,7 @@ bool select_box(adios2_variable *variable, uint32_t rank, const uint64_t *shape,
                 const tenlode_range *box);
 
 /* Seconds on a clock that never jumps. */
-double seconds_now(void);
+double monotonic_seconds(void);
 
 /* Sleeps a moment, or returns false if `deadline` has passed. */
 bool pause_until(double deadline);

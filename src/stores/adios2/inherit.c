@@ -17,8 +17,8 @@ static tenlode_status copy_name(tree *t, const char *name, const char **copy, te
 static tenlode_status inherit_node(tree *t, const bp_node *theirs, tenlode_kind kind,
                                    bp_node **ours, tenlode_error *err)
 {
-    if (!(*ours = tree_peek(t, theirs->path)))
-        TRY(tree_add(t, t->root, theirs->path, theirs->path_size, ours, err));
+    if (!(*ours = bp_tree_peek(t, theirs->path)))
+        TRY(bp_tree_add(t, t->root, theirs->path, theirs->path_size, ours, err));
     if (kind == TENLODE_KIND_UNKNOWN)
         return TENLODE_OK;
     (*ours)->kind = kind;
@@ -35,13 +35,13 @@ static tenlode_status inherit_tensor(writer *w, reader *r, bp_node *theirs, tenl
     TRY(inherit_node(&w->tree, theirs, TENLODE_KIND_UNKNOWN, &ours, err));
     TRY(writer_plan(w, ours, err));
     TRY(copy_name(&w->tree, theirs->stored_name, &ours->stored_name, err));
-    TRY(value_describe(&w->tree, &ours->value, value->dtype, value->rank, value->shape, err));
+    TRY(bp_value_describe(&w->tree, &ours->value, value->dtype, value->rank, value->shape, err));
     ours->form = theirs->is_local ? (bp_form){TENLODE_OTHER, 0} : theirs->form;
     ours->marks = theirs->marks;
     ours->plan->is_held = value->rank == 0 || value->dtype == TENLODE_STRING;
 
     const void *fill = NULL;
-    tree_select(&r->tree, theirs);
+    bp_tree_select(&r->tree, theirs);
     TRY(reader_fill(&r->tree.store, &fill, err));
     memset(&ours->plan->fill, 0, sizeof ours->plan->fill);
     if (fill)
@@ -59,7 +59,7 @@ static tenlode_status inherit_attr(writer *w, reader *r, bp_attr *theirs, tenlod
     TRY(reader_load_attr(r, theirs, err));
     TRY(inherit_node(&w->tree, owner, shows_group ? TENLODE_KIND_GROUP : TENLODE_KIND_UNKNOWN,
                      &node, err));
-    TRY(tree_attr(&w->tree, node, theirs->name, true, &ours, err));
+    TRY(bp_tree_attr(&w->tree, node, theirs->name, true, &ours, err));
     TRY(copy_name(&w->tree, theirs->stored_name, &ours->stored_name, err));
     TRY(value_copy(&w->tree, &ours->value, &theirs->value, err));
     ours->form = theirs->form;
@@ -85,7 +85,7 @@ static tenlode_status inherit_step(writer *w, reader *r, tenlode_error *err)
 
 static tenlode_status inherit_removals(writer *w, reader *r, tenlode_error *err)
 {
-    for (bp_node *node = w->tree.root; node; node = tree_next(w->tree.root, node)) {
+    for (bp_node *node = w->tree.root; node; node = bp_tree_next(w->tree.root, node)) {
         for (bp_attr *attr = node->first_attr; attr; attr = attr->next) {
             bool is_removed = false;
             TRY(reader_flag(r, ATTR_REMOVED_OF, attr->stored_name, &is_removed, err));

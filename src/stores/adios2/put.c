@@ -109,7 +109,7 @@ static tenlode_status put_attribute(writer *w, const char *name, bp_form form, c
 static tenlode_status put_marker(writer *w, const char *prefix, const char *name, bp_form form,
                                  const void *data, uint64_t count, tenlode_error *err)
 {
-    const char *joined = tree_join(&w->tree, prefix, name);
+    const char *joined = bp_tree_join(&w->tree, prefix, name);
     if (!joined)
         return error_memory(err);
     return put_attribute(w, joined, form, data, count, err);
@@ -237,7 +237,7 @@ static tenlode_status block_of(writer *w, bp_node *node, block *b, tenlode_error
 {
     if (!node->stored_name) {
         const char *name =
-            tree_join(&w->tree, node->path, writer_uses_variables(w) ? DATA_SUFFIX : "");
+            bp_tree_join(&w->tree, node->path, writer_uses_variables(w) ? DATA_SUFFIX : "");
         if (!name || !(node->stored_name = arena_text(&w->tree.memory, name, strlen(name))))
             return error_memory(err);
     }

@@ -30,7 +30,7 @@ tenlode_status reader_marker(reader *r, const char *prefix, const char *name,
     *marker = NULL;
     if (!r->has_own_markers && strncmp(prefix, OWN_PREFIX, strlen(OWN_PREFIX)) == 0)
         return TENLODE_OK;
-    const char *joined = tree_join(&r->tree, prefix, name);
+    const char *joined = bp_tree_join(&r->tree, prefix, name);
     if (!joined)
         return error_memory(err);
     *marker = adios2_inquire_attribute(r->engine.io, joined);
@@ -69,7 +69,7 @@ static tenlode_status apply_markers(reader *r, bp_attr *attr, const char *bool_p
         adios2_attribute_data(words, &size, marker) != adios2_error_none || words[0] != size - 1 ||
         !checked_count((uint32_t)words[0], words + 1, &count) || count != value->count)
         return TENLODE_OK;
-    return value_describe(&r->tree, value, value->dtype, (uint32_t)words[0], words + 1, err);
+    return bp_value_describe(&r->tree, value, value->dtype, (uint32_t)words[0], words + 1, err);
 }
 
 /* ---- The native layout ----------------------------------------------------------------------- */
@@ -110,7 +110,7 @@ tenlode_status reader_load_attr(reader *r, bp_attr *attr, tenlode_error *err)
     adios2_bool is_scalar = adios2_false;
     adios2_attribute_is_value(&is_scalar, attribute);
     size_t count = is_scalar ? 1 : attribute_size(attribute);
-    TRY(value_describe(&r->tree, value, dtype, !is_scalar, &count, err));
+    TRY(bp_value_describe(&r->tree, value, dtype, !is_scalar, &count, err));
     attr->form = (bp_form){dtype, value->rank};
     if (dtype == TENLODE_STRING) {
         TRY(load_strings(r, attribute, value, err));
@@ -157,7 +157,7 @@ static tenlode_status finish_value(reader *r, bp_attr *attr, tenlode_error *err)
     bp_value *value = &attr->value;
     if (value->rank == 2 && (value->dtype == TENLODE_I8 || value->dtype == TENLODE_U8)) {
         const uint64_t width = value->shape[1];
-        TRY(value_describe(&r->tree, value, TENLODE_STRING, 1, value->shape, err));
+        TRY(bp_value_describe(&r->tree, value, TENLODE_STRING, 1, value->shape, err));
         TRY(reader_split_rows(r, value, value->elements, width, err));
     }
     return apply_markers(r, attr, VARIABLE_BOOL_OF, err);

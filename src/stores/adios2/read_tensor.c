@@ -97,7 +97,7 @@ tenlode_status reader_describe_variable(reader *r, adios2_variable *variable, bp
     if (r->options.format != TENLODE_FORMAT_BP5 && dtype_is_number(dtype) && !*is_local)
         correct_bp4(r, variable, &dtype, &rank, shape);
     value->elements = NULL;
-    return value_describe(&r->tree, value, dtype, (uint32_t)rank, shape, err);
+    return bp_value_describe(&r->tree, value, dtype, (uint32_t)rank, shape, err);
 }
 
 tenlode_status reader_describe_tensor(reader *r, bp_node *node, tenlode_error *err)
@@ -119,7 +119,7 @@ tenlode_status reader_describe_tensor(reader *r, bp_node *node, tenlode_error *e
         (is_bool ? MARK_BOOL : 0U) | (is_strings ? MARK_STRINGS : 0U) | (fill ? MARK_FILL : 0U);
     /* The width of the rows stays in the shape, just past the rank. */
     if (is_strings && value->rank > 1 && !node->is_local)
-        TRY(value_describe(&r->tree, value, TENLODE_STRING, value->rank - 1, value->shape, err));
+        TRY(bp_value_describe(&r->tree, value, TENLODE_STRING, value->rank - 1, value->shape, err));
     else if (is_bool)
         value->dtype = TENLODE_BOOL;
     node->is_described = true;

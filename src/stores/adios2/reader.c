@@ -109,7 +109,7 @@ static tenlode_status explain_end(const reader *r, tenlode_error *err)
 static tenlode_status await_file_step(reader *r, uint64_t index, double timeout,
                                       tenlode_step_state *state, tenlode_error *err)
 {
-    const double deadline = seconds_now() + timeout;
+    const double deadline = monotonic_seconds() + timeout;
     for (bool waits = r->state.is_unfinished; waits && index >= r->state.steps;) {
         TRY(inspect(r, err));
         waits = r->state.is_held && index >= r->state.steps && pause_until(deadline);
@@ -182,20 +182,20 @@ static tenlode_status lookup(store *s, store_ref group, const char *name, size_t
                              store_link *link, bool *found, tenlode_error *err)
 {
     TRY(prepare(s, err));
-    return tree_lookup(s, group, name, name_size, link, found, err);
+    return bp_tree_lookup(s, group, name, name_size, link, found, err);
 }
 
 static tenlode_status list(store *s, store_ref group, store_listing *listing, tenlode_error *err)
 {
     TRY(prepare(s, err));
-    return tree_list(s, group, listing, err);
+    return bp_tree_list(s, group, listing, err);
 }
 
 static tenlode_status list_attrs(store *s, store_ref object, store_listing *listing,
                                  tenlode_error *err)
 {
     TRY(prepare(s, err));
-    return tree_list_attrs(s, object, listing, err);
+    return bp_tree_list_attrs(s, object, listing, err);
 }
 
 static tenlode_status select_object(store *s, store_ref object, const store_object **out,
@@ -204,10 +204,10 @@ static tenlode_status select_object(store *s, store_ref object, const store_obje
     reader *r = (reader *)s;
     bp_node *node = NULL;
     TRY(prepare(s, err));
-    TRY(tree_find(&r->tree, object.path, &node, err));
+    TRY(bp_tree_find(&r->tree, object.path, &node, err));
     if (node->kind == TENLODE_KIND_TENSOR)
         TRY(reader_describe_tensor(r, node, err));
-    *out = tree_select(&r->tree, node);
+    *out = bp_tree_select(&r->tree, node);
     return TENLODE_OK;
 }
 
@@ -219,12 +219,12 @@ static tenlode_status select_attr(store *s, store_ref object, const char *name,
     bp_attr *attr = NULL;
     *out = NULL;
     TRY(prepare(s, err));
-    TRY(tree_find(&r->tree, object.path, &node, err));
-    TRY(tree_attr(&r->tree, node, name, false, &attr, err));
+    TRY(bp_tree_find(&r->tree, object.path, &node, err));
+    TRY(bp_tree_attr(&r->tree, node, name, false, &attr, err));
     if (!attr || !attr_exists(&r->tree, attr))
         return TENLODE_OK;
     TRY(reader_load_attr(r, attr, err));
-    *out = tree_select_attr(&r->tree, attr);
+    *out = bp_tree_select_attr(&r->tree, attr);
     return TENLODE_OK;
 }
 
@@ -289,7 +289,7 @@ static void reader_close(store *s)
     if (r->folder >= 0)
         close(r->folder);
     team_leave(&r->team);
-    tree_free(&r->tree);
+    bp_tree_free(&r->tree);
     map_free(&r->attribute_names);
     map_free(&r->variable_names);
     buffer *buffers[] = {&r->attribute_order, &r->variable_order, &r->name,
@@ -308,7 +308,7 @@ static const store_ops reader_ops = {
     .select = select_object,
     .select_attr = select_attr,
     .read = reader_read,
-    .text = tree_text,
+    .text = bp_tree_text,
     .boxes = reader_boxes,
     .fill = reader_fill,
     .step_begin = step_begin,
@@ -320,7 +320,7 @@ static const store_ops reader_ops = {
 static tenlode_status start(reader *r, tenlode_error *err)
 {
     TRY(team_join(&r->team, &r->options, err));
-    TRY(team_agree(&r->team, tree_init(&r->tree, &reader_ops, err), err));
+    TRY(team_agree(&r->team, bp_tree_init(&r->tree, &reader_ops, err), err));
     r->tree.store.attr_layout = TENLODE_ATTRS_NATIVE;
     return is_stream(r) ? stream_connect(&r->engine, &r->team, r->request, err)
                         : open_folder(r, err);

@@ -40,8 +40,8 @@ static tenlode_status interpret_as_attr(reader *r, meaning *m, const char *name,
 {
     const char *slash = strrchr(name, '/');
     const char *leaf = slash ? slash + 1 : name;
-    TRY(tree_add(&r->tree, r->tree.root, name, (size_t)(leaf - name), &m->node, err));
-    TRY(tree_attr(&r->tree, m->node, leaf, true, &m->attr, err));
+    TRY(bp_tree_add(&r->tree, r->tree.root, name, (size_t)(leaf - name), &m->node, err));
+    TRY(bp_tree_attr(&r->tree, m->node, leaf, true, &m->attr, err));
     m->role = as;
     return TENLODE_OK;
 }
@@ -51,7 +51,7 @@ static tenlode_status interpret_attribute(reader *r, meaning *m, tenlode_error *
     const char *rest = after(m->name, LAST_STEP_OF);
     if (rest) {
         m->role = ROLE_TABLE_ENTRY;
-        return tree_add(&r->tree, r->tree.root, rest, strlen(rest), &m->node, err);
+        return bp_tree_add(&r->tree, r->tree.root, rest, strlen(rest), &m->node, err);
     }
     r->has_own_markers |= after(m->name, OWN_PREFIX) != NULL;
     if ((rest = after(m->name, ATTR_REMOVED_OF)))
@@ -72,7 +72,7 @@ static tenlode_status interpret_variable(reader *r, meaning *m, tenlode_error *e
     if (uses_variables(r))
         size -= strlen(DATA_SUFFIX);
     m->role = ROLE_TENSOR;
-    return tree_add(&r->tree, r->tree.root, m->name, size, &m->node, err);
+    return bp_tree_add(&r->tree, r->tree.root, m->name, size, &m->node, err);
 }
 
 /*
@@ -153,7 +153,7 @@ static tenlode_status detect_layout(reader *r, adios2_variable **variables, size
 static tenlode_status move_aside(reader *r, bp_node *tensor, tenlode_error *err)
 {
     bp_node *child = NULL;
-    TRY(tree_add(&r->tree, tensor, DATA_NAME, strlen(DATA_NAME), &child, err));
+    TRY(bp_tree_add(&r->tree, tensor, DATA_NAME, strlen(DATA_NAME), &child, err));
     child->kind = TENLODE_KIND_TENSOR;
     child->stamp = r->tree.stamp;
     child->variable = tensor->variable;
@@ -276,7 +276,7 @@ static tenlode_status carry_root_attrs(reader *r, tenlode_error *err)
         TRY(reader_flag(r, ATTR_REMOVED_OF, attr->stored_name, &is_removed, err));
         if (is_removed)
             continue;
-        TRY(value_describe(t, &attr->value, first->dtype, first->rank, first->shape, err));
+        TRY(bp_value_describe(t, &attr->value, first->dtype, first->rank, first->shape, err));
         attr->value.elements = first->elements;
         attr->attribute = NULL;
         attr->stamp = t->stamp;

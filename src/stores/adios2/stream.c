@@ -128,9 +128,9 @@ void stream_give_up(engine *e, stream_call *call)
 tenlode_status stream_begin_step(engine *e, stream_call **pending, double timeout,
                                  adios2_step_status *status, tenlode_error *err)
 {
-    const double deadline = seconds_now() + timeout;
+    const double deadline = monotonic_seconds() + timeout;
     for (bool is_fresh = false; !is_fresh;) {
-        const double left = fmax(deadline - seconds_now(), 0);
+        const double left = fmax(deadline - monotonic_seconds(), 0);
         if ((is_fresh = !*pending))
             TRY(start_call(e, "", left, pending, err));
         *status = adios2_step_status_not_ready;
@@ -150,7 +150,7 @@ static tenlode_status open_in_time(engine *e, const char *stem, double deadline,
 {
     stream_call *call = NULL;
     TRY(start_call(e, stem, 0, &call, err));
-    if (!ends_within(call, fmax(deadline - seconds_now(), OPEN_GRACE))) {
+    if (!ends_within(call, fmax(deadline - monotonic_seconds(), OPEN_GRACE))) {
         stream_give_up(e, call);
         return error_set(err, TENLODE_ERR_TIMEOUT, "the stream's writer did not answer in time");
     }
@@ -181,7 +181,7 @@ tenlode_status stream_connect(engine *e, const team *t, const store_request *req
     stream_names names;
     TRY(name_stream(request->name, &names, err));
     const double timeout = request->options.timeout;
-    const double deadline = seconds_now() + timeout;
+    const double deadline = monotonic_seconds() + timeout;
     char tried[CONTACT_SIZE] = "";
     while (!e->handle) {
         engine_abandon(e);

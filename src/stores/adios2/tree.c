@@ -5,7 +5,7 @@
 #include "base/checked.h"
 #include "base/error.h"
 
-tenlode_status tree_init(tree *t, const store_ops *ops, tenlode_error *err)
+tenlode_status bp_tree_init(tree *t, const store_ops *ops, tenlode_error *err)
 {
     t->store.ops = ops;
     t->store.capabilities = TENLODE_HAS_GROUPS | TENLODE_HAS_ATTRS | TENLODE_HAS_STEPS;
@@ -18,9 +18,9 @@ tenlode_status tree_init(tree *t, const store_ops *ops, tenlode_error *err)
     return TENLODE_OK;
 }
 
-void tree_free(tree *t)
+void bp_tree_free(tree *t)
 {
-    for (bp_node *node = t->root; node; node = tree_next(t->root, node)) {
+    for (bp_node *node = t->root; node; node = bp_tree_next(t->root, node)) {
         free(node->value.memory);
         for (bp_attr *attr = node->first_attr; attr; attr = attr->next) {
             free(attr->value.memory);
@@ -36,7 +36,7 @@ void tree_free(tree *t)
 
 /* ---- Nodes and attributes -------------------------------------------------------------------- */
 
-bp_node *tree_next(const bp_node *top, const bp_node *node)
+bp_node *bp_tree_next(const bp_node *top, const bp_node *node)
 {
     bp_node *next = node->first_child;
     for (; !next && node != top; node = node->parent)
@@ -44,7 +44,7 @@ bp_node *tree_next(const bp_node *top, const bp_node *node)
     return next;
 }
 
-bp_node *tree_peek(tree *t, const char *path)
+bp_node *bp_tree_peek(tree *t, const char *path)
 {
     if (strcmp(path, t->last_found->path) == 0)
         return t->last_found;
@@ -54,9 +54,9 @@ bp_node *tree_peek(tree *t, const char *path)
     return t->last_found = entry->value.pointer;
 }
 
-tenlode_status tree_find(tree *t, const char *path, bp_node **node, tenlode_error *err)
+tenlode_status bp_tree_find(tree *t, const char *path, bp_node **node, tenlode_error *err)
 {
-    *node = tree_peek(t, path);
+    *node = bp_tree_peek(t, path);
     if (!*node || !node_exists(t, *node))
         return error_set(err, TENLODE_ERR_NOT_FOUND, "not in this step");
     return TENLODE_OK;
@@ -87,8 +87,8 @@ static bp_node *add_child(tree *t, bp_node *parent, const char *name, size_t siz
     return entry->value.pointer = parent->first_child = node;
 }
 
-tenlode_status tree_add(tree *t, bp_node *from, const char *path, size_t size, bp_node **node,
-                        tenlode_error *err)
+tenlode_status bp_tree_add(tree *t, bp_node *from, const char *path, size_t size, bp_node **node,
+                           tenlode_error *err)
 {
     unsigned depth = 0;
     for (const char *end = path + size; path < end;) {
@@ -107,8 +107,8 @@ tenlode_status tree_add(tree *t, bp_node *from, const char *path, size_t size, b
     return TENLODE_OK;
 }
 
-tenlode_status tree_attr(tree *t, bp_node *node, const char *name, bool add, bp_attr **attr,
-                         tenlode_error *err)
+tenlode_status bp_tree_attr(tree *t, bp_node *node, const char *name, bool add, bp_attr **attr,
+                            tenlode_error *err)
 {
     const size_t size = strlen(name);
     if (!spell_child(t, node, name, size))
@@ -131,7 +131,7 @@ tenlode_status tree_attr(tree *t, bp_node *node, const char *name, bool add, bp_
     return TENLODE_OK;
 }
 
-const char *tree_join(tree *t, const char *prefix, const char *name)
+const char *bp_tree_join(tree *t, const char *prefix, const char *name)
 {
     t->key.size = 0;
     if (!buffer_append(&t->key, prefix, strlen(prefix)) ||
@@ -168,7 +168,7 @@ static void describe_value(tree *t, bp_value *value)
         out->shape[axis] = value->shape[axis];
 }
 
-const store_object *tree_select(tree *t, bp_node *node)
+const store_object *bp_tree_select(tree *t, bp_node *node)
 {
     t->node = node;
     t->object.kind = node->kind;
@@ -182,7 +182,7 @@ const store_object *tree_select(tree *t, bp_node *node)
     return &t->object;
 }
 
-const store_object *tree_select_attr(tree *t, bp_attr *attr)
+const store_object *bp_tree_select_attr(tree *t, bp_attr *attr)
 {
     t->node = NULL;
     t->object.kind = TENLODE_KIND_ATTR;
@@ -191,11 +191,11 @@ const store_object *tree_select_attr(tree *t, bp_attr *attr)
     return &t->object;
 }
 
-tenlode_status tree_lookup(store *s, store_ref group, const char *name, size_t name_size,
-                           store_link *link, bool *found, tenlode_error *err)
+tenlode_status bp_tree_lookup(store *s, store_ref group, const char *name, size_t name_size,
+                              store_link *link, bool *found, tenlode_error *err)
 {
     tree *t = (tree *)s;
-    const bp_node *parent = tree_peek(t, group.path);
+    const bp_node *parent = bp_tree_peek(t, group.path);
     *found = false;
     if (!parent || parent->kind != TENLODE_KIND_GROUP)
         return TENLODE_OK;
@@ -211,11 +211,11 @@ tenlode_status tree_lookup(store *s, store_ref group, const char *name, size_t n
     return TENLODE_OK;
 }
 
-tenlode_status tree_list(store *s, store_ref group, store_listing *listing, tenlode_error *err)
+tenlode_status bp_tree_list(store *s, store_ref group, store_listing *listing, tenlode_error *err)
 {
     tree *t = (tree *)s;
     bp_node *parent = NULL;
-    TRY(tree_find(t, group.path, &parent, err));
+    TRY(bp_tree_find(t, group.path, &parent, err));
     for (const bp_node *node = parent->first_child; node; node = node->next_sibling) {
         if (node_exists(t, node))
             TRY(listing_add_name(listing, node->path + node->path_size - node->name_size,
@@ -224,12 +224,12 @@ tenlode_status tree_list(store *s, store_ref group, store_listing *listing, tenl
     return TENLODE_OK;
 }
 
-tenlode_status tree_list_attrs(store *s, store_ref object, store_listing *listing,
-                               tenlode_error *err)
+tenlode_status bp_tree_list_attrs(store *s, store_ref object, store_listing *listing,
+                                  tenlode_error *err)
 {
     tree *t = (tree *)s;
     bp_node *node = NULL;
-    TRY(tree_find(t, object.path, &node, err));
+    TRY(bp_tree_find(t, object.path, &node, err));
     for (const bp_attr *attr = node->first_attr; attr; attr = attr->next) {
         if (attr_exists(t, attr))
             TRY(listing_add_name(listing, attr->name, attr->name_size, 0, err));
@@ -237,7 +237,7 @@ tenlode_status tree_list_attrs(store *s, store_ref object, store_listing *listin
     return TENLODE_OK;
 }
 
-tenlode_status tree_text(store *s, const void *handle, tenlode_text *text, tenlode_error *err)
+tenlode_status bp_tree_text(store *s, const void *handle, tenlode_text *text, tenlode_error *err)
 {
     (void)s, (void)err;
     memcpy(text, handle, sizeof *text);
@@ -248,8 +248,8 @@ tenlode_status tree_text(store *s, const void *handle, tenlode_text *text, tenlo
 
 /* ---- Values ---------------------------------------------------------------------------------- */
 
-tenlode_status value_describe(tree *t, bp_value *value, tenlode_dtype dtype, uint32_t rank,
-                              const uint64_t *shape, tenlode_error *err)
+tenlode_status bp_value_describe(tree *t, bp_value *value, tenlode_dtype dtype, uint32_t rank,
+                                 const uint64_t *shape, tenlode_error *err)
 {
     uint64_t count = 0;
     uint64_t size = 0;
@@ -293,7 +293,7 @@ tenlode_status value_copy(tree *t, bp_value *to, const bp_value *from, tenlode_e
     for (uint64_t i = 0; texts && i < from->count; i++)
         size += texts[i].size + 1;
     TRY(value_reserve(to, size, err));
-    TRY(value_describe(t, to, from->dtype, from->rank, from->shape, err));
+    TRY(bp_value_describe(t, to, from->dtype, from->rank, from->shape, err));
     if (!texts && dense_size && from->elements)
         memcpy(to->elements, from->elements, dense_size);
     char *next = (char *)to->elements + dense_size;

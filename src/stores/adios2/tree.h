@@ -89,8 +89,8 @@ typedef struct tree {
     store_object object;
 } tree;
 
-TENLODE_NODISCARD tenlode_status tree_init(tree *t, const store_ops *ops, tenlode_error *err);
-void tree_free(tree *t);
+TENLODE_NODISCARD tenlode_status bp_tree_init(tree *t, const store_ops *ops, tenlode_error *err);
+void bp_tree_free(tree *t);
 
 static inline bool node_exists(const tree *t, const bp_node *node)
 {
@@ -104,42 +104,42 @@ static inline bool attr_exists(const tree *t, const bp_attr *attr)
 }
 
 /* The node after `node` among `top` and those below it, parents first; or NULL. */
-bp_node *tree_next(const bp_node *top, const bp_node *node);
+bp_node *bp_tree_next(const bp_node *top, const bp_node *node);
 
 /* The node at a tidy absolute path, whether or not it exists now; or NULL. */
-bp_node *tree_peek(tree *t, const char *path);
+bp_node *bp_tree_peek(tree *t, const char *path);
 
 /* One that exists, or TENLODE_ERR_NOT_FOUND. */
-TENLODE_NODISCARD tenlode_status tree_find(tree *t, const char *path, bp_node **node,
-                                           tenlode_error *err);
+TENLODE_NODISCARD tenlode_status bp_tree_find(tree *t, const char *path, bp_node **node,
+                                              tenlode_error *err);
 
 /* Finds or adds the nodes of a path below `from`, skipping empty and "." parts. None exists yet. */
-TENLODE_NODISCARD tenlode_status tree_add(tree *t, bp_node *from, const char *path, size_t size,
-                                          bp_node **node, tenlode_error *err);
+TENLODE_NODISCARD tenlode_status bp_tree_add(tree *t, bp_node *from, const char *path, size_t size,
+                                             bp_node **node, tenlode_error *err);
 
 /* *attr may be one that does not exist now. Without `add` it may be NULL. */
-TENLODE_NODISCARD tenlode_status tree_attr(tree *t, bp_node *node, const char *name, bool add,
-                                           bp_attr **attr, tenlode_error *err);
+TENLODE_NODISCARD tenlode_status bp_tree_attr(tree *t, bp_node *node, const char *name, bool add,
+                                              bp_attr **attr, tenlode_error *err);
 
 /* The two strings as one, until the next call on the tree; NULL when memory runs out. */
-const char *tree_join(tree *t, const char *prefix, const char *name);
+const char *bp_tree_join(tree *t, const char *prefix, const char *name);
 
 /* These make a node or an attribute current, and describe it from its value. */
-const store_object *tree_select(tree *t, bp_node *node);
-const store_object *tree_select_attr(tree *t, bp_attr *attr);
+const store_object *bp_tree_select(tree *t, bp_node *node);
+const store_object *bp_tree_select_attr(tree *t, bp_attr *attr);
 
 /* As in store_ops. */
-tenlode_status tree_lookup(store *s, store_ref group, const char *name, size_t name_size,
-                           store_link *link, bool *found, tenlode_error *err);
-tenlode_status tree_list(store *s, store_ref group, store_listing *listing, tenlode_error *err);
-tenlode_status tree_list_attrs(store *s, store_ref object, store_listing *listing,
-                               tenlode_error *err);
-tenlode_status tree_text(store *s, const void *handle, tenlode_text *text, tenlode_error *err);
+tenlode_status bp_tree_lookup(store *s, store_ref group, const char *name, size_t name_size,
+                              store_link *link, bool *found, tenlode_error *err);
+tenlode_status bp_tree_list(store *s, store_ref group, store_listing *listing, tenlode_error *err);
+tenlode_status bp_tree_list_attrs(store *s, store_ref object, store_listing *listing,
+                                  tenlode_error *err);
+tenlode_status bp_tree_text(store *s, const void *handle, tenlode_text *text, tenlode_error *err);
 
 /* Sets the type and the shape, which must not be of more bytes than can be counted. */
-TENLODE_NODISCARD tenlode_status value_describe(tree *t, bp_value *value, tenlode_dtype dtype,
-                                                uint32_t rank, const uint64_t *shape,
-                                                tenlode_error *err);
+TENLODE_NODISCARD tenlode_status bp_value_describe(tree *t, bp_value *value, tenlode_dtype dtype,
+                                                   uint32_t rank, const uint64_t *shape,
+                                                   tenlode_error *err);
 
 /* Points `elements` at `size` bytes of its own, which keep what it held there before. */
 TENLODE_NODISCARD tenlode_status value_reserve(bp_value *value, uint64_t size, tenlode_error *err);

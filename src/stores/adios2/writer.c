@@ -17,8 +17,8 @@ static tenlode_status select_object(store *s, store_ref object, const store_obje
 {
     tree *t = (tree *)s;
     bp_node *node = NULL;
-    TRY(tree_find(t, object.path, &node, err));
-    *out = tree_select(t, node);
+    TRY(bp_tree_find(t, object.path, &node, err));
+    *out = bp_tree_select(t, node);
     if (node->kind == TENLODE_KIND_TENSOR && node->plan->is_growable)
         t->object.value.max_rows = STORE_UNLIMITED;
     return TENLODE_OK;
@@ -30,9 +30,9 @@ static tenlode_status select_attr(store *s, store_ref object, const char *name,
     tree *t = (tree *)s;
     bp_node *node = NULL;
     bp_attr *attr = NULL;
-    TRY(tree_find(t, object.path, &node, err));
-    TRY(tree_attr(t, node, name, false, &attr, err));
-    *out = attr && attr_exists(t, attr) ? tree_select_attr(t, attr) : NULL;
+    TRY(bp_tree_find(t, object.path, &node, err));
+    TRY(bp_tree_attr(t, node, name, false, &attr, err));
+    *out = attr && attr_exists(t, attr) ? bp_tree_select_attr(t, attr) : NULL;
     return TENLODE_OK;
 }
 
@@ -141,7 +141,7 @@ static void writer_close(store *s)
     team_leave(&w->team);
     for (tensor_plan *plan = w->newest_plan; plan; plan = plan->older)
         box_set_free(&plan->boxes);
-    tree_free(&w->tree);
+    bp_tree_free(&w->tree);
     buffer_free(&w->touched);
     buffer_free(&w->scratch);
     free(w);
@@ -149,13 +149,13 @@ static void writer_close(store *s)
 
 static const store_ops writer_ops = {
     .close = writer_close,
-    .lookup = tree_lookup,
-    .list = tree_list,
-    .list_attrs = tree_list_attrs,
+    .lookup = bp_tree_lookup,
+    .list = bp_tree_list,
+    .list_attrs = bp_tree_list_attrs,
     .select = select_object,
     .select_attr = select_attr,
     .read = read_held,
-    .text = tree_text,
+    .text = bp_tree_text,
     .define = writer_define,
     .write = writer_write,
     .grow = writer_grow,
@@ -210,7 +210,7 @@ static tenlode_status open_folder(writer *w, const store_request *request, tenlo
 static tenlode_status start(writer *w, const store_request *request, tenlode_error *err)
 {
     TRY(team_join(&w->team, &w->options, err));
-    TRY(team_agree(&w->team, tree_init(&w->tree, &writer_ops, err), err));
+    TRY(team_agree(&w->team, bp_tree_init(&w->tree, &writer_ops, err), err));
     w->tree.keeps_earlier_steps = true;
     w->tree.stamp = 1;
     w->tree.store.attr_layout = chosen_layout(&w->options);
