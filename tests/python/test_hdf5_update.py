@@ -49,8 +49,9 @@ def test_a_file_that_another_writer_left_marked_is_refused(editor, tmp_path):
 
 def test_without_permission(path):
     before = path.read_bytes()
-    # In a user namespace of its own, even root has no more rights than a file's mode gives.
-    with Editor(*(["unshare", "--user"] if os.geteuid() == 0 else [])) as editor:
+    # Without this capability, even root has no more rights than a file's mode gives.
+    humbled = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"]
+    with Editor(*(humbled if os.geteuid() == 0 else [])) as editor:
         path.chmod(0o444)
         with refused("Permission denied"):
             editor.open(path, api.UPDATE)
