@@ -21,7 +21,10 @@ test | lint | mpi)
     libraries+=("${peers[@]}" libcmocka-dev python3-pytest python3-pytest-xdist flatbuffers-compiler)
     [[ $job != lint ]] || programs+=(clang-format:clang-format clang-tidy:clang-tidy git:git)
     ;;
-fuzz) programs+=(clang:clang) libraries+=("${peers[@]}") from_apt_always+=(libclang-rt-dev) ;;
+fuzz)
+    programs+=(clang:clang) from_apt_always+=(libclang-rt-dev)
+    libraries+=("${peers[@]}" python3-pytest flatbuffers-compiler)
+    ;;
 package) programs+=(dpkg-shlibdeps:dpkg-dev file:file) ;;
 esac
 

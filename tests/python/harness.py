@@ -1,9 +1,12 @@
 """Runs the programs under test. TENLODE_BUILD names the build tree."""
 
+import functools
 import json
 import os
 import subprocess
 from pathlib import Path
+
+import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("TENLODE_BUILD", ROOT / "build")).resolve()
@@ -35,3 +38,12 @@ def json_lines(*arguments, **options):
 def dump(file, *arguments, **options):
     """The lines of `tenlode dump`, by path."""
     return {line["path"]: line for line in json_lines("dump", file, *arguments, **options)}
+
+
+@functools.cache
+def loopback():
+    """The program that isolates a command from the network. Streams never run without it."""
+    script = ROOT / "tests" / "loopback.sh"
+    if subprocess.run([script, "true"], capture_output=True).returncode and "CI" not in os.environ:
+        pytest.skip("streams are tested only in a network namespace, which is not allowed here")
+    return script

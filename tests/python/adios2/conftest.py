@@ -9,7 +9,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from steps_driver import LAYOUTS, Driver  # noqa: E402
 
-from harness import ROOT  # noqa: E402
+from harness import loopback  # noqa: E402
 
 # For a build with sanitizers.
 LEAKS = Path(__file__).with_name("leaks.supp")
@@ -44,7 +44,7 @@ def start():
 def isolated():
     """The words that run a command in one network namespace, which has only loopback."""
     holder = subprocess.Popen(
-        [ROOT / "tests/loopback.sh", "sh", "-c", "echo $$; exec cat"],
+        [loopback(), "sh", "-c", "echo $$; exec cat"],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
     )

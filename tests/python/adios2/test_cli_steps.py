@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from harness import ROOT, dump, json_lines, program, tenlode
+from harness import dump, json_lines, loopback, program, tenlode
 
 
 @pytest.fixture(scope="module")
@@ -22,7 +22,7 @@ def values(lines):
 
 
 def in_loopback(script, folder):
-    command = [ROOT / "tests/loopback.sh", "sh", "-c", script, program("tenlode")]
+    command = [loopback(), "sh", "-c", script, program("tenlode")]
     return subprocess.run(
         command, cwd=folder, capture_output=True, text=True, timeout=120, check=False
     )

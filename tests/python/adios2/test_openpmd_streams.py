@@ -9,7 +9,7 @@ import pytest
 
 import openpmd_h5py
 import openpmd_model as model
-from harness import ROOT, program
+from harness import loopback, program
 from openpmd_tools import PEER, expected, pmd_dump
 
 PARAMETERS = {
@@ -39,7 +39,7 @@ def together(folder, writer, reader, statuses=(0, 0)):
     writer, reader = (shlex.join(map(str, command or ["true"])) for command in (writer, reader))
     script = f"timeout 60 {writer} >&2 & timeout 60 {reader}; r=$?; wait $!; echo $? $r >statuses"
     # SST's own libraries leak, which a sanitized build would turn into an exit status.
-    command = [ROOT / "tests/loopback.sh", "env", "ASAN_OPTIONS=detect_leaks=0", "sh", "-c", script]
+    command = [loopback(), "env", "ASAN_OPTIONS=detect_leaks=0", "sh", "-c", script]
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True)
     assert tuple(map(int, (folder / "statuses").read_text().split())) == statuses, done.stderr
     return done.stdout, done.stderr
