@@ -16,10 +16,23 @@ void *__real_aligned_alloc(size_t alignment, size_t size);
 char *__real_strdup(const char *text);
 ssize_t __real_pread64(int fd, void *dst, size_t size, off_t offset);
 
+static bool is_exiting;
+
+static void note_exit(void)
+{
+    is_exiting = true;
+}
+
+/* A coverage build allocates after main() has returned, and does not check the result. */
+__attribute__((constructor)) static void spare_the_exit(void)
+{
+    atexit(note_exit);
+}
+
 static bool is_due(atomic_long *calls, const char *variable, int number)
 {
     const char *wanted = getenv(variable);
-    if (!wanted || atomic_fetch_add(calls, 1) + 1 != strtol(wanted, NULL, 10))
+    if (!wanted || is_exiting || atomic_fetch_add(calls, 1) + 1 != strtol(wanted, NULL, 10))
         return false;
     fputs("[fault]\n", stderr);
     errno = number;
