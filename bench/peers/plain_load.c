@@ -1,4 +1,4 @@
-/* plain_load FILE BYTES: reads that many bytes into memory, and prints the seconds. */
+/* plain_load FILE BYTES: reads the last BYTES into memory, and prints the seconds. */
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -11,8 +11,9 @@ int main(int argc, char **argv)
     const size_t size = strtoull(argv[2], NULL, 10);
     const int fd = open(argv[1], O_RDONLY);
     float *floats = warm_floats(size / sizeof(float));
+    const off_t offset = lseek(fd, 0, SEEK_END) - (off_t)size;
     const double start = seconds_now();
-    const ssize_t got = read(fd, floats, size);
+    const ssize_t got = pread(fd, floats, size, offset);
 
     printf("%.9f\n", seconds_now() - start);
     free(floats);

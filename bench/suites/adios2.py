@@ -1,5 +1,6 @@
 """BP5 through tenlode, beside ADIOS2's own C API: large tensors, and very many steps."""
 
+import dataclasses
 import shutil
 import tempfile
 from pathlib import Path
@@ -19,6 +20,8 @@ def large_tensors(bench: Bench, folder: Path) -> None:
     def remove() -> None:
         shutil.rmtree(folder, ignore_errors=True)
 
+    # Single runs differ by far more than the target allows.
+    bench = dataclasses.replace(bench, rounds=4 * bench.rounds + 1)
     writers = commands(bench, "write", folder, LARGE)
     bench.compare("write 4 tensors of 128 MiB", writers, WITHIN_5_PERCENT, "reported", remove)
     readers = commands(bench, "read", folder, LARGE)
