@@ -23,9 +23,11 @@ def large_tensors(bench: Bench, folder: Path) -> None:
     # Single runs differ by far more than the target allows.
     bench = dataclasses.replace(bench, rounds=4 * bench.rounds + 1)
     writers = commands(bench, "write", folder, LARGE)
-    bench.compare("write 4 tensors of 128 MiB", writers, WITHIN_5_PERCENT, "reported", remove)
+    bench.compare(
+        "ADIOS2: write 4 tensors of 128 MiB", writers, WITHIN_5_PERCENT, "reported", remove
+    )
     readers = commands(bench, "read", folder, LARGE)
-    bench.compare("read 4 tensors of 128 MiB", readers, WITHIN_5_PERCENT, "reported")
+    bench.compare("ADIOS2: read 4 tensors of 128 MiB", readers, WITHIN_5_PERCENT, "reported")
     remove()
 
 
