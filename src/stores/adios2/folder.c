@@ -36,7 +36,13 @@ bool folder_visit(int folder, folder_visitor *visit, void *context)
         return false;
     }
     bool is_ok = true;
-    for (const struct dirent *entry; is_ok && (entry = readdir(entries));) {
+    while (is_ok) {
+        errno = 0;
+        const struct dirent *entry = readdir(entries);
+        if (!entry) {
+            is_ok = errno == 0;
+            break;
+        }
         if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
             is_ok = visit(context, folder, entry->d_name);
     }

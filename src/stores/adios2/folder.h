@@ -47,7 +47,7 @@ TENLODE_NODISCARD tenlode_status folder_measure_bp4_data(int folder, uint64_t nu
 #define FOLDER_ALIAS_SIZE 32
 const char *folder_alias(int folder, char alias[FOLDER_ALIAS_SIZE]);
 
-/* Calls `visit` for each entry but "." and "..". Returns false, with errno, once one call does. */
+/* Calls `visit` for each entry but "." and "..". False, with errno, if a call or listing fails. */
 typedef bool folder_visitor(void *context, int folder, const char *name);
 bool folder_visit(int folder, folder_visitor *visit, void *context);
 
