@@ -10,6 +10,7 @@ import pytest
 from h5py import h5d, h5p, h5s, h5t
 
 import editor as api
+from cli_support import peak_mib
 from harness import dump, run, tenlode
 
 VALUES = np.arange(24, dtype="i4").reshape(4, 6)
@@ -287,3 +288,20 @@ def test_a_file_inside_another_and_a_cut_one(editor, tmp_path):
     editor.close()
     with api.refused("corrupt: .*truncated"):
         editor.open(path, api.READ, backend=api.LIBHDF5, offset=77, size=len(image) - 1)
+
+
+def test_chunks_that_are_used_in_part_leave_the_cache(tmp_path):
+    path, rows = tmp_path / "wide.h5", 128
+    with h5py.File(path, "w") as f:
+        f.create_dataset("x", (rows, 1 << 20), "u1", chunks=(1, 1 << 20), compression=1)
+    column = np.arange(rows, dtype="u1").reshape(rows, 1)
+    # AddressSanitizer would keep what is freed.
+    options = f"ASAN_OPTIONS={os.environ.get('ASAN_OPTIONS', '')}:quarantine_size_mb=0"
+    with api.Editor("env", options) as editor:
+        editor.open(path, api.UPDATE)
+        editor.write("/x", column[:8], np.s_[0:8, 0:1])
+        before = peak_mib(editor.process)
+        editor.write("/x", column, np.s_[0:rows, 0:1])
+        assert peak_mib(editor.process) - before < 48
+        editor.close()
+    assert get(path, "x", "--slice", ":,0", "--reader", "libhdf5")["values"] == list(range(rows))

@@ -8,6 +8,9 @@
 #define CHUNK_CACHE_BYTES ((size_t)4 << 20)
 #define CHUNK_CACHE_SLOTS 1009
 
+/* libhdf5's default. At 1, chunks that were used in part stay, however large the cache gets. */
+#define CHUNK_CACHE_BIAS 0.75
+
 /* libhdf5 finds the files that this one names from the folder in its name. */
 static tenlode_status name_main_file(h5_store *s, tenlode_error *err)
 {
@@ -68,7 +71,7 @@ static tenlode_status make_property_lists(h5_store *s, tenlode_error *err)
     /* From 1.8's format, which has checksums and large attributes, to what 1.10 can read. */
     if (s->request->mode != TENLODE_READ)
         H5_TRY(H5Pset_libver_bounds(s->file_access, H5F_LIBVER_V18, H5F_LIBVER_V110));
-    H5_TRY(H5Pset_cache(s->file_access, 0, CHUNK_CACHE_SLOTS, CHUNK_CACHE_BYTES, 1.0));
+    H5_TRY(H5Pset_cache(s->file_access, 0, CHUNK_CACHE_SLOTS, CHUNK_CACHE_BYTES, CHUNK_CACHE_BIAS));
 
     H5_TRY(s->object_access = H5Pcreate(H5P_DATASET_ACCESS));
     H5_TRY(H5Pset_elink_cb(s->object_access, refuse_external_link, s));
