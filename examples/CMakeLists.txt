@@ -19,7 +19,3 @@ foreach(source ${sources})
            "rm -rf run_${name} && mkdir run_${name} && cd run_${name} && exec \"$0\""
            $<TARGET_FILE:example_${name}>)
 endforeach()
-
-if(TENLODE_MPI AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/mpi/CMakeLists.txt)
-  add_subdirectory(mpi)
-endif()
