@@ -48,4 +48,10 @@ static inline uint64_t ceil_div(uint64_t a, uint64_t b)
     return a / b + (a % b != 0);
 }
 
+/* The padding that makes `size` a multiple of 8. */
+static inline uint64_t padding_to_8(uint64_t size)
+{
+    return -size % 8;
+}
+
 #endif

@@ -99,12 +99,6 @@ static inline bool is_power_of_two(uint64_t value)
     return value && !(value & (value - 1));
 }
 
-/* The padding that makes `size` a multiple of 8. */
-static inline uint64_t padding_to_8(uint64_t size)
-{
-    return -size % 8;
-}
-
 TENLODE_NODISCARD tenlode_status source_view_uncached(source *s, uint64_t address, uint64_t size,
                                                       const char *what, const uint8_t **bytes,
                                                       tenlode_error *err);

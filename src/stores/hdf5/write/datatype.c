@@ -79,7 +79,7 @@ static void pack_text_type(packer *p, const store_type *type)
 static void pack_opaque(packer *p, uint64_t size, const char *tag)
 {
     const size_t tag_size = tag ? strnlen(tag, LONGEST_OPAQUE_TAG) : 0;
-    const size_t padding = padding_to_word(tag_size);
+    const size_t padding = (size_t)padding_to_8(tag_size);
     pack_head(p, PLAIN_VERSION, HDF5_CLASS_OPAQUE, (uint32_t)(tag_size + padding), size);
     pack_bytes(p, tag, tag_size);
     pack_zeros(p, padding);

@@ -106,13 +106,13 @@ static void add_compact_links(header *h, const name_tree *t, const child *childr
 static size_t heap_size_of(const char *text)
 {
     const size_t size = strlen(text) + 1;
-    return size + padding_to_word(size);
+    return size + (size_t)padding_to_8(size);
 }
 
 static void pack_heap_text(packer *p, const char *text)
 {
     pack_string(p, text);
-    pack_zeros(p, padding_to_word(p->data.size));
+    pack_zeros(p, (size_t)padding_to_8(p->data.size));
 }
 
 /* III.D. Offset 0 holds the empty name that is the B-tree's first key. */

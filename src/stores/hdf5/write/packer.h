@@ -4,6 +4,7 @@
 
 #include "base/buffer.h"
 #include "base/bytes.h"
+#include "base/checked.h"
 #include "base/error.h"
 
 /* Addresses and lengths have this many bytes in every file that we write. */
@@ -45,11 +46,6 @@ static inline void pack_zeros(packer *p, size_t size)
 static inline void pack_string(packer *p, const char *text)
 {
     pack_bytes(p, text, strlen(text) + 1);
-}
-
-static inline size_t padding_to_word(uint64_t size)
-{
-    return (size_t)(0 - size) % WORD;
 }
 
 static inline tenlode_status pack_status(const packer *p, tenlode_error *err)

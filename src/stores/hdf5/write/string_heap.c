@@ -48,7 +48,7 @@ static tenlode_status take_one(string_heap *heap, output *out, uint8_t *handle, 
     tenlode_text text;
     memcpy(&text, handle, sizeof text);
     packer *p = &heap->collection;
-    const size_t padding = padding_to_word(text.size);
+    const size_t padding = (size_t)padding_to_8(text.size);
     const uint64_t room = OBJECT_HEAD + text.size + padding;
     if (room > heap->size - p->data.size)
         TRY(start_collection(heap, out, room, err));
