@@ -7,9 +7,10 @@ function(glob_sources out)
 endfunction()
 
 # What the modules need too. Each takes its own copy of the parts that it uses.
-glob_sources(common_sources base/*.c stores/*.c stores/hdf5/format/*.c stores/hdf5/undo/*.c)
+glob_sources(common_sources base/*.c stores/*.c stores/hdf5/pager/*.c stores/hdf5/filters/*.c
+             stores/hdf5/format/*.c)
 list(FILTER common_sources EXCLUDE REGEX "/stores/module\\.c$")
-glob_sources(own_sources stores/module.c stores/hdf5/read/*.c stores/hdf5/write/*.c
+glob_sources(own_sources stores/module.c stores/hdf5/*.c stores/hdf5/write/*.c
              stores/numpy/*.c api/*.c conventions/*.c conventions/*/*.c)
 if(TENLODE_MINIMAL)
   list(FILTER own_sources EXCLUDE REGEX "/conventions/(keras|openpmd)/")

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "memory_file.h"
-#include "stores/hdf5/undo/undo.h"
+#include "stores/hdf5/pager/undo.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -6,16 +6,16 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 STORE_INTERFACE = r"stores/\w+\.h"
-HDF5_SHARED = r"stores/hdf5/(format|undo)/"
+HDF5_FACTS = r"stores/hdf5/format/(constants|checksum)\.h"
+HDF5_SHARED = r"stores/hdf5/(pager|filters|format)/"
 
 # What each folder may include besides the public headers and its own. The first match counts.
 ALLOWED = {
     "include/": [],
     "src/base/": [],
-    "src/stores/hdf5/format/": ["base/", STORE_INTERFACE],
-    "src/stores/hdf5/undo/": ["base/", HDF5_SHARED],
-    "src/stores/hdf5/read/": ["base/", STORE_INTERFACE, HDF5_SHARED],
-    "src/stores/hdf5/write/": ["base/", STORE_INTERFACE, HDF5_SHARED],
+    "src/stores/hdf5/pager/": ["base/", HDF5_FACTS],
+    "src/stores/hdf5/filters/": ["base/", STORE_INTERFACE, HDF5_FACTS],
+    "src/stores/hdf5/": ["base/", STORE_INTERFACE, HDF5_SHARED],
     "src/stores/libhdf5/": ["base/", STORE_INTERFACE, HDF5_SHARED],
     "src/stores/numpy/": ["base/", STORE_INTERFACE, "stores/zip/"],
     "src/stores/": ["base/", STORE_INTERFACE],

@@ -55,7 +55,8 @@ typedef enum tenlode_status {
     TENLODE_ERR_LIMIT = 14,   /* past a limit of tenlode/limits.h */
     TENLODE_ERR_OUTSIDE = 15, /* the file names another one outside its folder tree */
     TENLODE_ERR_TIMEOUT = 16,
-    TENLODE_ERR_CANCELLED = 17 /* a callback asked to stop */
+    TENLODE_ERR_CANCELLED = 17, /* a callback asked to stop */
+    TENLODE_ERR_STALE = 18      /* a writer has overtaken this reader: see tenlode_refresh() */
 } tenlode_status;
 
 /* Written only on failure. Names in `message` are the file's own bytes: escape them to print. */
@@ -95,8 +96,8 @@ typedef enum tenlode_dtype {
     TENLODE_C64 = 15,    /* two floats: real, imaginary */
     TENLODE_C128 = 16,   /* two doubles */
     TENLODE_STRING = 17, /* tenlode_text */
-    TENLODE_RECORD = 18, /* read one field at a time */
-    TENLODE_OTHER = 19   /* can be listed, not read: references, sequences, ... */
+    TENLODE_RECORD = 18, /* read one field at a time, or whole: see tenlode/types.h */
+    TENLODE_OTHER = 19   /* references, sequences, ...: see tenlode/types.h */
 } tenlode_dtype;
 
 /* A static name such as "float32". */
@@ -186,6 +187,32 @@ enum {
     TENLODE_OPEN_WHOLE = 1 << 6          /* a new BP file appears at a commit, not at a step */
 };
 
+/*
+ * What an HDF5 object keeps the creation order of. For a new object, 0 means "as the group above
+ * it", which netCDF needs in order to append.
+ */
+enum {
+    TENLODE_ORDER_LINKS = 1 << 0,
+    TENLODE_ORDER_ATTRS = 1 << 1,
+    TENLODE_ORDER_NONE = 1 << 2 /* for a new object: neither, whatever the group above it does */
+};
+
+/*
+ * An HDF5 file in storage of the caller's. Each callback runs on the thread that called tenlode,
+ * moves all `size` bytes, and returns 0 or an errno. A reader needs only `size` and `read`.
+ */
+typedef struct tenlode_io {
+    uint32_t struct_size;
+    uint32_t reserved;
+    void *context;
+    int32_t (*size)(void *context, uint64_t *size);
+    int32_t (*read)(void *context, uint64_t offset, void *dst, uint64_t size);
+    int32_t (*write)(void *context, uint64_t offset, const void *src, uint64_t size);
+    int32_t (*truncate)(void *context, uint64_t size);
+    int32_t (*sync)(void *context); /* may be NULL */
+} tenlode_io;
+#define TENLODE_IO(...) ((tenlode_io){.struct_size = sizeof(tenlode_io), __VA_ARGS__})
+
 typedef struct tenlode_open_options {
     uint32_t struct_size;
     uint32_t flags;   /* TENLODE_OPEN_... */
@@ -200,6 +227,11 @@ typedef struct tenlode_open_options {
     double timeout;    /* seconds that a stream's reader waits for its writer; 0: 30 */
     const char *parameters; /* for the ADIOS2 engine: "Key=Value,Key=Value" */
     int64_t mpi_comm;
+    const tenlode_io *io;     /* the file is behind these callbacks; `name` labels it */
+    const void *user_block;   /* a new HDF5 file starts with these bytes; NULL: zeros */
+    uint64_t user_block_size; /* 0, or a power of two from 512 */
+    uint32_t root_order;      /* TENLODE_ORDER_..., for the root of a new HDF5 file */
+    uint32_t reserved;
 } tenlode_open_options;
 #define TENLODE_OPEN_OPTIONS(...)                                                                  \
     ((tenlode_open_options){.struct_size = sizeof(tenlode_open_options), __VA_ARGS__})
@@ -226,6 +258,20 @@ TENLODE_API void tenlode_discard(tenlode_file *file);
 /* Rolls an interrupted commit back. *rolled_back, if not NULL, is 0 when the file was whole. */
 TENLODE_CALL tenlode_recover(const char *name, int32_t *rolled_back, tenlode_error *err);
 
+typedef enum tenlode_refresh_state {
+    TENLODE_REFRESHED = 0, /* it now shows a newer commit */
+    TENLODE_UNCHANGED = 1, /* the time ran out: ask again */
+    TENLODE_NO_WRITER = 2  /* it shows the last commit, and nobody is writing the file */
+} tenlode_refresh_state;
+
+/*
+ * Moves a reader that was opened with TENLODE_OPEN_IGNORE_WRITER to the newest commit, waiting
+ * `timeout` seconds at most for one. No other thread may use the file meanwhile, and no walk be
+ * open. Nodes stay valid. `state` may be NULL.
+ */
+TENLODE_CALL tenlode_refresh(tenlode_file *file, double timeout, tenlode_refresh_state *state,
+                             tenlode_error *err);
+
 /* The format of an existing file, from its content; TENLODE_ERR_FORMAT if it is none of ours. */
 TENLODE_CALL tenlode_detect(const char *name, tenlode_format *format, tenlode_error *err);
 
@@ -238,8 +284,9 @@ enum {
     TENLODE_HAS_ATTRS = 1 << 1,
     TENLODE_HAS_LINKS = 1 << 2,
     TENLODE_HAS_STEPS = 1 << 3,
-    TENLODE_HAS_SEEK = 1 << 4,    /* steps can be counted and sought: not a stream */
-    TENLODE_HAS_PARALLEL = 1 << 5 /* threads that share the file read at the same time */
+    TENLODE_HAS_SEEK = 1 << 4,     /* steps can be counted and sought: not a stream */
+    TENLODE_HAS_PARALLEL = 1 << 5, /* threads that share the file read at the same time */
+    TENLODE_HAS_RESIZE = 1 << 6    /* tensors grow and shrink on any axis, not just by rows */
 };
 
 typedef struct tenlode_file_info {
@@ -433,7 +480,9 @@ enum {
     TENLODE_WALK_ATTRS = 1 << 3,     /* instead, the attributes of the object, in byte order */
     TENLODE_WALK_FIELDS = 1 << 4,    /* instead, the fields of a record, in their own order */
     TENLODE_WALK_VALUES = 1 << 5, /* with the `values` of small tensors: faster than reading each */
-    TENLODE_WALK_NO_INFO = 1 << 6 /* children are not looked at: their kind is unknown, or link */
+    TENLODE_WALK_NO_INFO = 1 << 6, /* children are not looked at: their kind is unknown, or link */
+    TENLODE_WALK_CREATION_ORDER = 1
+                                  << 7 /* links or attributes as they were made, if that is kept */
 };
 
 typedef enum tenlode_link_kind {
@@ -500,6 +549,19 @@ enum {
     TENLODE_WRITE_FLETCHER32 = 1 << 7
 };
 
+/* When storage gets the fill value. Whatever it says, tenlode never leaves old bytes in it. */
+typedef enum tenlode_fill_time {
+    TENLODE_FILL_IF_SET = 0,
+    TENLODE_FILL_ALWAYS = 1,
+    TENLODE_FILL_NEVER = 2
+} tenlode_fill_time;
+
+typedef struct tenlode_type tenlode_type;     /* see tenlode/types.h */
+typedef struct tenlode_filter tenlode_filter; /* see tenlode/storage.h */
+
+/* In a maximum shape, an axis without limit. */
+#define TENLODE_UNLIMITED UINT64_MAX
+
 /* The fields from `stored_dtype` on shape a new value; an existing one keeps its own. */
 typedef struct tenlode_write_options {
     uint32_t struct_size;
@@ -518,6 +580,15 @@ typedef struct tenlode_write_options {
     const char *codec;     /* only for ADIOS2: an operator, "name" or "name:key=value,key=value" */
     uint32_t deflate; /* level 1 to 9, with shuffle; scalars and variable strings take no filter */
     uint32_t reserved;
+    const tenlode_type *stored_type; /* in place of the fields from `stored_dtype` to `charset` */
+    const char *type_path;         /* likewise: the committed type at this path, which is shared */
+    const uint64_t *max_shape;     /* how far each axis may grow, or TENLODE_UNLIMITED */
+    const char *filter;            /* in place of `deflate`: "zstd", "blosc:5", ... */
+    const tenlode_filter *filters; /* or the whole list, in the order of encoding */
+    uint32_t filter_count;
+    tenlode_fill_time fill_time;
+    uint32_t order; /* TENLODE_ORDER_... */
+    uint32_t reserved_too;
 } tenlode_write_options;
 #define TENLODE_WRITE_OPTIONS(...)                                                                 \
     ((tenlode_write_options){.struct_size = sizeof(tenlode_write_options), __VA_ARGS__})
@@ -561,6 +632,13 @@ TENLODE_CALL tenlode_remove_attr(tenlode_node at, const char *path, const char *
 
 /* ---- Copying --------------------------------------------------------------------------------- */
 
+enum {
+    TENLODE_COPY_SHALLOW = 1 << 0,         /* a group's children, but not theirs */
+    TENLODE_COPY_FOLLOW_SOFT = 1 << 1,     /* the object that a soft link leads to, not the link */
+    TENLODE_COPY_FOLLOW_EXTERNAL = 1 << 2, /* likewise, for an external link */
+    TENLODE_COPY_NEW = 1 << 3              /* TENLODE_ERR_EXISTS if `to_path` is taken */
+};
+
 typedef struct tenlode_copy_options {
     uint32_t struct_size;
     uint32_t flags;   /* with `deflate`: TENLODE_WRITE_NO_SHUFFLE, TENLODE_WRITE_FLETCHER32 */
@@ -572,6 +650,14 @@ typedef struct tenlode_copy_options {
     int32_t (*skip)(void *context, const tenlode_error *why);
     /* Hears of the objects and bytes copied so far. Non-zero cancels the copy. */
     int32_t (*progress)(void *context, uint64_t objects, uint64_t bytes);
+    /* Hears of what the copy holds in another form, such as the values of a virtual tensor. */
+    void (*note)(void *context, const tenlode_error *what);
+    const char *filter;         /* in place of `deflate`: as in tenlode_write_options, or "none" */
+    const uint64_t *chunk;      /* a new chunk shape, for the tensors of `chunk_rank` axes */
+    const char *const *exclude; /* patterns of paths to leave out, ended by NULL */
+    const char *const *exclude_attrs; /* likewise, of the names of attributes */
+    uint32_t chunk_rank;
+    uint32_t scope; /* TENLODE_COPY_... */
 } tenlode_copy_options;
 #define TENLODE_COPY_OPTIONS(...)                                                                  \
     ((tenlode_copy_options){.struct_size = sizeof(tenlode_copy_options), __VA_ARGS__})

@@ -42,13 +42,14 @@ static tenlode_status apply(tenlode_file *file, const change *c, tenlode_error *
     case CHANGE_WRITE:
         return ops->write ? ops->write(s, c->path, c->type, c->slice, c->elements, err)
                           : lacks(file, "cannot write slices", err);
-    case CHANGE_GROW:
-        return ops->grow ? ops->grow(s, c->path, c->rows, err) : lacks(file, "cannot append", err);
+    case CHANGE_RESIZE:
+        return ops->resize ? ops->resize(s, c->path, c->shape, err)
+                           : lacks(file, "cannot append", err);
     case CHANGE_SET_ATTR:
         return ops->set_attr ? ops->set_attr(s, c->path, c->attr, c->value, c->elements, err)
                              : lacks(file, "cannot hold attributes", err);
     case CHANGE_MAKE_GROUP:
-        return ops->make_group ? ops->make_group(s, c->path, err)
+        return ops->make_group ? ops->make_group(s, c->path, c->order, err)
                                : lacks(file, "cannot hold an empty group", err);
     case CHANGE_MAKE_TYPE:
         return ops->make_type ? ops->make_type(s, c->path, c->type, err)

@@ -7,7 +7,7 @@
 typedef enum change_kind {
     CHANGE_DEFINE,
     CHANGE_WRITE,
-    CHANGE_GROW,
+    CHANGE_RESIZE,
     CHANGE_SET_ATTR,
     CHANGE_MAKE_GROUP,
     CHANGE_MAKE_TYPE,
@@ -23,11 +23,12 @@ typedef struct change {
     const char *attr;
     const store_definition *definition;
     const store_value *value;
-    const store_type *type;
+    const tenlode_type *type;
     const store_link *link;
     const tenlode_range *slice;
     const void *elements;
-    uint64_t rows;
+    const uint64_t *shape;
+    uint32_t order;
 } change;
 
 TENLODE_NODISCARD tenlode_status file_check_writable(const tenlode_file *file, tenlode_error *err);

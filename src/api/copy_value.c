@@ -33,7 +33,7 @@ static bool targets_hdf5(const copier *c)
 }
 
 /* Only HDF5 has array types. For the others their axes become the tensor's own. */
-static void describe_copy(const copier *c, const value *v, store_type *type, store_value *copy)
+static void describe_copy(const copier *c, const value *v, tenlode_type *type, store_value *copy)
 {
     *type = *c->reader.type;
     *copy = (store_value){.type = type,
@@ -53,26 +53,28 @@ static void describe_copy(const copier *c, const value *v, store_type *type, sto
     memcpy(copy->shape, v->shape, copy->rank * sizeof *v->shape);
 }
 
-static tenlode_status settle_storage(const copier *c, const store_value *source, store_value *copy,
-                                     tenlode_error *err)
+static tenlode_status settle_storage(const copier *c, const store_value *source,
+                                     store_definition *copy, arena *memory, tenlode_error *err)
 {
     tenlode_write_options wish = {.flags = c->options.flags, .deflate = c->options.deflate};
+    const uint32_t flags = filters_flags(source->filters, source->filter_count);
     if (!wish.deflate && targets_hdf5(c)) {
-        if (source->filters & TENLODE_FILTER_DEFLATE)
-            wish.deflate = source->deflate_level - 1 < 9 ? source->deflate_level : 1;
-        wish.flags |= source->filters & TENLODE_FILTER_SHUFFLE ? TENLODE_WRITE_SHUFFLE
-                                                               : TENLODE_WRITE_NO_SHUFFLE;
+        if (flags & TENLODE_FILTER_DEFLATE)
+            wish.deflate =
+                (uint32_t)max_u64(filters_deflate_level(source->filters, source->filter_count), 1);
+        wish.flags |=
+            flags & TENLODE_FILTER_SHUFFLE ? TENLODE_WRITE_SHUFFLE : TENLODE_WRITE_NO_SHUFFLE;
     }
     if (targets_hdf5(c)) {
-        if (source->filters & TENLODE_FILTER_FLETCHER32)
+        if (flags & TENLODE_FILTER_FLETCHER32)
             wish.flags |= TENLODE_WRITE_FLETCHER32;
         if (source->layout == TENLODE_LAYOUT_CHUNKED) {
             wish.chunk = source->chunk;
-            if (source->rank && source->max_rows > source->shape[0])
+            if (value_takes_rows(source))
                 wish.flags |= TENLODE_WRITE_GROWABLE;
         }
     }
-    return storage_settle(copy, &wish, err);
+    return storage_settle(copy, &wish, memory, err);
 }
 
 static tenlode_status copy_blocks(copier *c, const store_value *source, change *define, blocks *b,
@@ -146,10 +148,10 @@ static tenlode_status choose_boxes(copier *c, value *v, uint64_t *count, tenlode
 static tenlode_status copy_tensor(copier *c, value *v, element_reader *fill_reader,
                                   tenlode_error *err)
 {
-    store_type type;
+    tenlode_type type;
     store_definition definition = {.codec = c->options.codec};
     describe_copy(c, v, &type, &definition.value);
-    TRY(settle_storage(c, v->stored, &definition.value, err));
+    TRY(settle_storage(c, v->stored, &definition, &c->shared_paths, err));
     uint64_t box_count = 0;
     TRY(choose_boxes(c, v, &box_count, err));
     if (targets_hdf5(c)) {
@@ -172,7 +174,7 @@ static tenlode_status copy_tensor(copier *c, value *v, element_reader *fill_read
 
 static tenlode_status copy_attr(copier *c, const value *v, tenlode_error *err)
 {
-    store_type type;
+    tenlode_type type;
     store_value copy;
     describe_copy(c, v, &type, &copy);
     change set = {.kind = CHANGE_SET_ATTR, .attr = v->place->attr, .value = &copy};
@@ -226,9 +228,9 @@ static tenlode_status copy_object(copier *c, value *v, tenlode_error *err)
 tenlode_status copy_value(value *v, void *context, tenlode_error *err)
 {
     copier *c = context;
-    const store_type *other = type_find_other(v->stored->type);
+    const tenlode_type *other = type_find_other(v->stored->type);
     if (other) {
-        v->wants_hand_over = other->needs_libhdf5;
+        v->wants_hand_over = other->is_odd;
         return error_set(err, TENLODE_ERR_UNSUPPORTED, "its type is not supported: %s",
                          other->note ? other->note : "unknown");
     }

@@ -7,7 +7,7 @@
 #include "base/checked.h"
 #include "base/error.h"
 #include "base/io.h"
-#include "stores/hdf5/format/signature.h"
+#include "stores/hdf5/pager/signature.h"
 
 #define BP_INDEX "md.idx"
 #define BP_VERSION_OFFSET 37

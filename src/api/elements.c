@@ -8,14 +8,14 @@
 /* Fewer, because the strings behind the handles come on top. */
 #define BLOCK_HANDLE_BYTES (64 << 10)
 
-static tenlode_status with_texts(const store_type *type, arena *memory, const store_type **out,
+static tenlode_status with_texts(const tenlode_type *type, arena *memory, const tenlode_type **out,
                                  tenlode_error *err)
 {
     *out = type;
     if (!type_has_handles(type))
         return TENLODE_OK;
-    store_type *copy = arena_copy(memory, type, sizeof *type);
-    store_field *fields = arena_copy(memory, type->fields, type->field_count * sizeof *fields);
+    tenlode_type *copy = arena_copy(memory, type, sizeof *type);
+    tenlode_field *fields = arena_copy(memory, type->fields, type->field_count * sizeof *fields);
     if (!copy || !fields)
         return error_memory(err);
 
@@ -65,8 +65,8 @@ static tenlode_status resolve_handle(resolver *r, const uint8_t *handle, uint8_t
     return TENLODE_OK;
 }
 
-static tenlode_status resolve(resolver *r, const store_type *from, const uint8_t *src,
-                              const store_type *to, uint8_t *dst)
+static tenlode_status resolve(resolver *r, const tenlode_type *from, const uint8_t *src,
+                              const tenlode_type *to, uint8_t *dst)
 {
     if (from == to) {
         memcpy(dst, src, from->size);
@@ -87,7 +87,7 @@ static tenlode_status resolve(resolver *r, const store_type *from, const uint8_t
 static tenlode_status resolve_all(element_reader *r, const void **elements, uint64_t count,
                                   uint64_t text_room, tenlode_error *err)
 {
-    const store_type *from = r->value->stored->type;
+    const tenlode_type *from = r->value->stored->type;
     if (from == r->type)
         return TENLODE_OK;
     const uint8_t *src = *elements;
@@ -118,7 +118,7 @@ tenlode_status elements_verify(element_reader *r, const tenlode_range *slice, ui
                                tenlode_error *err)
 {
     TRY(read_stored(r, slice, count, err));
-    const store_type *from = r->value->stored->type;
+    const tenlode_type *from = r->value->stored->type;
     uint8_t *dropped = buffer_reuse(&r->resolved, r->type->size);
     if (!dropped)
         return error_memory(err);

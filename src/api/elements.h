@@ -7,7 +7,7 @@
 /* All zeros is ready for elements_begin(), which may be called for one value after another. */
 typedef struct element_reader {
     value *value;
-    const store_type *type; /* the stored one, with a tenlode_text for each handle */
+    const tenlode_type *type; /* the stored one, with a tenlode_text for each handle */
     buffer stored;
     buffer resolved;
     arena types;

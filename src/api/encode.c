@@ -14,7 +14,7 @@ static tenlode_status too_long(uint64_t size, tenlode_error *err)
 }
 
 static tenlode_status choose_string_type(const tenlode_tensor *tensor, uint64_t count,
-                                         const tenlode_write_options *options, store_type *type,
+                                         const tenlode_write_options *options, tenlode_type *type,
                                          tenlode_error *err)
 {
     tenlode_padding padding = options->padding;
@@ -50,7 +50,7 @@ static tenlode_status check_pair(tenlode_dtype dtype, tenlode_dtype stored, tenl
 }
 
 tenlode_status encode_choose_type(const tenlode_tensor *tensor, uint64_t count,
-                                  const tenlode_write_options *options, store_type *type,
+                                  const tenlode_write_options *options, tenlode_type *type,
                                   tenlode_error *err)
 {
     if ((unsigned)options->byte_order > TENLODE_BIG_ENDIAN ||
@@ -67,7 +67,7 @@ tenlode_status encode_choose_type(const tenlode_tensor *tensor, uint64_t count,
 }
 
 /* Trailing spaces are not a loss in a space-padded string: they are how Fortran ends one. */
-static tenlode_status check_text(tenlode_text text, uint64_t index, const store_type *type,
+static tenlode_status check_text(tenlode_text text, uint64_t index, const tenlode_type *type,
                                  tenlode_error *err)
 {
     if (text.size == 0)
@@ -90,7 +90,7 @@ static tenlode_status check_text(tenlode_text text, uint64_t index, const store_
 }
 
 static tenlode_status encode_texts(const tenlode_text *texts, uint64_t count,
-                                   const store_type *type, uint8_t *fixed, tenlode_error *err)
+                                   const tenlode_type *type, uint8_t *fixed, tenlode_error *err)
 {
     for (uint64_t i = 0; i < count; i++) {
         tenlode_text text = texts[i];
@@ -109,7 +109,7 @@ static tenlode_status encode_texts(const tenlode_text *texts, uint64_t count,
 }
 
 tenlode_status encode_items(tenlode_dtype dtype, const void *data, uint64_t count,
-                            const store_type *type, tenlode_cast_rule rule, buffer *scratch,
+                            const tenlode_type *type, tenlode_cast_rule rule, buffer *scratch,
                             const void **items, tenlode_error *err)
 {
     TRY(check_pair(dtype, type->dtype, err));

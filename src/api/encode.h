@@ -7,11 +7,11 @@
 /* The type in which a new value stores the `count` elements of `tensor`, which may have no data. */
 TENLODE_NODISCARD tenlode_status encode_choose_type(const tenlode_tensor *tensor, uint64_t count,
                                                     const tenlode_write_options *options,
-                                                    store_type *type, tenlode_error *err);
+                                                    tenlode_type *type, tenlode_error *err);
 
 /* Gives `count` items of `type`: `data` itself if it has that form, or else made in `scratch`. */
 TENLODE_NODISCARD tenlode_status encode_items(tenlode_dtype dtype, const void *data, uint64_t count,
-                                              const store_type *type, tenlode_cast_rule rule,
+                                              const tenlode_type *type, tenlode_cast_rule rule,
                                               buffer *scratch, const void **items,
                                               tenlode_error *err);
 

@@ -13,7 +13,7 @@
 #include "base/error.h"
 #include "base/io.h"
 #include "base/options.h"
-#include "stores/hdf5/undo/undo.h"
+#include "stores/hdf5/pager/undo.h"
 #include "stores/module.h"
 #include "stores/openers.h"
 

@@ -64,7 +64,7 @@ static tenlode_status read_numbers(value *v, void *context, tenlode_error *err)
 {
     const read_request *r = context;
     TRY(value_check_readable(v, err));
-    const store_type *type = v->type;
+    const tenlode_type *type = v->type;
     if (!dtype_is_number(type->dtype))
         return error_set(err, TENLODE_ERR_TYPE, "holds %s",
                          type->dtype == TENLODE_STRING ? "strings, not numbers"
@@ -107,8 +107,8 @@ static void put_few_swapped_words(store_sink *sink, uint64_t index, const void *
 
 bool value_read_small(value *v, void *dst, size_t capacity, tenlode_error *err)
 {
-    const store_type *type = v->type;
-    if (!dtype_is_number(type->dtype) || type->rank || v->stored->filters || v->count == 0 ||
+    const tenlode_type *type = v->type;
+    if (!dtype_is_number(type->dtype) || type->rank || v->stored->filter_count || v->count == 0 ||
         v->count > capacity || v->count * type->item_size > capacity)
         return false;
     casting_sink c = {.sink = {.element_size = type->item_size, .put = put_cast},

@@ -34,7 +34,7 @@ static tenlode_text *items_of(const buffer *result)
 
 static tenlode_status collect(const value *v, texts_request *r, uint64_t count, tenlode_error *err)
 {
-    const store_type *type = v->type;
+    const tenlode_type *type = v->type;
     const size_t head_size = sizeof(tenlode_texts) + (size_t)count * sizeof(tenlode_text);
     if (!buffer_reuse(&r->result, head_size))
         return error_memory(err);

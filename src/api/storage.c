@@ -20,7 +20,7 @@ static void choose_chunk(store_value *value)
     uint64_t elements = 1;
     for (uint32_t axis = value->rank; axis-- > 0;) {
         uint64_t extent = max_u64(value->shape[axis], 1);
-        if (axis == 0 && value->max_rows)
+        if (axis == 0 && value->has_max_shape)
             extent = max_u64(extent, GROWING_CHUNK_BYTES / (elements * size));
         value->chunk[axis] = ceil_div(extent, ceil_div(extent, room));
         elements *= value->chunk[axis];
@@ -33,7 +33,7 @@ static tenlode_status take_chunk(store_value *value, const uint64_t *chunk, tenl
     for (uint32_t axis = 0; axis < value->rank; axis++) {
         if (chunk[axis] == 0)
             return error_set(err, TENLODE_ERR_ARGUMENT, "axis %u of the chunk shape is 0", axis);
-        const bool grows = axis == 0 && value->max_rows;
+        const bool grows = axis == 0 && value->has_max_shape;
         value->chunk[axis] =
             grows ? chunk[axis] : min_u64(chunk[axis], max_u64(value->shape[axis], 1));
     }
@@ -45,21 +45,35 @@ static tenlode_status take_chunk(store_value *value, const uint64_t *chunk, tenl
     return TENLODE_OK;
 }
 
-static uint32_t filters_for(const store_value *value, const tenlode_write_options *options)
+static tenlode_status choose_filters(store_value *value, const tenlode_write_options *options,
+                                     arena *memory, tenlode_error *err)
 {
     const uint32_t flags = options->flags;
-    uint32_t filters = options->deflate ? TENLODE_FILTER_DEFLATE : 0;
+    tenlode_filter chosen[3];
+    uint32_t count = 0;
     if ((options->deflate || flags & TENLODE_WRITE_SHUFFLE) && !(flags & TENLODE_WRITE_NO_SHUFFLE))
-        filters |= TENLODE_FILTER_SHUFFLE;
+        chosen[count++] =
+            (tenlode_filter){TENLODE_FILTER_ID_SHUFFLE, true, 1, &value->type->size, NULL};
+    if (options->deflate)
+        chosen[count++] =
+            (tenlode_filter){TENLODE_FILTER_ID_DEFLATE, true, 1, &options->deflate, NULL};
     if (flags & TENLODE_WRITE_FLETCHER32)
-        filters |= TENLODE_FILTER_FLETCHER32;
+        chosen[count++] = (tenlode_filter){.id = TENLODE_FILTER_ID_FLETCHER32};
     /* Variable-length strings lie outside their chunks, where no filter reaches them. */
-    return filters && value->rank && !type_has_handles(value->type) ? filters : 0;
+    value->filter_count = count && value->rank && !type_has_handles(value->type) ? count : 0;
+    if (value->filter_count && !(value->filters = filters_clone(chosen, count, memory)))
+        return error_memory(err);
+    return TENLODE_OK;
 }
 
-tenlode_status storage_settle(store_value *value, const tenlode_write_options *options,
-                              tenlode_error *err)
+tenlode_status storage_settle(store_definition *definition, const tenlode_write_options *options,
+                              arena *memory, tenlode_error *err)
 {
+    store_value *value = &definition->value;
+    definition->order = (uint8_t)options->order;
+    definition->fill_time = options->fill_time;
+    definition->mappings = NULL;
+    definition->mapping_count = 0;
     if (options->deflate > 9)
         return error_set(err, TENLODE_ERR_ARGUMENT, "deflate level %u is not from 0 to 9",
                          options->deflate);
@@ -69,11 +83,12 @@ tenlode_status storage_settle(store_value *value, const tenlode_write_options *o
     if (grows && value->rank == 0)
         return error_set(err, TENLODE_ERR_SHAPE, "a scalar has no axis to grow along");
 
-    value->max_rows = grows ? STORE_UNLIMITED : 0;
-    value->filters = filters_for(value, options);
-    value->deflate_level = value->filters & TENLODE_FILTER_DEFLATE ? options->deflate : 0;
+    value->has_max_shape = grows;
+    for (uint32_t axis = 0; grows && axis < value->rank; axis++)
+        value->max_shape[axis] = axis ? value->shape[axis] : TENLODE_UNLIMITED;
+    TRY(choose_filters(value, options, memory, err));
     value->layout = options->layout;
-    const bool needs_chunks = value->rank && (grows || value->filters || options->chunk);
+    const bool needs_chunks = value->rank && (grows || value->filter_count || options->chunk);
     if (needs_chunks && value->layout != TENLODE_LAYOUT_AUTO &&
         value->layout != TENLODE_LAYOUT_CHUNKED)
         return error_set(err, TENLODE_ERR_ARGUMENT,

@@ -5,11 +5,11 @@
 #include "stores/store.h"
 
 /*
- * Sets the layout, chunk shape, filters and growth of `value`, whose type and shape are set, from
- * the options' `flags`, `layout`, `chunk` and `deflate`.
+ * Sets how a tensor is stored, from the options: its layout, chunk shape, filters, maximum shape,
+ * order and fill time, and no mappings. Its type and shape are set. Filters live in `memory`.
  */
-TENLODE_NODISCARD tenlode_status storage_settle(store_value *value,
-                                                const tenlode_write_options *options,
+TENLODE_NODISCARD tenlode_status storage_settle(store_definition *definition,
+                                                const tenlode_write_options *options, arena *memory,
                                                 tenlode_error *err);
 
 #endif

@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "base/slice.h"
 
-uint32_t fields_in(const store_type *type)
+uint32_t fields_in(const tenlode_type *type)
 {
     uint32_t total = type->field_count;
     for (uint32_t i = 0; i < type->field_count; i++)
@@ -12,7 +12,7 @@ uint32_t fields_in(const store_type *type)
     return total;
 }
 
-static tenlode_status enter_type(value *v, const store_type *type, tenlode_error *err)
+static tenlode_status enter_type(value *v, const tenlode_type *type, tenlode_error *err)
 {
     v->type = type;
     if (type->rank == 0)
@@ -30,7 +30,7 @@ static tenlode_status enter_type(value *v, const store_type *type, tenlode_error
     return TENLODE_OK;
 }
 
-static tenlode_status enter_field(value *v, const store_field *field, tenlode_error *err)
+static tenlode_status enter_field(value *v, const tenlode_field *field, tenlode_error *err)
 {
     v->offset += field->offset;
     v->field_name = field->name;
@@ -42,7 +42,7 @@ static tenlode_status enter_numbered_field(value *v, uint32_t number, tenlode_er
     for (uint32_t i = 0; number > 0;) {
         if (!v->type || i == v->type->field_count)
             return error_set(err, TENLODE_ERR_NOT_FOUND, "the field no longer exists");
-        const store_field *field = &v->type->fields[i++];
+        const tenlode_field *field = &v->type->fields[i++];
         const uint32_t inside = fields_in(field->type);
         if (--number > inside) {
             number -= inside;
@@ -55,12 +55,12 @@ static tenlode_status enter_numbered_field(value *v, uint32_t number, tenlode_er
 }
 
 /* The number, counted from `type`, of the field with that dotted name; 0 if there is none. */
-static uint32_t field_number(const store_type *type, const char *name)
+static uint32_t field_number(const tenlode_type *type, const char *name)
 {
     uint32_t nested = 0;
     uint32_t number = 1;
     for (uint32_t i = 0; i < type->field_count; i++) {
-        const store_field *field = &type->fields[i];
+        const tenlode_field *field = &type->fields[i];
         const size_t size = strlen(field->name);
         if (strcmp(field->name, name) == 0)
             return number;
@@ -117,7 +117,7 @@ static tenlode_status select_value(value *v, const char *field, tenlode_error *e
     return field ? enter_named_field(v, field, err) : TENLODE_OK;
 }
 
-static const char *note_of(const store_type *type)
+static const char *note_of(const tenlode_type *type)
 {
     return type->note ? type->note : "unknown";
 }
@@ -125,7 +125,7 @@ static const char *note_of(const store_type *type)
 /* Why the direct reader's description cannot be relied on, or NULL. */
 static const char *doubt_about(const value *v, bool reads, bool odd_is_final)
 {
-    if (v->type && v->type->needs_libhdf5 && !odd_is_final)
+    if (v->type && v->type->is_odd && !odd_is_final)
         return note_of(v->type);
     /* The shape that is stored of a virtual tensor lags behind sources that grow. */
     const bool is_direct =
@@ -211,7 +211,7 @@ tenlode_status value_describe(value *v, void *context, tenlode_error *err)
 {
     (void)err;
     tenlode_info *info = context;
-    const store_type *type = v->type;
+    const tenlode_type *type = v->type;
     const store_value *stored = v->stored;
     /* Not memset(), which GCC turns into a string instruction that is slow to start. */
     static const tenlode_info blank;
@@ -238,9 +238,11 @@ tenlode_status value_describe(value *v, void *context, tenlode_error *err)
     info->rank = stored->is_null ? 0 : v->rank;
     info->count = v->count;
     info->layout = stored->layout;
-    info->filters = stored->filters;
-    info->deflate_level = stored->deflate_level;
-    info->is_growable = stored->rank > 0 && stored->max_rows > stored->shape[0];
+    if (stored->filter_count) {
+        info->filters = filters_flags(stored->filters, stored->filter_count);
+        info->deflate_level = filters_deflate_level(stored->filters, stored->filter_count);
+    }
+    info->is_growable = stored->layout != TENLODE_LAYOUT_VIRTUAL && value_takes_rows(stored);
     for (uint32_t axis = 0; axis < v->rank; axis++)
         info->shape[axis] = v->shape[axis];
     for (uint32_t axis = 0; stored->layout == TENLODE_LAYOUT_CHUNKED && axis < v->rank; axis++)

@@ -9,7 +9,7 @@ typedef struct value {
     store *store; /* the one in which it is current */
     const store_object *object;
     const store_value *stored;
-    const store_type *type; /* of the field, or the stored one; NULL for a group */
+    const tenlode_type *type; /* of the field, or the stored one; NULL for a group */
     const char *field_name;
     bool wants_hand_over; /* an action sets it with TENLODE_ERR_UNSUPPORTED */
     uint32_t offset;      /* of the first item, in a stored element */
@@ -52,7 +52,7 @@ TENLODE_NODISCARD tenlode_status value_stored_boxes(value *v, buffer *boxes, uin
                                                     tenlode_error *err);
 
 /* The number of fields in a type, at every depth. */
-uint32_t fields_in(const store_type *type);
+uint32_t fields_in(const tenlode_type *type);
 
 /* Reads a tensor of plain numbers as its own dtype. False if it has no room, or fails. */
 bool value_read_small(value *v, void *dst, size_t capacity, tenlode_error *err);

@@ -267,7 +267,7 @@ static tenlode_status list_fields(const value *v, store_listing *listing, tenlod
         return error_set(err, TENLODE_ERR_TYPE, "is not a record, so it has no fields");
     uint32_t number = v->place->field + 1;
     for (uint32_t i = 0; i < v->type->field_count; i++) {
-        const store_field *field = &v->type->fields[i];
+        const tenlode_field *field = &v->type->fields[i];
         TRY(listing_add_name(listing, field->name, strlen(field->name), number, err));
         number += 1 + fields_in(field->type);
     }

@@ -20,16 +20,18 @@ typedef struct writing {
     buffer *path;
     buffer *items;
     buffer fill;
+    arena memory;
 } writing;
 
 /* What writing into an existing tensor needs to know of it, once its description has lapsed. */
 typedef struct target {
     writing *writing;
-    store_type type;
+    tenlode_type type;
     arena memory;
     buffer path;
     selection where;
     uint64_t rows; /* after appending; 0 otherwise */
+    uint64_t grown[TENLODE_MAX_RANK];
 } target;
 
 static tenlode_status check_request(writing *w, const node *at, const tenlode_write_options *given,
@@ -58,14 +60,14 @@ static tenlode_status check_request(writing *w, const node *at, const tenlode_wr
     return TENLODE_OK;
 }
 
-static tenlode_status encode_data(writing *w, const store_type *type, const void **elements,
+static tenlode_status encode_data(writing *w, const tenlode_type *type, const void **elements,
                                   tenlode_error *err)
 {
     return encode_items(w->tensor.dtype, w->tensor.data, w->count, type, w->options.cast, w->items,
                         elements, err);
 }
 
-static tenlode_status shape_value(const writing *w, store_type *type, store_value *out,
+static tenlode_status shape_value(const writing *w, tenlode_type *type, store_value *out,
                                   tenlode_error *err)
 {
     TRY(encode_choose_type(&w->tensor, w->count, &w->options, type, err));
@@ -85,14 +87,14 @@ static tenlode_status write_new(writing *w, tenlode_error *err)
 {
     if (w->path->size == 1 && w->file->request.options.format != TENLODE_FORMAT_NPY)
         return error_set(err, TENLODE_ERR_EXISTS, "is the root group: a tensor needs a name");
-    store_type type;
+    tenlode_type type;
     store_definition definition;
     TRY(shape_value(w, &type, &definition.value, err));
     if (w->options.flags & TENLODE_WRITE_APPEND && w->tensor.rank == 0 && w->count) {
         definition.value.rank = 1;
         definition.value.shape[0] = 1;
     }
-    TRY(storage_settle(&definition.value, &w->options, err));
+    TRY(storage_settle(&definition, &w->options, &w->memory, err));
     definition.fill = NULL;
     definition.codec = w->options.codec;
     definition.must_be_new = w->options.flags & (TENLODE_WRITE_NEW | TENLODE_WRITE_APPEND);
@@ -129,13 +131,16 @@ static tenlode_status aim_append(target *t, const value *v, tenlode_error *err)
         return shapes_differ(tensor, "the end of a tensor", v->rank, v->shape, err);
 
     const uint64_t added = is_one_row ? 1 : tensor->shape[0];
-    if (!checked_add(v->shape[0], added, &t->rows) || (added && t->rows > v->stored->max_rows))
+    if (!checked_add(v->shape[0], added, &t->rows) ||
+        (added && t->rows > value_max_extent(v->stored, 0)))
         return error_set(err, TENLODE_ERR_SHAPE,
                          "cannot grow past %" PRIu64 " rows: it was not created for appending",
-                         max_u64(v->stored->max_rows, v->shape[0]));
+                         value_max_extent(v->stored, 0));
     slice_of_all(v->rank, v->shape, t->where.slice);
     t->where.slice[0] = (tenlode_range){v->shape[0], added, 1};
     t->where.is_all = false;
+    memcpy(t->grown, v->shape, v->rank * sizeof *v->shape);
+    t->grown[0] = t->rows;
     t->rows = added ? t->rows : 0;
     return TENLODE_OK;
 }
@@ -178,7 +183,7 @@ static tenlode_status aim(value *v, void *context, tenlode_error *err)
     TRY(value_check_readable(v, err));
     if (v->place->file != t->writing->file)
         return error_set(err, TENLODE_ERR_UNSUPPORTED, "cannot write through an external link");
-    const store_type *type = v->type;
+    const tenlode_type *type = v->type;
     if ((type->rank || type->label_count || type->note || type->field_count) &&
         !(type = type_clone(type, &t->memory)))
         return error_memory(err);
@@ -200,11 +205,11 @@ static tenlode_status write_into(const target *t, tenlode_error *err)
     /* Under MPI, no slice means that all ranks hold the same values. */
     const bool is_parallel = w->file->request.options.flags & TENLODE_OPEN_MPI;
     const bool is_whole = t->where.is_all && !(is_parallel && w->options.slice_rank);
-    change c = {.kind = CHANGE_GROW,
+    change c = {.kind = CHANGE_RESIZE,
                 .path = (const char *)t->path.bytes,
                 .type = &t->type,
                 .slice = is_whole ? NULL : t->where.slice,
-                .rows = t->rows};
+                .shape = t->grown};
     TRY(encode_data(w, &t->type, &c.elements, err));
     if (t->rows)
         TRY(file_change(w->file, &c, err));
@@ -261,7 +266,7 @@ static tenlode_status write_attr(writing *w, const tenlode_node *at, const char 
             return status ? status : error_set(err, TENLODE_ERR_EXISTS, "already exists");
     }
 
-    store_type type;
+    tenlode_type type;
     store_value described;
     TRY(shape_value(w, &type, &described, err));
     TRY(path_absolute(node_of(at), path, w->path, err));
@@ -295,6 +300,7 @@ static tenlode_status write_value(const tenlode_node *at, const char *path, cons
         if (w.items->capacity > KEPT_SCRATCH)
             buffer_free(w.items);
         buffer_free(&w.fill);
+        arena_free(&w.memory);
     }
     if (status != TENLODE_OK)
         node_place_error(node_of(at), path, attr, &own);

@@ -71,16 +71,40 @@ static int by_name(const void *a, const void *b, void *strings)
                   (const char *)strings + ((const slot *)b)->offset);
 }
 
+typedef struct ordered_slot {
+    uint64_t order;
+    slot slot;
+} ordered_slot;
+
+tenlode_status listing_set_order(store_listing *listing, uint64_t order, tenlode_error *err)
+{
+    const ordered_slot added = {order, ((const slot *)listing->slots.bytes)[listing->count - 1]};
+    return buffer_append(&listing->orders, &added, sizeof added) ? TENLODE_OK : error_memory(err);
+}
+
+static int by_order(const void *a, const void *b, void *strings)
+{
+    const ordered_slot *left = a, *right = b;
+    if (left->order == right->order)
+        return by_name(&left->slot, &right->slot, strings);
+    return left->order < right->order ? -1 : 1;
+}
+
 void listing_sort(store_listing *listing)
 {
-    if (listing->count > 1)
+    ordered_slot *ordered = (ordered_slot *)listing->orders.bytes;
+    if (listing->count > 1 && listing->orders.size == listing->count * sizeof *ordered) {
+        qsort_r(ordered, listing->count, sizeof *ordered, by_order, listing->strings.bytes);
+        for (size_t i = 0; i < listing->count; i++)
+            ((slot *)listing->slots.bytes)[i] = ordered[i].slot;
+    } else if (listing->count > 1)
         qsort_r(listing->slots.bytes, listing->count, sizeof(slot), by_name,
                 listing->strings.bytes);
 }
 
 void listing_clear(store_listing *listing)
 {
-    listing->slots.size = listing->strings.size = listing->count = 0;
+    listing->slots.size = listing->strings.size = listing->orders.size = listing->count = 0;
 }
 
 void listing_free(store_listing *listing)
@@ -88,5 +112,6 @@ void listing_free(store_listing *listing)
     buffer_free(&listing->slots);
     buffer_free(&listing->strings);
     buffer_free(&listing->resume);
+    buffer_free(&listing->orders);
     *listing = (store_listing){0};
 }

@@ -7,13 +7,14 @@
 #include "base/buffer.h"
 #include "tenlode/tenlode.h"
 
-/* The strings need no terminator, and hold no NUL. */
+/* The strings need no terminator, and hold no NUL but in the `target` of a custom link. */
 typedef struct store_link {
     tenlode_link_kind kind;
     uint64_t id; /* of a hard link's object */
     tenlode_text name;
     tenlode_text target;
     tenlode_text target_file;
+    uint8_t custom_class; /* of a user-defined link, whose data is `target`; only from lookup() */
 } store_link;
 
 /*
@@ -24,8 +25,10 @@ typedef struct store_listing {
     buffer slots;
     buffer strings;
     buffer resume;
+    buffer orders;
     size_t count;
-    bool is_sorted; /* the store's promise that all batches together come in byte order */
+    bool wants_order; /* the caller's wish for creation order: then all links come in one batch */
+    bool is_sorted;   /* the store's promise that all batches together come in byte order */
 } store_listing;
 
 TENLODE_NODISCARD tenlode_status listing_add(store_listing *listing, const store_link *link,
@@ -36,9 +39,14 @@ TENLODE_NODISCARD tenlode_status listing_add_name(store_listing *listing, const 
                                                   size_t name_size, uint64_t id,
                                                   tenlode_error *err);
 
+/* If it `wants_order` and the object keeps that: the place of what was added last. */
+TENLODE_NODISCARD tenlode_status listing_set_order(store_listing *listing, uint64_t order,
+                                                   tenlode_error *err);
+
 /* Its strings have terminators, and are lent until the listing changes. */
 void listing_get(const store_listing *listing, size_t index, store_link *link);
 
+/* By creation order, if each link has one; otherwise by name. */
 void listing_sort(store_listing *listing);
 
 /* Drops the links, and keeps `resume` and the memory. */

@@ -5,7 +5,7 @@
 #include "stores/store.h"
 
 /* Raised whenever store.h, or a struct that it reaches, changes after a release. */
-#define MODULE_INTERFACE 1
+#define MODULE_INTERFACE 2
 
 /* A module exports one symbol: `TENLODE_MODULE(name) = {MODULE_INTERFACE, ...};`. */
 typedef struct store_module {

@@ -10,10 +10,11 @@
 
 #include <stdbool.h>
 
+#include "stores/filter_list.h"
 #include "stores/listing.h"
 #include "stores/sink.h"
 #include "stores/type.h"
-#include "tenlode/tenlode.h"
+#include "tenlode/storage.h"
 
 typedef struct store_ops store_ops;
 
@@ -36,25 +37,51 @@ typedef struct store_ref {
     const char *path;
 } store_ref;
 
-#define STORE_UNLIMITED UINT64_MAX
+/*
+ * What a reference leads to. A store that reads one sets `id` (0 for none) or, if it leads into
+ * another file, `file` and `path` or `id`. One that is written has the `path` of an object that
+ * exists, with no link but hard ones on the way; or NULL for a reference that leads nowhere.
+ */
+typedef struct store_reference {
+    uint64_t id;
+    const char *path;
+    const char *file;             /* or NULL */
+    const char *attr;             /* or NULL */
+    const tenlode_region *region; /* or NULL */
+} store_reference;
 
 /* A tensor or an attribute, apart from its elements. The axes of `type` are not in `shape`. */
 typedef struct store_value {
-    const store_type *type;
+    const tenlode_type *type;
     uint32_t rank;
     bool is_null;
     uint64_t count; /* count * type->size does not overflow */
     tenlode_layout layout;
-    uint32_t filters; /* TENLODE_FILTER_... */
-    uint32_t deflate_level;
-    uint64_t max_rows; /* how far the first axis may grow, or STORE_UNLIMITED; 0: not at all */
+    uint32_t filter_count;
+    const tenlode_filter *filters; /* in the order of encoding, with their parameters settled */
+    uint64_t type_id;              /* when reading: the committed type that it shares, or 0 */
+    const char *type_path;         /* when writing: likewise, or NULL; `type` is that one's */
+    bool has_max_shape;            /* otherwise it cannot grow past `shape` */
     uint64_t shape[TENLODE_MAX_RANK];
-    uint64_t chunk[TENLODE_MAX_RANK]; /* if chunked */
+    uint64_t chunk[TENLODE_MAX_RANK];     /* if chunked */
+    uint64_t max_shape[TENLODE_MAX_RANK]; /* if it has one; an axis may be TENLODE_UNLIMITED */
 } store_value;
+
+static inline uint64_t value_max_extent(const store_value *value, uint32_t axis)
+{
+    return value->has_max_shape ? value->max_shape[axis] : value->shape[axis];
+}
+
+/* Whether the first axis can grow. */
+static inline bool value_takes_rows(const store_value *value)
+{
+    return value->rank && value_max_extent(value, 0) > value->shape[0];
+}
 
 typedef struct store_object {
     tenlode_kind kind;
     bool is_shared; /* more than one hard link leads here */
+    uint8_t order;  /* TENLODE_ORDER_LINKS, TENLODE_ORDER_ATTRS */
     uint64_t attr_count;
     store_value value; /* of a tensor or an attribute; a committed type has only `type` */
 } store_object;
@@ -68,7 +95,23 @@ typedef struct store_definition {
     const void *fill;  /* one stored element, or NULL for zeros and empty strings */
     const char *codec; /* or NULL */
     bool must_be_new;
+    uint8_t order; /* TENLODE_ORDER_... */
+    tenlode_fill_time fill_time;
+    const tenlode_mapping *mappings; /* of a virtual tensor */
+    uint64_t mapping_count;
 } store_definition;
+
+/* One chunk, as it is stored. */
+typedef struct store_chunk {
+    const uint64_t *offset; /* of its first element in the tensor */
+    uint32_t skip_mask;     /* a bit for each filter that was not applied */
+    uint64_t size;
+    const void *bytes;
+} store_chunk;
+
+/* Any status but TENLODE_OK ends the calls. */
+typedef tenlode_status store_chunk_visitor(void *context, const store_chunk *chunk,
+                                           tenlode_error *err);
 
 /* Receives `rank` ranges of step 1, within the shape. Any status but TENLODE_OK ends the calls. */
 typedef tenlode_status store_box_visitor(void *context, const tenlode_range *box,
@@ -99,8 +142,9 @@ struct store_ops {
 
     /*
      * These two make an object or an attribute *current*, and lend its description until the next
-     * call of anything but the four below. A missing attribute gives NULL, and no error. Asking for
-     * the same object again is cheap, and so is asking for each of its attributes in turn.
+     * call of anything but those that follow, up to the changes. A missing attribute gives NULL,
+     * and no error. Asking for the same object again is cheap, and so is asking for each of its
+     * attributes in turn.
      */
     tenlode_status (*select)(store *s, store_ref object, const store_object **out,
                              tenlode_error *err);
@@ -112,10 +156,28 @@ struct store_ops {
                            tenlode_error *err);
     /* Lends, until the next call, the string behind a handle from the last read() or fill(). */
     tenlode_status (*text)(store *s, const void *handle, tenlode_text *text, tenlode_error *err);
+    /* Likewise the stored items of a sequence, of `item_size` bytes each. They may be handles. */
+    tenlode_status (*sequence)(store *s, const void *handle, uint32_t item_size,
+                               tenlode_sequence *items, tenlode_error *err);
+    /* Likewise what a reference of that type leads to. That object need not exist. */
+    tenlode_status (*reference)(store *s, const void *handle, const tenlode_type *type,
+                                store_reference *reference, tenlode_error *err);
     /* Visits the parts of the current value that have storage. NULL: all of it always has. */
     tenlode_status (*boxes)(store *s, store_box_visitor *visit, void *context, tenlode_error *err);
     /* Lends the current value's fill, one stored element; NULL if that is all zero bytes. */
     tenlode_status (*fill)(store *s, const void **element, tenlode_error *err);
+    /* Visits the stored chunks of the current value, which is chunked, whatever its filters. */
+    tenlode_status (*chunks)(store *s, store_chunk_visitor *visit, void *context,
+                             tenlode_error *err);
+    /*
+     * Sets the fields from `has_fill` on, for the current tensor; what they point to is lent until
+     * the next call. It leaves `stored_bytes`, which can be dear, alone unless it should `measure`.
+     */
+    tenlode_status (*storage)(store *s, bool measure, tenlode_storage *storage, tenlode_error *err);
+    /* Sets `hard_links`, `comment` (lent likewise) and `link_count`, for the current object. */
+    tenlode_status (*details)(store *s, tenlode_object *object, tenlode_error *err);
+    /* Appends the bytes that stand before an HDF5 file's own. */
+    tenlode_status (*user_block)(store *s, buffer *bytes, tenlode_error *err);
 
     /*
      * Changes. A path is absolute, with no empty or "." part, and may lead through soft links but
@@ -126,21 +188,32 @@ struct store_ops {
     /* Replaces anything but a group. `elements` is all of them, or NULL for the fill value. */
     tenlode_status (*define)(store *s, const char *path, const store_definition *definition,
                              const void *elements, tenlode_error *err);
-    /* `type` is the tensor's own, with tenlode_text for its handles. */
-    tenlode_status (*write)(store *s, const char *path, const store_type *type,
+    /* `type` is the tensor's own, in the form for writing: see type.h. */
+    tenlode_status (*write)(store *s, const char *path, const tenlode_type *type,
                             const tenlode_range *slice, const void *elements, tenlode_error *err);
-    /* Grows the first axis to `rows`, which is within `max_rows`. */
-    tenlode_status (*grow)(store *s, const char *path, uint64_t rows, tenlode_error *err);
+    /* Puts a chunk in place as it is, whatever the tensor's filters. */
+    tenlode_status (*write_chunk)(store *s, const char *path, const store_chunk *chunk,
+                                  tenlode_error *err);
+    /*
+     * `shape` is within the maximum. What is cut off reads as the fill value if it comes back.
+     * Without TENLODE_HAS_RESIZE, it only has more rows.
+     */
+    tenlode_status (*resize)(store *s, const char *path, const uint64_t *shape, tenlode_error *err);
     /* Sets or replaces. A failure keeps the old value. */
     tenlode_status (*set_attr)(store *s, const char *path, const char *name,
                                const store_value *value, const void *elements, tenlode_error *err);
-    /* A group that exists is fine. */
-    tenlode_status (*make_group)(store *s, const char *path, tenlode_error *err);
-    tenlode_status (*make_type)(store *s, const char *path, const store_type *type,
+    /* A group that exists is fine, and stays as it is. `order` is TENLODE_ORDER_... */
+    tenlode_status (*make_group)(store *s, const char *path, uint32_t order, tenlode_error *err);
+    tenlode_status (*make_type)(store *s, const char *path, const tenlode_type *type,
                                 tenlode_error *err);
     /* `path` must be free. A hard link names its object by the path in link->target. */
     tenlode_status (*make_link)(store *s, const char *path, const store_link *link,
                                 tenlode_error *err);
+    /* Renames a link of any kind; its object keeps its id. `to` is free, and not below `from`. */
+    tenlode_status (*move)(store *s, const char *from, const char *to, tenlode_error *err);
+    /* An empty one removes it. */
+    tenlode_status (*set_comment)(store *s, const char *path, const char *comment,
+                                  tenlode_error *err);
     tenlode_status (*remove)(store *s, const char *path, tenlode_error *err);
     tenlode_status (*remove_attr)(store *s, const char *path, const char *name, tenlode_error *err);
     /*

@@ -5,24 +5,24 @@
 
 #include "base/dtype.h"
 
-store_type type_of_number(tenlode_dtype dtype, bool big_endian)
+tenlode_type type_of_number(tenlode_dtype dtype, bool big_endian)
 {
     const uint32_t size = (uint32_t)tenlode_dtype_size(dtype);
-    return (store_type){
+    return (tenlode_type){
         .dtype = dtype, .size = size, .item_size = size, .items = 1, .big_endian = big_endian};
 }
 
-store_type type_of_string(tenlode_padding padding, tenlode_charset charset, uint32_t size)
+tenlode_type type_of_string(tenlode_padding padding, tenlode_charset charset, uint32_t size)
 {
-    return (store_type){.dtype = TENLODE_STRING,
-                        .size = size,
-                        .item_size = size,
-                        .items = 1,
-                        .padding = padding,
-                        .charset = charset};
+    return (tenlode_type){.dtype = TENLODE_STRING,
+                          .size = size,
+                          .item_size = size,
+                          .items = 1,
+                          .padding = padding,
+                          .charset = charset};
 }
 
-bool type_has_handles(const store_type *type)
+bool type_has_handles(const tenlode_type *type)
 {
     for (uint32_t i = 0; i < type->field_count; i++)
         if (type_has_handles(type->fields[i].type))
@@ -30,9 +30,9 @@ bool type_has_handles(const store_type *type)
     return type->dtype == TENLODE_STRING && type->padding == TENLODE_VARIABLE_LENGTH;
 }
 
-const store_type *type_find_other(const store_type *type)
+const tenlode_type *type_find_other(const tenlode_type *type)
 {
-    const store_type *other = type->dtype == TENLODE_OTHER ? type : NULL;
+    const tenlode_type *other = type->dtype == TENLODE_OTHER ? type : NULL;
     for (uint32_t i = 0; !other && i < type->field_count; i++)
         other = type_find_other(type->fields[i].type);
     return other;
@@ -43,11 +43,11 @@ static const char *clone_text(const char *text, arena *memory)
     return arena_text(memory, text, strlen(text));
 }
 
-const store_type *type_clone(const store_type *type, arena *memory)
+const tenlode_type *type_clone(const tenlode_type *type, arena *memory)
 {
-    store_type *copy = arena_copy(memory, type, sizeof *type);
-    store_field *fields = arena_copy(memory, type->fields, type->field_count * sizeof *fields);
-    store_label *labels = arena_copy(memory, type->labels, type->label_count * sizeof *labels);
+    tenlode_type *copy = arena_copy(memory, type, sizeof *type);
+    tenlode_field *fields = arena_copy(memory, type->fields, type->field_count * sizeof *fields);
+    tenlode_label *labels = arena_copy(memory, type->labels, type->label_count * sizeof *labels);
     const uint64_t *shape = arena_copy(memory, type->shape, type->rank * sizeof *shape);
     if (!copy || !fields || !labels || !shape)
         return NULL;
@@ -66,28 +66,28 @@ const store_type *type_clone(const store_type *type, arena *memory)
     return copy;
 }
 
-bool labels_mean_bool(tenlode_dtype dtype, const store_label *labels, uint32_t count)
+bool labels_mean_bool(tenlode_dtype dtype, const tenlode_label *labels, uint32_t count)
 {
     if ((dtype != TENLODE_I8 && dtype != TENLODE_U8) || count != 2)
         return false;
-    const store_label *no = &labels[labels[0].bits != 0];
-    const store_label *yes = &labels[labels[0].bits == 0];
+    const tenlode_label *no = &labels[labels[0].bits != 0];
+    const tenlode_label *yes = &labels[labels[0].bits == 0];
     return no->bits == 0 && yes->bits == 1 && strcasecmp(no->name, "false") == 0 &&
            strcasecmp(yes->name, "true") == 0;
 }
 
-static bool are_named(const store_field *fields, const char *first, const char *second)
+static bool are_named(const tenlode_field *fields, const char *first, const char *second)
 {
     return strcasecmp(fields[0].name, first) == 0 && strcasecmp(fields[1].name, second) == 0;
 }
 
-void type_recognise_complex(store_type *record)
+void type_recognise_complex(tenlode_type *record)
 {
     if (record->dtype != TENLODE_RECORD || record->field_count != 2)
         return;
-    const store_field *fields = record->fields;
-    const store_type *real = fields[0].type;
-    const store_type *imaginary = fields[1].type;
+    const tenlode_field *fields = record->fields;
+    const tenlode_type *real = fields[0].type;
+    const tenlode_type *imaginary = fields[1].type;
     const bool is_pair = (real->dtype == TENLODE_F32 || real->dtype == TENLODE_F64) &&
                          imaginary->dtype == real->dtype && !real->rank && !imaginary->rank &&
                          imaginary->big_endian == real->big_endian;

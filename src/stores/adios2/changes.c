@@ -23,7 +23,7 @@
 static tenlode_status describe(const store_value *value, uint64_t *shape, bp_value *out,
                                tenlode_error *err)
 {
-    const store_type *type = value->type;
+    const tenlode_type *type = value->type;
     if (value->is_null)
         return unsupported(err, "ADIOS2 has no null dataspace");
     if (adios_type_of(type->dtype) == adios2_type_unknown)
@@ -38,7 +38,7 @@ static tenlode_status describe(const store_value *value, uint64_t *shape, bp_val
     return TENLODE_OK;
 }
 
-static tenlode_text text_of(const store_type *type, const char *item)
+static tenlode_text text_of(const tenlode_type *type, const char *item)
 {
     tenlode_text text = {item, type->item_size};
     if (type->padding == TENLODE_VARIABLE_LENGTH)
@@ -52,7 +52,7 @@ static tenlode_text text_of(const store_type *type, const char *item)
 }
 
 /* Lends `count` items as the host's numbers or as tenlode_text, until the next change. */
-static tenlode_status plain_items(writer *w, const store_type *type, const void *stored,
+static tenlode_status plain_items(writer *w, const tenlode_type *type, const void *stored,
                                   uint64_t count, const void **items, tenlode_error *err)
 {
     const char *from = *items = stored;
@@ -144,8 +144,9 @@ static void forget_below(bp_node *top)
         node->kind = TENLODE_KIND_UNKNOWN;
 }
 
-tenlode_status writer_make_group(store *s, const char *path, tenlode_error *err)
+tenlode_status writer_make_group(store *s, const char *path, uint32_t order, tenlode_error *err)
 {
+    (void)order;
     writer *w = (writer *)s;
     bp_node *node = NULL;
     TRY(place(w, path, &node, err));
@@ -296,7 +297,7 @@ static tenlode_status check_definition(const writer *w, const bp_node *node, con
     return check_form(node->form, form_of_tensor(value->dtype, value->rank), false, err);
 }
 
-static tenlode_status set_fill(writer *w, tensor_plan *plan, const store_type *type,
+static tenlode_status set_fill(writer *w, tensor_plan *plan, const tenlode_type *type,
                                const void *fill, tenlode_error *err)
 {
     static const char zeros[sizeof plan->fill];
@@ -311,8 +312,8 @@ static tenlode_status set_fill(writer *w, tensor_plan *plan, const store_type *t
     return TENLODE_OK;
 }
 
-static tenlode_status check_fill(writer *w, const store_type *type, bp_form form, const void *fill,
-                                 tenlode_error *err)
+static tenlode_status check_fill(writer *w, const tenlode_type *type, bp_form form,
+                                 const void *fill, tenlode_error *err)
 {
     if (fill &&
         memcmp(fill, (const char *)fill + type->item_size, type->size - type->item_size) != 0)
@@ -326,7 +327,7 @@ tenlode_status writer_define(store *s, const char *path, const store_definition 
                              const void *elements, tenlode_error *err)
 {
     writer *w = (writer *)s;
-    const store_type *type = definition->value.type;
+    const tenlode_type *type = definition->value.type;
     uint64_t shape[TENLODE_MAX_RANK] = {0};
     bp_value value;
     bp_node *node = NULL;
@@ -359,7 +360,7 @@ tenlode_status writer_define(store *s, const char *path, const store_definition 
         TRY(plain_items(w, type, elements, value.count, &items, err));
     TRY(bp_value_describe(&w->tree, &node->value, value.dtype, value.rank, shape, err));
     plan->is_growable = definition->value.rank && !codec_needs_two_elements(codec) &&
-                        definition->value.max_rows > shape[0];
+                        value_takes_rows(&definition->value);
     plan->is_held =
         is_always_held || (!w->team.is_parallel && !plan->is_growable &&
                            value.count <= LARGEST_HELD_TENSOR / tenlode_dtype_size(value.dtype));
@@ -381,7 +382,7 @@ static tenlode_status find_tensor(writer *w, const char *path, bp_node **node, t
     return TENLODE_OK;
 }
 
-tenlode_status writer_write(store *s, const char *path, const store_type *type,
+tenlode_status writer_write(store *s, const char *path, const tenlode_type *type,
                             const tenlode_range *slice, const void *elements, tenlode_error *err)
 {
     writer *w = (writer *)s;
@@ -416,8 +417,9 @@ tenlode_status writer_write(store *s, const char *path, const store_type *type,
                                : write_block(w, node, box, items, true, err);
 }
 
-tenlode_status writer_grow(store *s, const char *path, uint64_t rows, tenlode_error *err)
+tenlode_status writer_grow(store *s, const char *path, const uint64_t *grown, tenlode_error *err)
 {
+    const uint64_t rows = grown[0];
     writer *w = (writer *)s;
     bp_node *node = NULL;
     TRY(find_tensor(w, path, &node, err));

@@ -150,11 +150,12 @@ static void describe_value(tree *t, bp_value *value)
     } else if (value->dtype == TENLODE_STRING) {
         t->type = type_of_string(TENLODE_VARIABLE_LENGTH, TENLODE_UTF8, sizeof(tenlode_text));
     } else if (value->dtype == TENLODE_OTHER) {
-        t->type = (store_type){.dtype = TENLODE_OTHER,
-                               .size = 1,
-                               .item_size = 1,
-                               .items = 1,
-                               .note = "ADIOS2 value that is no dense array of numbers or strings"};
+        t->type =
+            (tenlode_type){.dtype = TENLODE_OTHER,
+                           .size = 1,
+                           .item_size = 1,
+                           .items = 1,
+                           .note = "ADIOS2 value that is no dense array of numbers or strings"};
     } else {
         t->type = type_of_number(value->dtype, false);
     }
@@ -163,9 +164,10 @@ static void describe_value(tree *t, bp_value *value)
     out->rank = value->rank;
     out->count = value->count;
     out->layout = TENLODE_LAYOUT_CONTIGUOUS;
-    out->max_rows = 0;
+    out->has_max_shape = false;
     for (uint32_t axis = 0; axis < value->rank; axis++)
-        out->shape[axis] = value->shape[axis];
+        out->max_shape[axis] = out->shape[axis] = value->shape[axis];
+    out->max_shape[0] = TENLODE_UNLIMITED; /* for the writer, which says whether it counts */
 }
 
 const store_object *bp_tree_select(tree *t, bp_node *node)

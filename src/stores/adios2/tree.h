@@ -85,7 +85,7 @@ typedef struct tree {
     /* What is current. */
     bp_node *node;
     bp_value *value;
-    store_type type;
+    tenlode_type type;
     store_object object;
 } tree;
 

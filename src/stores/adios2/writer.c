@@ -20,7 +20,7 @@ static tenlode_status select_object(store *s, store_ref object, const store_obje
     TRY(bp_tree_find(t, object.path, &node, err));
     *out = bp_tree_select(t, node);
     if (node->kind == TENLODE_KIND_TENSOR && node->plan->is_growable)
-        t->object.value.max_rows = STORE_UNLIMITED;
+        t->object.value.has_max_shape = true;
     return TENLODE_OK;
 }
 
@@ -158,7 +158,7 @@ static const store_ops writer_ops = {
     .text = bp_tree_text,
     .define = writer_define,
     .write = writer_write,
-    .grow = writer_grow,
+    .resize = writer_grow,
     .set_attr = writer_set_attr,
     .make_group = writer_make_group,
     .remove = writer_remove,

@@ -88,12 +88,12 @@ TENLODE_NODISCARD tenlode_status writer_inherit(writer *w, const store_request *
 /* As in store_ops. */
 tenlode_status writer_define(store *s, const char *path, const store_definition *definition,
                              const void *elements, tenlode_error *err);
-tenlode_status writer_write(store *s, const char *path, const store_type *type,
+tenlode_status writer_write(store *s, const char *path, const tenlode_type *type,
                             const tenlode_range *slice, const void *elements, tenlode_error *err);
-tenlode_status writer_grow(store *s, const char *path, uint64_t rows, tenlode_error *err);
+tenlode_status writer_grow(store *s, const char *path, const uint64_t *grown, tenlode_error *err);
 tenlode_status writer_set_attr(store *s, const char *path, const char *name,
                                const store_value *value, const void *elements, tenlode_error *err);
-tenlode_status writer_make_group(store *s, const char *path, tenlode_error *err);
+tenlode_status writer_make_group(store *s, const char *path, uint32_t order, tenlode_error *err);
 tenlode_status writer_remove(store *s, const char *path, tenlode_error *err);
 tenlode_status writer_remove_attr(store *s, const char *path, const char *name, tenlode_error *err);
 

@@ -3,7 +3,7 @@
 #include "stores/hdf5/format/constants.h"
 #include "stores/libhdf5/types.h"
 
-static tenlode_status build(h5_store *s, const store_type *type, uint32_t axis, hid_t stored,
+static tenlode_status build(h5_store *s, const tenlode_type *type, uint32_t axis, hid_t stored,
                             hid_t *out, tenlode_error *err);
 
 static tenlode_status copy_of(h5_store *s, hid_t type, hid_t *out, tenlode_error *err)
@@ -21,7 +21,7 @@ static tenlode_status copy_in_order(h5_store *s, hid_t type, bool big_endian, hi
     return TENLODE_OK;
 }
 
-static tenlode_status build_integer(h5_store *s, const store_type *type, hid_t *out,
+static tenlode_status build_integer(h5_store *s, const tenlode_type *type, hid_t *out,
                                     tenlode_error *err)
 {
     const hid_t signed_types[] = {H5T_STD_I8LE, H5T_STD_I16LE, H5T_STD_I32LE, H5T_STD_I64LE};
@@ -52,7 +52,7 @@ static tenlode_status build_float(h5_store *s, tenlode_dtype dtype, bool big_end
 }
 
 /* Always h5py's pair of fields: the native class needs libhdf5 2. */
-static tenlode_status build_complex(h5_store *s, const store_type *type, hid_t *out,
+static tenlode_status build_complex(h5_store *s, const tenlode_type *type, hid_t *out,
                                     tenlode_error *err)
 {
     hid_t part;
@@ -64,7 +64,7 @@ static tenlode_status build_complex(h5_store *s, const store_type *type, hid_t *
     return TENLODE_OK;
 }
 
-static tenlode_status build_enum(h5_store *s, const store_type *type, const store_label *labels,
+static tenlode_status build_enum(h5_store *s, const tenlode_type *type, const tenlode_label *labels,
                                  uint32_t count, hid_t *out, tenlode_error *err)
 {
     hid_t base;
@@ -80,7 +80,7 @@ static tenlode_status build_enum(h5_store *s, const store_type *type, const stor
     return TENLODE_OK;
 }
 
-static tenlode_status build_string(h5_store *s, const store_type *type, hid_t *out,
+static tenlode_status build_string(h5_store *s, const tenlode_type *type, hid_t *out,
                                    tenlode_error *err)
 {
     const bool is_variable = type->padding == TENLODE_VARIABLE_LENGTH;
@@ -93,7 +93,7 @@ static tenlode_status build_string(h5_store *s, const store_type *type, hid_t *o
     return TENLODE_OK;
 }
 
-static tenlode_status build_opaque(h5_store *s, const store_type *type, hid_t *out,
+static tenlode_status build_opaque(h5_store *s, const tenlode_type *type, hid_t *out,
                                    tenlode_error *err)
 {
     H5_TEMPORARY(opaque, H5Tcreate(H5T_OPAQUE, (size_t)type->shape[type->rank - 1]));
@@ -103,13 +103,13 @@ static tenlode_status build_opaque(h5_store *s, const store_type *type, hid_t *o
     return TENLODE_OK;
 }
 
-static tenlode_status build_record(h5_store *s, const store_type *type, hid_t stored, hid_t *out,
+static tenlode_status build_record(h5_store *s, const tenlode_type *type, hid_t stored, hid_t *out,
                                    tenlode_error *err)
 {
     H5_TEMPORARY(record, H5Tcreate(H5T_COMPOUND, type->item_size));
     const size_t mark = s->temporary_count;
     for (uint32_t i = 0; i < type->field_count; i++) {
-        const store_field *field = &type->fields[i];
+        const tenlode_field *field = &type->fields[i];
         if (field->type->dtype == TENLODE_OTHER)
             continue;
         const hid_t stored_field = stored ? h5_temporary(s, H5Tget_member_type(stored, i)) : 0;
@@ -124,8 +124,8 @@ static tenlode_status build_record(h5_store *s, const store_type *type, hid_t st
 }
 
 /* libhdf5 converts these by their names, tags and paddings, so only their own type fits. */
-static tenlode_status build_as_stored(h5_store *s, const store_type *type, hid_t stored, hid_t *out,
-                                      tenlode_error *err)
+static tenlode_status build_as_stored(h5_store *s, const tenlode_type *type, hid_t stored,
+                                      hid_t *out, tenlode_error *err)
 {
     if (H5Tget_class(stored) == H5T_ENUM) {
         H5_TEMPORARY(base, H5Tget_super(stored));
@@ -135,11 +135,11 @@ static tenlode_status build_as_stored(h5_store *s, const store_type *type, hid_t
     return copy_of(s, stored, out, err);
 }
 
-static tenlode_status build_item(h5_store *s, const store_type *type, hid_t stored, hid_t *out,
+static tenlode_status build_item(h5_store *s, const tenlode_type *type, hid_t stored, hid_t *out,
                                  tenlode_error *err)
 {
     /* h5py takes either order, openPMD-api only this one. */
-    static const store_label truths[] = {{"TRUE", 1}, {"FALSE", 0}};
+    static const tenlode_label truths[] = {{"TRUE", 1}, {"FALSE", 0}};
     if (type->dtype == TENLODE_RECORD)
         return build_record(s, type, stored, out, err);
     if (dtype_is_float(type->dtype))
@@ -161,7 +161,7 @@ static tenlode_status build_item(h5_store *s, const store_type *type, hid_t stor
 }
 
 /* The type from its axis `axis` on. Arrays of arrays follow the nesting of `stored`. */
-static tenlode_status build(h5_store *s, const store_type *type, uint32_t axis, hid_t stored,
+static tenlode_status build(h5_store *s, const tenlode_type *type, uint32_t axis, hid_t stored,
                             hid_t *out, tenlode_error *err)
 {
     const uint32_t left = type->rank - (type->flavor == TENLODE_FLAVOR_OPAQUE) - axis;
@@ -184,15 +184,15 @@ static tenlode_status build(h5_store *s, const store_type *type, uint32_t axis, 
     return TENLODE_OK;
 }
 
-tenlode_status h5_memory_type(h5_store *s, const store_type *type, hid_t stored, hid_t *out,
+tenlode_status h5_memory_type(h5_store *s, const tenlode_type *type, hid_t stored, hid_t *out,
                               tenlode_error *err)
 {
     return build(s, type, 0, stored, out, err);
 }
 
-tenlode_status h5_new_type(h5_store *s, const store_type *type, hid_t *out, tenlode_error *err)
+tenlode_status h5_new_type(h5_store *s, const tenlode_type *type, hid_t *out, tenlode_error *err)
 {
-    const store_type *other = type_find_other(type);
+    const tenlode_type *other = type_find_other(type);
     if (other)
         return error_set(err, TENLODE_ERR_UNSUPPORTED, "cannot write this type: %s",
                          other->note ? other->note : "other");

@@ -28,7 +28,7 @@ static void settle_layout(const h5_store *s, store_value *value)
     if (value->layout == TENLODE_LAYOUT_CHUNKED && value->rank && !value->is_null) {
         /* A chunk may only be longer than an axis that can grow past it, or that is empty. */
         for (uint32_t axis = 0; axis < value->rank; axis++) {
-            const uint64_t most = max_u64(value->shape[axis], axis ? 0 : value->max_rows);
+            const uint64_t most = value_max_extent(value, axis);
             value->chunk[axis] = most ? min_u64(value->chunk[axis], most) : value->chunk[axis];
         }
         return;
@@ -39,7 +39,7 @@ static void settle_layout(const h5_store *s, store_value *value)
     /* Each rank would have its own copy of compact elements. */
     const bool is_compact = wants_compact && size > 0 && !s->is_parallel;
     value->layout = is_compact ? TENLODE_LAYOUT_COMPACT : TENLODE_LAYOUT_CONTIGUOUS;
-    value->filters = 0;
+    value->filter_count = 0;
 }
 
 static tenlode_status set_layout(h5_store *s, const plan *p, tenlode_error *err)
@@ -61,13 +61,13 @@ static bool needs_filling(const h5_store *s, const store_value *value, const voi
     if (!s->is_parallel)
         return value->layout == TENLODE_LAYOUT_CHUNKED;
     const bool is_fresh = !s->has_freed && value->count * value->type->size >= LARGE_TENSOR_BYTES;
-    return value->max_rows || (!elements && !is_fresh);
+    return value->has_max_shape || (!elements && !is_fresh);
 }
 
 static tenlode_status make_plan(h5_store *s, const void *fill, const void *elements, plan *p,
                                 tenlode_error *err)
 {
-    const store_type *type = p->value.type;
+    const tenlode_type *type = p->value.type;
     settle_layout(s, &p->value);
     TRY(h5_new_type(s, type, &p->stored_type, err));
     p->memory_type = p->stored_type;

@@ -13,12 +13,12 @@ typedef struct describer {
     uint32_t widenings;
 } describer;
 
-static tenlode_status describe(describer *d, hid_t stored, store_type *out, tenlode_error *err);
+static tenlode_status describe(describer *d, hid_t stored, tenlode_type *out, tenlode_error *err);
 
-static store_type other(hid_t stored, const char *what)
+static tenlode_type other(hid_t stored, const char *what)
 {
     const uint32_t size = (uint32_t)H5Tget_size(stored);
-    return (store_type){
+    return (tenlode_type){
         .dtype = TENLODE_OTHER, .size = size, .item_size = size, .items = 1, .note = what};
 }
 
@@ -54,7 +54,7 @@ static bool bits_fit(hid_t stored)
     return precision > 0 && offset >= 0 && (size_t)offset + precision <= 8 * H5Tget_size(stored);
 }
 
-static store_type describe_integer(describer *d, hid_t stored, bool is_signed)
+static tenlode_type describe_integer(describer *d, hid_t stored, bool is_signed)
 {
     if (!bits_fit(stored) || H5Tget_precision(stored) > 64)
         return other(stored, "integer of more than 64 bits");
@@ -102,7 +102,7 @@ static tenlode_dtype wider_float(const float_fields *f)
     return TENLODE_OTHER;
 }
 
-static tenlode_status describe_float(describer *d, hid_t stored, store_type *out,
+static tenlode_status describe_float(describer *d, hid_t stored, tenlode_type *out,
                                      tenlode_error *err)
 {
     h5_store *s = d->store;
@@ -133,7 +133,7 @@ static tenlode_status describe_float(describer *d, hid_t stored, store_type *out
     return TENLODE_OK;
 }
 
-static store_type describe_string(hid_t stored)
+static tenlode_type describe_string(hid_t stored)
 {
     const tenlode_charset charset =
         H5Tget_cset(stored) == H5T_CSET_UTF8 ? TENLODE_UTF8 : TENLODE_ASCII;
@@ -163,7 +163,7 @@ static tenlode_status check_element_size(uint64_t size, tenlode_error *err)
 }
 
 /* Puts axes before those that `type` has. */
-static tenlode_status add_axes(describer *d, const hsize_t *axes, uint32_t rank, store_type *type,
+static tenlode_status add_axes(describer *d, const hsize_t *axes, uint32_t rank, tenlode_type *type,
                                tenlode_error *err)
 {
     if (rank + type->rank > TENLODE_MAX_RANK)
@@ -186,7 +186,7 @@ static tenlode_status add_axes(describer *d, const hsize_t *axes, uint32_t rank,
     return TENLODE_OK;
 }
 
-static tenlode_status describe_opaque(describer *d, hid_t stored, store_type *out,
+static tenlode_status describe_opaque(describer *d, hid_t stored, tenlode_type *out,
                                       tenlode_error *err)
 {
     const hsize_t size = H5Tget_size(stored);
@@ -196,7 +196,7 @@ static tenlode_status describe_opaque(describer *d, hid_t stored, store_type *ou
     return add_axes(d, &size, 1, out, err);
 }
 
-static tenlode_status describe_array(describer *d, hid_t stored, store_type *out,
+static tenlode_status describe_array(describer *d, hid_t stored, tenlode_type *out,
                                      tenlode_error *err)
 {
     h5_store *s = d->store;
@@ -208,7 +208,8 @@ static tenlode_status describe_array(describer *d, hid_t stored, store_type *out
     return add_axes(d, axes, (uint32_t)rank, out, err);
 }
 
-static tenlode_status describe_enum(describer *d, hid_t stored, store_type *out, tenlode_error *err)
+static tenlode_status describe_enum(describer *d, hid_t stored, tenlode_type *out,
+                                    tenlode_error *err)
 {
     h5_store *s = d->store;
     H5_TEMPORARY(base, H5Tget_super(stored));
@@ -219,7 +220,7 @@ static tenlode_status describe_enum(describer *d, hid_t stored, store_type *out,
     }
     const int count = H5Tget_nmembers(stored);
     H5_TRY(count);
-    store_label *labels = arena_alloc(d->memory, (uint64_t)count * sizeof *labels);
+    tenlode_label *labels = arena_alloc(d->memory, (uint64_t)count * sizeof *labels);
     uint8_t *value = arena_alloc(d->memory, max_u64(H5Tget_size(base), 8));
     if (!labels || !value)
         return error_memory(err);
@@ -240,12 +241,12 @@ static tenlode_status describe_enum(describer *d, hid_t stored, store_type *out,
     return TENLODE_OK;
 }
 
-static tenlode_status describe_field(describer *d, hid_t record, unsigned index, store_field *field,
-                                     tenlode_error *err)
+static tenlode_status describe_field(describer *d, hid_t record, unsigned index,
+                                     tenlode_field *field, tenlode_error *err)
 {
     h5_store *s = d->store;
     const size_t mark = s->temporary_count;
-    store_type *type = arena_alloc(d->memory, sizeof *type);
+    tenlode_type *type = arena_alloc(d->memory, sizeof *type);
     if (!type)
         return error_memory(err);
     TRY(adopt_name(d, H5Tget_member_name(record, index), &field->name, err));
@@ -261,13 +262,13 @@ static tenlode_status describe_field(describer *d, hid_t record, unsigned index,
     return TENLODE_OK;
 }
 
-static tenlode_status describe_record(describer *d, hid_t stored, store_type *out,
+static tenlode_status describe_record(describer *d, hid_t stored, tenlode_type *out,
                                       tenlode_error *err)
 {
     h5_store *s = d->store;
     const int count = H5Tget_nmembers(stored);
     H5_TRY(count);
-    store_field *fields = arena_alloc(d->memory, (uint64_t)count * sizeof *fields);
+    tenlode_field *fields = arena_alloc(d->memory, (uint64_t)count * sizeof *fields);
     if (!fields)
         return error_memory(err);
     const uint32_t widenings = d->widenings;
@@ -283,24 +284,24 @@ static tenlode_status describe_record(describer *d, hid_t stored, store_type *ou
         }
         TRY(check_element_size(size, err));
     }
-    *out = (store_type){.dtype = TENLODE_RECORD,
-                        .size = (uint32_t)size,
-                        .item_size = (uint32_t)size,
-                        .items = 1,
-                        .field_count = (uint32_t)count,
-                        .fields = fields};
+    *out = (tenlode_type){.dtype = TENLODE_RECORD,
+                          .size = (uint32_t)size,
+                          .item_size = (uint32_t)size,
+                          .items = 1,
+                          .field_count = (uint32_t)count,
+                          .fields = fields};
     if (d->widenings == widenings)
         type_recognise_complex(out);
     return TENLODE_OK;
 }
 
 #if H5_VERSION_GE(2, 0, 0)
-static tenlode_status describe_complex(describer *d, hid_t stored, store_type *out,
+static tenlode_status describe_complex(describer *d, hid_t stored, tenlode_type *out,
                                        tenlode_error *err)
 {
     h5_store *s = d->store;
     describer of_part = *d;
-    store_type part;
+    tenlode_type part;
     H5_TEMPORARY(base, H5Tget_super(stored));
     TRY(describe(&of_part, base, &part, err));
     if ((part.dtype != TENLODE_F32 && part.dtype != TENLODE_F64) ||
@@ -321,7 +322,7 @@ static const char *name_of_reference(hid_t stored)
     return H5Tequal(stored, H5T_STD_REF_DSETREG) > 0 ? "region reference" : "reference";
 }
 
-static tenlode_status describe_class(describer *d, hid_t stored, store_type *out,
+static tenlode_status describe_class(describer *d, hid_t stored, tenlode_type *out,
                                      tenlode_error *err)
 {
     switch (H5Tget_class(stored)) {
@@ -365,7 +366,7 @@ static tenlode_status describe_class(describer *d, hid_t stored, store_type *out
     }
 }
 
-static tenlode_status describe(describer *d, hid_t stored, store_type *out, tenlode_error *err)
+static tenlode_status describe(describer *d, hid_t stored, tenlode_type *out, tenlode_error *err)
 {
     if (d->depth > TENLODE_MAX_TYPE_DEPTH)
         return error_set(err, TENLODE_ERR_LIMIT, "types are nested more than %d deep",
@@ -377,11 +378,11 @@ static tenlode_status describe(describer *d, hid_t stored, store_type *out, tenl
     return status;
 }
 
-tenlode_status h5_describe_type(h5_store *s, hid_t stored, arena *memory, const store_type **out,
+tenlode_status h5_describe_type(h5_store *s, hid_t stored, arena *memory, const tenlode_type **out,
                                 bool *is_widened, tenlode_error *err)
 {
     describer d = {.store = s, .memory = memory};
-    store_type *type = arena_alloc(memory, sizeof *type);
+    tenlode_type *type = arena_alloc(memory, sizeof *type);
     if (!type)
         return error_memory(err);
     TRY(describe(&d, stored, type, err));

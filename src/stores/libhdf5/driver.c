@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/io.h"
 #include "stores/hdf5/format/constants.h"
-#include "stores/hdf5/format/signature.h"
+#include "stores/hdf5/pager/signature.h"
 
 /* Numbers from 256 to 511 are free for drivers that The HDF Group has not registered. */
 #define DRIVER_NUMBER 476

@@ -8,7 +8,7 @@
 #include <hdf5.h>
 #include <sys/stat.h>
 
-#include "stores/hdf5/undo/transaction.h"
+#include "stores/hdf5/pager/transaction.h"
 
 typedef struct driver_file {
     struct driver_file *next;

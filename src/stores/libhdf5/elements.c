@@ -11,8 +11,9 @@ tenlode_status h5_new_space(h5_store *s, const store_value *value, hid_t *out, t
     if (value->is_null || value->rank == 0) {
         *out = h5_temporary(s, H5Screate(value->is_null ? H5S_NULL : H5S_SCALAR));
     } else {
-        if (value->layout == TENLODE_LAYOUT_CHUNKED && value->max_rows > shape[0])
-            most[0] = value->max_rows == STORE_UNLIMITED ? H5S_UNLIMITED : value->max_rows;
+        if (value->has_max_shape)
+            for (uint32_t axis = 0; axis < value->rank; axis++)
+                most[axis] = value->max_shape[axis];
         *out = h5_temporary(s, H5Screate_simple((int)value->rank, shape, most));
     }
     H5_TRY(*out);
@@ -46,7 +47,7 @@ tenlode_status h5_select_slice(h5_store *s, hid_t tensor, uint32_t rank, const t
 }
 
 /* The pointers of an array of strings lie back to back, at the start of the room of its texts. */
-static tenlode_status pack_item(h5_store *s, const store_type *type, const uint8_t *src,
+static tenlode_status pack_item(h5_store *s, const tenlode_type *type, const uint8_t *src,
                                 uint8_t *dst, uint64_t index, tenlode_error *err)
 {
     src += index * type->item_size;
@@ -63,7 +64,7 @@ static tenlode_status pack_item(h5_store *s, const store_type *type, const uint8
         return TENLODE_OK;
     }
     dst += index * type->item_size;
-    for (const store_field *f = type->fields; f < type->fields + type->field_count; f++) {
+    for (const tenlode_field *f = type->fields; f < type->fields + type->field_count; f++) {
         if (!type_has_handles(f->type))
             memcpy(dst + f->offset, src + f->offset, f->type->size);
         else
@@ -75,7 +76,7 @@ static tenlode_status pack_item(h5_store *s, const store_type *type, const uint8
 
 #if !H5_VERSION_GE(1, 14, 6)
 /* Writing one such array, libhdf5 1.10 deletes the strings of the array before it. */
-static bool loses_strings(const store_type *type)
+static bool loses_strings(const tenlode_type *type)
 {
     for (uint32_t i = 0; i < type->field_count; i++)
         if (loses_strings(type->fields[i].type))
@@ -84,7 +85,7 @@ static bool loses_strings(const store_type *type)
 }
 #endif
 
-tenlode_status h5_pack(h5_store *s, const store_type *type, const void *elements, uint64_t count,
+tenlode_status h5_pack(h5_store *s, const tenlode_type *type, const void *elements, uint64_t count,
                        const void **out, tenlode_error *err)
 {
     *out = elements;
@@ -106,7 +107,7 @@ tenlode_status h5_pack(h5_store *s, const store_type *type, const void *elements
 }
 
 /* It frees every string, even after memory has run out; then it returns false. */
-static bool adopt(h5_store *s, const store_type *type, uint8_t *items, uint64_t count)
+static bool adopt(h5_store *s, const tenlode_type *type, uint8_t *items, uint64_t count)
 {
     bool is_whole = true;
     if (!type_has_handles(type))
@@ -127,8 +128,8 @@ static bool adopt(h5_store *s, const store_type *type, uint8_t *items, uint64_t 
     return is_whole;
 }
 
-tenlode_status h5_adopt_strings(h5_store *s, const store_type *type, void *elements, uint64_t count,
-                                tenlode_error *err)
+tenlode_status h5_adopt_strings(h5_store *s, const tenlode_type *type, void *elements,
+                                uint64_t count, tenlode_error *err)
 {
     if (!adopt(s, type, elements, count))
         return error_memory(err);

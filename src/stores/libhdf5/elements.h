@@ -17,11 +17,12 @@ TENLODE_NODISCARD tenlode_status h5_select_slice(h5_store *s, hid_t tensor, uint
  * Gives `count` elements as h5_memory_type() describes them: `elements` itself, or a copy in
  * s->strings in which each tenlode_text is a C string.
  */
-TENLODE_NODISCARD tenlode_status h5_pack(h5_store *s, const store_type *type, const void *elements,
-                                         uint64_t count, const void **out, tenlode_error *err);
+TENLODE_NODISCARD tenlode_status h5_pack(h5_store *s, const tenlode_type *type,
+                                         const void *elements, uint64_t count, const void **out,
+                                         tenlode_error *err);
 
 /* Moves the strings that libhdf5 allocated for `count` elements into s->strings. */
-TENLODE_NODISCARD tenlode_status h5_adopt_strings(h5_store *s, const store_type *type,
+TENLODE_NODISCARD tenlode_status h5_adopt_strings(h5_store *s, const tenlode_type *type,
                                                   void *elements, uint64_t count,
                                                   tenlode_error *err);
 

@@ -31,24 +31,20 @@ static tenlode_status list_filters(h5_store *s, hid_t creation, filter_list *lis
     return TENLODE_OK;
 }
 
-tenlode_status h5_describe_filters(h5_store *s, hid_t creation, store_value *value,
+tenlode_status h5_describe_filters(h5_store *s, hid_t creation, arena *memory, store_value *value,
                                    tenlode_error *err)
 {
     filter_list list;
     TRY(list_filters(s, creation, &list, err));
-    for (const struct filter *f = list.filters; f < list.filters + list.count; f++) {
-        if (f->id == H5Z_FILTER_DEFLATE) {
-            value->filters |= TENLODE_FILTER_DEFLATE;
-            value->deflate_level = f->values[0];
-        } else if (f->id == H5Z_FILTER_SHUFFLE) {
-            value->filters |= TENLODE_FILTER_SHUFFLE;
-        } else if (f->id == H5Z_FILTER_FLETCHER32) {
-            value->filters |= TENLODE_FILTER_FLETCHER32;
-        } else {
-            value->filters |= TENLODE_FILTER_OTHER;
-        }
+    tenlode_filter filters[H5Z_MAX_NFILTERS];
+    for (unsigned i = 0; i < list.count; i++) {
+        const struct filter *f = &list.filters[i];
+        filters[i] = (tenlode_filter){(uint32_t)f->id, true, (uint32_t)min_u64(f->value_count, 2),
+                                      f->values, f->name};
     }
-    return TENLODE_OK;
+    value->filter_count = list.count;
+    value->filters = filters_clone(filters, list.count, memory);
+    return value->filters ? TENLODE_OK : error_memory(err);
 }
 
 static tenlode_status check_available(const filter_list *list, tenlode_error *err)
@@ -106,11 +102,13 @@ tenlode_status h5_set_filters(h5_store *s, hid_t creation, const store_value *va
 {
     /* libhdf5 neither sizes a shuffle for variable-length strings, nor lets them need a filter. */
     const bool has_handles = type_has_handles(value->type);
-    if ((value->filters & TENLODE_FILTER_SHUFFLE) && !has_handles)
+    const uint32_t flags = filters_flags(value->filters, value->filter_count);
+    if ((flags & TENLODE_FILTER_SHUFFLE) && !has_handles)
         H5_TRY(H5Pset_shuffle(creation));
-    if (value->filters & TENLODE_FILTER_DEFLATE)
-        H5_TRY(H5Pset_deflate(creation, value->deflate_level));
-    if (value->filters & TENLODE_FILTER_FLETCHER32)
+    if (flags & TENLODE_FILTER_DEFLATE)
+        H5_TRY(
+            H5Pset_deflate(creation, filters_deflate_level(value->filters, value->filter_count)));
+    if (flags & TENLODE_FILTER_FLETCHER32)
         H5_TRY(H5Pset_filter(creation, H5Z_FILTER_FLETCHER32,
                              has_handles ? H5Z_FLAG_OPTIONAL : H5Z_FLAG_MANDATORY, 0, NULL));
     return TENLODE_OK;

@@ -2,11 +2,11 @@
 #ifndef TENLODE_STORES_LIBHDF5_FILTERS_H
 #define TENLODE_STORES_LIBHDF5_FILTERS_H
 
-#include "stores/hdf5/format/pipeline.h"
+#include "stores/hdf5/filters/pipeline.h"
 #include "stores/libhdf5/session.h"
 
-/* Sets `filters` and `deflate_level`. */
-TENLODE_NODISCARD tenlode_status h5_describe_filters(h5_store *s, hid_t creation,
+/* Sets `filters`, which live in `memory`. */
+TENLODE_NODISCARD tenlode_status h5_describe_filters(h5_store *s, hid_t creation, arena *memory,
                                                      store_value *value, tenlode_error *err);
 
 /* Names the first filter that libhdf5 lacks. Without one, it leaves `err` alone. */

@@ -20,7 +20,7 @@ tenlode_status h5_mpi_fix_strings(h5_store *s, store_value *value, const void **
                                   tenlode_error *err)
 {
     const uint8_t *handles = *elements;
-    if (value->type->dtype != TENLODE_STRING || value->max_rows || (!handles && value->count))
+    if (value->type->dtype != TENLODE_STRING || value->has_max_shape || (!handles && value->count))
         return h5_mpi_refuse_strings(err);
     const uint64_t count = value->count * value->type->items;
     uint64_t longest = 1;
@@ -32,7 +32,7 @@ tenlode_status h5_mpi_fix_strings(h5_store *s, store_value *value, const void **
     if (longest > TENLODE_MAX_STRING / value->type->items || count > TENLODE_MAX_TEXTS / longest)
         return error_set(err, TENLODE_ERR_LIMIT, "the strings are too large once padded");
 
-    store_type *type = arena_copy(&s->strings, value->type, sizeof *type);
+    tenlode_type *type = arena_copy(&s->strings, value->type, sizeof *type);
     uint8_t *padded = arena_alloc(&s->strings, count * longest);
     if (!type || !padded)
         return error_memory(err);

@@ -168,7 +168,7 @@ tenlode_status h5_address(h5_store *s, hid_t object, uint64_t *address, tenlode_
 static tenlode_status describe_elements(h5_store *s, h5_object *object, hid_t stored,
                                         tenlode_error *err)
 {
-    const store_type **type = &object->about.value.type;
+    const tenlode_type **type = &object->about.value.type;
     TRY(h5_describe_type(s, stored, &object->memory, type, &object->is_widened, err));
     if ((*type)->dtype == TENLODE_OTHER || object->id_type == H5I_DATATYPE)
         return TENLODE_OK;
@@ -188,10 +188,12 @@ static tenlode_status describe_space(h5_store *s, hid_t space, store_value *valu
     H5_TRY(rank);
     value->rank = (uint32_t)rank;
     value->is_null = H5Sget_simple_extent_type(space) == H5S_NULL;
-    for (int axis = 0; axis < rank; axis++)
+    value->has_max_shape = false;
+    for (int axis = 0; axis < rank; axis++) {
         value->shape[axis] = shape[axis];
-    const bool can_grow = rank && value->layout == TENLODE_LAYOUT_CHUNKED && most[0] > shape[0];
-    value->max_rows = can_grow ? most[0] : 0;
+        value->max_shape[axis] = most[axis];
+        value->has_max_shape |= most[axis] > shape[axis];
+    }
 
     uint64_t size;
     if (!checked_count(value->rank, value->shape, &value->count) ||
@@ -202,8 +204,8 @@ static tenlode_status describe_space(h5_store *s, hid_t space, store_value *valu
     return TENLODE_OK;
 }
 
-static tenlode_status describe_storage(h5_store *s, hid_t creation, store_value *value,
-                                       tenlode_error *err)
+static tenlode_status describe_storage(h5_store *s, hid_t creation, arena *memory,
+                                       store_value *value, tenlode_error *err)
 {
     const H5D_layout_t layout = H5Pget_layout(creation);
     H5_TRY(layout);
@@ -217,7 +219,7 @@ static tenlode_status describe_storage(h5_store *s, hid_t creation, store_value 
     H5_TRY(H5Pget_chunk(creation, H5S_MAX_RANK, chunk));
     for (size_t axis = 0; axis < H5S_MAX_RANK; axis++)
         value->chunk[axis] = chunk[axis];
-    return h5_describe_filters(s, creation, value, err);
+    return h5_describe_filters(s, creation, memory, value, err);
 }
 
 /* What no change can alter. */
@@ -237,7 +239,7 @@ static tenlode_status describe_once(h5_store *s, h5_object *object, tenlode_erro
     H5_TEMPORARY(stored, H5Dget_type(object->id));
     TRY(describe_elements(s, object, stored, err));
     TRY(h5_need_creation(s, object, err));
-    return describe_storage(s, object->creation, &object->about.value, err);
+    return describe_storage(s, object->creation, &object->memory, &object->about.value, err);
 }
 
 static tenlode_status describe_shape(h5_store *s, h5_object *tensor, tenlode_error *err)

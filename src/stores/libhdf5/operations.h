@@ -27,9 +27,9 @@ tenlode_status h5_define(h5_store *s, const char *path, const store_definition *
                          const void *elements, tenlode_error *err);
 
 /* write.c */
-tenlode_status h5_write(h5_store *s, const char *path, const store_type *type,
+tenlode_status h5_write(h5_store *s, const char *path, const tenlode_type *type,
                         const tenlode_range *slice, const void *elements, tenlode_error *err);
-tenlode_status h5_grow(h5_store *s, const char *path, uint64_t rows, tenlode_error *err);
+tenlode_status h5_resize(h5_store *s, const char *path, const uint64_t *wanted, tenlode_error *err);
 
 /* attrs.c */
 tenlode_status h5_list_attrs(h5_store *s, const char *path, store_listing *listing,
@@ -40,7 +40,7 @@ tenlode_status h5_remove_attr(h5_store *s, const char *path, const char *name, t
 
 /* tree.c */
 tenlode_status h5_make_group(h5_store *s, const char *path, tenlode_error *err);
-tenlode_status h5_make_type(h5_store *s, const char *path, const store_type *type,
+tenlode_status h5_make_type(h5_store *s, const char *path, const tenlode_type *type,
                             tenlode_error *err);
 tenlode_status h5_make_link(h5_store *s, const char *path, const store_link *link,
                             tenlode_error *err);

@@ -253,7 +253,7 @@ tenlode_status h5_fill(h5_store *s, const void **element, tenlode_error *err)
     if (kind != H5D_FILL_VALUE_USER_DEFINED)
         return TENLODE_OK;
 
-    const store_type *type = tensor->about.value.type;
+    const tenlode_type *type = tensor->about.value.type;
     arena_reset(&s->strings);
     void *fill = arena_alloc(&s->strings, type->size);
     if (!fill)

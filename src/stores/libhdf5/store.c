@@ -92,16 +92,17 @@ static tenlode_status define(store *base, const char *path, const store_definiti
     CHANGE(h5_define(s, path, definition, elements, err));
 }
 
-static tenlode_status write_slice(store *base, const char *path, const store_type *type,
+static tenlode_status write_slice(store *base, const char *path, const tenlode_type *type,
                                   const tenlode_range *slice, const void *elements,
                                   tenlode_error *err)
 {
     CHANGE(h5_write(s, path, type, slice, elements, err));
 }
 
-static tenlode_status grow(store *base, const char *path, uint64_t rows, tenlode_error *err)
+static tenlode_status resize(store *base, const char *path, const uint64_t *shape,
+                             tenlode_error *err)
 {
-    CHANGE(h5_grow(s, path, rows, err));
+    CHANGE(h5_resize(s, path, shape, err));
 }
 
 static tenlode_status set_attr(store *base, const char *path, const char *name,
@@ -110,12 +111,13 @@ static tenlode_status set_attr(store *base, const char *path, const char *name,
     CHANGE(h5_set_attr(s, path, name, value, elements, err));
 }
 
-static tenlode_status make_group(store *base, const char *path, tenlode_error *err)
+static tenlode_status make_group(store *base, const char *path, uint32_t order, tenlode_error *err)
 {
+    (void)order;
     CHANGE(h5_make_group(s, path, err));
 }
 
-static tenlode_status make_type(store *base, const char *path, const store_type *type,
+static tenlode_status make_type(store *base, const char *path, const tenlode_type *type,
                                 tenlode_error *err)
 {
     CHANGE(h5_make_type(s, path, type, err));
@@ -155,7 +157,7 @@ static const store_ops operations = {.close = close_store,
                                      .fill = fill,
                                      .define = define,
                                      .write = write_slice,
-                                     .grow = grow,
+                                     .resize = resize,
                                      .set_attr = set_attr,
                                      .make_group = make_group,
                                      .make_type = make_type,

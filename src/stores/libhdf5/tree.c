@@ -156,7 +156,7 @@ tenlode_status h5_make_group(h5_store *s, const char *path, tenlode_error *err)
     return status;
 }
 
-tenlode_status h5_make_type(h5_store *s, const char *path, const store_type *type,
+tenlode_status h5_make_type(h5_store *s, const char *path, const tenlode_type *type,
                             tenlode_error *err)
 {
     h5_place place;

@@ -2,7 +2,7 @@
 
 #include "base/checked.h"
 #include "base/slice.h"
-#include "stores/hdf5/format/chunk_encoder.h"
+#include "stores/hdf5/filters/chunk_encoder.h"
 #include "stores/libhdf5/elements.h"
 #include "stores/libhdf5/filters.h"
 #include "stores/libhdf5/mpi_file.h"
@@ -41,7 +41,7 @@ static tenlode_status put_chunk(void *context, const uint64_t *start, const uint
 
     /* A chunk that is rewritten at its old size would keep its old filter mask. */
     hsize_t old_size = 0;
-    if (!target->is_new && target->value->filters &&
+    if (!target->is_new && target->value->filter_count &&
         H5Dget_chunk_storage_size(target->tensor, offset, &old_size) >= 0 && old_size == size)
         H5_TRY(H5Dwrite_chunk(target->tensor, H5P_DEFAULT, 0, offset, size == 1 ? 2 : 1, "?"));
     H5_TRY(H5Dwrite_chunk(target->tensor, H5P_DEFAULT, 0, offset, size, stored));
@@ -152,7 +152,7 @@ static tenlode_status open_tensor(h5_store *s, const char *path, h5_object **out
                          "its stored type cannot be written: replace the tensor");
     if (s->is_parallel && type_has_handles(tensor->about.value.type))
         return h5_mpi_refuse_strings(err);
-    if (tensor->about.value.filters & TENLODE_FILTER_OTHER)
+    if (tensor->about.value.filter_count)
         return h5_check_filters_for_writing(s, tensor->creation, err);
     return TENLODE_OK;
 }
@@ -193,7 +193,7 @@ static tenlode_status allocate_clean(h5_store *s, const h5_target *target,
     return TENLODE_OK;
 }
 
-tenlode_status h5_write(h5_store *s, const char *path, const store_type *type,
+tenlode_status h5_write(h5_store *s, const char *path, const tenlode_type *type,
                         const tenlode_range *slice, const void *elements, tenlode_error *err)
 {
     h5_object *tensor;
@@ -218,13 +218,13 @@ tenlode_status h5_write(h5_store *s, const char *path, const store_type *type,
     return TENLODE_OK;
 }
 
-tenlode_status h5_grow(h5_store *s, const char *path, uint64_t rows, tenlode_error *err)
+tenlode_status h5_resize(h5_store *s, const char *path, const uint64_t *wanted, tenlode_error *err)
 {
     h5_object *tensor;
     TRY(open_tensor(s, path, &tensor, err));
-    hsize_t shape[H5S_MAX_RANK] = {rows};
-    for (uint32_t axis = 1; axis < tensor->about.value.rank; axis++)
-        shape[axis] = tensor->about.value.shape[axis];
+    hsize_t shape[H5S_MAX_RANK];
+    for (uint32_t axis = 0; axis < tensor->about.value.rank; axis++)
+        shape[axis] = wanted[axis];
     h5_begin_change(s);
     H5_TRY(H5Dset_extent(tensor->id, shape));
     return TENLODE_OK;

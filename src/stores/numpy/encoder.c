@@ -12,7 +12,7 @@
 #define cannot_hold(err, ...)                                                                      \
     error_set(err, TENLODE_ERR_UNSUPPORTED, "a NumPy file cannot hold " __VA_ARGS__)
 
-static tenlode_status check_type(const store_type *type, tenlode_error *err)
+static tenlode_status check_type(const tenlode_type *type, tenlode_error *err)
 {
     if (type->dtype == TENLODE_BF16)
         return cannot_hold(err, "bfloat16");
@@ -34,12 +34,12 @@ tenlode_status encoder_check(const store_value *value, tenlode_error *err)
     return check_type(value->type, err);
 }
 
-bool encoder_keeps_bytes(const store_type *type)
+bool encoder_keeps_bytes(const tenlode_type *type)
 {
     return type->dtype != TENLODE_STRING && type->dtype != TENLODE_RECORD;
 }
 
-static tenlode_text text_of(const store_type *type, const uint8_t *item)
+static tenlode_text text_of(const tenlode_type *type, const uint8_t *item)
 {
     tenlode_text text = {(const char *)item, type->item_size};
     const char padding = type->padding == TENLODE_SPACE_PADDED ? ' ' : '\0';
@@ -56,15 +56,15 @@ static tenlode_text text_of(const store_type *type, const uint8_t *item)
 
 /* A type of the NumPy file while it is being settled. It mirrors the given type's fields. */
 typedef struct draft {
-    store_type type;
-    store_field *fields;
+    tenlode_type type;
+    tenlode_field *fields;
     struct draft *parts;
     uint64_t most_bytes;
     uint64_t most_characters; /* SIZE_MAX once a string is not UTF-8 */
 } draft;
 
 /* Counts in *measured the strings whose size in the file depends on what they hold. */
-static bool start_draft(arena *memory, const store_type *given, draft *d, uint32_t *measured)
+static bool start_draft(arena *memory, const tenlode_type *given, draft *d, uint32_t *measured)
 {
     d->type = *given;
     if (given->dtype == TENLODE_STRING) {
@@ -80,14 +80,14 @@ static bool start_draft(arena *memory, const store_type *given, draft *d, uint32
     if (!d->fields || !d->parts)
         return false;
     for (uint32_t i = 0; i < given->field_count; i++) {
-        d->fields[i] = (store_field){.name = given->fields[i].name, .type = &d->parts[i].type};
+        d->fields[i] = (tenlode_field){.name = given->fields[i].name, .type = &d->parts[i].type};
         if (!start_draft(memory, given->fields[i].type, &d->parts[i], measured))
             return false;
     }
     return true;
 }
 
-static void measure(const store_type *given, const uint8_t *element, draft *d)
+static void measure(const tenlode_type *given, const uint8_t *element, draft *d)
 {
     for (size_t i = 0; i < given->items && !encoder_keeps_bytes(given); i++) {
         const uint8_t *item = element + i * given->item_size;
@@ -103,7 +103,7 @@ static void measure(const store_type *given, const uint8_t *element, draft *d)
 
 static tenlode_status finish_draft(draft *d, tenlode_error *err)
 {
-    store_type *type = &d->type;
+    tenlode_type *type = &d->type;
     uint64_t item_size = type->field_count ? 0 : type->item_size;
 
     if (type->dtype == TENLODE_STRING) {
@@ -140,7 +140,7 @@ static tenlode_status load_block(encoder *e, const spooled *tensor, uint64_t siz
 
 static tenlode_status settle_type(encoder *e, spooled *tensor, tenlode_error *err)
 {
-    const store_type *given = tensor->npy_type = tensor->type;
+    const tenlode_type *given = tensor->npy_type = tensor->type;
     uint32_t measured = 0;
 
     if (encoder_keeps_bytes(given))
@@ -169,7 +169,7 @@ tenlode_status encoder_plan(encoder *e, spooled *tensor, uint64_t *size, tenlode
 }
 
 /* `dst` is zeroed. */
-static void encode(const store_type *given, const uint8_t *src, const store_type *type,
+static void encode(const tenlode_type *given, const uint8_t *src, const tenlode_type *type,
                    uint8_t *dst)
 {
     if (encoder_keeps_bytes(given)) {
@@ -192,8 +192,8 @@ static void encode(const store_type *given, const uint8_t *src, const store_type
 
 tenlode_status encoder_next(encoder *e, const spooled *tensor, bool is_first, tenlode_error *err)
 {
-    const store_type *given = tensor->type;
-    const store_type *type = tensor->npy_type;
+    const tenlode_type *given = tensor->type;
+    const tenlode_type *type = tensor->npy_type;
     uint64_t count = 0;
 
     if (is_first) {

@@ -7,8 +7,8 @@
 
 /* A tensor that waits for the commit. Its elements lie row-major, as they were given. */
 typedef struct spooled {
-    const store_type *type;
-    const store_type *npy_type; /* set by encoder_plan() */
+    const tenlode_type *type;
+    const tenlode_type *npy_type; /* set by encoder_plan() */
     uint32_t rank;
     uint64_t *shape;
     uint64_t count;
@@ -28,7 +28,7 @@ typedef struct encoder {
 TENLODE_NODISCARD tenlode_status encoder_check(const store_value *value, tenlode_error *err);
 
 /* Whether a .npy file holds elements of this type byte for byte. */
-bool encoder_keeps_bytes(const store_type *type);
+bool encoder_keeps_bytes(const tenlode_type *type);
 
 /* Settles the tensor's NumPy type, which for strings depends on them all, and the file's size. */
 TENLODE_NODISCARD tenlode_status encoder_plan(encoder *e, spooled *tensor, uint64_t *size,

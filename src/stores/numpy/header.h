@@ -15,7 +15,7 @@
  * In the types of both directions, a NUL-padded string labelled UTF-8 stands for NumPy's unicode
  * type: `item_size` / 4 code points of 32 bits. One labelled ASCII stands for its bytes type.
  */
-static inline bool npy_is_unicode(const store_type *type)
+static inline bool npy_is_unicode(const tenlode_type *type)
 {
     return type->dtype == TENLODE_STRING && type->charset == TENLODE_UTF8;
 }

@@ -8,12 +8,12 @@
 #define DIGITS_OF_AN_EXTENT 20
 
 /* An opaque type's last axis is the size in its code, and no part of a shape. */
-static uint32_t array_rank(const store_type *type)
+static uint32_t array_rank(const tenlode_type *type)
 {
     return type->rank - (type->flavor == TENLODE_FLAVOR_OPAQUE);
 }
 
-static bool put_shape(buffer *out, uint32_t rank, const uint64_t *shape, const store_type *type)
+static bool put_shape(buffer *out, uint32_t rank, const uint64_t *shape, const tenlode_type *type)
 {
     const uint32_t total = rank + array_rank(type);
     bool is_well = buffer_printf(out, "(");
@@ -35,7 +35,7 @@ static bool put_name(buffer *out, const char *name)
     return is_well && buffer_printf(out, "'");
 }
 
-static bool put_code(buffer *out, const store_type *type)
+static bool put_code(buffer *out, const tenlode_type *type)
 {
     const char order = type->big_endian ? '>' : '<';
     const tenlode_dtype dtype = type->dtype;
@@ -55,14 +55,14 @@ static bool put_code(buffer *out, const store_type *type)
                          type->item_size);
 }
 
-static bool put_type(buffer *out, const store_type *type)
+static bool put_type(buffer *out, const tenlode_type *type)
 {
     if (type->dtype != TENLODE_RECORD)
         return put_code(out, type);
 
     bool is_well = buffer_printf(out, "[");
     for (uint32_t i = 0; is_well && i < type->field_count; i++) {
-        const store_field *field = &type->fields[i];
+        const tenlode_field *field = &type->fields[i];
         is_well = buffer_printf(out, i ? ", (" : "(") && put_name(out, field->name) &&
                   buffer_printf(out, ", ") && put_type(out, field->type);
         if (is_well && array_rank(field->type))

@@ -70,7 +70,7 @@ static tenlode_status parse_shape(const literal *tuple, uint64_t *shape, uint32_
 }
 
 /* Puts `rank` axes before the type's own. Its size may become 0. */
-static tenlode_status add_axes(type_builder *b, store_type *type, uint32_t rank,
+static tenlode_status add_axes(type_builder *b, tenlode_type *type, uint32_t rank,
                                const uint64_t *axes, tenlode_error *err)
 {
     uint64_t count = 0;
@@ -106,14 +106,14 @@ static tenlode_dtype number_dtype(char kind, uint64_t size)
     return kind == 'b' && size == 1 ? TENLODE_BOOL : TENLODE_NO_DTYPE;
 }
 
-static store_type other_type(uint32_t size, const char *note)
+static tenlode_type other_type(uint32_t size, const char *note)
 {
-    return (store_type){
+    return (tenlode_type){
         .dtype = TENLODE_OTHER, .size = size, .item_size = size, .items = 1, .note = note};
 }
 
 /* A code such as "<f4": a byte order, a kind and a size. */
-static tenlode_status parse_code(type_builder *b, const char *code, store_type *type,
+static tenlode_status parse_code(type_builder *b, const char *code, tenlode_type *type,
                                  tenlode_error *err)
 {
     const bool big_endian = code[0] == '>' || (code[0] != '<' && HOST_IS_BIG_ENDIAN);
@@ -155,11 +155,11 @@ static tenlode_status parse_code(type_builder *b, const char *code, store_type *
     return TENLODE_OK;
 }
 
-static tenlode_status parse_type(type_builder *b, const literal *descr, store_type **out,
+static tenlode_status parse_type(type_builder *b, const literal *descr, tenlode_type **out,
                                  tenlode_error *err);
 
 /* A field is (name, type) or (name, type, shape), and a name may be (title, name). */
-static tenlode_status parse_field(type_builder *b, const literal *tuple, store_field *field,
+static tenlode_status parse_field(type_builder *b, const literal *tuple, tenlode_field *field,
                                   tenlode_error *err)
 {
     if (tuple->kind != LITERAL_TUPLE || tuple->count < 2 || tuple->count > 3)
@@ -171,9 +171,9 @@ static tenlode_status parse_field(type_builder *b, const literal *tuple, store_f
     if (name->kind != LITERAL_STRING)
         return damaged(err, "the name of a field is not a string");
 
-    store_type *type = NULL;
+    tenlode_type *type = NULL;
     TRY(parse_type(b, descr, &type, err));
-    *field = (store_field){.name = name->text, .type = type};
+    *field = (tenlode_field){.name = name->text, .type = type};
     if (!descr->next)
         return TENLODE_OK;
     uint64_t axes[TENLODE_MAX_RANK];
@@ -182,16 +182,16 @@ static tenlode_status parse_field(type_builder *b, const literal *tuple, store_f
     return add_axes(b, type, rank, axes, err);
 }
 
-static tenlode_status parse_record(type_builder *b, const literal *list, store_type *type,
+static tenlode_status parse_record(type_builder *b, const literal *list, tenlode_type *type,
                                    tenlode_error *err)
 {
-    store_field *fields = arena_alloc(b->memory, list->count * sizeof *fields);
+    tenlode_field *fields = arena_alloc(b->memory, list->count * sizeof *fields);
 
     if (!fields)
         return error_memory(err);
-    *type = (store_type){.dtype = TENLODE_RECORD, .items = 1, .fields = fields};
+    *type = (tenlode_type){.dtype = TENLODE_RECORD, .items = 1, .fields = fields};
     for (const literal *item = list->first; item; item = item->next) {
-        store_field *field = &fields[type->field_count];
+        tenlode_field *field = &fields[type->field_count];
         TRY(parse_field(b, item, field, err));
         if (field->type->size == 0)
             return error_set(err, TENLODE_ERR_UNSUPPORTED, "the field '%s' has no size",
@@ -209,7 +209,7 @@ static tenlode_status parse_record(type_builder *b, const literal *list, store_t
     return TENLODE_OK;
 }
 
-static tenlode_status parse_type(type_builder *b, const literal *descr, store_type **out,
+static tenlode_status parse_type(type_builder *b, const literal *descr, tenlode_type **out,
                                  tenlode_error *err)
 {
     if (!(*out = arena_alloc(b->memory, sizeof **out)))
@@ -264,7 +264,7 @@ tenlode_status npy_header_parse(const uint8_t *bytes, size_t size, uint64_t file
         return damaged(err, "it must give descr, fortran_order and shape, and no more");
 
     type_builder builder = {.memory = memory};
-    store_type *type = NULL;
+    tenlode_type *type = NULL;
     store_value *value = &header->value;
     TRY(parse_type(&builder, descr, &type, err));
     if (type->size == 0)

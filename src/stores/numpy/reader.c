@@ -74,12 +74,12 @@ static tenlode_status read_header(reader *r, uint64_t file_size, tenlode_error *
 /* Makes the current member one that is listed, with `note`, but cannot be read. */
 static tenlode_status list_as_other(reader *r, const char *note, tenlode_error *err)
 {
-    store_type *type = arena_alloc(&r->types, sizeof *type);
+    tenlode_type *type = arena_alloc(&r->types, sizeof *type);
 
     if (!type || !(note = arena_text(&r->types, note, strlen(note))))
         return error_memory(err);
     *type =
-        (store_type){.dtype = TENLODE_OTHER, .size = 1, .item_size = 1, .items = 1, .note = note};
+        (tenlode_type){.dtype = TENLODE_OTHER, .size = 1, .item_size = 1, .items = 1, .note = note};
     r->header = (npy_header){.value = {.type = type, .count = 1}};
     return TENLODE_OK;
 }

@@ -38,7 +38,7 @@ size_t utf8_to_codes(tenlode_text text, uint8_t *codes)
     return count;
 }
 
-static tenlode_status decode_string(const store_type *type, uint8_t *string, tenlode_error *err)
+static tenlode_status decode_string(const tenlode_type *type, uint8_t *string, tenlode_error *err)
 {
     size_t used = 0;
 
@@ -55,7 +55,7 @@ static tenlode_status decode_string(const store_type *type, uint8_t *string, ten
     return TENLODE_OK;
 }
 
-tenlode_status unicode_decode(const store_type *type, uint8_t *elements, uint64_t count,
+tenlode_status unicode_decode(const tenlode_type *type, uint8_t *elements, uint64_t count,
                               tenlode_error *err)
 {
     if (!npy_is_unicode(type) && type->field_count == 0)

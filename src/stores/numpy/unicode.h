@@ -17,7 +17,7 @@ size_t utf8_from_code(uint32_t code, uint8_t *dst);
 size_t utf8_to_codes(tenlode_text text, uint8_t *codes);
 
 /* Turns every unicode string in `count` elements into NUL-padded UTF-8, in the same place. */
-TENLODE_NODISCARD tenlode_status unicode_decode(const store_type *type, uint8_t *elements,
+TENLODE_NODISCARD tenlode_status unicode_decode(const tenlode_type *type, uint8_t *elements,
                                                 uint64_t count, tenlode_error *err);
 
 #endif

@@ -33,7 +33,7 @@ typedef struct entry {
     const char *member_name;
     const void *fill;
     uint64_t room; /* bytes of the spool that are its own */
-    uint64_t max_rows;
+    bool takes_rows;
     uint32_t deflate_level;
 } entry;
 
@@ -83,7 +83,9 @@ static tenlode_status writer_select(store *s, store_ref object, const store_obje
         current->value.rank = e->tensor.rank;
         current->value.count = e->tensor.count;
         current->value.layout = TENLODE_LAYOUT_CONTIGUOUS;
-        current->value.max_rows = e->max_rows;
+        current->value.has_max_shape = e->takes_rows;
+        memcpy(current->value.max_shape, e->tensor.shape, e->tensor.rank * sizeof(uint64_t));
+        current->value.max_shape[0] = TENLODE_UNLIMITED;
         memcpy(current->value.shape, e->tensor.shape, e->tensor.rank * sizeof(uint64_t));
     }
     *out = current;
@@ -120,7 +122,7 @@ static tenlode_status check_open(const writer *w, tenlode_error *err)
 }
 
 /* Points the variable-length strings of one element at copies that last until the file closes. */
-static tenlode_status keep_strings(writer *w, const store_type *type, uint8_t *element,
+static tenlode_status keep_strings(writer *w, const tenlode_type *type, uint8_t *element,
                                    tenlode_error *err)
 {
     const bool is_handle =
@@ -146,7 +148,7 @@ static tenlode_status keep_strings(writer *w, const store_type *type, uint8_t *e
 }
 
 /* Replaces *elements, until the next call, with some that do not point into the caller's memory. */
-static tenlode_status keep_elements(writer *w, const store_type *type, const void **elements,
+static tenlode_status keep_elements(writer *w, const tenlode_type *type, const void **elements,
                                     uint64_t count, tenlode_error *err)
 {
     if (!*elements || !type_has_handles(type))
@@ -271,10 +273,11 @@ static tenlode_status new_entry(writer *w, const char *path, const store_definit
         .owner = w,
         .member_name = name,
         .fill = fill ? arena_copy(&w->memory, fill, value->type->size) : NULL,
-        .max_rows = value->max_rows,
+        .takes_rows = value_takes_rows(value),
     };
-    if (value->filters & TENLODE_FILTER_DEFLATE)
-        e->deflate_level = (uint32_t)min_u64(max_u64(value->deflate_level, 1), 9);
+    if (filters_find(value->filters, value->filter_count, TENLODE_FILTER_ID_DEFLATE))
+        e->deflate_level =
+            (uint32_t)max_u64(filters_deflate_level(value->filters, value->filter_count), 1);
     return e->tensor.type && e->tensor.shape && (e->fill || !fill) ? TENLODE_OK : error_memory(err);
 }
 
@@ -348,7 +351,7 @@ static tenlode_status write_strided(writer *w, const spooled *t, uint64_t offset
     return TENLODE_OK;
 }
 
-static tenlode_status writer_write(store *s, const char *path, const store_type *type,
+static tenlode_status writer_write(store *s, const char *path, const tenlode_type *type,
                                    const tenlode_range *slice, const void *elements,
                                    tenlode_error *err)
 {
@@ -394,8 +397,10 @@ static tenlode_status widen_room(writer *w, entry *e, uint64_t size, tenlode_err
     return TENLODE_OK;
 }
 
-static tenlode_status writer_grow(store *s, const char *path, uint64_t rows, tenlode_error *err)
+static tenlode_status writer_grow(store *s, const char *path, const uint64_t *grown,
+                                  tenlode_error *err)
 {
+    const uint64_t rows = grown[0];
     writer *w = (writer *)s;
     entry *e = NULL;
     uint64_t count = 0;
@@ -503,7 +508,7 @@ tenlode_status numpy_writer_open(const store_request *request, const archive_ser
         .text = writer_text,
         .define = writer_define,
         .write = writer_write,
-        .grow = writer_grow,
+        .resize = writer_grow,
         .remove = writer_remove,
         .commit = writer_commit,
     };

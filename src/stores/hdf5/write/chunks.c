@@ -1,6 +1,6 @@
 /* The chunks of a new tensor, which reach the file in row-major order and only once. */
 #include "base/checked.h"
-#include "stores/hdf5/format/chunk_encoder.h"
+#include "stores/hdf5/filters/chunk_encoder.h"
 #include "stores/hdf5/write/btree.h"
 #include "stores/hdf5/write/tensor.h"
 
@@ -96,7 +96,8 @@ static tenlode_status encode(writer *w, const open_tensor *t, packer *records,
         count[axis] = box ? box[axis].count : described->shape[axis];
     }
     hdf5_pipeline pipeline;
-    pipeline_of_flags(&pipeline, described->filters, described->deflate_level,
+    pipeline_of_flags(&pipeline, filters_flags(described->filters, described->filter_count),
+                      filters_deflate_level(described->filters, described->filter_count),
                       described->type->size);
     const chunk_slab slab = {.rank = described->rank,
                              .element_size = described->type->size,
@@ -118,7 +119,7 @@ tenlode_status chunks_write(writer *w, open_tensor *t, const tenlode_range *box,
 
     const uint64_t layer = t->value.chunk[0];
     const size_t row_size = (size_t)row_bytes(t);
-    const bool is_final = end == t->value.shape[0] && !t->value.max_rows;
+    const bool is_final = end == t->value.shape[0] && !t->value.has_max_shape;
     const uint64_t whole_end = is_final ? end : end - end % layer;
     uint64_t row = box[0].start;
     if (t->rows.size && whole_end > row) {

@@ -36,7 +36,7 @@ static void pack_float(packer *p, tenlode_dtype dtype, bool big_endian)
     pack_uint(p, form->exponent_bias, 4);
 }
 
-static void pack_enum(packer *p, tenlode_dtype dtype, bool big_endian, const store_label *labels,
+static void pack_enum(packer *p, tenlode_dtype dtype, bool big_endian, const tenlode_label *labels,
                       uint32_t count)
 {
     const unsigned size = (unsigned)tenlode_dtype_size(dtype);
@@ -50,7 +50,7 @@ static void pack_enum(packer *p, tenlode_dtype dtype, bool big_endian, const sto
             size);
 }
 
-static void pack_record(packer *p, uint32_t size, const store_field *fields, uint32_t count)
+static void pack_record(packer *p, uint32_t size, const tenlode_field *fields, uint32_t count)
 {
     const unsigned offset_width = size >> 24 ? 4 : size >> 16 ? 3 : size >> 8 ? 2 : 1;
     pack_head(p, PACKED_VERSION, HDF5_CLASS_COMPOUND, count, size);
@@ -61,7 +61,7 @@ static void pack_record(packer *p, uint32_t size, const store_field *fields, uin
     }
 }
 
-static void pack_text_type(packer *p, const store_type *type)
+static void pack_text_type(packer *p, const tenlode_type *type)
 {
     const uint32_t charset = type->charset == TENLODE_UTF8 ? HDF5_CHARSET_UTF8 : HDF5_CHARSET_ASCII;
     if (type->padding == TENLODE_VARIABLE_LENGTH) {
@@ -85,18 +85,18 @@ static void pack_opaque(packer *p, uint64_t size, const char *tag)
     pack_zeros(p, padding);
 }
 
-static void pack_item(packer *p, const store_type *type)
+static void pack_item(packer *p, const tenlode_type *type)
 {
     /* openPMD-api takes a bool only in this order. */
-    static const store_label truth[] = {{"TRUE", 1}, {"FALSE", 0}};
+    static const tenlode_label truth[] = {{"TRUE", 1}, {"FALSE", 0}};
 
     if (dtype_is_float(type->dtype)) {
         pack_float(p, type->dtype, type->big_endian);
     } else if (type->dtype == TENLODE_BOOL) {
         pack_enum(p, TENLODE_I8, type->big_endian, truth, 2);
     } else if (dtype_is_complex(type->dtype)) {
-        const store_type part = type_of_number(dtype_part(type->dtype), type->big_endian);
-        const store_field parts[] = {{"r", 0, &part}, {"i", part.size, &part}};
+        const tenlode_type part = type_of_number(dtype_part(type->dtype), type->big_endian);
+        const tenlode_field parts[] = {{"r", 0, &part}, {"i", part.size, &part}};
         pack_record(p, type->item_size, parts, 2);
     } else if (type->dtype == TENLODE_STRING) {
         pack_text_type(p, type);
@@ -111,7 +111,7 @@ static void pack_item(packer *p, const store_type *type)
     }
 }
 
-void pack_datatype(packer *p, const store_type *type)
+void pack_datatype(packer *p, const tenlode_type *type)
 {
     const bool is_opaque = type->flavor == TENLODE_FLAVOR_OPAQUE && type->rank > 0;
     const uint32_t array_rank = type->rank - is_opaque;

@@ -6,6 +6,6 @@
 #include "stores/type.h"
 
 /* No part of `type` may be TENLODE_OTHER. */
-void pack_datatype(packer *p, const store_type *type);
+void pack_datatype(packer *p, const tenlode_type *type);
 
 #endif

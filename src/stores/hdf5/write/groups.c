@@ -7,7 +7,7 @@
 #include "base/checked.h"
 #include "stores/hdf5/format/checksum.h"
 #include "stores/hdf5/format/constants.h"
-#include "stores/hdf5/format/signature.h"
+#include "stores/hdf5/pager/signature.h"
 #include "stores/hdf5/write/btree.h"
 #include "stores/hdf5/write/writer.h"
 

@@ -50,12 +50,12 @@ static void pack_dataspace(packer *p, const store_value *described)
                          : described->rank  ? HDF5_SPACE_SIMPLE
                                             : HDF5_SPACE_SCALAR;
     const uint8_t head[] = {2, (uint8_t)described->rank,
-                            described->max_rows ? HDF5_SPACE_HAS_MAXIMUM : 0, kind};
+                            described->has_max_shape ? HDF5_SPACE_HAS_MAXIMUM : 0, kind};
     pack_bytes(p, head, sizeof head);
     for (uint32_t axis = 0; axis < described->rank; axis++)
         pack_uint(p, described->shape[axis], WORD);
-    for (uint32_t axis = 0; described->max_rows && axis < described->rank; axis++)
-        pack_uint(p, axis ? described->shape[axis] : described->max_rows, WORD);
+    for (uint32_t axis = 0; described->has_max_shape && axis < described->rank; axis++)
+        pack_uint(p, described->max_shape[axis], WORD);
 }
 
 void header_add_dataspace(header *h, const store_value *described)
@@ -65,7 +65,7 @@ void header_add_dataspace(header *h, const store_value *described)
     message_end(h, start);
 }
 
-void header_add_datatype(header *h, const store_type *type)
+void header_add_datatype(header *h, const tenlode_type *type)
 {
     const size_t start = message_begin(h, HDF5_MESSAGE_DATATYPE, HDF5_MESSAGE_IS_CONSTANT);
     pack_datatype(&h->messages, type);

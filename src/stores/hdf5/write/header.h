@@ -30,7 +30,7 @@ size_t message_begin(header *h, uint8_t type, uint8_t flags);
 void message_end(header *h, size_t start);
 
 void header_add_dataspace(header *h, const store_value *described);
-void header_add_datatype(header *h, const store_type *type);
+void header_add_datatype(header *h, const tenlode_type *type);
 
 /* Adds those of `other`. */
 void header_add_messages(header *h, const header *other);

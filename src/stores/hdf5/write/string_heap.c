@@ -62,7 +62,7 @@ static tenlode_status take_one(string_heap *heap, output *out, uint8_t *handle, 
     return pack_status(p, err);
 }
 
-tenlode_status string_heap_take(string_heap *heap, output *out, const store_type *type,
+tenlode_status string_heap_take(string_heap *heap, output *out, const tenlode_type *type,
                                 uint8_t *elements, uint64_t count, tenlode_error *err)
 {
     if (!type_has_handles(type))

@@ -18,7 +18,7 @@ typedef struct string_heap {
 
 /* Replaces each tenlode_text in `elements` with a handle. */
 TENLODE_NODISCARD tenlode_status string_heap_take(string_heap *heap, output *out,
-                                                  const store_type *type, uint8_t *elements,
+                                                  const tenlode_type *type, uint8_t *elements,
                                                   uint64_t count, tenlode_error *err);
 
 /* Writes the collection as it stands. More strings may follow. */

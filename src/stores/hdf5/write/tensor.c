@@ -4,7 +4,7 @@
 
 #include "base/checked.h"
 #include "base/slice.h"
-#include "stores/hdf5/format/pipeline.h"
+#include "stores/hdf5/filters/pipeline.h"
 
 /* Elements up to this size lie in the header, which saves a reader one access. */
 #define LARGEST_AUTO_COMPACT 256
@@ -45,7 +45,8 @@ static void add_fill(header *h, const store_value *described, tenlode_layout lay
 static void add_pipeline(header *h, const store_value *described)
 {
     hdf5_pipeline pipeline;
-    pipeline_of_flags(&pipeline, described->filters, described->deflate_level,
+    pipeline_of_flags(&pipeline, filters_flags(described->filters, described->filter_count),
+                      filters_deflate_level(described->filters, described->filter_count),
                       described->type->size);
     const size_t start = message_begin(h, HDF5_MESSAGE_PIPELINE, HDF5_MESSAGE_IS_CONSTANT);
     pack_uint(&h->messages, 2 | pipeline.count << 8, 2);
@@ -67,7 +68,7 @@ static size_t begin_layout(header *h, const store_value *described, tenlode_layo
     header_add_dataspace(h, described);
     header_add_datatype(h, described->type);
     add_fill(h, described, layout, fill);
-    if (described->filters)
+    if (described->filter_count)
         add_pipeline(h, described);
     const size_t start = message_begin(h, HDF5_MESSAGE_LAYOUT, 0);
     pack_uint(&h->messages, 3, 1);
@@ -143,7 +144,7 @@ tenlode_status tensor_describe(writer *w, open_tensor *t, header *h, tenlode_err
 }
 
 /* The elements as the file holds them: a copy, if their strings had to go to the heap. */
-static tenlode_status with_handles(writer *w, const store_type *type, uint64_t count,
+static tenlode_status with_handles(writer *w, const tenlode_type *type, uint64_t count,
                                    const void **elements, tenlode_error *err)
 {
     if (!*elements || !type_has_handles(type))
@@ -194,7 +195,7 @@ tenlode_status tensor_write(writer *w, held_object *held, const tenlode_range *s
     TRY(is_chunked ? chunks_write(w, t, slice, elements, err)
                    : write_run(w, t, count, elements, err));
     t->written += count;
-    if (t->written < t->value.count || t->value.max_rows)
+    if (t->written < t->value.count || t->value.has_max_shape)
         return TENLODE_OK;
     TRY(tensor_describe(w, t, &held->header, err));
     tensor_free(t);
@@ -204,7 +205,7 @@ tenlode_status tensor_write(writer *w, held_object *held, const tenlode_range *s
 
 tenlode_status tensor_check(writer *w, const store_definition *definition, tenlode_error *err)
 {
-    const store_type *type = definition->value.type;
+    const tenlode_type *type = definition->value.type;
     /* All elements would share one string, which libhdf5 frees when it overwrites any of them. */
     if (definition->fill && type_has_handles(type))
         return error_set(err, TENLODE_ERR_UNSUPPORTED,
@@ -223,12 +224,13 @@ static tenlode_status open_tensor_for(held_object *held, const store_definition 
     open_tensor *t = held->tensor = calloc(1, sizeof *t);
     if (!t)
         return error_memory(err);
-    const store_type *type = definition->value.type;
+    const tenlode_type *type = definition->value.type;
     t->value = definition->value;
     t->address = HDF5_UNDEFINED;
     if (t->value.layout == TENLODE_LAYOUT_AUTO)
         t->value.layout = TENLODE_LAYOUT_CONTIGUOUS;
     if (!(t->value.type = type_clone(type, &t->memory)) ||
+        !(t->value.filters = filters_clone(t->value.filters, t->value.filter_count, &t->memory)) ||
         (definition->fill && !(t->fill = arena_copy(&t->memory, definition->fill, type->size))))
         return error_memory(err);
     return TENLODE_OK;

@@ -13,7 +13,7 @@ static tenlode_status cannot(const char *what, tenlode_error *err)
     return error_set(err, TENLODE_ERR_UNSUPPORTED, "the direct writer cannot %s", what);
 }
 
-static tenlode_status begin_change(writer *w, const store_type *type, tenlode_error *err)
+static tenlode_status begin_change(writer *w, const tenlode_type *type, tenlode_error *err)
 {
     if (w->is_sealed)
         return cannot("change a file after its first commit", err);
@@ -64,7 +64,7 @@ static tenlode_status find_held(writer *w, const char *path, held_object **held,
     return TENLODE_OK;
 }
 
-static tenlode_status write_slice(store *s, const char *path, const store_type *type,
+static tenlode_status write_slice(store *s, const char *path, const tenlode_type *type,
                                   const tenlode_range *slice, const void *elements,
                                   tenlode_error *err)
 {
@@ -74,14 +74,14 @@ static tenlode_status write_slice(store *s, const char *path, const store_type *
     return tensor_write((writer *)s, held, slice, elements, err);
 }
 
-static tenlode_status grow(store *s, const char *path, uint64_t rows, tenlode_error *err)
+static tenlode_status grow(store *s, const char *path, const uint64_t *shape, tenlode_error *err)
 {
     held_object *held = NULL;
     TRY(find_held((writer *)s, path, &held, err));
     if (!held || !held->tensor)
         return cannot("grow a tensor that it has closed", err);
     store_value grown = held->tensor->value;
-    grown.shape[0] = rows;
+    grown.shape[0] = shape[0];
     if (!checked_count(grown.rank, grown.shape, &grown.count) ||
         grown.count > (uint64_t)INT64_MAX / grown.type->size)
         return error_set(err, TENLODE_ERR_LIMIT, "the tensor would have more than 2^63 bytes");
@@ -127,8 +127,9 @@ static tenlode_status remove_attr(store *s, const char *path, const char *name, 
     return TENLODE_OK;
 }
 
-static tenlode_status make_group(store *s, const char *path, tenlode_error *err)
+static tenlode_status make_group(store *s, const char *path, uint32_t order, tenlode_error *err)
 {
+    (void)order;
     writer *w = (writer *)s;
     uint32_t index = TREE_ABSENT;
     TRY(names_find(&w->tree, path, &index, err));
@@ -142,7 +143,7 @@ static tenlode_status make_group(store *s, const char *path, tenlode_error *err)
     return TENLODE_OK;
 }
 
-static tenlode_status make_type(store *s, const char *path, const store_type *type,
+static tenlode_status make_type(store *s, const char *path, const tenlode_type *type,
                                 tenlode_error *err)
 {
     writer *w = (writer *)s;
@@ -218,7 +219,7 @@ tenlode_status hdf5_writer_open(const store_request *request, store **out, tenlo
         .fill = writer_fill,
         .define = define,
         .write = write_slice,
-        .grow = grow,
+        .resize = grow,
         .set_attr = set_attr,
         .make_group = make_group,
         .make_type = make_type,

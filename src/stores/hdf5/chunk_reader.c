@@ -1,0 +1,290 @@
+#include "stores/hdf5/chunk_reader.h"
+
+#include "base/io.h"
+#include "stores/hdf5/chunk_overlap.h"
+#include "stores/hdf5/format/chunk_index.h"
+#include "stores/hdf5/format/fill_value.h"
+
+/* Chunks that are gathered from the index before they are read. */
+#define BATCH_CHUNKS 8192
+
+/* Neighbouring chunks are one thread's turn, and one read, up to this size and across this gap. */
+#define TURN_BYTES (128 << 10)
+#define TURN_GAP 4096
+
+/* Less than this is done before a thread has started. */
+#define BYTES_PER_THREAD (256 << 10)
+
+/* Threads are left out rather than decode more than this at once. */
+#define MOST_BYTES_AT_ONCE ((uint64_t)512 << 20)
+
+typedef struct chunk_job {
+    chunk_place place;
+    bool is_filtered;
+    buffer *keep; /* in the cache, or NULL */
+} chunk_job;
+
+typedef struct chunk_turn {
+    uint32_t first_job;
+    uint32_t jobs;
+    uint64_t address;
+    uint64_t size;
+} chunk_turn;
+
+typedef struct chunk_pass {
+    chunk_reader *reader;
+    source *source;
+    const chunk_request *request;
+    const store_value *value;
+    uint64_t chunk_size;
+    uint32_t threads; /* of this batch */
+    uint64_t budget;
+} chunk_pass;
+
+void chunk_reader_free(chunk_reader *reader)
+{
+    buffer_free(&reader->jobs);
+    buffer_free(&reader->cells);
+    buffer_free(&reader->turns);
+    chunk_cache_free(&reader->cache);
+    for (size_t i = 0; i < PARALLEL_MAX_THREADS; i++) {
+        buffer_free(&reader->workers[i].stored);
+        pipeline_scratch_free(&reader->workers[i].scratch);
+    }
+}
+
+static void deliver(const chunk_pass *pass, const chunk_overlap *overlap, const uint8_t *chunk)
+{
+    const size_t pitch = pass->value->type->size;
+    chunk_overlap_deliver(overlap, chunk + overlap->first * pitch, pitch, pass->request->sink);
+}
+
+/* Where the overlap goes in the caller's memory, if it can be written there in one piece. */
+static uint8_t *direct_place(const chunk_pass *pass, const chunk_overlap *overlap)
+{
+    const store_sink *sink = pass->request->sink;
+    return sink->direct && overlap->rank == 0 && overlap->stride == 1
+               ? sink->direct + overlap->index * sink->element_size
+               : NULL;
+}
+
+/* Gives the cache the buffer that holds a decoded chunk, or else a copy. */
+static tenlode_status keep_chunk(buffer *keep, pipeline_scratch *scratch, const uint8_t *chunk,
+                                 size_t size, tenlode_error *err)
+{
+    for (size_t i = 0; i < COUNT_OF(scratch->stages); i++) {
+        if (scratch->stages[i].bytes == chunk && size > TURN_BYTES) {
+            *keep = scratch->stages[i];
+            scratch->stages[i] = (buffer){0};
+            return TENLODE_OK;
+        }
+    }
+    return buffer_append(keep, chunk, size) ? TENLODE_OK : error_memory(err);
+}
+
+static tenlode_status decode_job(const chunk_pass *pass, chunk_worker *worker, const chunk_job *job,
+                                 const chunk_overlap *overlap, const uint8_t *stored,
+                                 tenlode_error *err)
+{
+    const size_t size = (size_t)pass->chunk_size;
+    const bool takes_all = overlap->length * pass->value->type->size == size;
+    uint8_t *dst = takes_all ? direct_place(pass, overlap) : NULL;
+    const uint8_t *chunk = NULL;
+
+    const tenlode_status status =
+        pipeline_decode(&pass->request->tensor->pipeline.steps, job->place.skip_mask,
+                        &worker->scratch, stored, (size_t)job->place.size, dst, size, &chunk, err);
+    TRY(error_wrap(err, status, "chunk at address %" PRIu64, job->place.address));
+    if (!dst)
+        deliver(pass, overlap, chunk);
+    return job->keep ? keep_chunk(job->keep, &worker->scratch, chunk, size, err) : TENLODE_OK;
+}
+
+/* Small reads go through the block cache, unless threads would have to share it. */
+static tenlode_status fetch(const chunk_pass *pass, chunk_worker *worker, uint64_t address,
+                            uint64_t size, const uint8_t **bytes, tenlode_error *err)
+{
+    const hdf5_extent *file = &pass->source->file;
+
+    if (pass->threads == 1 && size <= BLOCK_SIZE / 2) {
+        cursor view;
+        TRY(source_view(pass->source, address, size, "chunk", &view, err));
+        *bytes = view.next;
+        return TENLODE_OK;
+    }
+    uint8_t *stored = buffer_reuse(&worker->stored, size);
+    if (!stored)
+        return error_memory(err);
+    *bytes = stored;
+    return io_read(file->fd, file->base + address, stored, (size_t)size, err);
+}
+
+/* Reads no more of a chunk without filters than lies between the elements that are taken. */
+static tenlode_status read_plain(const chunk_pass *pass, chunk_worker *worker, const chunk_job *job,
+                                 const chunk_overlap *overlap, tenlode_error *err)
+{
+    const hdf5_extent *file = &pass->source->file;
+    store_sink *sink = pass->request->sink;
+    const size_t pitch = pass->value->type->size;
+    const uint64_t address = job->place.address + overlap->first * pitch;
+    const uint64_t count = overlap->last - overlap->first + 1;
+    uint8_t *dst = direct_place(pass, overlap);
+    const uint8_t *bytes = NULL;
+
+    if (dst && count * pitch > BLOCK_SIZE / 2)
+        return io_read(file->fd, file->base + address, dst, (size_t)count * pitch, err);
+    if (sink_discards(sink) && count * pitch > TURN_BYTES)
+        return sink_read_slice(sink, file->fd, file->base + address, 1, &count, NULL, 1, err);
+    TRY(fetch(pass, worker, address, count * pitch, &bytes, err));
+    chunk_overlap_deliver(overlap, bytes, pitch, sink);
+    return TENLODE_OK;
+}
+
+static tenlode_status take_turn(void *context, uint64_t index, uint32_t worker_number,
+                                tenlode_error *err)
+{
+    const chunk_pass *pass = context;
+    chunk_reader *reader = pass->reader;
+    chunk_worker *worker = &reader->workers[worker_number];
+    const chunk_turn *turn = (const chunk_turn *)reader->turns.bytes + index;
+    const uint8_t *bytes = NULL;
+
+    for (size_t i = turn->first_job; i < turn->first_job + turn->jobs; i++) {
+        const chunk_job *job = (const chunk_job *)reader->jobs.bytes + i;
+        chunk_overlap overlap;
+        chunk_overlap_init(&overlap, pass->value, pass->request->slice,
+                           (const uint64_t *)reader->cells.bytes + i * pass->value->rank);
+        if (turn->jobs == 1 && !job->is_filtered)
+            return read_plain(pass, worker, job, &overlap, err);
+        if (i == turn->first_job)
+            TRY(fetch(pass, worker, turn->address, turn->size, &bytes, err));
+        const uint8_t *stored = bytes + (job->place.address - turn->address);
+        if (job->is_filtered)
+            TRY(decode_job(pass, worker, job, &overlap, stored, err));
+        else
+            deliver(pass, &overlap, stored);
+    }
+    return TENLODE_OK;
+}
+
+static tenlode_status run_batch(chunk_pass *pass, tenlode_error *err)
+{
+    chunk_reader *reader = pass->reader;
+    const uint64_t jobs = reader->jobs.size / sizeof(chunk_job);
+    const uint64_t turns = reader->turns.size / sizeof(chunk_turn);
+    const uint64_t useful = min_u64(min_u64(turns, jobs * pass->chunk_size / BYTES_PER_THREAD),
+                                    MOST_BYTES_AT_ONCE / pass->chunk_size);
+
+    pass->threads = (uint32_t)max_u64(1, min_u64(useful, pass->request->threads));
+    const tenlode_status status = parallel_for(turns, pass->threads, take_turn, pass, err);
+    reader->jobs.size = reader->cells.size = reader->turns.size = 0;
+    return status;
+}
+
+/* Adds the job to the last turn if it lies just after that, and otherwise starts another. */
+static bool add_to_turns(const chunk_pass *pass, const chunk_place *place, uint32_t job_number)
+{
+    buffer *turns = &pass->reader->turns;
+    chunk_turn *last = turns->size ? (chunk_turn *)(turns->bytes + turns->size) - 1 : NULL;
+
+    if (last && (last->jobs + 1) * pass->chunk_size <= TURN_BYTES &&
+        place->address - (last->address + last->size) <= TURN_GAP &&
+        place->address + place->size - last->address <= TURN_BYTES) {
+        last->jobs++;
+        last->size = place->address + place->size - last->address;
+        return true;
+    }
+    const chunk_turn turn = {job_number, 1, place->address, place->size};
+    return buffer_append(turns, &turn, sizeof turn);
+}
+
+static bool is_filtered(const chunk_pass *pass, const uint64_t *cell, const chunk_place *place)
+{
+    const stored_tensor *tensor = pass->request->tensor;
+    const store_value *value = pass->value;
+    const uint64_t all_filters = (UINT64_C(1) << tensor->pipeline.steps.count) - 1;
+
+    if (tensor->layout.chunk_flags & HDF5_CHUNKS_EDGES_UNFILTERED)
+        for (uint32_t axis = 0; axis < value->rank; axis++)
+            if (value->shape[axis] - cell[axis] * value->chunk[axis] < value->chunk[axis])
+                return false;
+    return (all_filters & ~(uint64_t)place->skip_mask) != 0;
+}
+
+static tenlode_status check_job(chunk_pass *pass, const chunk_job *job, tenlode_error *err)
+{
+    const chunk_place *place = &job->place;
+
+    TRY(extent_check(&pass->source->file, place->address, place->size, "chunk", err));
+    if (place->size == 0 || (!job->is_filtered && place->size != pass->chunk_size))
+        return error_damaged_at(err, "chunk", place->address, "has the wrong size");
+    if (place->size > TENLODE_MAX_CHUNK)
+        return error_set(err, TENLODE_ERR_LIMIT, "a chunk of %" PRIu64 " bytes is too large",
+                         place->size);
+    return budget_spend(&pass->budget, place->size, "chunk", place->address, err);
+}
+
+static tenlode_status deliver_fill(const chunk_pass *pass, const uint64_t *cell, tenlode_error *err)
+{
+    const chunk_request *request = pass->request;
+    chunk_overlap overlap;
+
+    TRY(fill_value_spell_out(request->fill, pass->value->type->size, err));
+    chunk_overlap_init(&overlap, pass->value, request->slice, cell);
+    chunk_overlap_deliver(&overlap, request->fill->bytes, 0, request->sink);
+    return TENLODE_OK;
+}
+
+/* Returns whether the cache had the chunk. If not, it may ask the job to keep it. */
+static bool deliver_kept(const chunk_pass *pass, const uint64_t *cell, chunk_job *job)
+{
+    const chunk_request *request = pass->request;
+    chunk_cache *cache = &pass->reader->cache;
+    chunk_overlap overlap;
+
+    chunk_overlap_init(&overlap, pass->value, request->slice, cell);
+    if (overlap.is_whole)
+        return false;
+    const uint8_t *chunk = chunk_cache_find(cache, request->id, job->place.address);
+    if (chunk)
+        deliver(pass, &overlap, chunk);
+    else
+        job->keep = chunk_cache_claim(cache, request->id, job->place.address, pass->chunk_size);
+    return chunk != NULL;
+}
+
+static tenlode_status add_chunk(void *context, const uint64_t *cell, const chunk_place *place,
+                                tenlode_error *err)
+{
+    chunk_pass *pass = context;
+    chunk_reader *reader = pass->reader;
+
+    if (!place)
+        return deliver_fill(pass, cell, err);
+    chunk_job job = {*place, is_filtered(pass, cell, place), NULL};
+    TRY(check_job(pass, &job, err));
+    if (job.is_filtered && deliver_kept(pass, cell, &job))
+        return TENLODE_OK;
+
+    const uint32_t number = (uint32_t)(reader->jobs.size / sizeof job);
+    if (!buffer_append(&reader->jobs, &job, sizeof job) ||
+        !buffer_append(&reader->cells, cell, pass->value->rank * sizeof *cell) ||
+        !add_to_turns(pass, place, number))
+        return error_memory(err);
+    return number + 1 == BATCH_CHUNKS ? run_batch(pass, err) : TENLODE_OK;
+}
+
+tenlode_status chunks_read(chunk_reader *reader, source *s, const chunk_request *request,
+                           tenlode_error *err)
+{
+    const stored_tensor *tensor = request->tensor;
+    chunk_pass pass = {
+        reader, s, request, tensor->value, tensor->layout.chunk_size, .budget = s->file.size};
+    chunk_scan scan = {tensor, request->slice, add_chunk, &pass,
+                       .wants_unwritten = !sink_discards(request->sink)};
+
+    reader->jobs.size = reader->cells.size = reader->turns.size = 0;
+    reader->cache.read++;
+    TRY(chunk_index_scan(s, &scan, err));
+    return run_batch(&pass, err);
+}

@@ -1,0 +1,33 @@
+/* The attributes of an object, in its header or in dense storage (IV.A.2.m). */
+#ifndef TENLODE_STORES_HDF5_FORMAT_ATTRIBUTE_H
+#define TENLODE_STORES_HDF5_FORMAT_ATTRIBUTE_H
+
+#include "stores/hdf5/format/type_cache.h"
+#include "stores/store.h"
+
+/* All zeros, with `shared` and `types`, is a fresh one. */
+typedef struct attribute_reader {
+    shared_messages *shared;
+    type_cache *types;
+    fractal_heap heap;
+    buffer message; /* of an attribute that is not in its header */
+} attribute_reader;
+
+TENLODE_NODISCARD tenlode_status attributes_count(source *s, const object_header *header,
+                                                  uint64_t *count, tenlode_error *err);
+
+TENLODE_NODISCARD tenlode_status attributes_list(attribute_reader *attrs,
+                                                 const object_header *header,
+                                                 store_listing *listing, tenlode_error *err);
+
+/*
+ * Describes the attribute `name`. *elements is NULL if there is none, and otherwise lasts until
+ * `attrs` or `header` is used for another.
+ */
+TENLODE_NODISCARD tenlode_status attribute_open(attribute_reader *attrs, object_header *header,
+                                                tenlode_text name, store_value *value,
+                                                const uint8_t **elements, tenlode_error *err);
+
+void attribute_reader_free(attribute_reader *attrs);
+
+#endif

@@ -1,0 +1,323 @@
+#include "stores/hdf5/format/chunk_index.h"
+
+#include "stores/hdf5/format/btree1.h"
+#include "stores/hdf5/format/btree2.h"
+#include "stores/hdf5/format/extensible_array.h"
+#include "stores/hdf5/format/fixed_array.h"
+
+#define WHAT "chunk index"
+
+typedef struct index_pass {
+    source *source;
+    chunk_scan *scan;
+    const data_layout *layout;
+    uint64_t budget;
+    uint32_t size_width; /* of a chunk's size in an entry; 0 if chunks are not filtered */
+
+    /* B-trees name the cell of each chunk. */
+    bool has_previous;
+    uint64_t previous[TENLODE_MAX_RANK];
+
+    /* Arrays number the cells of the largest shape that the tensor may take. */
+    uint64_t strides[TENLODE_MAX_RANK];
+    uint64_t cells;
+    entry_format format;
+    data_block fixed;
+    extensible_array extensible;
+} index_pass;
+
+static chunk_place decode_place(const index_pass *pass, cursor *entry)
+{
+    chunk_place place = {cursor_address(entry, &pass->source->file), pass->layout->chunk_size, 0};
+
+    if (pass->size_width) {
+        place.size = cursor_wide(entry, pass->size_width);
+        place.skip_mask = cursor_u32(entry);
+    }
+    return place;
+}
+
+static tenlode_status offer_in_order(index_pass *pass, const uint64_t *cell,
+                                     const chunk_place *place, tenlode_error *err)
+{
+    if (pass->has_previous && chunk_scan_compare(pass->scan, pass->previous, cell) >= 0)
+        return error_damaged_at(err, WHAT, pass->layout->address, "its chunks are out of order");
+    if (place->address == HDF5_UNDEFINED)
+        return error_damaged_at(err, WHAT, pass->layout->address, "a chunk has no address");
+    memcpy(pass->previous, cell, pass->scan->rank * sizeof *cell);
+    pass->has_previous = true;
+    return chunk_scan_offer(pass->scan, cell, place, err);
+}
+
+/* A key counts in elements, with one more axis that is 0. *is_exact: it is the start of `cell`. */
+static tenlode_status read_key(index_pass *pass, const btree1_node *node, uint32_t index,
+                               uint64_t *cell, chunk_place *place, bool *is_exact,
+                               tenlode_error *err)
+{
+    const uint64_t *extents = pass->scan->tensor->value->chunk;
+    cursor c;
+
+    TRY(source_view(pass->source, btree1_key_address(node, index), node->stride, BTREE1_WHAT, &c,
+                    err));
+    place->size = cursor_u32(&c);
+    place->skip_mask = cursor_u32(&c);
+    *is_exact = true;
+    for (uint32_t axis = 0; axis < pass->scan->rank; axis++) {
+        const uint64_t element = cursor_u64(&c);
+        cell[axis] = element / extents[axis];
+        *is_exact &= element % extents[axis] == 0;
+    }
+    *is_exact &= cursor_u64(&c) == 0;
+    place->address = cursor_address(&c, &pass->source->file);
+    return TENLODE_OK;
+}
+
+/* It has no checksum, so all its keys are checked, even those past the last that is wanted. */
+static tenlode_status scan_btree1_leaf(index_pass *pass, const btree1_node *node,
+                                       tenlode_error *err)
+{
+    for (uint32_t i = 0; i < node->children; i++) {
+        uint64_t cell[TENLODE_MAX_RANK];
+        chunk_place place;
+        bool is_exact = false;
+        TRY(read_key(pass, node, i, cell, &place, &is_exact, err));
+        if (!is_exact)
+            return error_damaged_at(err, WHAT, pass->layout->address, "a chunk is off the grid");
+        TRY(offer_in_order(pass, cell, &place, err));
+    }
+    return TENLODE_OK;
+}
+
+static tenlode_status scan_btree1(index_pass *pass, uint64_t address, uint32_t parent_level,
+                                  tenlode_error *err)
+{
+    chunk_scan *scan = pass->scan;
+    btree1_node node;
+
+    TRY(btree1_open_node(pass->source, address, HDF5_BTREE1_CHUNKS, 8 + 8 * (scan->rank + 1),
+                         parent_level, &node, err));
+    TRY(budget_spend(&pass->budget, node.size, BTREE1_WHAT, address, err));
+    if (node.level == 0)
+        return scan_btree1_leaf(pass, &node, err);
+
+    for (uint32_t i = 0; i < node.children && !scan->is_done; i++) {
+        if (i + 1 < node.children) {
+            uint64_t bound[TENLODE_MAX_RANK];
+            chunk_place unused;
+            bool is_exact = false;
+            TRY(read_key(pass, &node, i + 1, bound, &unused, &is_exact, err));
+            if (is_exact && chunk_scan_compare(scan, bound, scan->wanted) <= 0)
+                continue;
+        }
+        uint64_t child = 0;
+        TRY(btree1_child(pass->source, &node, i, &child, err));
+        TRY(scan_btree1(pass, child, node.level, err));
+    }
+    return TENLODE_OK;
+}
+
+static chunk_place decode_record(const index_pass *pass, cursor record, uint64_t *cell)
+{
+    const chunk_place place = decode_place(pass, &record);
+    for (uint32_t axis = 0; axis < pass->scan->rank; axis++)
+        cell[axis] = cursor_u64(&record);
+    return place;
+}
+
+static bool is_record_passed(void *context, cursor record)
+{
+    const index_pass *pass = context;
+    uint64_t cell[TENLODE_MAX_RANK];
+
+    (void)decode_record(pass, record, cell);
+    return chunk_scan_compare(pass->scan, cell, pass->scan->wanted) < 0;
+}
+
+static tenlode_status offer_record(void *context, cursor record, bool *is_done, tenlode_error *err)
+{
+    index_pass *pass = context;
+    uint64_t cell[TENLODE_MAX_RANK];
+    const chunk_place place = decode_record(pass, record, cell);
+
+    TRY(offer_in_order(pass, cell, &place, err));
+    *is_done = pass->scan->is_done;
+    return TENLODE_OK;
+}
+
+static tenlode_status scan_btree2(index_pass *pass, tenlode_error *err)
+{
+    const bool is_filtered = pass->scan->tensor->pipeline.steps.count > 0;
+    const uint32_t known =
+        pass->source->file.offset_size + 8 * pass->scan->rank + (is_filtered ? 4 : 0);
+    btree2 tree;
+
+    TRY(btree2_open(pass->source, pass->layout->address,
+                    is_filtered ? HDF5_BTREE2_FILTERED_CHUNKS : HDF5_BTREE2_CHUNKS,
+                    known + is_filtered, &tree, err));
+    pass->size_width = is_filtered ? tree.record_size - known : 0;
+    return btree2_scan(pass->source, &tree, &(btree2_search){pass, is_record_passed, offer_record},
+                       err);
+}
+
+/* Only the leading axis of an extensible array may be unlimited. `cells` is then UINT64_MAX. */
+static tenlode_status number_cells(index_pass *pass, tenlode_error *err)
+{
+    const chunk_scan *scan = pass->scan;
+    const stored_tensor *tensor = scan->tensor;
+    const bool is_extensible = pass->layout->index_type == HDF5_INDEX_EXTENSIBLE_ARRAY;
+
+    pass->cells = 1;
+    for (uint32_t i = scan->rank; i-- > 0;) {
+        const uint32_t axis = scan->axes[i];
+        const uint64_t maximum = tensor->maximum[axis];
+        pass->strides[axis] = pass->cells;
+        if (i == 0 && is_extensible)
+            pass->cells = UINT64_MAX;
+        else if (maximum == HDF5_UNDEFINED ||
+                 !checked_mul(pass->cells, ceil_div(maximum, tensor->value->chunk[axis]),
+                              &pass->cells))
+            return error_damaged_at(err, WHAT, pass->layout->address, "does not suit the shape");
+    }
+    return TENLODE_OK;
+}
+
+/* The number of the wanted cell, or UINT64_MAX if no entry can have it. */
+static uint64_t wanted_number(const index_pass *pass)
+{
+    uint64_t number = 0;
+
+    for (uint32_t axis = 0; axis < pass->scan->rank; axis++) {
+        uint64_t part = 0;
+        if (!checked_mul(pass->scan->wanted[axis], pass->strides[axis], &part) ||
+            !checked_add(number, part, &number))
+            return UINT64_MAX;
+    }
+    return number;
+}
+
+static tenlode_status skip_to_number(index_pass *pass, uint64_t number, tenlode_error *err)
+{
+    chunk_scan *scan = pass->scan;
+    uint64_t cell[TENLODE_MAX_RANK];
+
+    if (number >= pass->cells)
+        return chunk_scan_skip(scan, NULL, err);
+    for (uint32_t i = 0; i < scan->rank; i++) {
+        const uint32_t axis = scan->axes[i];
+        cell[axis] = number / pass->strides[axis];
+        number %= pass->strides[axis];
+    }
+    return chunk_scan_skip(scan, cell, err);
+}
+
+/* Offers the wanted chunks among the entries of a run, which starts with number `first`. */
+static tenlode_status offer_run(index_pass *pass, uint64_t first, const entry_run *run,
+                                tenlode_error *err)
+{
+    const uint32_t size = pass->format.size;
+
+    for (uint64_t i = 0; !pass->scan->is_done && i < run->count; i = wanted_number(pass) - first) {
+        cursor entry;
+        TRY(budget_spend(&pass->budget, size, WHAT, run->address, err));
+        TRY(source_view(pass->source, run->address + i * size, size, WHAT, &entry, err));
+        const chunk_place place = decode_place(pass, &entry);
+        TRY(chunk_scan_offer(pass->scan, pass->scan->wanted, &place, err));
+    }
+    return TENLODE_OK;
+}
+
+static tenlode_status scan_array(index_pass *pass, tenlode_error *err)
+{
+    source *s = pass->source;
+    const uint64_t address = pass->layout->address;
+    const bool is_fixed = pass->layout->index_type == HDF5_INDEX_FIXED_ARRAY;
+
+    TRY(number_cells(pass, err));
+    if (is_fixed) {
+        TRY(fixed_array_open(s, address, &pass->format, &pass->fixed, err));
+        if (pass->fixed.entries < pass->cells)
+            return error_damaged_at(err, WHAT, address, "does not suit the shape");
+    } else {
+        TRY(extensible_array_open(s, address, &pass->extensible, err));
+        pass->format = pass->extensible.format;
+    }
+    pass->size_width = pass->format.is_filtered ? pass->format.size - s->file.offset_size - 4 : 0;
+
+    while (!pass->scan->is_done) {
+        const uint64_t first = wanted_number(pass);
+        uint64_t end = 0;
+        entry_run run;
+        TRY(is_fixed ? data_block_locate(s, &pass->format, &pass->fixed, first, &run, err)
+                     : extensible_array_locate(s, &pass->extensible, first, &run, err));
+        TRY(budget_spend(&pass->budget, run.address == HDF5_UNDEFINED, WHAT, address, err));
+        if (run.address != HDF5_UNDEFINED)
+            TRY(offer_run(pass, first, &run, err));
+        else
+            TRY(skip_to_number(pass, checked_add(first, run.count, &end) ? end : UINT64_MAX, err));
+    }
+    return TENLODE_OK;
+}
+
+static tenlode_status scan_implicit(index_pass *pass, tenlode_error *err)
+{
+    const data_layout *layout = pass->layout;
+    uint64_t size = 0;
+
+    TRY(number_cells(pass, err));
+    if (!checked_mul(pass->cells, layout->chunk_size, &size))
+        size = UINT64_MAX;
+    TRY(extent_check(&pass->source->file, layout->address, size, "data", err));
+    while (!pass->scan->is_done) {
+        const chunk_place place = {layout->address + wanted_number(pass) * layout->chunk_size,
+                                   layout->chunk_size, 0};
+        TRY(chunk_scan_offer(pass->scan, pass->scan->wanted, &place, err));
+    }
+    return TENLODE_OK;
+}
+
+static tenlode_status scan_single(index_pass *pass, tenlode_error *err)
+{
+    const data_layout *layout = pass->layout;
+    const store_value *value = pass->scan->tensor->value;
+    const chunk_place place = {layout->address, layout->single_size, layout->single_skip_mask};
+
+    for (uint32_t axis = 0; axis < value->rank; axis++)
+        if (value->shape[axis] > value->chunk[axis])
+            return error_damaged_at(err, WHAT, layout->address, "does not suit the shape");
+    return chunk_scan_offer(pass->scan, pass->scan->wanted, &place, err);
+}
+
+static uint32_t leading_axis(const stored_tensor *tensor)
+{
+    if (tensor->layout.index_type == HDF5_INDEX_EXTENSIBLE_ARRAY)
+        for (uint32_t axis = 0; axis < tensor->value->rank; axis++)
+            if (tensor->maximum[axis] == HDF5_UNDEFINED)
+                return axis;
+    return 0;
+}
+
+static tenlode_status scan_stored(index_pass *pass, tenlode_error *err)
+{
+    switch (pass->layout->index_type) {
+    case HDF5_INDEX_BTREE1:
+        return scan_btree1(pass, pass->layout->address, BTREE1_NO_PARENT, err);
+    case HDF5_INDEX_SINGLE:
+        return scan_single(pass, err);
+    case HDF5_INDEX_IMPLICIT:
+        return scan_implicit(pass, err);
+    case HDF5_INDEX_BTREE2:
+        return scan_btree2(pass, err);
+    default:
+        return scan_array(pass, err);
+    }
+}
+
+tenlode_status chunk_index_scan(source *s, chunk_scan *scan, tenlode_error *err)
+{
+    index_pass pass = {s, scan, &scan->tensor->layout, .budget = s->file.size};
+
+    chunk_scan_start(scan, leading_axis(scan->tensor));
+    if (pass.layout->address != HDF5_UNDEFINED)
+        TRY(scan_stored(&pass, err));
+    return chunk_scan_skip(scan, NULL, err);
+}

@@ -1,0 +1,10 @@
+/* The six ways to index chunks (III.A.1, VII). */
+#ifndef TENLODE_STORES_HDF5_FORMAT_CHUNK_INDEX_H
+#define TENLODE_STORES_HDF5_FORMAT_CHUNK_INDEX_H
+
+#include "stores/hdf5/format/chunk_scan.h"
+
+/* Runs a scan from start to end. Its visitor may use the source. */
+TENLODE_NODISCARD tenlode_status chunk_index_scan(source *s, chunk_scan *scan, tenlode_error *err);
+
+#endif

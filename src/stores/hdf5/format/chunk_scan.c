@@ -1,0 +1,106 @@
+#include "stores/hdf5/format/chunk_scan.h"
+
+/* Finds the first cell from `from` on that the slice touches along one axis. */
+static bool next_on_axis(const chunk_scan *scan, uint32_t axis, uint64_t from, uint64_t *cell)
+{
+    const tenlode_range *range = &scan->slice[axis];
+    const uint64_t extent = scan->tensor->value->chunk[axis];
+    uint64_t element = 0;
+
+    if (!checked_mul(from, extent, &element))
+        return false;
+    if (range->step == 1 && element >= range->start) {
+        *cell = from;
+        return element - range->start < range->count;
+    }
+    const uint64_t index =
+        element <= range->start ? 0 : ceil_div(element - range->start, range->step);
+    *cell = (range->start + index * range->step) / extent;
+    return index < range->count;
+}
+
+/* Puts the axes from position `first` on at their first cells. */
+static void rewind_axes(chunk_scan *scan, uint32_t first)
+{
+    for (uint32_t i = first; i < scan->rank; i++) {
+        const uint32_t axis = scan->axes[i];
+        scan->wanted[axis] = scan->slice[axis].start / scan->tensor->value->chunk[axis];
+    }
+}
+
+/* Moves past all cells that share the first `count` axes with the wanted one. */
+static void advance(chunk_scan *scan, uint32_t count)
+{
+    for (uint32_t i = count; i-- > 0;) {
+        const uint32_t axis = scan->axes[i];
+        if (next_on_axis(scan, axis, scan->wanted[axis] + 1, &scan->wanted[axis])) {
+            rewind_axes(scan, i + 1);
+            return;
+        }
+    }
+    scan->is_done = true;
+}
+
+/* Moves to the first wanted cell from `cell` on, however far that is. */
+static void jump(chunk_scan *scan, const uint64_t *cell)
+{
+    for (uint32_t i = 0; i < scan->rank; i++) {
+        const uint32_t axis = scan->axes[i];
+        if (!next_on_axis(scan, axis, cell[axis], &scan->wanted[axis])) {
+            advance(scan, i);
+            return;
+        }
+        if (scan->wanted[axis] > cell[axis]) {
+            rewind_axes(scan, i + 1);
+            return;
+        }
+    }
+}
+
+void chunk_scan_start(chunk_scan *scan, uint32_t leading_axis)
+{
+    scan->rank = scan->tensor->value->rank;
+    scan->is_done = false;
+    for (uint32_t i = 0; i < scan->rank; i++)
+        scan->axes[i] = (uint8_t)(i == 0 ? leading_axis : i <= leading_axis ? i - 1 : i);
+    rewind_axes(scan, 0);
+}
+
+int chunk_scan_compare(const chunk_scan *scan, const uint64_t *a, const uint64_t *b)
+{
+    for (uint32_t i = 0; i < scan->rank; i++) {
+        const uint32_t axis = scan->axes[i];
+        if (a[axis] != b[axis])
+            return a[axis] < b[axis] ? -1 : 1;
+    }
+    return 0;
+}
+
+tenlode_status chunk_scan_skip(chunk_scan *scan, const uint64_t *cell, tenlode_error *err)
+{
+    while (!scan->is_done && (!cell || chunk_scan_compare(scan, scan->wanted, cell) < 0)) {
+        if (scan->wants_unwritten) {
+            TRY(scan->visit(scan->context, scan->wanted, NULL, err));
+            advance(scan, scan->rank);
+        } else if (cell) {
+            jump(scan, cell);
+        } else {
+            scan->is_done = true;
+        }
+    }
+    return TENLODE_OK;
+}
+
+tenlode_status chunk_scan_offer(chunk_scan *scan, const uint64_t *cell, const chunk_place *place,
+                                tenlode_error *err)
+{
+    const bool is_written = place->address != HDF5_UNDEFINED;
+
+    TRY(chunk_scan_skip(scan, cell, err));
+    if (scan->is_done || chunk_scan_compare(scan, scan->wanted, cell) != 0)
+        return TENLODE_OK;
+    if (is_written || scan->wants_unwritten)
+        TRY(scan->visit(scan->context, scan->wanted, is_written ? place : NULL, err));
+    advance(scan, scan->rank);
+    return TENLODE_OK;
+}

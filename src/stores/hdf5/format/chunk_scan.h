@@ -1,0 +1,58 @@
+/*
+ * Matches the chunks that an index holds against those that a slice touches. Both come in the
+ * order of the index, so each side can skip what the other lacks.
+ */
+#ifndef TENLODE_STORES_HDF5_FORMAT_CHUNK_SCAN_H
+#define TENLODE_STORES_HDF5_FORMAT_CHUNK_SCAN_H
+
+#include "stores/hdf5/format/layout.h"
+#include "stores/hdf5/format/pipeline_message.h"
+
+/* A tensor, as its header describes it. */
+typedef struct stored_tensor {
+    const store_value *value;
+    data_layout layout;
+    uint64_t maximum[TENLODE_MAX_RANK];
+    stored_pipeline pipeline;
+} stored_tensor;
+
+typedef struct chunk_place {
+    uint64_t address;
+    uint64_t size;
+    uint32_t skip_mask;
+} chunk_place;
+
+/* `cell` is the chunk's position, in chunks along each axis. `place` is NULL for an unwritten one.
+ */
+typedef tenlode_status chunk_visitor(void *context, const uint64_t *cell, const chunk_place *place,
+                                     tenlode_error *err);
+
+typedef struct chunk_scan {
+    const stored_tensor *tensor;
+    const tenlode_range *slice; /* never NULL, and not empty */
+    chunk_visitor *visit;
+    void *context;
+    bool wants_unwritten;
+
+    /* The rest is set by chunk_scan_start(). */
+    uint32_t rank;
+    bool is_done;
+    uint8_t axes[TENLODE_MAX_RANK];    /* from the one that changes most slowly */
+    uint64_t wanted[TENLODE_MAX_RANK]; /* the next cell that the slice touches */
+} chunk_scan;
+
+/* Cells are in row-major order, but for `leading_axis`, which is moved to the front. */
+void chunk_scan_start(chunk_scan *scan, uint32_t leading_axis);
+
+/* Negative, zero or positive as `a` comes before `b`, is `b`, or comes after it. */
+int chunk_scan_compare(const chunk_scan *scan, const uint64_t *a, const uint64_t *b);
+
+/* The index has nothing more before `cell`; with NULL, nothing more at all. */
+TENLODE_NODISCARD tenlode_status chunk_scan_skip(chunk_scan *scan, const uint64_t *cell,
+                                                 tenlode_error *err);
+
+/* The index's next chunk, wanted or not. It is unwritten if its address is HDF5_UNDEFINED. */
+TENLODE_NODISCARD tenlode_status chunk_scan_offer(chunk_scan *scan, const uint64_t *cell,
+                                                  const chunk_place *place, tenlode_error *err);
+
+#endif

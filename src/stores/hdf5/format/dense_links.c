@@ -1,0 +1,157 @@
+#include "stores/hdf5/format/dense_links.h"
+
+#include "stores/hdf5/format/btree2.h"
+#include "stores/hdf5/format/checksum.h"
+#include "stores/hdf5/format/link_message.h"
+#include "stores/hdf5/format/symbol_table.h"
+
+/* A record is the hash of the name, and a heap id. */
+#define LINK_ID_SIZE 7
+#define RECORD_SIZE (4 + LINK_ID_SIZE)
+
+/* How many times larger than the file the links in a filtered heap may be: deflate's best. */
+#define MOST_INFLATION 1032
+
+typedef struct link_search {
+    source *source;
+    fractal_heap *heap;
+    tenlode_text name;
+    uint32_t hash;
+    store_link *link;
+    bool found;
+} link_search;
+
+static tenlode_status read_link(source *s, fractal_heap *heap, uint64_t id, store_link *link,
+                                tenlode_error *err)
+{
+    cursor message;
+    TRY(fractal_heap_view(s, heap, id, UINT64_MAX, &message, err));
+    return link_message_decode(message, &s->file, link, err);
+}
+
+/* The id is the last 7 of the record's last 8 bytes. */
+static uint64_t id_in_record(cursor record)
+{
+    cursor_skip(&record, RECORD_SIZE - 8);
+    return cursor_u64(&record) >> 8;
+}
+
+static bool is_hash_passed(void *context, cursor record)
+{
+    return cursor_u32(&record) < ((const link_search *)context)->hash;
+}
+
+static tenlode_status try_record(void *context, cursor record, bool *is_done, tenlode_error *err)
+{
+    link_search *search = context;
+    const uint64_t id = id_in_record(record);
+
+    *is_done = cursor_u32(&record) != search->hash;
+    if (*is_done)
+        return TENLODE_OK;
+    TRY(read_link(search->source, search->heap, id, search->link, err));
+    *is_done = search->found = text_equal(search->link->name, search->name);
+    return TENLODE_OK;
+}
+
+tenlode_status dense_links_find(source *s, const dense_storage *dense, fractal_heap *heap,
+                                tenlode_text name, store_link *link, bool *found,
+                                tenlode_error *err)
+{
+    link_search search = {s, heap, name, hdf5_lookup3(name.bytes, (size_t)name.size), link, false};
+    btree2 names;
+
+    TRY(fractal_heap_open(s, dense->heap, heap, err));
+    TRY(btree2_open(s, dense->names, HDF5_BTREE2_LINK_NAMES, RECORD_SIZE, &names, err));
+    TRY(btree2_scan(s, &names, &(btree2_search){&search, is_hash_passed, try_record}, err));
+    *found = search.found;
+    return TENLODE_OK;
+}
+
+static tenlode_status gather_id(void *context, cursor record, bool *is_done, tenlode_error *err)
+{
+    const uint64_t id = id_in_record(record);
+
+    *is_done = false;
+    return buffer_append(context, &id, sizeof id) ? TENLODE_OK : error_memory(err);
+}
+
+/* An id's second to fifth bytes are its offset in the heap. Higher offsets go to lower buckets. */
+static unsigned bucket_of(uint64_t id, unsigned byte)
+{
+    return (uint8_t) ~(id >> 8 * byte);
+}
+
+/* A radix sort in place, from the highest offset down, to within 256 bytes. */
+static void sort_by_offset(uint64_t *ids, size_t count, unsigned byte)
+{
+    size_t next[256] = {0}, end[256];
+
+    for (size_t i = 0; i < count; i++)
+        next[bucket_of(ids[i], byte)]++;
+    for (size_t bucket = 0, total = 0; bucket < 256; bucket++) {
+        end[bucket] = total + next[bucket];
+        next[bucket] = total;
+        total = end[bucket];
+    }
+    for (size_t bucket = 0, start = 0; bucket < 256; start = end[bucket++]) {
+        while (next[bucket] < end[bucket]) {
+            const uint64_t id = ids[next[bucket]];
+            uint64_t *home = &ids[next[bucket_of(id, byte)]];
+            ids[next[bucket]] = *home;
+            *home = id;
+            next[bucket_of(id, byte)]++;
+        }
+        if (byte > 2 && end[bucket] - start > 1)
+            sort_by_offset(ids + start, end[bucket] - start, byte - 1);
+    }
+}
+
+/*
+ * The heap has the links about in the order they were made, and so are their objects in the file.
+ * Going by that rather than by hash reads both from start to end.
+ */
+static tenlode_status gather_ids(source *s, const dense_storage *dense, uint64_t budget,
+                                 buffer *ids, tenlode_error *err)
+{
+    btree2 names;
+
+    TRY(btree2_open(s, dense->names, HDF5_BTREE2_LINK_NAMES, RECORD_SIZE, &names, err));
+    const uint64_t size = (1 + names.records) * sizeof(uint64_t);
+    if (!buffer_reserve(ids, size) || !buffer_append(ids, &budget, sizeof budget))
+        return error_memory(err);
+    TRY(btree2_scan(s, &names, &(btree2_search){ids, NULL, gather_id}, err));
+    if (ids->size != size)
+        return error_damaged_at(err, "B-tree header", dense->names, "miscounts its links");
+    if (names.records > 32)
+        sort_by_offset((uint64_t *)ids->bytes + 1, (size_t)names.records, 4);
+    return TENLODE_OK;
+}
+
+/* `resume` holds a budget for the messages, then the ids that are left. The next one is the last.
+ */
+tenlode_status dense_links_list(source *s, const dense_storage *dense, fractal_heap *heap,
+                                store_listing *listing, tenlode_error *err)
+{
+    buffer *ids = &listing->resume;
+
+    listing->is_sorted = false;
+    TRY(fractal_heap_open(s, dense->heap, heap, err));
+    if (ids->size == 0)
+        TRY(gather_ids(s, dense, s->file.size * (heap->pipeline.steps.count ? MOST_INFLATION : 1),
+                       ids, err));
+    uint64_t *budget = (uint64_t *)ids->bytes;
+    for (size_t added = 0; ids->size > sizeof *budget && added < LINKS_PER_BATCH; added++) {
+        store_link link;
+        ids->size -= sizeof(uint64_t);
+        cursor message;
+        TRY(fractal_heap_view(s, heap, *(const uint64_t *)(ids->bytes + ids->size), UINT64_MAX,
+                              &message, err));
+        TRY(budget_spend(budget, message.left, "link list", dense->heap, err));
+        TRY(link_message_decode(message, &s->file, &link, err));
+        TRY(listing_add(listing, &link, err));
+    }
+    if (ids->size == sizeof *budget)
+        ids->size = 0;
+    return TENLODE_OK;
+}

@@ -1,0 +1,25 @@
+/* Data layout messages (IV.A.2.i). */
+#ifndef TENLODE_STORES_HDF5_FORMAT_LAYOUT_H
+#define TENLODE_STORES_HDF5_FORMAT_LAYOUT_H
+
+#include "stores/hdf5/format/source.h"
+#include "stores/store.h"
+
+/* Where the elements of a tensor or an attribute are. */
+typedef struct data_layout {
+    const uint8_t *compact; /* in the message */
+    cursor own_part;        /* where the message of a like tensor would differ; may be empty */
+    uint64_t address;       /* of the elements or of the chunk index; HDF5_UNDEFINED: unwritten */
+    uint64_t chunk_size;    /* in bytes */
+    uint32_t index_type;    /* HDF5_INDEX_... */
+    uint32_t chunk_flags;   /* HDF5_CHUNKS_... */
+    uint64_t single_size;   /* a single chunk, as stored */
+    uint32_t single_skip_mask;
+} data_layout;
+
+/* Sets the `layout` and `chunk` of a value whose type and shape are set, and checks its size. */
+TENLODE_NODISCARD tenlode_status layout_decode(cursor c, const hdf5_extent *file,
+                                               store_value *value, data_layout *layout,
+                                               tenlode_error *err);
+
+#endif

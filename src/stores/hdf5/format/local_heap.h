@@ -1,0 +1,19 @@
+/* Local heaps, which hold the names of a symbol table (III.D). */
+#ifndef TENLODE_STORES_HDF5_FORMAT_LOCAL_HEAP_H
+#define TENLODE_STORES_HDF5_FORMAT_LOCAL_HEAP_H
+
+#include "stores/hdf5/format/source.h"
+
+typedef struct local_heap {
+    uint64_t data;
+    uint64_t size;
+} local_heap;
+
+TENLODE_NODISCARD tenlode_status local_heap_open(source *s, uint64_t address, local_heap *heap,
+                                                 tenlode_error *err);
+
+/* A view of the string at `offset`, which has its terminator. */
+TENLODE_NODISCARD tenlode_status local_heap_text(source *s, const local_heap *heap, uint64_t offset,
+                                                 tenlode_text *text, tenlode_error *err);
+
+#endif

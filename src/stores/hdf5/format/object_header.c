@@ -1,0 +1,243 @@
+#include "stores/hdf5/format/object_header.h"
+
+#define WHAT "object header"
+#define LONGEST_PREFIX 34
+#define V1_PREFIX 16
+
+/* Up to this many messages or blocks, looking at each is faster than a table. */
+#define FEW 16
+
+typedef struct header_format {
+    unsigned version;
+    unsigned message_prefix;
+} header_format;
+
+void header_free(object_header *header)
+{
+    buffer_free(&header->links.messages);
+    buffer_free(&header->attrs.messages);
+    map_free(&header->links.by_name);
+    map_free(&header->attrs.by_name);
+    buffer_free(&header->continuations);
+    buffer_free(&header->bytes);
+}
+
+static void empty_list(header_list *list)
+{
+    list->messages.size = 0;
+    if (list->by_name.count)
+        map_free(&list->by_name);
+}
+
+static inline tenlode_status note_message(object_header *header, unsigned type,
+                                          header_message message, tenlode_error *err)
+{
+    const uint32_t repeated =
+        1U << HDF5_MESSAGE_LINK | 1U << HDF5_MESSAGE_ATTRIBUTE | 1U << HDF5_MESSAGE_CONTINUATION;
+
+    if (type >= HDF5_MESSAGE_TYPES)
+        return message.flags & HDF5_MESSAGE_MUST_BE_KNOWN
+                   ? error_damaged(err, "a required message has the unknown type %u", type)
+                   : TENLODE_OK;
+    if (!header_has(header, type)) {
+        header->present |= 1U << type;
+        header->first[type] = message;
+    }
+    if (!(repeated >> type & 1))
+        return TENLODE_OK;
+    buffer *list = type == HDF5_MESSAGE_LINK        ? &header->links.messages
+                   : type == HDF5_MESSAGE_ATTRIBUTE ? &header->attrs.messages
+                                                    : &header->continuations;
+    return buffer_append(list, &message, sizeof message) ? TENLODE_OK : error_memory(err);
+}
+
+/* Notes the messages between two places in the header's bytes. Less than a prefix is a gap. */
+static inline tenlode_status note_messages(object_header *header, header_format format,
+                                           size_t start, size_t end, uint64_t address,
+                                           tenlode_error *err)
+{
+    cursor c = cursor_over(header->bytes.bytes + start, end - start);
+
+    while (c.left >= format.message_prefix) {
+        const uint8_t *prefix = cursor_take(&c, format.message_prefix);
+        const unsigned type = format.version == 1 ? (unsigned)load_le(prefix, 2) : prefix[0];
+        const uint8_t *rest = prefix + (format.version == 1 ? 2 : 1);
+        const header_message message = {(uint32_t)(end - c.left), (uint16_t)load_le(rest, 2),
+                                        rest[2]};
+        if (!cursor_take(&c, message.size) || (format.version == 1 && message.size % 8))
+            return error_damaged_at(err, WHAT, address, "a message has the wrong size");
+        TRY(note_message(header, type, message, err));
+    }
+    return TENLODE_OK;
+}
+
+/* Adds a block of `size` bytes whose messages follow a prefix. */
+static inline tenlode_status add_block(source *s, object_header *header, header_format format,
+                                       uint64_t address, uint64_t size, size_t prefix,
+                                       tenlode_error *err)
+{
+    const size_t start = header->bytes.size;
+    cursor block;
+
+    if (size > s->file.size - start)
+        return error_damaged_at(err, WHAT, address, "runs past the end of the file");
+    if (size > TENLODE_MAX_CHUNK - start)
+        return error_set(err, TENLODE_ERR_LIMIT, "an object header is too large");
+    TRY(source_view(s, address, size, WHAT, &block, err));
+    if (format.version == 2) {
+        if (size < prefix + HDF5_CHECKSUM_SIZE ||
+            (start && memcmp(block.next, HDF5_MAGIC_CONTINUATION, HDF5_MAGIC_SIZE) != 0))
+            return error_damaged_at(err, WHAT, address, "wrong signature");
+        block.left -= HDF5_CHECKSUM_SIZE;
+        if (!checksum_follows(block.next, block.left))
+            return error_damaged_at(err, WHAT, address, "bad checksum");
+    }
+    if (!buffer_append(&header->bytes, block.next, block.left))
+        return error_memory(err);
+    return note_messages(header, format, start + prefix, header->bytes.size, address, err);
+}
+
+/* Those after the first few are remembered in `met`, which is enough to find a cycle. */
+static tenlode_status add_continuations(source *s, object_header *header, header_format format,
+                                        id_set *met, tenlode_error *err)
+{
+    for (size_t i = 0; i < header->continuations.size / sizeof(header_message); i++) {
+        cursor c = header_message_body(header, ((header_message *)header->continuations.bytes)[i]);
+        const uint64_t address = cursor_address(&c, &s->file);
+        const uint64_t size = cursor_length(&c, &s->file);
+        bool is_new = true;
+        if (c.overrun || address == 0)
+            return error_damaged(err, "damaged continuation message");
+        if (i >= FEW && !id_set_add(met, address, &is_new))
+            return error_memory(err);
+        if (!is_new)
+            return error_damaged_at(err, WHAT, address, "its blocks form a cycle");
+        TRY(add_block(s, header, format, address, size, format.version == 2 ? HDF5_MAGIC_SIZE : 0,
+                      err));
+    }
+    return TENLODE_OK;
+}
+
+static tenlode_status add_first_block(source *s, uint64_t address, object_header *header,
+                                      header_format *format, tenlode_error *err)
+{
+    cursor c;
+
+    TRY(source_peek(s, address, LONGEST_PREFIX, WHAT, &c, err));
+    const size_t viewed = c.left;
+    if (viewed >= V1_PREFIX && c.next[0] == 1) {
+        *format = (header_format){.version = 1, .message_prefix = 8};
+        header->hard_links = (uint32_t)load_le(c.next + 4, 4);
+        return add_block(s, header, *format, address, V1_PREFIX + load_le(c.next + 8, 4), V1_PREFIX,
+                         err);
+    }
+    if (!cursor_magic(&c, HDF5_MAGIC_HEADER) || cursor_u8(&c) != 2)
+        return error_damaged_at(err, WHAT, address, "wrong signature");
+
+    const unsigned flags = cursor_u8(&c);
+    cursor_skip(&c, flags & HDF5_HEADER_HAS_TIMES ? 16 : 0);
+    cursor_skip(&c, flags & HDF5_HEADER_HAS_PHASES ? 4 : 0);
+    const unsigned width = 1U << (flags & HDF5_HEADER_SIZE_WIDTH);
+    const uint64_t size = width == 1 ? cursor_u8(&c) : cursor_wide(&c, width);
+    if (c.overrun || size > s->file.size)
+        return error_damaged_at(err, WHAT, address, "runs past the end of the file");
+    *format = (header_format){2, flags & HDF5_HEADER_ORDER_TRACKED ? 6 : 4};
+    header->hard_links = 1;
+    const size_t prefix = viewed - c.left;
+    return add_block(s, header, *format, address, prefix + size + HDF5_CHECKSUM_SIZE, prefix, err);
+}
+
+tenlode_status header_load(source *s, uint64_t address, object_header *header, tenlode_error *err)
+{
+    header_format format = {0};
+
+    if (address && header->address == address)
+        return TENLODE_OK;
+    header->address = 0;
+    header->present = 0;
+    header->bytes.size = 0;
+    header->continuations.size = 0;
+    empty_list(&header->links);
+    empty_list(&header->attrs);
+    TRY(add_first_block(s, address, header, &format, err));
+
+    if (header->continuations.size) {
+        id_set met = {0};
+        const tenlode_status status = add_continuations(s, header, format, &met, err);
+        id_set_free(&met);
+        TRY(status);
+    }
+    if (header_has(header, HDF5_MESSAGE_REFERENCE_COUNT)) {
+        cursor c = header_body(header, HDF5_MESSAGE_REFERENCE_COUNT);
+        cursor_skip(&c, 1);
+        header->hard_links = cursor_u32(&c);
+    }
+    header->address = address;
+    return TENLODE_OK;
+}
+
+tenlode_status header_load_twin(source *s, uint64_t address, object_header *header,
+                                const uint8_t *field, size_t size, bool *is_twin,
+                                tenlode_error *err)
+{
+    uint8_t *bytes = header->bytes.bytes;
+    const size_t total = header->bytes.size, start = (size_t)(field - bytes), end = start + size;
+    const size_t checksum_size = bytes[0] == 1 ? 0 : HDF5_CHECKSUM_SIZE;
+    cursor c;
+
+    *is_twin = false;
+    if (header->continuations.size || address > s->file.size - total - checksum_size)
+        return TENLODE_OK;
+    TRY(source_view(s, address, total + checksum_size, WHAT, &c, err));
+    *is_twin = memcmp(c.next, bytes, start) == 0 &&
+               memcmp(c.next + end, bytes + end, total - end) == 0 &&
+               (!checksum_size || checksum_follows(c.next, total));
+    if (!*is_twin)
+        return TENLODE_OK;
+    if (size == 8) /* an address, or two floats: worth sparing the call */
+        memcpy(bytes + start, c.next + start, 8);
+    else
+        memcpy(bytes + start, c.next + start, size);
+    header->address = address;
+    return TENLODE_OK;
+}
+
+static tenlode_status index_names(header_list *list, header_namer *name_of, void *context,
+                                  tenlode_error *err)
+{
+    for (size_t i = header_list_count(list); i-- > 0;) {
+        tenlode_text name;
+        TRY(name_of(context, i, &name, err));
+        map_entry *entry = map_insert(&list->by_name, name.bytes, (size_t)name.size);
+        if (!entry)
+            return error_memory(err);
+        entry->value.number = i;
+    }
+    return TENLODE_OK;
+}
+
+tenlode_status header_list_find(header_list *list, tenlode_text name, header_namer *name_of,
+                                void *context, size_t *index, tenlode_error *err)
+{
+    const size_t count = header_list_count(list);
+
+    if (count <= FEW) {
+        for (*index = 0; *index < count; ++*index) {
+            tenlode_text other;
+            TRY(name_of(context, *index, &other, err));
+            if (text_equal(name, other))
+                return TENLODE_OK;
+        }
+        *index = SIZE_MAX;
+        return TENLODE_OK;
+    }
+    const tenlode_status status =
+        list->by_name.count ? TENLODE_OK : index_names(list, name_of, context, err);
+    if (status != TENLODE_OK) {
+        map_free(&list->by_name);
+        return status;
+    }
+    const map_entry *entry = map_find(&list->by_name, name.bytes, (size_t)name.size);
+    *index = entry ? (size_t)entry->value.number : SIZE_MAX;
+    return TENLODE_OK;
+}

@@ -1,0 +1,131 @@
+#include "stores/hdf5/format/source.h"
+
+#include "base/io.h"
+#include "stores/hdf5/format/checksum.h"
+
+/* Structures of this size are dear to verify, and few enough to remember them all. */
+#define LARGE_STRUCTURE 4096
+
+void source_free(source *s)
+{
+    block_cache_free(&s->cache);
+    buffer_free(&s->spill);
+    map_free(&s->large_verified);
+}
+
+static tenlode_status get_block(source *s, uint64_t number, const cached_block **block,
+                                tenlode_error *err)
+{
+    const uint64_t start = number * BLOCK_SIZE;
+
+    *block = block_cache_find(&s->cache, number);
+    if (*block)
+        return TENLODE_OK;
+    return block_cache_load(&s->cache, number, s->file.fd, s->file.base + start,
+                            (size_t)min_u64(BLOCK_SIZE, s->file.size - start), block, err);
+}
+
+tenlode_status source_append(source *s, uint64_t address, uint64_t size, const char *what,
+                             buffer *out, tenlode_error *err)
+{
+    TRY(extent_check(&s->file, address, size, what, err));
+    if (size > TENLODE_MAX_CHUNK)
+        return error_set(err, TENLODE_ERR_LIMIT, "%s of %" PRIu64 " bytes is too large", what,
+                         size);
+    uint8_t *dst = buffer_extend(out, size);
+    if (!dst)
+        return error_memory(err);
+    if (size > BLOCK_SIZE)
+        return io_read(s->file.fd, s->file.base + address, dst, (size_t)size, err);
+
+    while (size) {
+        const cached_block *block = NULL;
+        TRY(get_block(s, address / BLOCK_SIZE, &block, err));
+        const size_t part = (size_t)min_u64(size, BLOCK_SIZE - address % BLOCK_SIZE);
+        memcpy(dst, block->bytes + address % BLOCK_SIZE, part);
+        dst += part;
+        address += part;
+        size -= part;
+    }
+    return TENLODE_OK;
+}
+
+tenlode_status source_view_uncached(source *s, uint64_t address, uint64_t size, const char *what,
+                                    const uint8_t **bytes, tenlode_error *err)
+{
+    TRY(extent_check(&s->file, address, size, what, err));
+    if (size && address % BLOCK_SIZE + size <= BLOCK_SIZE) {
+        const cached_block *block = NULL;
+        TRY(get_block(s, address / BLOCK_SIZE, &block, err));
+        *bytes = block->bytes + address % BLOCK_SIZE;
+        return TENLODE_OK;
+    }
+    s->spill.size = 0;
+    TRY(source_append(s, address, size, what, &s->spill, err));
+    *bytes = s->spill.bytes;
+    return TENLODE_OK;
+}
+
+bool checksum_follows(const uint8_t *bytes, size_t size)
+{
+    return !HDF5_VERIFY_CHECKSUMS ||
+           hdf5_lookup3(bytes, size) == load_le(bytes + size, HDF5_CHECKSUM_SIZE);
+}
+
+/* Never 0. The size is part of it because a damaged parent may give another one. */
+static uint64_t verified_key(uint64_t address, uint64_t size)
+{
+    return (address ^ size << 44) | UINT64_C(1) << 63;
+}
+
+static size_t verified_slot(uint64_t address)
+{
+    return (size_t)((address * UINT64_C(0x9e3779b97f4a7c15)) >> 40) % VERIFIED_SLOTS;
+}
+
+bool source_is_verified(const source *s, uint64_t address, uint64_t size)
+{
+    const uint64_t key = verified_key(address, size);
+    return size < LARGE_STRUCTURE ? s->small_verified[verified_slot(address)] == key
+                                  : map_find(&s->large_verified, &key, sizeof key) != NULL;
+}
+
+tenlode_status source_note_verified(source *s, uint64_t address, uint64_t size, tenlode_error *err)
+{
+    const uint64_t key = verified_key(address, size);
+    if (size < LARGE_STRUCTURE)
+        s->small_verified[verified_slot(address)] = key;
+    else if (!map_insert(&s->large_verified, &key, sizeof key))
+        return error_memory(err);
+    return TENLODE_OK;
+}
+
+tenlode_status source_verify(source *s, uint64_t address, uint64_t size, const char *magic,
+                             const char *what, tenlode_error *err)
+{
+    cursor view;
+
+    TRY(extent_check(&s->file, address, size, what, err));
+    if (magic) {
+        TRY(source_view(s, address, HDF5_MAGIC_SIZE + 1, what, &view, err));
+        if (!cursor_magic(&view, magic))
+            return error_damaged_at(err, what, address, "wrong signature");
+        if (cursor_u8(&view) != 0)
+            return error_damaged_at(err, what, address, "unknown version");
+    }
+    if (source_is_verified(s, address, size))
+        return TENLODE_OK;
+    TRY(source_view(s, address, size + HDF5_CHECKSUM_SIZE, what, &view, err));
+    if (!checksum_follows(view.next, (size_t)size))
+        return error_damaged_at(err, what, address, "bad checksum");
+    return source_note_verified(s, address, size, err);
+}
+
+tenlode_status source_view_verified(source *s, uint64_t address, uint64_t size, const char *magic,
+                                    const char *what, cursor *view, tenlode_error *err)
+{
+    TRY(source_verify(s, address, size, magic, what, err));
+    TRY(source_view(s, address, size, what, view, err));
+    cursor_skip(view, HDF5_MAGIC_SIZE + 1);
+    return TENLODE_OK;
+}

@@ -1,0 +1,249 @@
+#include "stores/hdf5/format/symbol_table.h"
+
+#include "stores/hdf5/format/btree1.h"
+#include "stores/hdf5/format/link_message.h"
+
+#define WHAT "symbol table node"
+#define NODE_PREFIX 8
+
+/* Bytes that are worth fetching ahead of a search. */
+#define SMALL_HEAP 3072
+#define USUAL_NODE 512
+
+typedef struct symbol_entry {
+    uint64_t name;
+    uint64_t object;
+    uint32_t cache_type;
+    uint32_t target; /* of a soft link */
+} symbol_entry;
+
+/* What a listing's `resume` holds, followed by the last name. */
+typedef struct list_position {
+    uint64_t budget;
+    uint16_t child[BTREE1_MAX_LEVELS]; /* the next one at each level */
+} list_position;
+
+typedef struct list_pass {
+    source *source;
+    const symbol_table *table;
+    store_listing *listing;
+    buffer *last_name;
+    size_t added;
+    bool is_paused;
+    list_position position;
+} list_pass;
+
+tenlode_status symbol_table_open(source *s, cursor message, symbol_table *table, tenlode_error *err)
+{
+    table->btree = cursor_address(&message, &s->file);
+    const uint64_t heap = cursor_address(&message, &s->file);
+    if (message.overrun)
+        return error_damaged(err, "damaged symbol table message");
+    return local_heap_open(s, heap, &table->heap, err);
+}
+
+static uint32_t entry_size(const source *s)
+{
+    return s->file.length_size + s->file.offset_size + 8 + HDF5_SCRATCH_PAD_SIZE;
+}
+
+static tenlode_status open_node(source *s, uint64_t address, uint32_t *count, tenlode_error *err)
+{
+    cursor c;
+
+    TRY(source_view(s, address, NODE_PREFIX, WHAT, &c, err));
+    if (!cursor_magic(&c, HDF5_MAGIC_SYMBOL_NODE) || cursor_u8(&c) != 1)
+        return error_damaged_at(err, WHAT, address, "wrong signature");
+    cursor_skip(&c, 1);
+    *count = cursor_u16(&c);
+    return TENLODE_OK;
+}
+
+static inline tenlode_status read_entry(source *s, uint64_t node, uint32_t index,
+                                        symbol_entry *entry, tenlode_error *err)
+{
+    const uint32_t size = entry_size(s);
+    cursor c;
+
+    TRY(source_view(s, node + NODE_PREFIX + (uint64_t)index * size, size, WHAT, &c, err));
+    entry->name = cursor_length(&c, &s->file);
+    entry->object = cursor_address(&c, &s->file);
+    entry->cache_type = cursor_u32(&c);
+    cursor_skip(&c, 4);
+    entry->target = cursor_u32(&c);
+    if (entry->cache_type > HDF5_CACHE_SOFT_LINK)
+        return error_damaged_at(err, WHAT, node, "an entry is of an unknown kind");
+    return TENLODE_OK;
+}
+
+static tenlode_status make_link(source *s, const symbol_table *table, const symbol_entry *entry,
+                                tenlode_text name, store_link *link, tenlode_error *err)
+{
+    const bool is_soft = entry->cache_type == HDF5_CACHE_SOFT_LINK;
+
+    *link = (store_link){.kind = is_soft ? TENLODE_LINK_SOFT : TENLODE_LINK_HARD,
+                         .id = is_soft ? 0 : entry->object,
+                         .name = name};
+    return is_soft ? local_heap_text(s, &table->heap, entry->target, &link->target, err)
+                   : TENLODE_OK;
+}
+
+/* Names are short, so a plain loop beats a call of memcmp(). */
+static inline int compare_names(tenlode_text a, tenlode_text b)
+{
+    const uint64_t common = min_u64(a.size, b.size);
+    for (uint64_t i = 0; i < common; i++)
+        if (a.bytes[i] != b.bytes[i])
+            return (uint8_t)a.bytes[i] - (uint8_t)b.bytes[i];
+    return (a.size > b.size) - (a.size < b.size);
+}
+
+/*
+ * Searches `count` heap offsets that lie `stride` bytes apart for the first whose name is not below
+ * `name`. *index is `count` if there is none.
+ */
+static tenlode_status search_names(source *s, const local_heap *heap, uint64_t first,
+                                   uint32_t stride, uint32_t count, tenlode_text name,
+                                   uint32_t *index, bool *is_equal, tenlode_error *err)
+{
+    uint32_t low = 0, high = count;
+
+    for (*is_equal = false; low < high && !*is_equal;) {
+        const uint32_t middle = (low + high) / 2;
+        tenlode_text other;
+        cursor key;
+        TRY(source_view(s, first + (uint64_t)middle * stride, s->file.length_size, WHAT, &key,
+                        err));
+        TRY(local_heap_text(s, heap, cursor_length(&key, &s->file), &other, err));
+        const int order = compare_names(other, name);
+        if (order < 0)
+            low = middle + 1;
+        else
+            high = middle;
+        *is_equal = order == 0;
+    }
+    *index = high;
+    return TENLODE_OK;
+}
+
+tenlode_status symbol_table_find(source *s, const symbol_table *table, tenlode_text name,
+                                 store_link *link, bool *found, tenlode_error *err)
+{
+    btree1_node node = {.level = BTREE1_NO_PARENT};
+    uint64_t address = table->btree;
+    uint32_t index = 0, count = 0;
+    bool is_equal = false;
+
+    /* The key after a child is its last name, so that of the last child need not be read. */
+    *found = false;
+    if (table->heap.size <= SMALL_HEAP)
+        source_prefetch(s, table->heap.data, table->heap.size);
+    do {
+        source_prefetch(s, address, USUAL_NODE);
+        TRY(btree1_open_node(s, address, HDF5_BTREE1_GROUP, s->file.length_size, node.level, &node,
+                             err));
+        if (node.children == 0)
+            return TENLODE_OK;
+        TRY(search_names(s, &table->heap, btree1_key_address(&node, 1), node.stride,
+                         node.children - 1, name, &index, &is_equal, err));
+        TRY(btree1_child(s, &node, index, &address, err));
+    } while (node.level > 0);
+
+    source_prefetch(s, address, NODE_PREFIX + 2 * HDF5_GROUP_LEAF_K * entry_size(s));
+    TRY(open_node(s, address, &count, err));
+    TRY(search_names(s, &table->heap, address + NODE_PREFIX, entry_size(s), count, name, &index,
+                     found, err));
+    if (!*found)
+        return TENLODE_OK;
+    symbol_entry entry;
+    TRY(read_entry(s, address, index, &entry, err));
+    return make_link(s, table, &entry, name, link, err);
+}
+
+/* Makes `name` the last one, which it must follow: that also rules out meeting a node twice. */
+static inline tenlode_status follow_name(list_pass *pass, uint64_t node, tenlode_text name,
+                                         tenlode_error *err)
+{
+    buffer *last = pass->last_name;
+
+    TRY(link_name_check(name, err));
+    if (compare_names((tenlode_text){(const char *)last->bytes, last->size}, name) >= 0)
+        return error_damaged_at(err, WHAT, node, "its names are out of order");
+    TRY(budget_spend(&pass->position.budget, name.size, WHAT, node, err));
+    last->size = 0;
+    return buffer_append(last, name.bytes, (size_t)name.size) ? TENLODE_OK : error_memory(err);
+}
+
+static tenlode_status list_symbols(list_pass *pass, uint64_t node, tenlode_error *err)
+{
+    source *s = pass->source;
+    uint32_t count = 0;
+
+    TRY(open_node(s, node, &count, err));
+    TRY(budget_spend(&pass->position.budget, NODE_PREFIX, WHAT, node, err));
+    for (uint32_t i = 0; i < count; i++) {
+        symbol_entry entry;
+        tenlode_text name;
+        store_link link;
+        TRY(read_entry(s, node, i, &entry, err));
+        TRY(local_heap_text(s, &pass->table->heap, entry.name, &name, err));
+        TRY(follow_name(pass, node, name, err));
+        name.bytes = (const char *)pass->last_name->bytes;
+        TRY(make_link(s, pass->table, &entry, name, &link, err));
+        TRY(budget_spend(&pass->position.budget, link.target.size, WHAT, node, err));
+        TRY(listing_add(pass->listing, &link, err));
+    }
+    pass->added += count;
+    return TENLODE_OK;
+}
+
+static tenlode_status list_subtree(list_pass *pass, uint64_t address, uint32_t parent_level,
+                                   tenlode_error *err)
+{
+    source *s = pass->source;
+    btree1_node node;
+
+    TRY(btree1_open_node(s, address, HDF5_BTREE1_GROUP, s->file.length_size, parent_level, &node,
+                         err));
+    uint16_t *next = &pass->position.child[node.level];
+    for (; *next < node.children; ++*next) {
+        uint64_t child = 0;
+        pass->is_paused = pass->added >= LINKS_PER_BATCH;
+        if (pass->is_paused)
+            return TENLODE_OK;
+        TRY(btree1_child(s, &node, *next, &child, err));
+        TRY(node.level ? list_subtree(pass, child, node.level, err)
+                       : list_symbols(pass, child, err));
+        if (pass->is_paused)
+            return TENLODE_OK;
+    }
+    *next = 0;
+    return TENLODE_OK;
+}
+
+tenlode_status symbol_table_list(source *s, const symbol_table *table, buffer *last_name,
+                                 store_listing *listing, tenlode_error *err)
+{
+    list_pass pass = {s, table, listing, last_name, .position.budget = s->file.size};
+    buffer *resume = &listing->resume;
+    const size_t fixed = sizeof pass.position;
+
+    last_name->size = 0;
+    if (resume->size) {
+        memcpy(&pass.position, resume->bytes, fixed);
+        if (!buffer_append(last_name, resume->bytes + fixed, resume->size - fixed))
+            return error_memory(err);
+        resume->size = 0;
+    }
+    listing->is_sorted = true;
+    TRY(list_subtree(&pass, table->btree, BTREE1_NO_PARENT, err));
+    if (!pass.is_paused)
+        return TENLODE_OK;
+
+    uint8_t *note = buffer_extend(resume, fixed + last_name->size);
+    if (!note)
+        return error_memory(err);
+    memcpy(note, &pass.position, fixed);
+    memcpy(note + fixed, last_name->bytes, last_name->size);
+    return TENLODE_OK;
+}

@@ -1,0 +1,117 @@
+#include "stores/hdf5/pager/block_cache.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#include "base/error.h"
+#include "base/io.h"
+
+#define FIRST_BLOCKS ((256 << 10) / BLOCK_SIZE)
+#define MOST_BLOCKS ((8 << 20) / BLOCK_SIZE)
+#define MOST_BLOCKS_AT_RANDOM ((64 << 20) / BLOCK_SIZE)
+
+#define HUGE_PAGE (2 << 20)
+
+/* Blocks are allocated many at a time, with what a lookup reads apart from their bytes. */
+typedef struct block_slab {
+    struct block_slab *older;
+    uint8_t *bytes;
+    uint32_t used;
+    uint32_t capacity;
+    cached_block blocks[];
+} block_slab;
+
+/*
+ * More memory pays once over a quarter of the recent misses are for blocks that had been here
+ * twice. Once is not enough: a listing, then one pass over the values, would fill it for nothing.
+ */
+static bool should_grow(block_cache *cache, uint64_t number)
+{
+    uint32_t *seen = &cache->seen[number % BLOCK_BUCKETS];
+    /* 1 is added to it from the second load on. */
+    const uint32_t tag = 2 * ((uint32_t)(number / BLOCK_BUCKETS) + 1);
+
+    if (*seen == tag + 1)
+        cache->recurrence += cache->recurrence < 64 ? 3 : 0;
+    else
+        cache->recurrence -= cache->recurrence > 0;
+    *seen = tag + ((*seen & ~1U) == tag);
+    return cache->count < FIRST_BLOCKS ||
+           (cache->recurrence > 32 &&
+            cache->count < (cache->is_random_access ? MOST_BLOCKS_AT_RANDOM : MOST_BLOCKS));
+}
+
+/* Random access waits mostly for page faults and the TLB, so it asks for huge pages. */
+static bool add_slab(block_cache *cache)
+{
+    const bool is_huge = cache->is_random_access && cache->count >= 4 * FIRST_BLOCKS;
+    const uint32_t capacity = is_huge ? HUGE_PAGE / BLOCK_SIZE : FIRST_BLOCKS;
+    block_slab *slab = malloc(sizeof *slab + capacity * sizeof(cached_block));
+    uint8_t *bytes = slab ? aligned_alloc(is_huge ? HUGE_PAGE : 64, capacity * BLOCK_SIZE) : NULL;
+
+    if (!bytes) {
+        free(slab);
+        return false;
+    }
+    if (is_huge)
+        (void)madvise(bytes, HUGE_PAGE, MADV_HUGEPAGE);
+    *slab = (block_slab){cache->slab, bytes, 0, capacity};
+    cache->slab = slab;
+    return true;
+}
+
+static cached_block *add_block(block_cache *cache)
+{
+    if ((!cache->slab || cache->slab->used == cache->slab->capacity) && !add_slab(cache))
+        return NULL;
+    block_slab *slab = cache->slab;
+    cached_block *block = &slab->blocks[slab->used];
+    block->bytes = slab->bytes + slab->used++ * BLOCK_SIZE;
+    block->next_in_ring = cache->hand ? cache->hand->next_in_ring : block;
+    if (cache->hand)
+        cache->hand->next_in_ring = block;
+    cache->count++;
+    return cache->hand = block;
+}
+
+static cached_block *evict_block(block_cache *cache)
+{
+    cached_block *block = cache->hand->next_in_ring;
+    for (; block->was_used; block = block->next_in_ring)
+        block->was_used = false;
+
+    /* One whose read failed is in no bucket. */
+    cached_block **link = &cache->buckets[block->number % BLOCK_BUCKETS];
+    while (*link && *link != block)
+        link = &(*link)->next_in_bucket;
+    if (*link)
+        *link = block->next_in_bucket;
+    return cache->hand = block;
+}
+
+tenlode_status block_cache_load(block_cache *cache, uint64_t number, int fd, uint64_t offset,
+                                size_t size, const cached_block **out, tenlode_error *err)
+{
+    cached_block *block = should_grow(cache, number) ? add_block(cache) : evict_block(cache);
+    if (!block)
+        return error_memory(err);
+    block->number = number;
+    block->size = size;
+    block->was_used = false;
+    TRY(io_read(fd, offset, block->bytes, size, err));
+
+    block->next_in_bucket = cache->buckets[number % BLOCK_BUCKETS];
+    cache->buckets[number % BLOCK_BUCKETS] = block;
+    *out = block;
+    return TENLODE_OK;
+}
+
+void block_cache_free(block_cache *cache)
+{
+    while (cache->slab) {
+        block_slab *older = cache->slab->older;
+        free(cache->slab->bytes);
+        free(cache->slab);
+        cache->slab = older;
+    }
+}

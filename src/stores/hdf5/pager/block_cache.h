@@ -1,0 +1,49 @@
+/* Recently read blocks of a file. It stays small enough for the CPU cache until blocks recur. */
+#ifndef TENLODE_STORES_HDF5_PAGER_BLOCK_CACHE_H
+#define TENLODE_STORES_HDF5_PAGER_BLOCK_CACHE_H
+
+#include <stdbool.h>
+
+#include "tenlode/tenlode.h"
+
+#define BLOCK_SIZE ((uint64_t)16 << 10)
+#define BLOCK_BUCKETS 4096
+
+typedef struct cached_block {
+    uint64_t number;
+    uint64_t size; /* less than BLOCK_SIZE at the end of the file */
+    struct cached_block *next_in_bucket;
+    struct cached_block *next_in_ring;
+    bool was_used;
+    uint8_t *bytes;
+} cached_block;
+
+/* All zeros is an empty one. */
+typedef struct block_cache {
+    cached_block *hand;      /* of the clock that chooses which block goes */
+    struct block_slab *slab; /* the newest */
+    uint32_t count;
+    uint32_t recurrence;   /* high while many misses are for blocks that were here before */
+    bool is_random_access; /* lets it grow further than a walk has use for */
+    cached_block *buckets[BLOCK_BUCKETS];
+    uint32_t seen[BLOCK_BUCKETS];
+} block_cache;
+
+static inline const cached_block *block_cache_find(block_cache *cache, uint64_t number)
+{
+    cached_block *block = cache->buckets[number % BLOCK_BUCKETS];
+    while (block && block->number != number)
+        block = block->next_in_bucket;
+    if (block)
+        block->was_used = true;
+    return block;
+}
+
+/* Reads a block that is not there, as `size` bytes from `offset`. It may take another's place. */
+TENLODE_NODISCARD tenlode_status block_cache_load(block_cache *cache, uint64_t number, int fd,
+                                                  uint64_t offset, size_t size,
+                                                  const cached_block **out, tenlode_error *err);
+
+void block_cache_free(block_cache *cache);
+
+#endif
