@@ -2,7 +2,7 @@
 #ifndef TENLODE_STORES_HDF5_WRITE_DATATYPE_H
 #define TENLODE_STORES_HDF5_WRITE_DATATYPE_H
 
-#include "stores/hdf5/write/packer.h"
+#include "stores/hdf5/format/packer.h"
 #include "stores/type.h"
 
 /* No part of `type` may be TENLODE_OTHER. */

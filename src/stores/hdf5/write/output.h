@@ -2,7 +2,7 @@
 #ifndef TENLODE_STORES_HDF5_WRITE_OUTPUT_H
 #define TENLODE_STORES_HDF5_WRITE_OUTPUT_H
 
-#include "stores/hdf5/write/packer.h"
+#include "stores/hdf5/format/packer.h"
 
 typedef struct output {
     int fd;

@@ -1,6 +1,6 @@
 /* The counterpart of a cursor. Failure sticks: encode a structure, then check once. */
-#ifndef TENLODE_STORES_HDF5_WRITE_PACKER_H
-#define TENLODE_STORES_HDF5_WRITE_PACKER_H
+#ifndef TENLODE_STORES_HDF5_FORMAT_PACKER_H
+#define TENLODE_STORES_HDF5_FORMAT_PACKER_H
 
 #include "base/buffer.h"
 #include "base/bytes.h"

@@ -1,0 +1,35 @@
+/* What the parts of the HDF5 store share. */
+#ifndef TENLODE_STORES_HDF5_STATE_H
+#define TENLODE_STORES_HDF5_STATE_H
+
+#include "stores/hdf5/chunk_reader.h"
+#include "stores/hdf5/format/attribute.h"
+#include "stores/hdf5/format/global_heap.h"
+#include "stores/hdf5/format/group.h"
+
+typedef struct hdf5_store {
+    store base;
+    superblock superblock;
+    uint32_t threads;
+
+    uint64_t described; /* the object that `current` describes; 0 for none, or an attribute */
+    store_object current;
+    stored_tensor tensor;
+    object_header header;
+    buffer fill;
+
+    type_cache types;
+    group_reader groups;
+    attribute_reader attrs;
+    shared_messages shared;
+    global_heaps strings;
+    chunk_reader *chunks; /* from the first chunked tensor on */
+    source source;
+} hdf5_store;
+
+static inline hdf5_store *hdf5_of(store *s)
+{
+    return (hdf5_store *)s;
+}
+
+#endif
