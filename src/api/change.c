@@ -2,6 +2,8 @@
 
 #include "api/detect.h"
 #include "api/hand_over.h"
+#include "api/ids.h"
+#include "api/place.h"
 #include "base/error.h"
 
 void file_break(tenlode_file *file, const tenlode_error *why)
@@ -23,6 +25,20 @@ tenlode_status file_check_writable(const tenlode_file *file, tenlode_error *err)
     return TENLODE_OK;
 }
 
+static tenlode_status refuse_link(const place *group, const store_link *link, void *context,
+                                  tenlode_error *err)
+{
+    (void)group, (void)link, (void)context;
+    return error_set(err, TENLODE_ERR_EXISTS, "already exists");
+}
+
+tenlode_status file_check_free(tenlode_file *file, const char *path, tenlode_error *err)
+{
+    const tenlode_node root = tenlode_root(file);
+    const tenlode_status status = place_visit_link(node_of(&root), path, refuse_link, NULL, err);
+    return status == TENLODE_ERR_NOT_FOUND ? TENLODE_OK : status;
+}
+
 static tenlode_status lacks(const tenlode_file *file, const char *what, tenlode_error *err)
 {
     return error_set(err, TENLODE_ERR_UNSUPPORTED, "%s %s",
@@ -42,6 +58,9 @@ static tenlode_status apply(tenlode_file *file, const change *c, tenlode_error *
     case CHANGE_WRITE:
         return ops->write ? ops->write(s, c->path, c->type, c->slice, c->elements, err)
                           : lacks(file, "cannot write slices", err);
+    case CHANGE_WRITE_CHUNK:
+        return ops->write_chunk ? ops->write_chunk(s, c->path, c->chunk, err)
+                                : lacks(file, "cannot take stored chunks", err);
     case CHANGE_RESIZE:
         return ops->resize ? ops->resize(s, c->path, c->shape, err)
                            : lacks(file, "cannot append", err);
@@ -57,6 +76,11 @@ static tenlode_status apply(tenlode_file *file, const change *c, tenlode_error *
     case CHANGE_MAKE_LINK:
         return ops->make_link ? ops->make_link(s, c->path, c->link, err)
                               : lacks(file, "cannot hold links", err);
+    case CHANGE_MOVE:
+        return ops->move ? ops->move(s, c->path, c->text, err) : lacks(file, "cannot move", err);
+    case CHANGE_SET_COMMENT:
+        return ops->set_comment ? ops->set_comment(s, c->path, c->text, err)
+                                : lacks(file, "cannot hold comments", err);
     case CHANGE_REMOVE:
         return ops->remove ? ops->remove(s, c->path, err) : lacks(file, "cannot remove", err);
     default:
@@ -79,6 +103,10 @@ tenlode_status file_change(tenlode_file *file, const change *c, tenlode_error *e
     }
     if (status == TENLODE_ERR_IO || status == TENLODE_ERR_MEMORY)
         file_break(file, err);
+    const bool names_object = c->kind == CHANGE_DEFINE || c->kind == CHANGE_MAKE_GROUP ||
+                              c->kind == CHANGE_MAKE_TYPE || c->kind == CHANGE_MOVE;
+    if (file->ids && names_object && status == TENLODE_OK)
+        ids_note(file, c->kind == CHANGE_MOVE ? c->text : c->path);
     return status;
 }
 

@@ -7,11 +7,14 @@
 typedef enum change_kind {
     CHANGE_DEFINE,
     CHANGE_WRITE,
+    CHANGE_WRITE_CHUNK,
     CHANGE_RESIZE,
     CHANGE_SET_ATTR,
     CHANGE_MAKE_GROUP,
     CHANGE_MAKE_TYPE,
     CHANGE_MAKE_LINK,
+    CHANGE_MOVE,
+    CHANGE_SET_COMMENT,
     CHANGE_REMOVE,
     CHANGE_REMOVE_ATTR
 } change_kind;
@@ -27,11 +30,17 @@ typedef struct change {
     const store_link *link;
     const tenlode_range *slice;
     const void *elements;
+    const store_chunk *chunk;
     const uint64_t *shape;
+    const char *text; /* a comment, or where to move */
     uint32_t order;
 } change;
 
 TENLODE_NODISCARD tenlode_status file_check_writable(const tenlode_file *file, tenlode_error *err);
+
+/* TENLODE_ERR_EXISTS if there is a link at that absolute path. */
+TENLODE_NODISCARD tenlode_status file_check_free(tenlode_file *file, const char *path,
+                                                 tenlode_error *err);
 
 /* Hands over to libhdf5 if need be. A failure part-way breaks the file. */
 TENLODE_NODISCARD tenlode_status file_change(tenlode_file *file, const change *c,

@@ -52,11 +52,6 @@ static tenlode_status copy_attrs(copier *c, const tenlode_node *source, tenlode_
     return status;
 }
 
-static tenlode_text text_of(const char *text)
-{
-    return (tenlode_text){text ? text : "", text ? strlen(text) : 0};
-}
-
 static tenlode_status copy_link(tree_copy *t, const tenlode_entry *entry, tenlode_error *err)
 {
     if (entry->link == TENLODE_LINK_CUSTOM) {
@@ -65,11 +60,11 @@ static tenlode_status copy_link(tree_copy *t, const tenlode_entry *entry, tenlod
         return TENLODE_ERR_UNSUPPORTED;
     }
     store_link link = {.kind = entry->link,
-                       .target = text_of(entry->target),
-                       .target_file = text_of(entry->target_file)};
+                       .target = text_from(entry->target),
+                       .target_file = text_from(entry->target_file)};
     if (entry->link == TENLODE_LINK_HARD) {
         TRY(rebase(t, entry->target, &t->link_target, err));
-        link.target = text_of((const char *)t->link_target.bytes);
+        link.target = text_from((const char *)t->link_target.bytes);
     }
     return copy_change(&t->copier, &(change){.kind = CHANGE_MAKE_LINK, .link = &link}, err);
 }

@@ -28,7 +28,8 @@ struct tenlode_file {
     store_request request;
     tenlode_mode mode; /* as asked for; `request` has what the store is told */
     tenlode_backend backend;
-    store *store; /* NULL only when a hand-over has failed */
+    store *store;     /* NULL only when a hand-over has failed */
+    uint64_t root_id; /* the store's */
     bool has_clones;
     bool is_new; /* `staged` owns the descriptor */
     staged_file staged;
@@ -43,14 +44,16 @@ struct tenlode_file {
     pthread_mutex_t store_lock; /* held for the only view, or while `fallback` is in use */
     store *fallback;            /* libhdf5, for the values that the direct reader leaves to it */
 
-    tenlode_file *owner;            /* the file whose external link led here, or this one */
-    tenlode_file *earlier_external; /* of the same owner */
+    tenlode_file *owner;       /* the file whose external link led here, or this one */
+    struct external *external; /* NULL unless it has another owner */
 
     pthread_mutex_t lock; /* guards the rest */
     arena memory;
     map long_paths;
-    map externals; /* from real paths to files */
-    tenlode_file *last_external;
+    map externals; /* by their real paths */
+    struct external *last_external;
+    struct external *awake_externals;
+    struct id_index *ids;
     hand_over_count hand_overs[MOST_HAND_OVER_REASONS];
     uint32_t hand_over_reasons;
 };
@@ -61,9 +64,9 @@ void view_return(tenlode_file *file, view *v);
 /* Makes `s` the file's store; NULL closes all its handles. */
 void views_set_store(tenlode_file *file, store *s);
 
-/* Opens the file that an external link of `file` names; it lasts as long as `file`. */
-TENLODE_NODISCARD tenlode_status file_open_external(tenlode_file *file, const char *name,
-                                                    tenlode_file **out, tenlode_error *err);
+/* A reader lets go of its store and its descriptor, and gets them again. Its nodes stay. */
+void file_suspend(tenlode_file *file);
+TENLODE_NODISCARD tenlode_status file_resume(tenlode_file *file, tenlode_error *err);
 
 /* Makes every later change and commit fail with this error. */
 void file_break(tenlode_file *file, const tenlode_error *why);

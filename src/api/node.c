@@ -17,7 +17,7 @@ tenlode_node tenlode_root(tenlode_file *file)
 {
     tenlode_node root = {.file = file};
     node *n = (node *)&root;
-    n->id = file && file->store ? file->store->root_id : 0;
+    n->id = file ? file->root_id : 0;
     n->tail[0] = '/';
     n->tail_size = 1;
     return root;

@@ -7,8 +7,9 @@
 #include <unistd.h>
 
 #include "api/detect.h"
-#include "api/file.h"
+#include "api/externals.h"
 #include "api/hand_over.h"
+#include "api/ids.h"
 #include "base/checked.h"
 #include "base/error.h"
 #include "base/io.h"
@@ -176,14 +177,8 @@ static tenlode_status choose_opener(tenlode_file *file, store_opener **opener, t
     return TENLODE_OK;
 }
 
-static tenlode_status open_file(tenlode_file *file, const char *name, tenlode_mode mode,
-                                const tenlode_open_options *options, tenlode_error *err)
+tenlode_status file_resume(tenlode_file *file, tenlode_error *err)
 {
-    TRY(settle_options(&file->request.options, mode, options, err));
-    TRY(keep_strings(file, name, err));
-    if (mode == TENLODE_UPDATE_OR_CREATE)
-        mode = access(name, F_OK) == 0 ? TENLODE_UPDATE : TENLODE_CREATE;
-    file->mode = file->request.mode = mode;
     TRY(acquire(file, err));
 
     store_opener *opener = NULL;
@@ -195,6 +190,17 @@ static tenlode_status open_file(tenlode_file *file, const char *name, tenlode_mo
     if (status == TENLODE_OK)
         views_set_store(file, opened);
     return status;
+}
+
+static tenlode_status open_file(tenlode_file *file, const char *name, tenlode_mode mode,
+                                const tenlode_open_options *options, tenlode_error *err)
+{
+    TRY(settle_options(&file->request.options, mode, options, err));
+    TRY(keep_strings(file, name, err));
+    if (mode == TENLODE_UPDATE_OR_CREATE)
+        mode = access(name, F_OK) == 0 ? TENLODE_UPDATE : TENLODE_CREATE;
+    file->mode = file->request.mode = mode;
+    return file_resume(file, err);
 }
 
 tenlode_status tenlode_open(const char *name, tenlode_mode mode,
@@ -223,82 +229,34 @@ tenlode_status tenlode_open(const char *name, tenlode_mode mode,
     return error_deliver(err, error_place(&own, status, name, NULL), &own);
 }
 
-void tenlode_discard(tenlode_file *file)
+void file_suspend(tenlode_file *file)
 {
-    if (!file)
-        return;
-    while (file->last_external) {
-        tenlode_file *external = file->last_external;
-        file->last_external = external->earlier_external;
-        tenlode_discard(external);
-    }
     if (file->fallback)
         file->fallback->ops->close(file->fallback);
+    file->fallback = NULL;
     views_set_store(file, NULL);
     if (file->is_new)
         staged_close(&file->staged);
     else if (file->request.fd >= 0)
         close(file->request.fd);
+    file->request.fd = -1;
+}
+
+void tenlode_discard(tenlode_file *file)
+{
+    if (!file)
+        return;
+    externals_free(file);
+    file_suspend(file);
+    ids_forget(file);
     buffer_free(&file->first_view.path);
     buffer_free(&file->changed_path);
     buffer_free(&file->encoded);
-    map_free(&file->externals);
     map_free(&file->long_paths);
     arena_free(&file->memory);
     pthread_mutex_destroy(&file->lock);
     pthread_mutex_destroy(&file->store_lock);
     free(file);
-}
-
-static tenlode_status add_external(tenlode_file *owner, const char *real, tenlode_file **out,
-                                   tenlode_error *err)
-{
-    map_entry *known = map_insert(&owner->externals, real, strlen(real));
-    if (!known)
-        return error_memory(err);
-    if (!known->value.pointer) {
-        const tenlode_open_options *own = &owner->request.options;
-        const tenlode_open_options options =
-            TENLODE_OPEN_OPTIONS(.flags = own->flags &
-                                          (TENLODE_OPEN_IGNORE_WRITER | TENLODE_OPEN_ALLOW_OUTSIDE),
-                                 .threads = own->threads, .format = TENLODE_FORMAT_HDF5,
-                                 .backend = own->backend);
-        tenlode_file *opened = NULL;
-        const tenlode_status status = tenlode_open(real, TENLODE_READ, &options, &opened, err);
-        if (status != TENLODE_OK) {
-            err->cause = 0;
-            return status;
-        }
-        opened->owner = owner;
-        known->value.pointer = opened;
-        opened->earlier_external = owner->last_external;
-        owner->last_external = opened;
-    }
-    *out = known->value.pointer;
-    return TENLODE_OK;
-}
-
-tenlode_status file_open_external(tenlode_file *file, const char *name, tenlode_file **out,
-                                  tenlode_error *err)
-{
-    tenlode_file *owner = file->owner;
-    const bool allow_outside = file->request.options.flags & TENLODE_OPEN_ALLOW_OUTSIDE;
-    char *real = NULL;
-    tenlode_status status = io_confine(file->request.folder, name, allow_outside, &real, err);
-    /* As in libhdf5, files that were moved together find each other by their last names. */
-    if (status == TENLODE_ERR_NOT_FOUND && name[0] == '/' &&
-        io_confine(file->request.folder, strrchr(name, '/') + 1, allow_outside, &real, NULL) ==
-            TENLODE_OK)
-        status = TENLODE_OK;
-    TRY(status);
-    *out = owner;
-    if (owner->request.options.offset || !is_same_file(owner->request.fd, real)) {
-        pthread_mutex_lock(&owner->lock);
-        status = add_external(owner, real, out, err);
-        pthread_mutex_unlock(&owner->lock);
-    }
-    free(real);
-    return status;
 }
 
 tenlode_status tenlode_recover(const char *name, int32_t *rolled_back, tenlode_error *err)

@@ -1,5 +1,6 @@
 #include "api/place.h"
 
+#include "api/externals.h"
 #include "base/error.h"
 
 /* What remains of a path once a link on it has been replaced by its target. */
@@ -129,6 +130,37 @@ tenlode_status place_enter(place *p, const node *at, const char *path, tenlode_e
     if (at->is_attr && !(path && path[0] == '/'))
         p->attr = strchr(p->ref.path, 0) + 1;
     return TENLODE_OK;
+}
+
+static tenlode_status visit_last(const node *at, char *absolute, link_visitor *visit, void *context,
+                                 tenlode_error *err)
+{
+    char *slash = strrchr(absolute, '/');
+    const char *name = slash + 1;
+    place group;
+    *slash = 0;
+    TRY(place_enter(&group, at, slash == absolute ? "/" : absolute, err));
+    store *s = group.view->store;
+    store_link link = {.kind = TENLODE_LINK_HARD, .id = group.ref.id};
+    bool found = !name[0];
+    tenlode_status status =
+        found ? TENLODE_OK : s->ops->lookup(s, group.ref, name, strlen(name), &link, &found, err);
+    if (status == TENLODE_OK)
+        status = found ? visit(&group, &link, context, err)
+                       : error_set(err, TENLODE_ERR_NOT_FOUND, "no such object");
+    place_leave(&group);
+    return status;
+}
+
+tenlode_status place_visit_link(const node *at, const char *path, link_visitor *visit,
+                                void *context, tenlode_error *err)
+{
+    buffer absolute = {0};
+    tenlode_status status = path_absolute(at, path, &absolute, err);
+    if (status == TENLODE_OK)
+        status = visit_last(at, (char *)absolute.bytes, visit, context, err);
+    buffer_free(&absolute);
+    return status;
 }
 
 tenlode_status place_node(const place *p, tenlode_node *out, tenlode_error *err)

@@ -22,6 +22,14 @@ static inline void place_leave(place *p)
     view_return(p->file, p->view);
 }
 
+typedef tenlode_status link_visitor(const place *group, const store_link *link, void *context,
+                                    tenlode_error *err);
+
+/* Visits the last link of a path, which is not followed. The root counts as a hard one. */
+TENLODE_NODISCARD tenlode_status place_visit_link(const node *at, const char *path,
+                                                  link_visitor *visit, void *context,
+                                                  tenlode_error *err);
+
 /* A node for the place. */
 TENLODE_NODISCARD tenlode_status place_node(const place *p, tenlode_node *out, tenlode_error *err);
 

@@ -8,6 +8,7 @@
 
 /* For a tensor that starts small and grows: an append rewrites its last chunk. */
 #define GROWING_CHUNK_BYTES (16 << 10)
+#define GROWING_EXTENT 32 /* on any axis but the first */
 
 /* An object header message has a 16-bit size. */
 #define LARGEST_COMPACT 65000
@@ -20,8 +21,8 @@ static void choose_chunk(store_value *value)
     uint64_t elements = 1;
     for (uint32_t axis = value->rank; axis-- > 0;) {
         uint64_t extent = max_u64(value->shape[axis], 1);
-        if (axis == 0 && value->has_max_shape)
-            extent = max_u64(extent, GROWING_CHUNK_BYTES / (elements * size));
+        const uint64_t growing = axis ? GROWING_EXTENT : GROWING_CHUNK_BYTES / (elements * size);
+        extent = max_u64(extent, min_u64(growing, value_max_extent(value, axis)));
         value->chunk[axis] = ceil_div(extent, ceil_div(extent, room));
         elements *= value->chunk[axis];
         room = extent > room ? 1 : room / value->chunk[axis];
@@ -33,9 +34,7 @@ static tenlode_status take_chunk(store_value *value, const uint64_t *chunk, tenl
     for (uint32_t axis = 0; axis < value->rank; axis++) {
         if (chunk[axis] == 0)
             return error_set(err, TENLODE_ERR_ARGUMENT, "axis %u of the chunk shape is 0", axis);
-        const bool grows = axis == 0 && value->has_max_shape;
-        value->chunk[axis] =
-            grows ? chunk[axis] : min_u64(chunk[axis], max_u64(value->shape[axis], 1));
+        value->chunk[axis] = min_u64(chunk[axis], max_u64(value_max_extent(value, axis), 1));
     }
     uint64_t count = 0;
     if (!checked_count(value->rank, value->chunk, &count) ||
@@ -48,6 +47,11 @@ static tenlode_status take_chunk(store_value *value, const uint64_t *chunk, tenl
 static tenlode_status choose_filters(store_value *value, const tenlode_write_options *options,
                                      arena *memory, tenlode_error *err)
 {
+    if (options->filter_count) {
+        value->filter_count = options->filter_count;
+        value->filters = filters_clone(options->filters, options->filter_count, memory);
+        return value->filters ? TENLODE_OK : error_memory(err);
+    }
     const uint32_t flags = options->flags;
     tenlode_filter chosen[3];
     uint32_t count = 0;
@@ -66,6 +70,34 @@ static tenlode_status choose_filters(store_value *value, const tenlode_write_opt
     return TENLODE_OK;
 }
 
+tenlode_status storage_check_order(uint32_t order, tenlode_error *err)
+{
+    return order <= TENLODE_ORDER_NONE
+               ? TENLODE_OK
+               : error_set(err, TENLODE_ERR_ARGUMENT, "there is no such order");
+}
+
+static tenlode_status choose_max_shape(store_value *value, const tenlode_write_options *options,
+                                       tenlode_error *err)
+{
+    const bool takes_rows = options->flags & (TENLODE_WRITE_GROWABLE | TENLODE_WRITE_APPEND);
+    value->has_max_shape = false;
+    if (takes_rows && value->rank == 0)
+        return error_set(err, TENLODE_ERR_SHAPE, "a scalar has no axis to grow along");
+    for (uint32_t axis = 0; (takes_rows || options->max_shape) && axis < value->rank; axis++) {
+        const uint64_t most = options->max_shape ? options->max_shape[axis]
+                              : axis             ? value->shape[axis]
+                                                 : TENLODE_UNLIMITED;
+        if (most < value->shape[axis])
+            return error_set(err, TENLODE_ERR_SHAPE,
+                             "axis %u has %" PRIu64 " elements, more than its maximum of %" PRIu64,
+                             axis, value->shape[axis], most);
+        value->max_shape[axis] = most;
+        value->has_max_shape |= most > value->shape[axis];
+    }
+    return TENLODE_OK;
+}
+
 tenlode_status storage_settle(store_definition *definition, const tenlode_write_options *options,
                               arena *memory, tenlode_error *err)
 {
@@ -79,16 +111,14 @@ tenlode_status storage_settle(store_definition *definition, const tenlode_write_
                          options->deflate);
     if ((unsigned)options->layout > TENLODE_LAYOUT_CHUNKED)
         return error_set(err, TENLODE_ERR_ARGUMENT, "that layout cannot be written");
-    const bool grows = options->flags & (TENLODE_WRITE_GROWABLE | TENLODE_WRITE_APPEND);
-    if (grows && value->rank == 0)
-        return error_set(err, TENLODE_ERR_SHAPE, "a scalar has no axis to grow along");
-
-    value->has_max_shape = grows;
-    for (uint32_t axis = 0; grows && axis < value->rank; axis++)
-        value->max_shape[axis] = axis ? value->shape[axis] : TENLODE_UNLIMITED;
+    if ((unsigned)options->fill_time > TENLODE_FILL_NEVER)
+        return error_set(err, TENLODE_ERR_ARGUMENT, "there is no such fill time");
+    TRY(storage_check_order(options->order, err));
+    TRY(choose_max_shape(value, options, err));
     TRY(choose_filters(value, options, memory, err));
     value->layout = options->layout;
-    const bool needs_chunks = value->rank && (grows || value->filter_count || options->chunk);
+    const bool needs_chunks = value->rank && (value->has_max_shape || options->max_shape ||
+                                              value->filter_count || options->chunk);
     if (needs_chunks && value->layout != TENLODE_LAYOUT_AUTO &&
         value->layout != TENLODE_LAYOUT_CHUNKED)
         return error_set(err, TENLODE_ERR_ARGUMENT,

@@ -12,4 +12,6 @@ TENLODE_NODISCARD tenlode_status storage_settle(store_definition *definition,
                                                 const tenlode_write_options *options, arena *memory,
                                                 tenlode_error *err);
 
+TENLODE_NODISCARD tenlode_status storage_check_order(uint32_t order, tenlode_error *err);
+
 #endif

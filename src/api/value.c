@@ -250,11 +250,17 @@ tenlode_status value_describe(value *v, void *context, tenlode_error *err)
     return TENLODE_OK;
 }
 
-tenlode_status value_check_readable(const value *v, tenlode_error *err)
+tenlode_status value_check_elements(const value *v, tenlode_error *err)
 {
     if (!v->place->attr && v->object->kind != TENLODE_KIND_TENSOR)
         return error_set(err, TENLODE_ERR_TYPE, "is %s, not a tensor",
                          v->object->kind == TENLODE_KIND_GROUP ? "a group" : "a committed type");
+    return TENLODE_OK;
+}
+
+tenlode_status value_check_readable(const value *v, tenlode_error *err)
+{
+    TRY(value_check_elements(v, err));
     if (v->type->dtype == TENLODE_OTHER)
         return error_set(err, TENLODE_ERR_UNSUPPORTED, "its type is not supported: %s",
                          note_of(v->type));

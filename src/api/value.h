@@ -40,6 +40,9 @@ TENLODE_NODISCARD tenlode_status value_run(const tenlode_node *at, const char *p
 /* The action that fills a tenlode_info. */
 value_action value_describe;
 
+/* Fails unless it is a tensor or an attribute. */
+TENLODE_NODISCARD tenlode_status value_check_elements(const value *v, tenlode_error *err);
+
 /* Fails unless it has elements of a type that can be read. */
 TENLODE_NODISCARD tenlode_status value_check_readable(const value *v, tenlode_error *err);
 

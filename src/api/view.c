@@ -1,7 +1,7 @@
 #include <sched.h>
 #include <stdlib.h>
 
-#include "api/file.h"
+#include "api/externals.h"
 #include "base/error.h"
 
 /* Views of different threads must not share a cache line. */
@@ -22,7 +22,7 @@ static tenlode_status add_view(tenlode_file *file, uint32_t index, tenlode_error
     return status;
 }
 
-tenlode_status view_take(tenlode_file *file, view **out, tenlode_error *err)
+static inline tenlode_status take(tenlode_file *file, view **out, tenlode_error *err)
 {
     /* A thread returns to the view it had last, whose caches hold what it is reading. */
     static _Thread_local uint32_t favourite;
@@ -50,12 +50,24 @@ tenlode_status view_take(tenlode_file *file, view **out, tenlode_error *err)
     }
 }
 
+tenlode_status view_take(tenlode_file *file, view **out, tenlode_error *err)
+{
+    if (file->external)
+        TRY(external_pin(file, err));
+    const tenlode_status status = take(file, out, err);
+    if (status != TENLODE_OK && file->external)
+        external_unpin(file);
+    return status;
+}
+
 void view_return(tenlode_file *file, view *v)
 {
     if (file->has_clones)
         atomic_store_explicit(&v->is_taken, false, memory_order_release);
     else
         pthread_mutex_unlock(&file->store_lock);
+    if (file->external)
+        external_unpin(file);
 }
 
 void views_set_store(tenlode_file *file, store *s)
@@ -69,6 +81,8 @@ void views_set_store(tenlode_file *file, store *s)
     if (file->store)
         file->store->ops->close(file->store);
     file->store = file->first_view.store = s;
+    if (s && s->root_id != file->root_id)
+        file->root_id = s->root_id;
     file->views[0] = &file->first_view;
     file->has_clones = s && s->ops->clone && file->mode == TENLODE_READ;
 }

@@ -3,7 +3,7 @@
 #include "api/value.h"
 #include "base/error.h"
 
-#define KNOWN_FLAGS (2U * TENLODE_WALK_NO_INFO - 1)
+#define KNOWN_FLAGS (2U * TENLODE_WALK_CREATION_ORDER - 1)
 
 /* No HDF5 link takes fewer bytes, so a walk with more entries is going round in circles. */
 #define SMALLEST_LINK 4
@@ -63,6 +63,7 @@ static tenlode_status push_level(tenlode_walk *walk, uint64_t id, tenlode_error 
     listing_clear(&l->listing);
     l->listing.resume.size = 0;
     l->listing.is_sorted = false;
+    l->listing.wants_order = walk->flags & TENLODE_WALK_CREATION_ORDER;
     l->next = 0;
     l->path_size = walk->path.size;
     l->id = id;
@@ -82,7 +83,7 @@ static tenlode_status refill(tenlode_walk *walk, level *l, store *s, tenlode_err
         status = s->ops->list(s, group, &l->listing, err);
         l->has_more = status == TENLODE_OK && l->listing.resume.size > 0;
     } while (l->has_more && is_ordered && !l->listing.is_sorted);
-    if (is_ordered && !l->listing.is_sorted)
+    if ((is_ordered && !l->listing.is_sorted) || l->listing.orders.size)
         listing_sort(&l->listing);
     return status;
 }
@@ -285,7 +286,7 @@ static tenlode_status list_parts(tenlode_walk *walk, const value *v, tenlode_err
     if (p->attr || p->field || !v->store->ops->list_attrs)
         return TENLODE_OK;
     TRY(v->store->ops->list_attrs(v->store, p->ref, listing, err));
-    if (!listing->is_sorted && !(walk->flags & TENLODE_WALK_ANY_ORDER))
+    if ((!listing->is_sorted && !(walk->flags & TENLODE_WALK_ANY_ORDER)) || listing->orders.size)
         listing_sort(listing);
     return TENLODE_OK;
 }

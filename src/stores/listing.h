@@ -7,6 +7,12 @@
 #include "base/buffer.h"
 #include "tenlode/tenlode.h"
 
+/* NULL counts as "". */
+static inline tenlode_text text_from(const char *text)
+{
+    return (tenlode_text){text ? text : "", text ? strlen(text) : 0};
+}
+
 /* The strings need no terminator, and hold no NUL but in the `target` of a custom link. */
 typedef struct store_link {
     tenlode_link_kind kind;
