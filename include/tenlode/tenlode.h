@@ -418,6 +418,12 @@ TENLODE_API size_t tenlode_node_path(tenlode_node node, char *dst, size_t capaci
 
 /* ---- Reading --------------------------------------------------------------------------------- */
 
+/* Indices of one axis, in any order and with repeats. */
+typedef struct tenlode_indices {
+    const uint64_t *items;
+    uint64_t count;
+} tenlode_indices;
+
 typedef struct tenlode_read_options {
     uint32_t struct_size;
     tenlode_cast_rule cast;
@@ -425,6 +431,11 @@ typedef struct tenlode_read_options {
     const char *field;          /* as for tenlode_find_field() */
     uint32_t slice_rank;
     uint32_t reserved;
+    /*
+     * A list for each of the first `slice_rank` axes. One whose `items` are not NULL takes the
+     * place of that axis's range; `slice` may then be NULL, for all of the other axes.
+     */
+    const tenlode_indices *indices;
 } tenlode_read_options;
 #define TENLODE_READ_OPTIONS(...)                                                                  \
     ((tenlode_read_options){.struct_size = sizeof(tenlode_read_options), __VA_ARGS__})

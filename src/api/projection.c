@@ -1,5 +1,7 @@
 #include "api/projection.h"
 
+#include "api/gather.h"
+#include "base/checked.h"
 #include "base/error.h"
 #include "base/slice.h"
 
@@ -15,6 +17,7 @@ tenlode_status selection_settle(selection *s, const value *v, const tenlode_rang
                                 uint32_t given_rank, tenlode_error *err)
 {
     s->is_all = given_rank == 0;
+    s->has_lists = false;
     s->count = v->count;
     if (s->is_all && given && v->rank > 0)
         return error_set(err, TENLODE_ERR_ARGUMENT, "slice is set, but slice_rank is 0");
@@ -24,6 +27,73 @@ tenlode_status selection_settle(selection *s, const value *v, const tenlode_rang
                      &s->count, err));
     s->is_all = slice_is_all(v->rank, v->shape, s->slice);
     return TENLODE_OK;
+}
+
+static tenlode_status take_list(selection *s, const value *v, uint32_t axis, tenlode_indices list,
+                                tenlode_error *err)
+{
+    if (axis >= v->stored->rank)
+        return error_set(err, TENLODE_ERR_UNSUPPORTED,
+                         "the axes of an array type take no list of indices");
+    for (uint64_t i = 0; i < list.count; i++)
+        if (list.items[i] >= v->shape[axis])
+            return error_set(err, TENLODE_ERR_SHAPE,
+                             "index %" PRIu64 " is past the end of axis %u, which has %" PRIu64,
+                             list.items[i], axis, v->shape[axis]);
+    s->lists[axis] = list;
+    s->slice[axis] = (tenlode_range){0, list.count, 1};
+    s->has_lists = true;
+    return TENLODE_OK;
+}
+
+tenlode_status selection_for_reading(selection *s, const value *v,
+                                     const tenlode_read_options *options, tenlode_error *err)
+{
+    const tenlode_indices *lists = options->indices;
+    const uint32_t rank = options->slice_rank;
+    if (!lists)
+        return selection_settle(s, v, options->slice, rank, err);
+    tenlode_range given[TENLODE_MAX_RANK];
+    for (uint32_t axis = 0; axis < rank && axis < TENLODE_MAX_RANK; axis++)
+        given[axis] = options->slice && !lists[axis].items ? options->slice[axis]
+                                                           : (tenlode_range){0, TENLODE_TO_END, 1};
+    TRY(selection_settle(s, v, given, rank, err));
+
+    uint64_t counts[TENLODE_MAX_RANK];
+    for (uint32_t axis = 0; axis < v->rank; axis++) {
+        s->lists[axis].items = NULL;
+        if (axis < rank && lists[axis].items)
+            TRY(take_list(s, v, axis, lists[axis], err));
+        counts[axis] = s->slice[axis].count;
+    }
+    s->is_all &= !s->has_lists;
+    if (s->has_lists && !checked_count(v->rank, counts, &s->count))
+        return error_set(err, TENLODE_ERR_LIMIT, "the lists select more than 2^64 elements");
+    return TENLODE_OK;
+}
+
+uint64_t selection_locate(const selection *s, const value *v, uint64_t index)
+{
+    if (s->is_all)
+        return index;
+    uint64_t flat = 0;
+    uint64_t pitch = 1;
+    for (uint32_t axis = v->rank; axis-- > 0; pitch *= v->shape[axis]) {
+        const tenlode_range *range = &s->slice[axis];
+        const uint64_t *list = s->has_lists ? s->lists[axis].items : NULL;
+        const uint64_t i = index % range->count;
+        flat += pitch * (list ? list[i] : range->start + i * range->step);
+        index /= range->count;
+    }
+    return flat;
+}
+
+tenlode_status read_selected(value *v, const selection *s, store_sink *elements, tenlode_error *err)
+{
+    if (s->has_lists)
+        return gather_stored(v, s->slice, s->lists, elements, err);
+    const bool is_all = s->is_all || slice_is_all(v->stored->rank, v->stored->shape, s->slice);
+    return value_read_stored(v, is_all ? NULL : s->slice, elements, err);
 }
 
 static void put_all_items(store_sink *sink, uint64_t index, const void *elements, size_t count)
@@ -65,10 +135,8 @@ tenlode_status read_items(value *v, const selection *s, store_sink *items, tenlo
     const store_value *stored = v->stored;
     if (s->count == 0)
         return TENLODE_OK;
-    const bool is_all = s->is_all || slice_is_all(stored->rank, stored->shape, s->slice);
-    const tenlode_range *outer = is_all ? NULL : s->slice;
     if (items->element_size == stored->type->size)
-        return value_read_stored(v, outer, items, err);
+        return read_selected(v, s, items, err);
 
     tenlode_range all[TENLODE_MAX_RANK];
     slice_of_all(v->rank, v->shape, all);
@@ -81,5 +149,5 @@ tenlode_status read_items(value *v, const selection *s, store_sink *items, tenlo
         p.elements.direct = items->direct;
         p.elements.put = put_all_items;
     }
-    return value_read_stored(v, outer, &p.elements, err);
+    return read_selected(v, s, &p.elements, err);
 }

@@ -39,16 +39,6 @@ static void put_cast(store_sink *sink, uint64_t index, const void *elements, siz
     pthread_mutex_unlock(&misfit_lock);
 }
 
-/* An error names the element by its place in the tensor, not in the slice. */
-static uint64_t index_in_tensor(const value *v, const selection *s, uint64_t index)
-{
-    if (s->is_all)
-        return index;
-    slice_runs runs;
-    slice_runs_init(&runs, v->rank, v->shape, s->slice);
-    return slice_run_start(&runs, index / runs.length) + index % runs.length * runs.stride;
-}
-
 static tenlode_status wrong_count(const value *v, const selection *s, uint64_t count,
                                   tenlode_error *err)
 {
@@ -73,7 +63,7 @@ static tenlode_status read_numbers(value *v, void *context, tenlode_error *err)
         return error_set(err, TENLODE_ERR_TYPE, "holds %s, which cannot be read as %s",
                          tenlode_dtype_name(type->dtype), tenlode_dtype_name(r->dtype));
     selection s;
-    TRY(selection_settle(&s, v, r->options.slice, r->options.slice_rank, err));
+    TRY(selection_for_reading(&s, v, &r->options, err));
     if (s.count != r->count)
         return wrong_count(v, &s, r->count, err);
     if (s.count && !r->dst)
@@ -91,8 +81,14 @@ static tenlode_status read_numbers(value *v, void *context, tenlode_error *err)
         c.sink.direct = r->dst;
     TRY(read_items(v, &s, &c.sink, err));
     if (c.misfit_index != UINT64_MAX)
-        return cast_explain(&c.plan, c.misfit, index_in_tensor(v, &s, c.misfit_index), err);
+        return cast_explain(&c.plan, c.misfit, selection_locate(&s, v, c.misfit_index), err);
     return TENLODE_OK;
+}
+
+tenlode_status value_read_all(value *v, tenlode_dtype dtype, tenlode_cast_rule rule, void *dst,
+                              tenlode_error *err)
+{
+    return read_numbers(v, &(read_request){{.cast = rule}, dtype, dst, v->count}, err);
 }
 
 /* For a pair of floats, the way to a vector loop costs more than the work. */

@@ -69,7 +69,7 @@ static tenlode_status read_strings(value *v, void *context, tenlode_error *err)
         return error_set(err, TENLODE_ERR_TYPE, "holds %s, not strings",
                          tenlode_dtype_name(v->type->dtype));
     selection s;
-    TRY(selection_settle(&s, v, r->options.slice, r->options.slice_rank, err));
+    TRY(selection_for_reading(&s, v, &r->options, err));
     if (r->wants_one && s.count != 1)
         return error_set(err, TENLODE_ERR_SHAPE, "holds %" PRIu64 " strings, not one", s.count);
     if (s.count > TENLODE_MAX_TEXTS / (v->type->item_size + sizeof(tenlode_text)))

@@ -57,6 +57,11 @@ TENLODE_NODISCARD tenlode_status value_stored_boxes(value *v, buffer *boxes, uin
 /* The number of fields in a type, at every depth. */
 uint32_t fields_in(const tenlode_type *type);
 
+/* As tenlode_read(), for all of it. */
+TENLODE_NODISCARD tenlode_status value_read_all(value *v, tenlode_dtype dtype,
+                                                tenlode_cast_rule rule, void *dst,
+                                                tenlode_error *err);
+
 /* Reads a tensor of plain numbers as its own dtype. False if it has no room, or fails. */
 bool value_read_small(value *v, void *dst, size_t capacity, tenlode_error *err);
 
