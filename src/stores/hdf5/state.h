@@ -15,6 +15,7 @@ typedef struct hdf5_store {
     uint64_t described; /* the object that `current` describes; 0 for none, or an attribute */
     store_object current;
     stored_tensor tensor;
+    struct open_tensor *open; /* the tensor to describe and read, if it is open; else NULL */
     object_header header;
     buffer fill;
 

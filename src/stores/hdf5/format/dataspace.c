@@ -36,3 +36,41 @@ tenlode_status dataspace_decode(cursor c, const hdf5_extent *file, store_value *
         value->count = 0;
     return TENLODE_OK;
 }
+
+tenlode_status dataspace_check(const hdf5_extent *file, const store_value *value,
+                               tenlode_error *err)
+{
+    for (uint32_t axis = 0; file->length_size < 8 && axis < value->rank; axis++) {
+        const uint64_t most = value_max_extent(value, axis);
+        const uint64_t extent = most == TENLODE_UNLIMITED ? value->shape[axis] : most;
+        if (extent >= (UINT64_C(1) << 8 * file->length_size) - 1)
+            return error_set(err, TENLODE_ERR_LIMIT,
+                             "an axis of %" PRIu64 " is too long for a file with %" PRIu32
+                             "-byte lengths",
+                             extent, file->length_size);
+    }
+    return TENLODE_OK;
+}
+
+/* The usual width is a constant here, which spares a call. */
+static void pack_extent(packer *p, const hdf5_extent *file, uint64_t extent)
+{
+    if (file->length_size == 8)
+        pack_uint(p, extent, 8);
+    else
+        pack_uint(p, extent, file->length_size);
+}
+
+void dataspace_encode(packer *p, const hdf5_extent *file, const store_value *value)
+{
+    const uint32_t kind = value->is_null ? HDF5_SPACE_NULL
+                          : value->rank  ? HDF5_SPACE_SIMPLE
+                                         : HDF5_SPACE_SCALAR;
+    const bool has_maximum = value->has_max_shape && value->rank;
+
+    pack_uint(p, 2 | value->rank << 8 | (uint32_t)has_maximum << 16 | kind << 24, 4);
+    for (uint32_t axis = 0; axis < value->rank; axis++)
+        pack_extent(p, file, value->shape[axis]);
+    for (uint32_t axis = 0; has_maximum && axis < value->rank; axis++)
+        pack_extent(p, file, value->max_shape[axis]);
+}

@@ -2,6 +2,7 @@
 #ifndef TENLODE_STORES_HDF5_FORMAT_DATASPACE_H
 #define TENLODE_STORES_HDF5_FORMAT_DATASPACE_H
 
+#include "stores/hdf5/format/packer.h"
 #include "stores/hdf5/format/source.h"
 #include "stores/store.h"
 
@@ -12,5 +13,12 @@
 TENLODE_NODISCARD tenlode_status dataspace_decode(cursor c, const hdf5_extent *file,
                                                   store_value *value, uint64_t *maximum,
                                                   tenlode_error *err);
+
+/* TENLODE_ERR_LIMIT if an extent is too long for the file's lengths. */
+TENLODE_NODISCARD tenlode_status dataspace_check(const hdf5_extent *file, const store_value *value,
+                                                 tenlode_error *err);
+
+/* Packs the body of a version 2 message, for a value that has passed the check. */
+void dataspace_encode(packer *p, const hdf5_extent *file, const store_value *value);
 
 #endif
