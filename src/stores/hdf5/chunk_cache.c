@@ -38,4 +38,5 @@ void chunk_cache_free(chunk_cache *cache)
 {
     for (size_t i = 0; i < CHUNK_CACHE_SLOTS; i++)
         buffer_free(&cache->slots[i].bytes);
+    memset(cache, 0, sizeof *cache);
 }

@@ -198,32 +198,6 @@ static bool add_to_turns(const chunk_pass *pass, const chunk_place *place, uint3
     return buffer_append(turns, &turn, sizeof turn);
 }
 
-static bool is_filtered(const chunk_pass *pass, const uint64_t *cell, const chunk_place *place)
-{
-    const stored_tensor *tensor = pass->request->tensor;
-    const store_value *value = pass->value;
-    const uint64_t all_filters = (UINT64_C(1) << tensor->pipeline.steps.count) - 1;
-
-    if (tensor->layout.chunk_flags & HDF5_CHUNKS_EDGES_UNFILTERED)
-        for (uint32_t axis = 0; axis < value->rank; axis++)
-            if (value->shape[axis] - cell[axis] * value->chunk[axis] < value->chunk[axis])
-                return false;
-    return (all_filters & ~(uint64_t)place->skip_mask) != 0;
-}
-
-static tenlode_status check_job(chunk_pass *pass, const chunk_job *job, tenlode_error *err)
-{
-    const chunk_place *place = &job->place;
-
-    TRY(extent_check(&pass->source->file, place->address, place->size, "chunk", err));
-    if (place->size == 0 || (!job->is_filtered && place->size != pass->chunk_size))
-        return error_damaged_at(err, "chunk", place->address, "has the wrong size");
-    if (place->size > TENLODE_MAX_CHUNK)
-        return error_set(err, TENLODE_ERR_LIMIT, "a chunk of %" PRIu64 " bytes is too large",
-                         place->size);
-    return budget_spend(&pass->budget, place->size, "chunk", place->address, err);
-}
-
 static tenlode_status deliver_fill(const chunk_pass *pass, const uint64_t *cell, tenlode_error *err)
 {
     const chunk_request *request = pass->request;
@@ -261,8 +235,10 @@ static tenlode_status add_chunk(void *context, const uint64_t *cell, const chunk
 
     if (!place)
         return deliver_fill(pass, cell, err);
-    chunk_job job = {*place, is_filtered(pass, cell, place), NULL};
-    TRY(check_job(pass, &job, err));
+    const stored_tensor *tensor = pass->request->tensor;
+    const uint32_t skip_mask = chunk_skip_mask(tensor, cell, place);
+    chunk_job job = {*place, skip_mask != chunk_unfiltered_mask(tensor), NULL};
+    TRY(chunk_check(&pass->source->file, tensor, place, skip_mask, &pass->budget, err));
     if (job.is_filtered && deliver_kept(pass, cell, &job))
         return TENLODE_OK;
 

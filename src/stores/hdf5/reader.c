@@ -31,15 +31,12 @@ static void reader_close(store *s)
     hdf5_store *h = hdf5_of(s);
 
     header_free(&h->header);
-    buffer_free(&h->fill);
     type_cache_free(&h->types);
     group_reader_free(&h->groups);
     attribute_reader_free(&h->attrs);
     shared_messages_free(&h->shared);
     global_heaps_free(&h->strings);
-    if (h->chunks)
-        chunk_reader_free(h->chunks);
-    free(h->chunks);
+    tensors_free(h);
     source_free(&h->source);
     free(h);
 }
@@ -181,6 +178,8 @@ static const store_ops reader_ops = {
     .text = hdf5_text,
     .boxes = hdf5_boxes,
     .fill = hdf5_fill,
+    .chunks = hdf5_chunks,
+    .storage = hdf5_storage,
 };
 
 static tenlode_status open_root(hdf5_store *h, const store_request *request, tenlode_error *err)

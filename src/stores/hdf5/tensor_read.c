@@ -3,15 +3,8 @@
 #include <stdlib.h>
 
 #include "base/slice.h"
-#include "stores/hdf5/format/chunk_index.h"
 #include "stores/hdf5/format/dataspace.h"
 #include "stores/hdf5/format/fill_value.h"
-
-typedef struct box_pass {
-    const store_value *value;
-    store_box_visitor *visit;
-    void *context;
-} box_pass;
 
 tenlode_status hdf5_describe_type(hdf5_store *h, tenlode_error *err)
 {
@@ -34,10 +27,6 @@ static tenlode_status describe_chunks(hdf5_store *h, tenlode_error *err)
     }
     value->filters = tensor->pipeline.filters;
     value->filter_count = tensor->pipeline.steps.count;
-    for (uint32_t axis = 0; axis < value->rank; axis++) {
-        value->max_shape[axis] = tensor->maximum[axis];
-        value->has_max_shape |= tensor->maximum[axis] > value->shape[axis];
-    }
     return TENLODE_OK;
 }
 
@@ -54,7 +43,9 @@ tenlode_status hdf5_describe_tensor(hdf5_store *h, tenlode_error *err)
                                 "describes no group, tensor or type");
     TRY(hdf5_describe_type(h, err));
     TRY(message_of(&h->shared, header, HDF5_MESSAGE_DATASPACE, &space, err));
-    TRY(dataspace_decode(space, file, value, h->tensor.maximum, err));
+    TRY(dataspace_decode(space, file, value, value->max_shape, err));
+    for (uint32_t axis = 0; axis < value->rank; axis++)
+        value->has_max_shape |= value->max_shape[axis] > value->shape[axis];
     TRY(layout_decode(header_body(header, HDF5_MESSAGE_LAYOUT), file, value, &h->tensor.layout,
                       err));
     return value->layout == TENLODE_LAYOUT_CHUNKED ? describe_chunks(h, err) : TENLODE_OK;
@@ -74,10 +65,13 @@ static const char *outside_storage(const hdf5_store *h)
 
 static tenlode_status load_fill(hdf5_store *h, tenlode_error *err)
 {
+    fill_rules rules;
+
     h->fill.size = 0;
     if (h->current.kind != TENLODE_KIND_TENSOR)
         return TENLODE_OK;
-    return fill_value_read(&h->shared, &h->header, h->current.value.type->size, &h->fill, err);
+    return fill_value_read(&h->shared, &h->header, h->current.value.type->size, &rules, &h->fill,
+                           err);
 }
 
 static tenlode_status read_unwritten(hdf5_store *h, const tenlode_range *slice, store_sink *sink,
@@ -153,41 +147,6 @@ tenlode_status hdf5_read(store *s, const tenlode_range *slice, store_sink *sink,
     return TENLODE_OK;
 }
 
-static tenlode_status visit_chunk_box(void *context, const uint64_t *cell, const chunk_place *place,
-                                      tenlode_error *err)
-{
-    const box_pass *pass = context;
-    const store_value *value = pass->value;
-    tenlode_range box[TENLODE_MAX_RANK];
-
-    (void)place;
-    for (uint32_t axis = 0; axis < value->rank; axis++) {
-        const uint64_t start = cell[axis] * value->chunk[axis];
-        box[axis] =
-            (tenlode_range){start, min_u64(value->chunk[axis], value->shape[axis] - start), 1};
-    }
-    return pass->visit(pass->context, box, err);
-}
-
-tenlode_status hdf5_boxes(store *s, store_box_visitor *visit, void *context, tenlode_error *err)
-{
-    hdf5_store *h = hdf5_of(s);
-    const store_value *value = &h->current.value;
-    tenlode_range all[TENLODE_MAX_RANK];
-
-    if (value->count == 0)
-        return TENLODE_OK;
-    slice_of_all(value->rank, value->shape, all);
-    if (value->layout == TENLODE_LAYOUT_CHUNKED) {
-        box_pass pass = {value, visit, context};
-        chunk_scan scan = {&h->tensor, all, visit_chunk_box, &pass, .wants_unwritten = false};
-        return chunk_index_scan(&h->source, &scan, err);
-    }
-    const bool is_unwritten = value->layout == TENLODE_LAYOUT_CONTIGUOUS &&
-                              h->tensor.layout.address == HDF5_UNDEFINED && !outside_storage(h);
-    return is_unwritten ? TENLODE_OK : visit(context, all, err);
-}
-
 tenlode_status hdf5_fill(store *s, const void **element, tenlode_error *err)
 {
     hdf5_store *h = hdf5_of(s);
@@ -195,4 +154,18 @@ tenlode_status hdf5_fill(store *s, const void **element, tenlode_error *err)
     TRY(load_fill(h, err));
     *element = h->fill.size ? h->fill.bytes : NULL;
     return TENLODE_OK;
+}
+
+void tensors_forget(hdf5_store *h)
+{
+    if (h->chunks)
+        chunk_cache_free(&h->chunks->cache);
+}
+
+void tensors_free(hdf5_store *h)
+{
+    buffer_free(&h->fill);
+    if (h->chunks)
+        chunk_reader_free(h->chunks);
+    free(h->chunks);
 }

@@ -1,5 +1,6 @@
 #include "stores/hdf5/format/chunk_index.h"
 
+#include "base/slice.h"
 #include "stores/hdf5/format/btree1.h"
 #include "stores/hdf5/format/btree2.h"
 #include "stores/hdf5/format/extensible_array.h"
@@ -169,7 +170,7 @@ static tenlode_status number_cells(index_pass *pass, tenlode_error *err)
     pass->cells = 1;
     for (uint32_t i = scan->rank; i-- > 0;) {
         const uint32_t axis = scan->axes[i];
-        const uint64_t maximum = tensor->maximum[axis];
+        const uint64_t maximum = tensor->value->max_shape[axis];
         pass->strides[axis] = pass->cells;
         if (i == 0 && is_extensible)
             pass->cells = UINT64_MAX;
@@ -291,7 +292,7 @@ static uint32_t leading_axis(const stored_tensor *tensor)
 {
     if (tensor->layout.index_type == HDF5_INDEX_EXTENSIBLE_ARRAY)
         for (uint32_t axis = 0; axis < tensor->value->rank; axis++)
-            if (tensor->maximum[axis] == HDF5_UNDEFINED)
+            if (tensor->value->max_shape[axis] == HDF5_UNDEFINED)
                 return axis;
     return 0;
 }
@@ -320,4 +321,14 @@ tenlode_status chunk_index_scan(source *s, chunk_scan *scan, tenlode_error *err)
     if (pass.layout->address != HDF5_UNDEFINED)
         TRY(scan_stored(&pass, err));
     return chunk_scan_skip(scan, NULL, err);
+}
+
+tenlode_status chunk_index_visit(source *s, const stored_tensor *tensor, chunk_visitor *visit,
+                                 void *context, tenlode_error *err)
+{
+    tenlode_range all[TENLODE_MAX_RANK];
+    chunk_scan scan = {tensor, all, visit, context, .wants_unwritten = false};
+
+    slice_of_all(tensor->value->rank, tensor->value->shape, all);
+    return tensor->value->count ? chunk_index_scan(s, &scan, err) : TENLODE_OK;
 }

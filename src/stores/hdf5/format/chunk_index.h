@@ -7,4 +7,9 @@
 /* Runs a scan from start to end. Its visitor may use the source. */
 TENLODE_NODISCARD tenlode_status chunk_index_scan(source *s, chunk_scan *scan, tenlode_error *err);
 
+/* Visits all stored chunks within the tensor's shape. */
+TENLODE_NODISCARD tenlode_status chunk_index_visit(source *s, const stored_tensor *tensor,
+                                                   chunk_visitor *visit, void *context,
+                                                   tenlode_error *err);
+
 #endif

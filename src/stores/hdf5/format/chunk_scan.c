@@ -1,5 +1,32 @@
 #include "stores/hdf5/format/chunk_scan.h"
 
+uint32_t chunk_skip_mask(const stored_tensor *tensor, const uint64_t *cell,
+                         const chunk_place *place)
+{
+    const store_value *value = tensor->value;
+
+    if (tensor->layout.chunk_flags & HDF5_CHUNKS_EDGES_UNFILTERED)
+        for (uint32_t axis = 0; axis < value->rank; axis++)
+            if (value->shape[axis] - cell[axis] * value->chunk[axis] < value->chunk[axis])
+                return chunk_unfiltered_mask(tensor);
+    return place->skip_mask & chunk_unfiltered_mask(tensor);
+}
+
+tenlode_status chunk_check(const hdf5_extent *file, const stored_tensor *tensor,
+                           const chunk_place *place, uint32_t skip_mask, uint64_t *budget,
+                           tenlode_error *err)
+{
+    const bool is_filtered = skip_mask != chunk_unfiltered_mask(tensor);
+
+    TRY(extent_check(file, place->address, place->size, "chunk", err));
+    if (place->size == 0 || (!is_filtered && place->size != tensor->layout.chunk_size))
+        return error_damaged_at(err, "chunk", place->address, "has the wrong size");
+    if (place->size > TENLODE_MAX_CHUNK)
+        return error_set(err, TENLODE_ERR_LIMIT, "a chunk of %" PRIu64 " bytes is too large",
+                         place->size);
+    return budget_spend(budget, place->size, "chunk", place->address, err);
+}
+
 /* Finds the first cell from `from` on that the slice touches along one axis. */
 static bool next_on_axis(const chunk_scan *scan, uint32_t axis, uint64_t from, uint64_t *cell)
 {

@@ -10,9 +10,8 @@
 
 /* A tensor, as its header describes it. */
 typedef struct stored_tensor {
-    const store_value *value;
+    const store_value *value; /* its `max_shape` is always set */
     data_layout layout;
-    uint64_t maximum[TENLODE_MAX_RANK];
     stored_pipeline pipeline;
 } stored_tensor;
 
@@ -21,6 +20,21 @@ typedef struct chunk_place {
     uint64_t size;
     uint32_t skip_mask;
 } chunk_place;
+
+/* The skip mask of a chunk that none of the tensor's filters was applied to. */
+static inline uint32_t chunk_unfiltered_mask(const stored_tensor *tensor)
+{
+    return (uint32_t)((UINT64_C(1) << tensor->value->filter_count) - 1);
+}
+
+/* The filters that a chunk went without, also because it lies on the edge of the tensor. */
+uint32_t chunk_skip_mask(const stored_tensor *tensor, const uint64_t *cell,
+                         const chunk_place *place);
+
+/* Whether a chunk with that mask can lie at `place`. Its size is taken from `budget`. */
+TENLODE_NODISCARD tenlode_status chunk_check(const hdf5_extent *file, const stored_tensor *tensor,
+                                             const chunk_place *place, uint32_t skip_mask,
+                                             uint64_t *budget, tenlode_error *err);
 
 /* `cell` is the chunk's position, in chunks along each axis. `place` is NULL for an unwritten one.
  */

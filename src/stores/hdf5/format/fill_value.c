@@ -1,35 +1,41 @@
 #include "stores/hdf5/format/fill_value.h"
 
-/* Reads what comes before the size of the value, and tells whether one follows that applies. */
-static tenlode_status decode_prefix(cursor *c, bool *applies, tenlode_error *err)
+/* Reads what comes before the size of the value, and tells whether one follows. */
+static tenlode_status decode_prefix(cursor *c, fill_rules *rules, bool *has_value,
+                                    tenlode_error *err)
 {
     const unsigned version = cursor_u8(c);
     const unsigned flags = cursor_u8(c);
     const unsigned time = version < 3 ? cursor_u8(c) : flags >> 2 & 3;
-    const bool has_value = version < 3 ? cursor_u8(c) != 0 : (flags & HDF5_FILL_HAS_VALUE) != 0;
 
+    *has_value = version < 3 ? cursor_u8(c) != 0 : (flags & HDF5_FILL_HAS_VALUE) != 0;
     if (c->overrun || version < 1 || version > 3)
         return error_damaged(err, "damaged fill value message");
-    *applies = has_value && time != HDF5_FILL_NEVER;
+    rules->allocation = flags & 3;
+    rules->time = time == HDF5_FILL_NEVER           ? TENLODE_FILL_NEVER
+                  : time == HDF5_FILL_ON_ALLOCATION ? TENLODE_FILL_ALWAYS
+                                                    : TENLODE_FILL_IF_SET;
     return TENLODE_OK;
 }
 
 tenlode_status fill_value_read(shared_messages *shared, const object_header *header, uint32_t size,
-                               buffer *element, tenlode_error *err)
+                               fill_rules *rules, buffer *element, tenlode_error *err)
 {
     const unsigned type =
         header_has(header, HDF5_MESSAGE_FILL) ? HDF5_MESSAGE_FILL : HDF5_MESSAGE_OLD_FILL;
-    bool applies = true;
+    bool has_value = true;
     cursor c;
 
+    *rules = (fill_rules){0};
     element->size = 0;
     if (!header_has(header, type))
         return TENLODE_OK;
     TRY(message_of(shared, header, type, &c, err));
     if (type == HDF5_MESSAGE_FILL)
-        TRY(decode_prefix(&c, &applies, err));
-    const uint32_t stored_size = applies ? cursor_u32(&c) : 0;
-    if (!c.overrun && (stored_size == 0 || stored_size == UINT32_MAX))
+        TRY(decode_prefix(&c, rules, &has_value, err));
+    const uint32_t stored_size = has_value ? cursor_u32(&c) : 0;
+    rules->is_set = stored_size != 0 && stored_size != UINT32_MAX;
+    if (rules->time == TENLODE_FILL_NEVER || (!c.overrun && !rules->is_set))
         return TENLODE_OK;
 
     const uint8_t *bytes = cursor_take(&c, stored_size);
@@ -48,4 +54,19 @@ tenlode_status fill_value_spell_out(buffer *element, uint32_t size, tenlode_erro
         return error_memory(err);
     memset(element->bytes, 0, size);
     return TENLODE_OK;
+}
+
+void fill_value_encode(packer *p, const fill_rules *rules, const void *element, uint32_t size)
+{
+    const uint32_t time = rules->time == TENLODE_FILL_NEVER    ? HDF5_FILL_NEVER
+                          : rules->time == TENLODE_FILL_ALWAYS ? HDF5_FILL_ON_ALLOCATION
+                                                               : HDF5_FILL_IF_SET;
+    const uint32_t flags =
+        rules->allocation | time << 2 | (rules->is_set ? HDF5_FILL_HAS_VALUE : 0);
+
+    pack_uint(p, 3 | flags << 8, 2);
+    if (rules->is_set) {
+        pack_uint(p, size, 4);
+        pack_bytes(p, element, size);
+    }
 }

@@ -4,14 +4,23 @@
 
 #include "stores/hdf5/format/shared_message.h"
 
-/* Makes `element` what unwritten elements of `size` bytes read as, or empty if that is all zeros.
- */
+typedef struct fill_rules {
+    bool is_set; /* the writer chose a value */
+    tenlode_fill_time time;
+    uint32_t allocation; /* HDF5_ALLOCATE_..., or 0 if the header does not say */
+} fill_rules;
+
+/* Makes `element` what unwritten elements of `size` bytes read as; empty if that is all zeros. */
 TENLODE_NODISCARD tenlode_status fill_value_read(shared_messages *shared,
                                                  const object_header *header, uint32_t size,
-                                                 buffer *element, tenlode_error *err);
+                                                 fill_rules *rules, buffer *element,
+                                                 tenlode_error *err);
 
 /* Turns an empty `element` into `size` zeros. */
 TENLODE_NODISCARD tenlode_status fill_value_spell_out(buffer *element, uint32_t size,
                                                       tenlode_error *err);
+
+/* Packs the body of a version 3 message. `element` counts only if the value `is_set`. */
+void fill_value_encode(packer *p, const fill_rules *rules, const void *element, uint32_t size);
 
 #endif
