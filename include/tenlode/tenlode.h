@@ -255,6 +255,12 @@ TENLODE_API tenlode_status tenlode_close(tenlode_file *file, tenlode_error *err)
 /* Releases `file` and abandons what was written since the last commit. NULL is fine. */
 TENLODE_API void tenlode_discard(tenlode_file *file);
 
+/*
+ * Abandons what was written to an HDF5 file since its last commit, also after a failed write. The
+ * file stays open, and nodes stay valid. No walk may be open.
+ */
+TENLODE_CALL tenlode_rollback(tenlode_file *file, tenlode_error *err);
+
 /* Rolls an interrupted commit back. *rolled_back, if not NULL, is 0 when the file was whole. */
 TENLODE_CALL tenlode_recover(const char *name, int32_t *rolled_back, tenlode_error *err);
 

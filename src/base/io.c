@@ -49,6 +49,17 @@ tenlode_status io_read(int fd, uint64_t offset, void *dst, size_t size, tenlode_
     return TENLODE_OK;
 }
 
+static tenlode_status read_descriptor(void *context, uint64_t offset, void *dst, size_t size,
+                                      tenlode_error *err)
+{
+    return io_read((int)(intptr_t)context, offset, dst, size, err);
+}
+
+io_reader io_reader_of(int fd)
+{
+    return (io_reader){read_descriptor, (void *)(intptr_t)fd}; // NOLINT(performance-no-int-to-ptr)
+}
+
 tenlode_status io_write(int fd, uint64_t offset, const void *src, size_t size, tenlode_error *err)
 {
     for (size_t done = 0; done < size;) {

@@ -17,6 +17,15 @@ TENLODE_NODISCARD tenlode_status io_write(int fd, uint64_t offset, const void *s
 TENLODE_NODISCARD tenlode_status io_sync(int fd, tenlode_error *err);
 TENLODE_NODISCARD tenlode_status io_truncate(int fd, uint64_t size, tenlode_error *err);
 
+/* Bytes that can be read at any offset, as io_read() does. */
+typedef struct io_reader {
+    tenlode_status (*read)(void *context, uint64_t offset, void *dst, size_t size,
+                           tenlode_error *err);
+    void *context;
+} io_reader;
+
+io_reader io_reader_of(int fd);
+
 /* Takes the lock that libhdf5 takes, without waiting: TENLODE_ERR_BUSY if another has it. */
 TENLODE_NODISCARD tenlode_status io_lock(int fd, bool exclusive, tenlode_error *err);
 

@@ -84,7 +84,7 @@ void sink_put_slice(store_sink *sink, const void *tensor, uint32_t rank, const u
 /* Positions count elements of the tensor, and indices those of the slice. */
 typedef struct file_read {
     store_sink *sink;
-    int fd;
+    io_reader file;
     uint64_t offset;
     slice_runs runs;
     uint64_t count;
@@ -125,7 +125,7 @@ static tenlode_status read_window(const file_read *r, uint8_t *window, uint64_t 
     const size_t size = r->sink->element_size;
     const uint64_t first = position_of(runs, index);
     const uint64_t span = position_of(runs, end - 1) - first + 1;
-    TRY(io_read(r->fd, r->offset + first * size, window, (size_t)span * size, err));
+    TRY(r->file.read(r->file.context, r->offset + first * size, window, (size_t)span * size, err));
     for (uint64_t part; index < end; index += part) {
         part = min_u64(runs->length - index % runs->length, end - index);
         sink_put_strided(r->sink, index, window + (position_of(runs, index) - first) * size,
@@ -146,8 +146,8 @@ static tenlode_status read_turn(void *context, uint64_t turn, uint32_t worker, t
     for (uint64_t index = turn * r->per_turn, next; index < end; index = next) {
         if (is_direct) {
             next = min_u64(end, index + runs->length - index % runs->length);
-            TRY(io_read(r->fd, r->offset + position_of(runs, index) * size,
-                        r->sink->direct + index * size, (size_t)(next - index) * size, err));
+            TRY(r->file.read(r->file.context, r->offset + position_of(runs, index) * size,
+                             r->sink->direct + index * size, (size_t)(next - index) * size, err));
             continue;
         }
         if (!r->windows[worker] && !(r->windows[worker] = malloc((size_t)r->per_window * size)))
@@ -158,11 +158,11 @@ static tenlode_status read_turn(void *context, uint64_t turn, uint32_t worker, t
     return TENLODE_OK;
 }
 
-tenlode_status sink_read_slice(store_sink *sink, int fd, uint64_t offset, uint32_t rank,
+tenlode_status sink_read_slice(store_sink *sink, io_reader file, uint64_t offset, uint32_t rank,
                                const uint64_t *shape, const tenlode_range *slice, uint32_t threads,
                                tenlode_error *err)
 {
-    file_read r = {.sink = sink, .fd = fd, .offset = offset};
+    file_read r = {.sink = sink, .file = file, .offset = offset};
     slice_runs_init(&r.runs, rank, shape, slice);
     r.count = r.runs.total * r.runs.length;
     if (r.count == 0)

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include "base/io.h"
 #include "tenlode/tenlode.h"
 
 /*
@@ -45,7 +46,7 @@ void sink_put_slice(store_sink *sink, const void *tensor, uint32_t rank, const u
  * Delivers a slice (NULL: everything) of a tensor that lies row-major from `offset` in a file.
  * Large runs go straight to `direct`, and are shared among `threads`.
  */
-TENLODE_NODISCARD tenlode_status sink_read_slice(store_sink *sink, int fd, uint64_t offset,
+TENLODE_NODISCARD tenlode_status sink_read_slice(store_sink *sink, io_reader file, uint64_t offset,
                                                  uint32_t rank, const uint64_t *shape,
                                                  const tenlode_range *slice, uint32_t threads,
                                                  tenlode_error *err);

@@ -116,7 +116,7 @@ static tenlode_status fetch(const chunk_pass *pass, chunk_worker *worker, uint64
     if (!stored)
         return error_memory(err);
     *bytes = stored;
-    return io_read(file->fd, file->base + address, stored, (size_t)size, err);
+    return extent_read(file, address, stored, (size_t)size, err);
 }
 
 /* Reads no more of a chunk without filters than lies between the elements that are taken. */
@@ -132,9 +132,10 @@ static tenlode_status read_plain(const chunk_pass *pass, chunk_worker *worker, c
     const uint8_t *bytes = NULL;
 
     if (dst && count * pitch > BLOCK_SIZE / 2)
-        return io_read(file->fd, file->base + address, dst, (size_t)count * pitch, err);
+        return extent_read(file, address, dst, (size_t)count * pitch, err);
     if (sink_discards(sink) && count * pitch > TURN_BYTES)
-        return sink_read_slice(sink, file->fd, file->base + address, 1, &count, NULL, 1, err);
+        return sink_read_slice(sink, pager_reader(file->pager), file->base + address, 1, &count,
+                               NULL, 1, err);
     TRY(fetch(pass, worker, address, count * pitch, &bytes, err));
     chunk_overlap_deliver(overlap, bytes, pitch, sink);
     return TENLODE_OK;

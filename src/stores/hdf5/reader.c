@@ -184,7 +184,7 @@ static const store_ops reader_ops = {
 
 static tenlode_status open_root(hdf5_store *h, const store_request *request, tenlode_error *err)
 {
-    TRY(superblock_read(request, &h->source, &h->superblock, err));
+    TRY(superblock_open(request, &h->source, &h->superblock, err));
     h->base.root_id = h->superblock.root;
     const tenlode_status status = load_header(h, h->superblock.root, err);
     TRY(error_wrap(err, status, "root group"));

@@ -108,8 +108,8 @@ static tenlode_status read_contiguous(hdf5_store *h, const tenlode_range *slice,
     if (address == HDF5_UNDEFINED)
         return read_unwritten(h, slice, sink, err);
     if (size > BLOCK_SIZE)
-        return sink_read_slice(sink, file->fd, file->base + address, value->rank, value->shape,
-                               slice, h->threads, err);
+        return sink_read_slice(sink, pager_reader(file->pager), file->base + address, value->rank,
+                               value->shape, slice, h->threads, err);
     TRY(source_view(&h->source, address, size, "data", &view, err));
     deliver_from_memory(value, view.next, slice, sink);
     return TENLODE_OK;

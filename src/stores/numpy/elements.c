@@ -68,8 +68,8 @@ static tenlode_status deliver_stored(const npy_source *source, const npy_header 
         slice_runs_init(&runs, rank, shape, slice);
         return inflate_runs(source, header->size, &runs, sink, err);
     }
-    return sink_read_slice(sink, source->fd, source->offset + header->size, rank, shape, slice,
-                           source->threads, err);
+    return sink_read_slice(sink, io_reader_of(source->fd), source->offset + header->size, rank,
+                           shape, slice, source->threads, err);
 }
 
 static inline void gather(uint8_t *dst, const uint8_t *row, const size_t *offsets, size_t count,

@@ -98,7 +98,7 @@ static tenlode_status writer_read(store *s, const tenlode_range *slice, store_si
     const writer *w = (writer *)s;
     const spooled *t = &w->selected->tensor;
 
-    return sink_read_slice(sink, t->fd, t->offset, t->rank, t->shape, slice,
+    return sink_read_slice(sink, io_reader_of(t->fd), t->offset, t->rank, t->shape, slice,
                            w->request->options.threads, err);
 }
 

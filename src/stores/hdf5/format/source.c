@@ -1,6 +1,5 @@
 #include "stores/hdf5/format/source.h"
 
-#include "base/io.h"
 #include "stores/hdf5/format/checksum.h"
 
 /* Structures of this size are dear to verify, and few enough to remember them all. */
@@ -11,6 +10,8 @@ void source_free(source *s)
     block_cache_free(&s->cache);
     buffer_free(&s->spill);
     map_free(&s->large_verified);
+    if (s->owns_pager)
+        pager_close(s->file.pager);
 }
 
 static tenlode_status get_block(source *s, uint64_t number, const cached_block **block,
@@ -18,10 +19,7 @@ static tenlode_status get_block(source *s, uint64_t number, const cached_block *
 {
     const uint64_t start = number * BLOCK_SIZE;
 
-    *block = block_cache_find(&s->cache, number);
-    if (*block)
-        return TENLODE_OK;
-    return block_cache_load(&s->cache, number, s->file.fd, s->file.base + start,
+    return block_cache_load(&s->cache, number, s->file.pager, s->file.base + start,
                             (size_t)min_u64(BLOCK_SIZE, s->file.size - start), block, err);
 }
 
@@ -36,7 +34,7 @@ tenlode_status source_append(source *s, uint64_t address, uint64_t size, const c
     if (!dst)
         return error_memory(err);
     if (size > BLOCK_SIZE)
-        return io_read(s->file.fd, s->file.base + address, dst, (size_t)size, err);
+        return extent_read(&s->file, address, dst, (size_t)size, err);
 
     while (size) {
         const cached_block *block = NULL;

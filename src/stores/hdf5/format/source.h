@@ -14,13 +14,17 @@
 #include "stores/hdf5/format/constants.h"
 #include "stores/hdf5/pager/block_cache.h"
 
-/* What never changes once the file is open, so threads may share it. */
+/* What changes only with an edit, so threads that read may share it. */
 typedef struct hdf5_extent {
-    int fd;
-    uint64_t base; /* where address 0 is in `fd` */
+    pager *pager;
+    uint64_t base; /* where address 0 is in the pager */
     uint64_t size; /* addresses are below this */
     uint32_t offset_size;
     uint32_t length_size;
+    /* A node of a version 1 B-tree, or of a symbol table, has room for twice this many entries. */
+    uint32_t group_leaf_k;
+    uint32_t group_internal_k;
+    uint32_t chunk_internal_k;
 } hdf5_extent;
 
 #define VERIFIED_SLOTS 1024
@@ -28,6 +32,7 @@ typedef struct hdf5_extent {
 /* All zeros, and a `file`, is a fresh one. */
 typedef struct source {
     hdf5_extent file;
+    bool owns_pager;
     buffer spill; /* a view that crosses blocks */
     map large_verified;
     uint64_t small_verified[VERIFIED_SLOTS];
@@ -48,6 +53,13 @@ static inline tenlode_status extent_check(const hdf5_extent *file, uint64_t addr
     if (address > file->size || size > file->size - address)
         return error_damaged_at(err, what, address, "runs past the end of the file");
     return TENLODE_OK;
+}
+
+/* Reads past the cache, on any thread. The caller has checked the extent. */
+TENLODE_NODISCARD static inline tenlode_status
+extent_read(const hdf5_extent *file, uint64_t address, void *dst, size_t size, tenlode_error *err)
+{
+    return pager_read(file->pager, file->base + address, dst, size, err);
 }
 
 /* An integer of any width. No file is large enough to need more than the low 8 bytes. */
@@ -188,5 +200,41 @@ TENLODE_NODISCARD static inline tenlode_status budget_spend(uint64_t *budget, ui
     *budget -= size;
     return TENLODE_OK;
 }
+
+/*
+ * Changes, which every later read sees. They are for structures and for elements alike: a write
+ * of any size brings the cache up to date, and adds nothing to it. `bytes` is never a view.
+ */
+
+/* The bytes hold anything at all: write or zero all of them that will be read. */
+TENLODE_NODISCARD tenlode_status source_allocate(source *s, uint64_t size, uint64_t *address,
+                                                 tenlode_error *err);
+
+/* Makes the `size` bytes at `address` longer by `more`, if what follows them is free. */
+TENLODE_NODISCARD tenlode_status source_extend(source *s, uint64_t address, uint64_t size,
+                                               uint64_t more, bool *is_extended,
+                                               tenlode_error *err);
+
+/*
+ * Gives up all or part of a structure. The next allocation may have that address, so forget what
+ * is cached under it. HDF5_UNDEFINED is fine.
+ */
+TENLODE_NODISCARD tenlode_status source_release(source *s, uint64_t address, uint64_t size,
+                                                tenlode_error *err);
+
+TENLODE_NODISCARD tenlode_status source_write(source *s, uint64_t address, const void *bytes,
+                                              size_t size, tenlode_error *err);
+
+/* Puts the checksum of `size` bytes after them, where there must be room, and writes both. */
+TENLODE_NODISCARD tenlode_status source_write_checksummed(source *s, uint64_t address, void *bytes,
+                                                          size_t size, tenlode_error *err);
+
+/* It costs nothing where the file has never held anything. */
+TENLODE_NODISCARD tenlode_status source_zero(source *s, uint64_t address, uint64_t size,
+                                             tenlode_error *err);
+
+/* Allocates and writes. */
+TENLODE_NODISCARD tenlode_status source_add(source *s, const void *bytes, size_t size,
+                                            uint64_t *address, tenlode_error *err);
 
 #endif

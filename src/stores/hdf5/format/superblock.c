@@ -1,6 +1,6 @@
 #include "stores/hdf5/format/superblock.h"
 
-#include "base/io.h"
+#include "stores/hdf5/format/checksum.h"
 #include "stores/hdf5/format/object_header.h"
 #include "stores/hdf5/pager/signature.h"
 
@@ -13,6 +13,7 @@ typedef struct opening {
     uint64_t extension;
     uint64_t driver_info;
     bool has_writer;
+    bool is_update;
 } opening;
 
 static tenlode_status read_widths(cursor *c, hdf5_extent *file, tenlode_error *err)
@@ -32,7 +33,12 @@ static tenlode_status decode_old(cursor *c, unsigned version, hdf5_extent *file,
 {
     cursor_skip(c, 4);
     TRY(read_widths(c, file, err));
-    cursor_skip(c, version == 0 ? 9 : 13);
+    cursor_skip(c, 1);
+    file->group_leaf_k = cursor_u16(c);
+    file->group_internal_k = cursor_u16(c);
+    cursor_skip(c, 4);
+    if (version == 1)
+        file->chunk_internal_k = cursor_u32(c) & UINT16_MAX;
     fields->stored_base = cursor_address(c, file);
     cursor_skip(c, file->offset_size);
     fields->stored_end = cursor_address(c, file);
@@ -70,6 +76,7 @@ static tenlode_status decode(cursor c, hdf5_extent *file, superblock *out, openi
     if (version & HDF5_FENCE_BIT)
         return error_set(err, TENLODE_ERR_RECOVER,
                          "a commit was interrupted: `tenlode recover` rolls it back");
+    out->version = version;
     TRY((version < 2 ? decode_old : decode_new)(&c, version, file, out, fields, err));
     if (c.overrun)
         return error_damaged(err, "cut short: the file ends inside its superblock");
@@ -91,9 +98,30 @@ static tenlode_status check_driver_info(source *s, uint64_t address, tenlode_err
     return error_set(err, TENLODE_ERR_UNSUPPORTED, "one part of a family or multi-file set");
 }
 
-static tenlode_status use_extension(const source *s, const object_header *extension,
+/* IV.A.2.x. Pages and stored lists of free space are promises that our allocator does not keep. */
+static tenlode_status check_file_space(cursor c, tenlode_error *err)
+{
+    enum { OLD_PERSISTS = 1, PAGED = 1 };
+    const unsigned version = cursor_u8(&c), strategy = cursor_u8(&c);
+    if (version == 0 ? strategy == OLD_PERSISTS : version > 1 || cursor_u8(&c))
+        return error_set(err, TENLODE_ERR_UNSUPPORTED, "a file that stores libhdf5's free space");
+    if (version == 1 && strategy == PAGED)
+        return error_set(err, TENLODE_ERR_UNSUPPORTED, "a file whose space is allocated in pages");
+    return TENLODE_OK;
+}
+
+static tenlode_status use_extension(source *s, const object_header *extension, bool is_update,
                                     superblock *out, tenlode_error *err)
 {
+    if (header_has(extension, HDF5_MESSAGE_BTREE_K)) {
+        cursor k = header_body(extension, HDF5_MESSAGE_BTREE_K);
+        cursor_skip(&k, 1);
+        s->file.chunk_internal_k = cursor_u16(&k);
+        s->file.group_internal_k = cursor_u16(&k);
+        s->file.group_leaf_k = cursor_u16(&k);
+    }
+    if (is_update && header_has(extension, HDF5_MESSAGE_FILE_SPACE))
+        TRY(check_file_space(header_body(extension, HDF5_MESSAGE_FILE_SPACE), err));
     if (header_has(extension, HDF5_MESSAGE_DRIVER_INFO))
         return error_set(err, TENLODE_ERR_UNSUPPORTED, "one part of a family or multi-file set");
     if (header_has(extension, HDF5_MESSAGE_CACHE_IMAGE))
@@ -109,35 +137,35 @@ static tenlode_status use_extension(const source *s, const object_header *extens
                                      : TENLODE_OK;
 }
 
-static tenlode_status read_extension(source *s, uint64_t address, superblock *out,
+static tenlode_status read_extension(source *s, const opening *fields, superblock *out,
                                      tenlode_error *err)
 {
     object_header extension = {0};
-    tenlode_status status = header_load(s, address, &extension, err);
+    tenlode_status status = header_load(s, fields->extension, &extension, err);
     if (status == TENLODE_OK)
-        status = use_extension(s, &extension, out, err);
+        status = use_extension(s, &extension, fields->is_update, out, err);
     header_free(&extension);
     return status == TENLODE_ERR_UNSUPPORTED ? status
                                              : error_wrap(err, status, "superblock extension");
 }
 
-tenlode_status superblock_read(const store_request *request, source *s, superblock *out,
-                               tenlode_error *err)
+static tenlode_status read_existing(const store_request *request, source *s, superblock *out,
+                                    tenlode_error *err)
 {
     const tenlode_open_options *options = &request->options;
     const bool ignores_writer = options->flags & TENLODE_OPEN_IGNORE_WRITER;
     uint8_t bytes[LARGEST_SUPERBLOCK];
     uint64_t start = 0;
-    opening fields = {.extension = HDF5_UNDEFINED, .driver_info = HDF5_UNDEFINED};
+    opening fields = {.extension = HDF5_UNDEFINED,
+                      .driver_info = HDF5_UNDEFINED,
+                      .is_update = request->mode == TENLODE_UPDATE};
 
     TRY(hdf5_find_superblock(request->fd, options->offset, options->size, &start, err));
-    s->file.fd = request->fd;
-    s->file.base = options->offset + start;
+    s->file.base = start;
     s->file.size = options->size - start;
     const size_t size = (size_t)min_u64(sizeof bytes, s->file.size);
-    TRY(io_read(s->file.fd, s->file.base, bytes, size, err));
+    TRY(extent_read(&s->file, 0, bytes, size, err));
 
-    *out = (superblock){.shared_table = HDF5_UNDEFINED};
     TRY(decode(cursor_over(bytes, size), &s->file, out, &fields, err));
     if (fields.has_writer && !ignores_writer)
         return error_set(err, TENLODE_ERR_BUSY,
@@ -152,8 +180,98 @@ tenlode_status superblock_read(const store_request *request, source *s, superblo
     if (used > s->file.size && !fields.has_writer)
         return error_damaged(err, "cut short: it has %" PRIu64 " of its %" PRIu64 " bytes",
                              options->size, start + used);
+    if (fields.is_update && used < s->file.size)
+        TRY(pager_release(s->file.pager, start + used, s->file.size - used, err));
     if (!ignores_writer)
         s->file.size = used;
-    return fields.extension == HDF5_UNDEFINED ? TENLODE_OK
-                                              : read_extension(s, fields.extension, out, err);
+    if (fields.extension != HDF5_UNDEFINED)
+        TRY(read_extension(s, &fields, out, err));
+    if (fields.is_update &&
+        !(s->file.group_leaf_k && s->file.group_internal_k && s->file.chunk_internal_k))
+        return error_damaged(err, "superblock: B-tree nodes have no room for entries");
+    if (fields.is_update && (s->file.offset_size > 8 || s->file.length_size > 8))
+        return error_set(err, TENLODE_ERR_UNSUPPORTED, "addresses or sizes of more than 8 bytes");
+    return TENLODE_OK;
+}
+
+/* Where the base address stands. Three more addresses follow it, the second of them the end. */
+static size_t addresses_start(const superblock *block)
+{
+    return block->version == 0 ? 24 : block->version == 1 ? 28 : 12;
+}
+
+static tenlode_status write_superblock(source *s, size_t at, const uint8_t *bytes, size_t size,
+                                       tenlode_error *err)
+{
+    block_cache_update(&s->cache, at, bytes, size);
+    return pager_write(s->file.pager, s->file.base + at, bytes, size, err);
+}
+
+static tenlode_status start_new(const tenlode_open_options *options, source *s, superblock *out,
+                                tenlode_error *err)
+{
+    uint8_t bytes[16 + 4 * 8] = HDF5_SIGNATURE "\2\10\10";
+    uint64_t offset = 0;
+
+    s->file.base = options->user_block_size;
+    s->file.size = sizeof bytes;
+    s->file.offset_size = s->file.length_size = 8;
+    out->version = 2;
+    store_le(bytes + 12, s->file.base, 8);
+    store_le(bytes + 20, HDF5_UNDEFINED, 8);
+    TRY(pager_allocate(s->file.pager, s->file.base + sizeof bytes, &offset, err));
+    if (options->user_block)
+        TRY(pager_write(s->file.pager, 0, options->user_block, (size_t)s->file.base, err));
+    return write_superblock(s, 0, bytes, sizeof bytes, err);
+}
+
+tenlode_status superblock_open(const store_request *request, source *s, superblock *out,
+                               tenlode_error *err)
+{
+    const tenlode_open_options *options = &request->options;
+    const bool is_new = request->mode == TENLODE_CREATE || request->mode == TENLODE_REPLACE;
+    const pager_options wanted = {.fd = request->fd,
+                                  .offset = options->offset,
+                                  .size = options->size,
+                                  .folder = request->folder,
+                                  .memory_cap = options->update_memory,
+                                  .is_writer = request->mode != TENLODE_READ,
+                                  .is_staged = request->is_staged,
+                                  .sync = !(options->flags & TENLODE_OPEN_NO_SYNC)};
+    *out = (superblock){.root = HDF5_UNDEFINED, .shared_table = HDF5_UNDEFINED};
+    s->file = (hdf5_extent){.group_leaf_k = HDF5_GROUP_LEAF_K,
+                            .group_internal_k = HDF5_GROUP_INTERNAL_K,
+                            .chunk_internal_k = HDF5_CHUNK_INTERNAL_K};
+    s->owns_pager = true;
+    TRY(pager_open(&wanted, &s->file.pager, err));
+    return is_new ? start_new(options, s, out, err) : read_existing(request, s, out, err);
+}
+
+tenlode_status superblock_forget_root_table(source *s, const superblock *block, tenlode_error *err)
+{
+    static const uint8_t nothing[8 + HDF5_SCRATCH_PAD_SIZE];
+    const size_t at =
+        addresses_start(block) + 5 * (size_t)s->file.offset_size + s->file.length_size;
+    return block->version < 2 ? write_superblock(s, at, nothing, sizeof nothing, err) : TENLODE_OK;
+}
+
+tenlode_status superblock_commit(source *s, const superblock *block, tenlode_error *err)
+{
+    const size_t width = s->file.offset_size, first = addresses_start(block);
+    const size_t root = first + (block->version < 2 ? 4 * width + s->file.length_size : 3 * width);
+    const size_t size = root + width + (block->version < 2 ? 0 : HDF5_CHECKSUM_SIZE);
+    uint8_t bytes[LARGEST_SUPERBLOCK];
+    cursor old;
+
+    TRY(source_view(s, 0, size, "superblock", &old, err));
+    memcpy(bytes, old.next, size);
+    store_le(bytes + first + 2 * width, load_le(bytes + first, (unsigned)width) + s->file.size,
+             (unsigned)width);
+    store_le(bytes + root, block->root, (unsigned)width);
+    if (memcmp(bytes, old.next, size) != 0) {
+        if (block->version >= 2)
+            store_le(bytes + root + width, hdf5_lookup3(bytes, root + width), HDF5_CHECKSUM_SIZE);
+        TRY(write_superblock(s, first, bytes + first, size - first, err));
+    }
+    return pager_commit(s->file.pager, err);
 }

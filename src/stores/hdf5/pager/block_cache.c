@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
+#include "base/checked.h"
 #include "base/error.h"
-#include "base/io.h"
 
 #define FIRST_BLOCKS ((256 << 10) / BLOCK_SIZE)
 #define MOST_BLOCKS ((8 << 20) / BLOCK_SIZE)
@@ -89,21 +89,56 @@ static cached_block *evict_block(block_cache *cache)
     return cache->hand = block;
 }
 
-tenlode_status block_cache_load(block_cache *cache, uint64_t number, int fd, uint64_t offset,
+tenlode_status block_cache_load(block_cache *cache, uint64_t number, pager *p, uint64_t offset,
                                 size_t size, const cached_block **out, tenlode_error *err)
 {
-    cached_block *block = should_grow(cache, number) ? add_block(cache) : evict_block(cache);
+    cached_block *block = block_cache_find(cache, number);
+    if (block && block->size < size) {
+        TRY(pager_read(p, offset + block->size, block->bytes + block->size,
+                       size - (size_t)block->size, err));
+        block->size = size;
+    }
+    *out = block;
+    if (block)
+        return TENLODE_OK;
+
+    block = should_grow(cache, number) ? add_block(cache) : evict_block(cache);
     if (!block)
         return error_memory(err);
     block->number = number;
     block->size = size;
     block->was_used = false;
-    TRY(io_read(fd, offset, block->bytes, size, err));
+    TRY(pager_read(p, offset, block->bytes, size, err));
 
     block->next_in_bucket = cache->buckets[number % BLOCK_BUCKETS];
     cache->buckets[number % BLOCK_BUCKETS] = block;
     *out = block;
     return TENLODE_OK;
+}
+
+static void update_block(cached_block *block, uint64_t address, const uint8_t *bytes, uint64_t size)
+{
+    const uint64_t start = block->number * BLOCK_SIZE;
+    const uint64_t from = max_u64(address, start);
+    const uint64_t to = min_u64(address + size, start + BLOCK_SIZE);
+    if (from >= to || from > start + block->size)
+        return;
+    if (bytes)
+        memmove(block->bytes + (from - start), bytes + (from - address), (size_t)(to - from));
+    else
+        memset(block->bytes + (from - start), 0, (size_t)(to - from));
+    block->size = max_u64(block->size, to - start);
+}
+
+void block_cache_update(block_cache *cache, uint64_t address, const void *bytes, uint64_t size)
+{
+    const uint64_t first = address / BLOCK_SIZE, last = (address + size - 1) / BLOCK_SIZE;
+    const uint64_t buckets = cache->count ? min_u64(last - first + 1, BLOCK_BUCKETS) : 0;
+
+    for (uint64_t i = 0; i < buckets; i++)
+        for (cached_block *block = cache->buckets[(first + i) % BLOCK_BUCKETS]; block;
+             block = block->next_in_bucket)
+            update_block(block, address, bytes, size);
 }
 
 void block_cache_free(block_cache *cache)

@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "tenlode/tenlode.h"
+#include "stores/hdf5/pager/pager.h"
 
 #define BLOCK_SIZE ((uint64_t)16 << 10)
 #define BLOCK_BUCKETS 4096
@@ -29,7 +29,7 @@ typedef struct block_cache {
     uint32_t seen[BLOCK_BUCKETS];
 } block_cache;
 
-static inline const cached_block *block_cache_find(block_cache *cache, uint64_t number)
+static inline cached_block *block_cache_find(block_cache *cache, uint64_t number)
 {
     cached_block *block = cache->buckets[number % BLOCK_BUCKETS];
     while (block && block->number != number)
@@ -39,10 +39,16 @@ static inline const cached_block *block_cache_find(block_cache *cache, uint64_t 
     return block;
 }
 
-/* Reads a block that is not there, as `size` bytes from `offset`. It may take another's place. */
-TENLODE_NODISCARD tenlode_status block_cache_load(block_cache *cache, uint64_t number, int fd,
+/*
+ * Makes sure that a block has its first `size` bytes, which lie at `offset` in the pager. It may
+ * take another's place.
+ */
+TENLODE_NODISCARD tenlode_status block_cache_load(block_cache *cache, uint64_t number, pager *p,
                                                   uint64_t offset, size_t size,
                                                   const cached_block **out, tenlode_error *err);
+
+/* Brings the blocks that it has up to date with a write. NULL stands for zeros. */
+void block_cache_update(block_cache *cache, uint64_t address, const void *bytes, uint64_t size);
 
 void block_cache_free(block_cache *cache);
 
