@@ -24,7 +24,8 @@ typedef struct hdf5_store {
     attribute_reader attrs;
     shared_messages shared;
     global_heaps strings;
-    chunk_reader *chunks; /* from the first chunked tensor on */
+    chunk_reader *chunks;  /* from the first chunked tensor on */
+    struct editor *editor; /* NULL in a reader */
     source source;
 } hdf5_store;
 

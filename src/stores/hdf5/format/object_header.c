@@ -2,7 +2,6 @@
 
 #define WHAT "object header"
 #define LONGEST_PREFIX 34
-#define V1_PREFIX 16
 
 /* Up to this many messages or blocks, looking at each is faster than a table. */
 #define FEW 16
@@ -149,11 +148,12 @@ static tenlode_status add_first_block(source *s, uint64_t address, object_header
 
     TRY(source_peek(s, address, LONGEST_PREFIX, WHAT, &c, err));
     const size_t viewed = c.left;
-    if (viewed >= V1_PREFIX && c.next[0] == 1) {
+    if (viewed >= HEADER_V1_PREFIX && c.next[0] == 1) {
         header->version = 1;
         header->flags = 0;
         header->hard_links = (uint32_t)load_le(c.next + 4, 4);
-        return add_block(s, header, address, V1_PREFIX + load_le(c.next + 8, 4), V1_PREFIX, err);
+        return add_block(s, header, address, HEADER_V1_PREFIX + load_le(c.next + 8, 4),
+                         HEADER_V1_PREFIX, err);
     }
     if (!cursor_magic(&c, HDF5_MAGIC_HEADER) || cursor_u8(&c) != 2)
         return error_damaged_at(err, WHAT, address, "wrong signature");
@@ -344,6 +344,24 @@ void header_remove(object_header *header, header_message message)
 
     memmove(header->bytes.bytes + at, header->bytes.bytes + after, header->end - after);
     note_again(header, at + header->end - after);
+}
+
+void header_remove_all(object_header *header, uint32_t types)
+{
+    const size_t prefix = header_message_prefix(header);
+    header_message message = {0};
+    size_t end = header->start;
+
+    if (!(header->present & types))
+        return;
+    for (unsigned type; header_next(header, &message, &type);) {
+        if (type < HDF5_MESSAGE_TYPES && types >> type & 1)
+            continue;
+        memmove(header->bytes.bytes + end, header->bytes.bytes + message.start - prefix,
+                prefix + message.size);
+        end += prefix + message.size;
+    }
+    note_again(header, end);
 }
 
 void header_upgrade(object_header *header)

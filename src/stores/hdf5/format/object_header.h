@@ -11,6 +11,8 @@
 /* libhdf5 keeps a little below 64 KiB, and must be able to move any message of ours. */
 #define HEADER_LARGEST_MESSAGE 65500
 
+#define HEADER_V1_PREFIX 16
+
 typedef struct header_message {
     uint32_t start; /* in the header's `bytes` */
     uint16_t size;
@@ -153,6 +155,8 @@ TENLODE_NODISCARD tenlode_status header_add(object_header *header, unsigned type
 TENLODE_NODISCARD tenlode_status header_set(object_header *header, unsigned type, unsigned flags,
                                             const void *body, size_t size, tenlode_error *err);
 void header_remove(object_header *header, header_message message);
+/* `types` has a bit for each type of message that goes. */
+void header_remove_all(object_header *header, uint32_t types);
 
 /* A body to change in place, but for a name in it. Cursors and messages stay valid. */
 static inline uint8_t *header_edit(object_header *header, header_message message)

@@ -38,18 +38,34 @@ tenlode_status shared_message_in_heap(shared_messages *shared, unsigned type, ui
     return error_damaged_at(err, WHAT, table, "has no index for a message that is shared");
 }
 
+static bool decode(cursor pointer, const hdf5_extent *file, bool *is_in_heap, uint64_t *place)
+{
+    const unsigned version = cursor_u8(&pointer);
+
+    *is_in_heap = cursor_u8(&pointer) == SHARED_IN_HEAP && version == 3;
+    /* Version 1 holds the start of a symbol table entry. */
+    cursor_skip(&pointer, version == 1 ? 6 + file->length_size : 0);
+    *place = *is_in_heap ? cursor_u64(&pointer) : cursor_address(&pointer, file);
+    return !pointer.overrun && version >= 1 && version <= 3;
+}
+
+uint64_t shared_message_address(cursor pointer, const hdf5_extent *file)
+{
+    bool is_in_heap = false;
+    uint64_t place = 0;
+
+    return decode(pointer, file, &is_in_heap, &place) && !is_in_heap ? place : 0;
+}
+
 tenlode_status shared_message_resolve(shared_messages *shared, unsigned type, cursor pointer,
                                       cursor *body, tenlode_error *err)
 {
     source *s = shared->source;
     object_header *header = &shared->header;
-    const unsigned version = cursor_u8(&pointer);
-    const bool is_in_heap = cursor_u8(&pointer) == SHARED_IN_HEAP && version == 3;
+    bool is_in_heap = false;
+    uint64_t place = 0;
 
-    /* Version 1 holds the start of a symbol table entry. */
-    cursor_skip(&pointer, version == 1 ? 6 + s->file.length_size : 0);
-    const uint64_t place = is_in_heap ? cursor_u64(&pointer) : cursor_address(&pointer, &s->file);
-    if (pointer.overrun || version < 1 || version > 3)
+    if (!decode(pointer, &s->file, &is_in_heap, &place))
         return error_damaged(err, "damaged shared message");
     if (is_in_heap)
         return shared_message_in_heap(shared, type, place, body, err);

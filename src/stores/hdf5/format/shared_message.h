@@ -22,6 +22,9 @@ TENLODE_NODISCARD tenlode_status shared_message_in_heap(shared_messages *shared,
                                                         uint64_t id, cursor *body,
                                                         tenlode_error *err);
 
+/* The address of the header that has the real message; 0 if a heap has it. */
+uint64_t shared_message_address(cursor pointer, const hdf5_extent *file);
+
 /* The header's first message of a type that it has, wherever that is. */
 TENLODE_NODISCARD static inline tenlode_status message_of(shared_messages *shared,
                                                           const object_header *header,
