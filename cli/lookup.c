@@ -5,7 +5,7 @@
 
 #include "arguments.h"
 #include "base/buffer.h"
-#include "conventions/node_error.h"
+#include "base/node_error.h"
 #include "nearest.h"
 
 /* The nearest to `typed` of the names that a walk with `flags` gives. */

@@ -1,8 +1,8 @@
 #include <string.h>
 
 #include "base/map.h"
+#include "base/node_error.h"
 #include "conventions/layout.h"
-#include "conventions/node_error.h"
 #include "files.h"
 #include "minmax_common.h"
 #include "tenlode/calib.h"

@@ -11,15 +11,21 @@
 extern "C" {
 #endif
 
+/* The attributes that bind a tensor to its scales, and a scale to its tensors. */
+#define TENLODE_SCALES_ATTR "DIMENSION_LIST"
+#define TENLODE_SCALE_USERS_ATTR "REFERENCE_LIST"
+
 /* Marks a tensor as a scale. `name` may be NULL. One that has scales of its own is refused. */
 TENLODE_CALL tenlode_scale_make(tenlode_node at, const char *path, const char *name,
                                 tenlode_error *err);
 
-/* The name of a scale, "" if it has none, or NULL for what is no scale. Release with
- * tenlode_free(). */
+/* A scale's name, "" if it has none, or NULL for what is no scale. Release with tenlode_free(). */
 TENLODE_CALL tenlode_scale_name(tenlode_node at, const char *path, char **out, tenlode_error *err);
 
-/* Attaches `scale`, which is marked as one if need be, to an axis. Doing so twice is fine. */
+/*
+ * Attaches `scale`, which is marked as one if need be, to an axis. Doing so twice is fine. A list
+ * that this or tenlode_scale_detach() rewrites loses its entries for objects that are gone.
+ */
 TENLODE_CALL tenlode_scale_attach(tenlode_node at, const char *path, uint32_t axis,
                                   tenlode_node scale, tenlode_error *err);
 

@@ -56,7 +56,8 @@ typedef enum tenlode_status {
     TENLODE_ERR_OUTSIDE = 15, /* the file names another one outside its folder tree */
     TENLODE_ERR_TIMEOUT = 16,
     TENLODE_ERR_CANCELLED = 17, /* a callback asked to stop */
-    TENLODE_ERR_STALE = 18      /* a writer has overtaken this reader: see tenlode_refresh() */
+    TENLODE_ERR_STALE = 18,     /* a writer has overtaken this reader: see tenlode_refresh() */
+    TENLODE_ERR_IN_USE = 19     /* something else in the file needs it: see tenlode/guard.h */
 } tenlode_status;
 
 /* Written only on failure. Names in `message` are the file's own bytes: escape them to print. */
@@ -421,6 +422,9 @@ TENLODE_CALL tenlode_describe(tenlode_node at, const char *path, tenlode_info *i
 
 /* Writes the absolute path of a node's object as snprintf() would, and returns its length. */
 TENLODE_API size_t tenlode_node_path(tenlode_node node, char *dst, size_t capacity);
+
+/* Likewise the name of the attribute that a node stands for; that of any other node is "". */
+TENLODE_API size_t tenlode_node_attr(tenlode_node node, char *dst, size_t capacity);
 
 /* ---- Reading --------------------------------------------------------------------------------- */
 

@@ -74,11 +74,19 @@ tenlode_status node_make(tenlode_node *out, tenlode_file *file, uint64_t id, con
     return TENLODE_OK;
 }
 
-/* Copies what falls before `room` of the bytes that belong at `start`. */
-static void copy_part(char *dst, size_t room, size_t start, const char *bytes, size_t size)
+/* Where the bytes of a node's text from `first` on go, `room` of them at most. */
+typedef struct window {
+    char *dst;
+    size_t first;
+    size_t room;
+} window;
+
+static void copy_part(window w, size_t start, const char *bytes, size_t size)
 {
-    if (start < room)
-        memcpy(dst + start, bytes, (size_t)min_u64(size, room - start));
+    const size_t from = (size_t)max_u64(start, w.first);
+    if (from < start + size && from - w.first < w.room)
+        memcpy(w.dst + (from - w.first), bytes + (from - start),
+               (size_t)min_u64(start + size - from, w.room - (from - w.first)));
 }
 
 static size_t stored_stem_size(const node *n)
@@ -86,17 +94,17 @@ static size_t stored_stem_size(const node *n)
     return n->stem ? (size_t)n->stem->value.number : 0;
 }
 
-/* Writes up to `room` bytes of the node's text, and gives the size of the path in it. */
-static size_t spell(const node *n, char *dst, size_t room)
+/* Writes the node's text, and gives the size of the path in it. */
+static size_t spell(const node *n, window w)
 {
     size_t start = stored_stem_size(n);
     size_t path_size = start + strlen(n->tail);
-    copy_part(dst, room, start, n->tail, n->tail_size);
+    copy_part(w, start, n->tail, n->tail_size);
     for (const map_entry *entry = n->stem; entry;) {
         const char *text = entry->key + offsetof(piece, text);
         const size_t size = entry->key_size - offsetof(piece, text);
         start -= size;
-        copy_part(dst, room, start, text, size);
+        copy_part(w, start, text, size);
         if (strlen(text) < size)
             path_size = start + strlen(text);
         memcpy(&entry, entry->key, offsetof(piece, text));
@@ -112,17 +120,28 @@ bool node_text(const node *n, buffer *text)
     char *dst = buffer_extend(text, stored_stem_size(n) + n->tail_size);
     if (!dst)
         return false;
-    (void)spell(n, dst, text->size);
+    (void)spell(n, (window){dst, 0, text->size});
     dst[text->size] = 0;
     return true;
 }
 
 size_t tenlode_node_path(tenlode_node public, char *dst, size_t capacity)
 {
-    const size_t size = spell(node_of(&public), dst, capacity);
+    const size_t size = spell(node_of(&public), (window){dst, 0, capacity});
     if (capacity)
         dst[min_u64(size, capacity - 1)] = 0;
     return size;
+}
+
+size_t tenlode_node_attr(tenlode_node public, char *dst, size_t capacity)
+{
+    const node *n = node_of(&public);
+    const size_t end = stored_stem_size(n) + n->tail_size;
+    const size_t first = n->is_attr ? spell(n, (window){0}) + 1 : end;
+    (void)spell(n, (window){dst, first, capacity});
+    if (capacity)
+        dst[min_u64(end - first, capacity - 1)] = 0;
+    return end - first;
 }
 
 tenlode_status path_append(buffer *path, const char *name, size_t size, tenlode_error *err)

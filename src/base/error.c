@@ -96,6 +96,6 @@ const char *tenlode_status_name(tenlode_status status)
     static const char *const names[] = {"ok",      "argument",    "not found", "exists", "format",
                                         "corrupt", "unsupported", "type",      "shape",  "range",
                                         "busy",    "recover",     "io",        "memory", "limit",
-                                        "outside", "timeout",     "cancelled", "stale"};
+                                        "outside", "timeout",     "cancelled", "stale",  "in use"};
     return (unsigned)status < sizeof names / sizeof *names ? names[status] : "unknown";
 }

@@ -3,7 +3,7 @@
 #define TENLODE_CONVENTIONS_LOADED_H
 
 #include "base/buffer.h"
-#include "conventions/node_error.h"
+#include "base/node_error.h"
 #include "tenlode/tenlode.h"
 
 /* All zeros is an empty one. Loading again uses its memory again. It must not be moved. */

@@ -6,12 +6,12 @@
 
 #include "base/blocks.h"
 #include "base/io.h"
+#include "base/node_error.h"
 #include "base/options.h"
 #include "base/slice.h"
 #include "base/staged_file.h"
 #include "conventions/minmax/load.h"
 #include "conventions/minmax/tree.h"
-#include "conventions/node_error.h"
 
 #define RAW_EXTENSION ".bin"
 #define RAW_WRITE_SIZE (256 << 10)

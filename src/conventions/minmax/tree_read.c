@@ -3,11 +3,11 @@
 #include <stdlib.h>
 
 #include "base/checked.h"
+#include "base/node_error.h"
 #include "base/parallel.h"
 #include "base/slice.h"
 #include "conventions/layout.h"
 #include "conventions/minmax/tree.h"
-#include "conventions/node_error.h"
 
 /* Runs are found this many at a time, since a node for each of a million would take 128 MB. */
 #define BATCH_RUNS 16384

@@ -3,9 +3,9 @@
 
 #include "base/checked.h"
 #include "base/error.h"
+#include "base/node_error.h"
 #include "base/options.h"
 #include "base/slice.h"
-#include "conventions/node_error.h"
 #include "conventions/openpmd/series.h"
 
 /* Leaves the real path in `scratch`. */

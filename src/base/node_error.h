@@ -1,6 +1,6 @@
-/* Errors that a convention finds in an object. */
-#ifndef TENLODE_CONVENTIONS_NODE_ERROR_H
-#define TENLODE_CONVENTIONS_NODE_ERROR_H
+/* Errors that code on the public API finds in an object. */
+#ifndef TENLODE_BASE_NODE_ERROR_H
+#define TENLODE_BASE_NODE_ERROR_H
 
 #include "base/error.h"
 
@@ -16,5 +16,9 @@ static inline tenlode_status error_at_node(tenlode_error *err, tenlode_status st
     tenlode_node_path(node, path, sizeof path);
     return error_place(err, status, file.name, path);
 }
+
+/* As error_set(), at a node. */
+#define error_set_at(node, err, status, ...)                                                       \
+    (error_at_node(err, error_set(err, status, __VA_ARGS__), node), (tenlode_status)(status))
 
 #endif
