@@ -193,7 +193,9 @@ static const struct given_option *find_given(const arguments *args, const char *
 
 static int take_option(arguments *args, const option *o, const char *text)
 {
-    const struct given_option *earlier = find_given(args, o->name);
+    const struct given_option *earlier = o->type == OPTION_TEXTS ? NULL : find_given(args, o->name);
+    if (!earlier && args->given_count == MAX_GIVEN)
+        return fail_usage(args, "more than %d options", MAX_GIVEN);
     struct given_option *given =
         &args->given[earlier ? (size_t)(earlier - args->given) : args->given_count++];
     *given = (struct given_option){.option = o, .text = text ? text : ""};
@@ -277,6 +279,17 @@ const char *arg_text(const arguments *args, const char *name)
 {
     const struct given_option *given = find_given(args, name);
     return given ? given->text : NULL;
+}
+
+const char *const *arg_texts(const arguments *args, const char *name,
+                             const char *texts[MAX_GIVEN + 1])
+{
+    size_t count = 0;
+    for (size_t i = 0; i < args->given_count; i++)
+        if (strcmp(args->given[i].option->name, name) == 0)
+            texts[count++] = args->given[i].text;
+    texts[count] = NULL;
+    return texts;
 }
 
 uint64_t arg_count(const arguments *args, const char *name, uint64_t absent)

@@ -18,6 +18,7 @@ enum {
 typedef enum option_type {
     OPTION_FLAG,
     OPTION_TEXT,
+    OPTION_TEXTS,  /* text that may be given many times: see arg_texts() */
     OPTION_FILE,   /* text that completes as a file's name */
     OPTION_COUNT,  /* a whole number from 0 */
     OPTION_NUMBER, /* a finite number */
@@ -43,12 +44,14 @@ typedef struct option_spec {
  * four; `files.h` applies them all.
  */
 enum {
-    USES_INPUT = 1 << 0,       /* --reader, --threads, --ignore-writer, --allow-outside */
-    USES_STEPS = 1 << 1,       /* --step, --timeout, --parameters */
-    USES_OUTPUT = 1 << 2,      /* --writer, --no-sync */
-    USES_FORCE = 1 << 3,       /* --force */
-    USES_COMPRESSION = 1 << 4, /* --deflate, --no-shuffle, --fletcher32, --codec */
-    USES_ADIOS_OUTPUT = 1 << 5 /* --layout, --no-wait, --drop-steps */
+    USES_INPUT = 1 << 0,        /* --reader, --threads, --ignore-writer, --allow-outside */
+    USES_STEPS = 1 << 1,        /* --step, --timeout, --parameters */
+    USES_OUTPUT = 1 << 2,       /* --writer, --no-sync */
+    USES_FORCE = 1 << 3,        /* --force */
+    USES_COMPRESSION = 1 << 4,  /* --deflate, --no-shuffle, --fletcher32, --codec */
+    USES_ADIOS_OUTPUT = 1 << 5, /* --layout, --no-wait, --drop-steps */
+    USES_STORAGE = 1 << 6,      /* --filter, --chunks */
+    USES_EXCLUDES = 1 << 7      /* --exclude, --exclude-attr */
 };
 
 typedef struct example {
@@ -76,6 +79,7 @@ typedef struct command {
 extern const command *const all_commands[];
 
 #define MAX_OPTIONS 64
+#define MAX_GIVEN 1024 /* on one command line */
 
 /* A parsed command line. The number of operands and the options' values have been checked. */
 struct arguments {
@@ -88,7 +92,7 @@ struct arguments {
         const char *text;
         uint64_t count; /* also a choice's index, or a dtype */
         double number;
-    } given[MAX_OPTIONS];
+    } given[MAX_GIVEN];
 };
 
 /* An option's value, by its `name`. If it was given twice, the last one counts. */
@@ -98,6 +102,10 @@ uint64_t arg_count(const arguments *args, const char *name, uint64_t absent);
 double arg_number(const arguments *args, const char *name, double absent);
 int arg_choice(const arguments *args, const char *name, int absent); /* its index in "a|b|c" */
 tenlode_dtype arg_dtype(const arguments *args, const char *name); /* TENLODE_NO_DTYPE if absent */
+
+/* Puts every value of an OPTION_TEXTS in `texts`, then NULL, and returns them. */
+const char *const *arg_texts(const arguments *args, const char *name,
+                             const char *texts[MAX_GIVEN + 1]);
 
 /* Reports bad usage, points to the command's help, and returns EXIT_FAILED. */
 __attribute__((format(printf, 2, 3))) int fail_usage(const arguments *args, const char *format,

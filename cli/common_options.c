@@ -10,6 +10,15 @@ static const struct {
     option option;
 } common[] = {
     {USES_FORCE, {"force", OPTION_FLAG, .help = "replace an existing output"}},
+    {USES_EXCLUDES,
+     {"exclude", OPTION_TEXTS, "GLOB", .help = "leave out these paths; may be given many times"}},
+    {USES_EXCLUDES,
+     {"exclude-attr", OPTION_TEXTS, "GLOB", .help = "likewise, the attributes of these names"}},
+    {USES_STORAGE,
+     {"filter", OPTION_TEXT, "NAME[:LEVEL]",
+      .help = "compress with none, deflate, lzf, zstd, lz4, blosc, bitshuffle or bzip2"}},
+    {USES_STORAGE,
+     {"chunks", OPTION_TEXT, "A,B,...", .help = "a new chunk shape, for tensors of that rank"}},
     {USES_COMPRESSION,
      {"deflate", OPTION_COUNT, "N", "shuffle, then compress at this level (1 to 9)", .most = 9}},
     {USES_COMPRESSION, {"no-shuffle", OPTION_FLAG, .help = "compress without shuffling"}},

@@ -1,8 +1,11 @@
 #include "files.h"
 
+#include <ctype.h>
+#include <errno.h>
 #include <math.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/time.h>
@@ -60,7 +63,29 @@ tenlode_write_options compression_options(const arguments *args)
     return TENLODE_WRITE_OPTIONS(.flags = flag_if(args, "no-shuffle", TENLODE_WRITE_NO_SHUFFLE) |
                                           flag_if(args, "fletcher32", TENLODE_WRITE_FLETCHER32),
                                  .deflate = (uint32_t)arg_count(args, "deflate", 0),
-                                 .codec = arg_text(args, "codec"));
+                                 .codec = arg_text(args, "codec"),
+                                 .filter = arg_text(args, "filter"));
+}
+
+int parse_chunks(const arguments *args, chunk_shape *chunk)
+{
+    const char *text = arg_text(args, "chunks");
+    chunk->rank = 0;
+    for (const char *next = text; next;) {
+        char *end = NULL;
+        next += strspn(next, " \t");
+        errno = 0;
+        const uint64_t extent = isdigit((unsigned char)*next) ? strtoull(next, &end, 10) : 0;
+        next = end ? end + strspn(end, " \t\r\n") : next;
+        if (extent == 0 || errno || (*next && *next != ',') || chunk->rank == TENLODE_MAX_RANK)
+            return fail_usage(args,
+                              "--chunks takes up to %d whole numbers from 1, such as 64,128: "
+                              "not '%s'",
+                              TENLODE_MAX_RANK, text);
+        chunk->extents[chunk->rank++] = extent;
+        next = *next ? next + 1 : NULL;
+    }
+    return EXIT_DONE;
 }
 
 static void add_hint(tenlode_error *err, const char *name, const char *effect)
@@ -205,12 +230,11 @@ void end_wait_for_reader(void)
 }
 
 tenlode_status open_for_writing(const arguments *args, const char *name, tenlode_mode mode,
-                                uint32_t flags, tenlode_file **file, tenlode_error *err)
+                                const tenlode_open_options *options, tenlode_file **file,
+                                tenlode_error *err)
 {
-    tenlode_open_options options = output_options(args);
-    options.flags |= flags;
     limit_wait_for_reader(args, name);
-    const tenlode_status status = tenlode_open(name, mode, &options, file, err);
+    const tenlode_status status = tenlode_open(name, mode, options, file, err);
     end_wait_for_reader();
     return mode == TENLODE_CREATE ? hint_for_output(status, err) : status;
 }
@@ -220,7 +244,7 @@ static const char *const foreign_extensions[] = {
     ".bin", ".circle",      ".csv", ".json",   ".jsonl", ".keras", ".onnx", ".pt",
     ".raw", ".safetensors", ".svg", ".tflite", ".tsv",   ".txt",   ".zarr", ".zip"};
 
-static bool are_one_file(const char *a, const char *b)
+bool are_one_file(const char *a, const char *b)
 {
     struct stat facts[2];
     return stat(a, &facts[0]) == 0 && stat(b, &facts[1]) == 0 &&
@@ -248,7 +272,16 @@ tenlode_status check_output_name(const char *input, const char *output, tenlode_
 tenlode_status open_output(const arguments *args, const char *name, tenlode_file **file,
                            tenlode_error *err)
 {
-    return open_for_writing(args, name, output_mode(args), TENLODE_OPEN_WHOLE, file, err);
+    tenlode_open_options options = output_options(args);
+    options.flags |= TENLODE_OPEN_WHOLE;
+    return open_for_writing(args, name, output_mode(args), &options, file, err);
+}
+
+tenlode_status open_for_change(const arguments *args, const char *name, tenlode_mode mode,
+                               tenlode_file **file, tenlode_error *err)
+{
+    const tenlode_open_options options = output_options(args);
+    return open_for_writing(args, name, mode, &options, file, err);
 }
 
 tenlode_status close_output(tenlode_file *file, tenlode_status status, tenlode_error *err)

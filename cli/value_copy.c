@@ -57,7 +57,7 @@ static tenlode_status write_blocks(value_stream *stream, const selection *part,
         return write_value(to, &(tenlode_tensor){stream->dtype, part->rank, part->shape, elements},
                            err);
     }
-    if (!(to->options.flags & TENLODE_WRITE_APPEND))
+    if (!(to->options.flags & (TENLODE_WRITE_APPEND | TENLODE_WRITE_IN_PLACE)))
         TRY(tenlode_define(tenlode_root(to->file), to->path, stream->dtype, part->rank, part->shape,
                            &to->options, err));
     while (stream->count) {
@@ -75,8 +75,8 @@ static int32_t note_refusal(void *context, const tenlode_error *why)
 }
 
 /* Only the value is asked for, so attributes that the target cannot hold are no obstacle. */
-static tenlode_status copy_record(tenlode_node from, bool has_attributes, const value_view *view,
-                                  const destination *to, tenlode_error *err)
+static tenlode_status copy_record(tenlode_node from, const tenlode_info *info,
+                                  const value_view *view, const destination *to, tenlode_error *err)
 {
     if (view->part || view->as || to->attr || (to->options.flags & TENLODE_WRITE_APPEND)) {
         error_format(err, TENLODE_ERR_UNSUPPORTED,
@@ -87,7 +87,9 @@ static tenlode_status copy_record(tenlode_node from, bool has_attributes, const 
     tenlode_error refusal = {0};
     const tenlode_copy_options options =
         TENLODE_COPY_OPTIONS(.flags = to->options.flags, .deflate = to->options.deflate,
-                             .context = &refusal, .skip = has_attributes ? note_refusal : NULL);
+                             .filter = to->options.filter, .chunk = to->options.chunk,
+                             .chunk_rank = to->options.chunk ? info->rank : 0, .context = &refusal,
+                             .skip = info->attr_count ? note_refusal : NULL);
     TRY(tenlode_copy(from, NULL, root, to->path, &options, err));
     tenlode_node copy;
     if (refusal.status == TENLODE_OK || tenlode_find(root, to->path, &copy, NULL) == TENLODE_OK)
@@ -100,7 +102,7 @@ tenlode_status transfer_value(tenlode_node from, const tenlode_info *info, const
                               const destination *to, tenlode_error *err)
 {
     if (info->dtype == TENLODE_RECORD)
-        return copy_record(from, info->attr_count > 0, view, to, err);
+        return copy_record(from, info, view, to, err);
     selection all;
     select_all(info->rank, info->shape, &all);
     const selection *part = view->part ? view->part : &all;

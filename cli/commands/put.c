@@ -62,7 +62,7 @@ static tenlode_status put(const arguments *args, source *s, tenlode_error *err)
     to.options.cast = (tenlode_cast_rule)arg_choice(args, "cast", 0);
     TRY(load_source(args, &to, s, err));
 
-    TRY(open_for_writing(args, args->operands[0], TENLODE_UPDATE_OR_CREATE, 0, &to.file, err));
+    TRY(open_for_change(args, args->operands[0], TENLODE_UPDATE_OR_CREATE, &to.file, err));
     return close_output(to.file, write_source(s, &to, err), err);
 }
 

@@ -19,7 +19,7 @@ static int run(const arguments *args)
 {
     tenlode_error err;
     tenlode_file *file;
-    if (open_for_writing(args, args->operands[0], TENLODE_UPDATE, 0, &file, &err) != TENLODE_OK)
+    if (open_for_change(args, args->operands[0], TENLODE_UPDATE, &file, &err) != TENLODE_OK)
         return fail(&err);
     const tenlode_status status =
         remove_named(file, args->operands[1], arg_text(args, "attr"), &err);
