@@ -13,6 +13,12 @@
 /* Records, arrays and enums inside one another, in one type. */
 #define TENLODE_MAX_TYPE_DEPTH 32
 
+/* Fields of one record, and labels of one enum. HDF5's own limit. */
+#define TENLODE_MAX_MEMBERS 65535
+
+/* Bytes of the tag of an opaque type. HDF5's own limit. */
+#define TENLODE_MAX_TAG 248
+
 /* Soft and external links followed for one path. */
 #define TENLODE_MAX_LINKS 64
 

@@ -99,7 +99,7 @@ struct tenlode_type {
 typedef struct tenlode_type_spec {
     uint32_t struct_size;
     tenlode_class type_class; /* 0: that of `dtype` */
-    tenlode_dtype dtype;      /* numbers, bitfield, time; enum and complex, if `base` is NULL */
+    tenlode_dtype dtype;      /* numbers, bitfield, time; also stands in for a NULL `base` */
     tenlode_byte_order byte_order;
     uint32_t size; /* fixed-length string, opaque, odd number; record (0: its fields, packed) */
     tenlode_padding padding;
@@ -109,12 +109,14 @@ typedef struct tenlode_type_spec {
     const uint64_t *shape; /* array */
     const tenlode_field *fields;
     const tenlode_label *labels;
-    uint32_t count; /* of axes, fields or labels */
-    uint32_t reserved;
-    const tenlode_bits *bits;
+    uint32_t count;           /* of axes, fields or labels */
+    tenlode_flavor flavor;    /* complex: TENLODE_FLAVOR_NATIVE_COMPLEX for the class of HDF5 2 */
+    const tenlode_bits *bits; /* of an odd number, in place of `dtype` */
     const char *const *part_names; /* complex; NULL: "r" and "i" */
     const char *tag;
     const char *unit;
+    tenlode_padding terminator; /* variable-length string; 0: TENLODE_NULL_TERMINATED */
+    uint32_t reserved;
 } tenlode_type_spec;
 #define TENLODE_TYPE_SPEC(...)                                                                     \
     ((tenlode_type_spec){.struct_size = sizeof(tenlode_type_spec), __VA_ARGS__})
@@ -139,6 +141,7 @@ TENLODE_CALL tenlode_describe_type(tenlode_node at, const char *path, tenlode_ty
 /*
  * A type in which the values of `stored` can be held in memory: in the host's byte order, with
  * tenlode_text, tenlode_sequence and tenlode_reference, and with fields aligned as in a C struct.
+ * Odd numbers are widened to their dtype. A fixed-length string stays one.
  */
 TENLODE_CALL tenlode_type_for_memory(const tenlode_type *stored, tenlode_type **out,
                                      tenlode_error *err);

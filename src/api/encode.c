@@ -118,7 +118,8 @@ tenlode_status encode_items(tenlode_dtype dtype, const void *data, uint64_t coun
     const cast_plan plan = {.from = dtype,
                             .to = type->dtype,
                             .rule = rule,
-                            .swap_to = type->big_endian != HOST_IS_BIG_ENDIAN};
+                            .swap_to = type->big_endian != HOST_IS_BIG_ENDIAN,
+                            .odd_to = {type->bits, type->item_size}};
     const bool is_text = dtype == TENLODE_STRING;
     *items = data ? data : "";
     if (is_text && type->padding == TENLODE_VARIABLE_LENGTH)

@@ -20,7 +20,7 @@ typedef struct casting_sink {
     uint8_t *dst;
     size_t dst_size;
     uint64_t misfit_index;
-    uint8_t misfit[16];
+    uint8_t misfit[WIDEST_ODD_NUMBER];
 } casting_sink;
 
 static void put_cast(store_sink *sink, uint64_t index, const void *elements, size_t count)
@@ -73,7 +73,8 @@ static tenlode_status read_numbers(value *v, void *context, tenlode_error *err)
                       .plan = {.from = type->dtype,
                                .to = r->dtype,
                                .rule = r->options.cast,
-                               .swap_from = type->big_endian != HOST_IS_BIG_ENDIAN},
+                               .swap_from = type->big_endian != HOST_IS_BIG_ENDIAN,
+                               .odd_from = {type->bits, type->item_size}},
                       .dst = r->dst,
                       .dst_size = tenlode_dtype_size(r->dtype),
                       .misfit_index = UINT64_MAX};
@@ -104,8 +105,8 @@ static void put_few_swapped_words(store_sink *sink, uint64_t index, const void *
 bool value_read_small(value *v, void *dst, size_t capacity, tenlode_error *err)
 {
     const tenlode_type *type = v->type;
-    if (!dtype_is_number(type->dtype) || type->rank || v->stored->filter_count || v->count == 0 ||
-        v->count > capacity || v->count * type->item_size > capacity)
+    if (!dtype_is_number(type->dtype) || type->rank || type->is_odd || v->stored->filter_count ||
+        v->count == 0 || v->count > capacity || v->count * type->item_size > capacity)
         return false;
     casting_sink c = {.sink = {.element_size = type->item_size, .put = put_cast},
                       .plan = {.from = type->dtype,

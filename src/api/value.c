@@ -125,8 +125,6 @@ static const char *note_of(const tenlode_type *type)
 /* Why the direct reader's description cannot be relied on, or NULL. */
 static const char *doubt_about(const value *v, bool reads, bool odd_is_final)
 {
-    if (v->type && v->type->is_odd && !odd_is_final)
-        return note_of(v->type);
     /* The shape that is stored of a virtual tensor lags behind sources that grow. */
     const bool is_direct =
         v->place->file->backend == TENLODE_BACKEND_DIRECT && v->store == v->place->view->store;

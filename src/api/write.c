@@ -184,7 +184,7 @@ static tenlode_status aim(value *v, void *context, tenlode_error *err)
     if (v->place->file != t->writing->file)
         return error_set(err, TENLODE_ERR_UNSUPPORTED, "cannot write through an external link");
     const tenlode_type *type = v->type;
-    if ((type->rank || type->label_count || type->note || type->field_count) &&
+    if ((type->rank || type->base || type->bits || type->unit || type->field_count) &&
         !(type = type_clone(type, &t->memory)))
         return error_memory(err);
     t->type = *type;

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "base/cast_kernels.h"
+#include "base/cast_odd.h"
 #include "base/checked.h"
 #include "base/dtype.h"
 #include "base/error.h"
@@ -222,10 +223,36 @@ static size_t cast_in_blocks(const cast_plan *plan, const uint8_t *src, uint8_t 
     return count;
 }
 
+/* One side is odd, and the other complex. */
+static size_t cast_odd_by_real_part(const cast_plan *plan, const uint8_t *src, uint8_t *dst,
+                                    size_t count)
+{
+    const size_t from_size =
+        plan->odd_from.bits ? plan->odd_from.size : tenlode_dtype_size(plan->from);
+    const size_t to_size = plan->odd_to.bits ? plan->odd_to.size : tenlode_dtype_size(plan->to);
+    const cast_plan check = {.from = plan->from, .to = TENLODE_F64, .swap_from = plan->swap_from};
+    cast_plan real = *plan;
+
+    real.from = dtype_part(plan->from);
+    real.to = dtype_part(plan->to);
+    for (size_t i = 0; i < count; i++, src += from_size, dst += to_size) {
+        double ignored = 0;
+        memset(dst, 0, to_size);
+        if ((plan->odd_to.bits && !cast_in_blocks(&check, src, (uint8_t *)&ignored, 1)) ||
+            !cast_odd_run(&real, src, dst, 1))
+            return i;
+    }
+    return count;
+}
+
 size_t cast_run(const cast_plan *plan, const void *src, void *dst, size_t count)
 {
     if (count == 0)
         return 0;
+    if (plan->odd_from.bits || plan->odd_to.bits)
+        return dtype_is_complex(plan->from) || dtype_is_complex(plan->to)
+                   ? cast_odd_by_real_part(plan, src, dst, count)
+                   : cast_odd_run(plan, src, dst, count);
     if (plan->from == plan->to && plan->to != TENLODE_BOOL) {
         if (plan->swap_from == plan->swap_to)
             memcpy(dst, src, count * tenlode_dtype_size(plan->to));
@@ -263,23 +290,37 @@ static void number_text(tenlode_dtype dtype, const void *src, char text[48])
 tenlode_status cast_explain(const cast_plan *plan, const void *source, uint64_t index,
                             tenlode_error *err)
 {
-    uint8_t ordered[WIDEST_NUMBER];
-    const cast_plan to_host = {.from = plan->from, .to = plan->from, .swap_from = plan->swap_from};
-    (void)cast_run(&to_host, source, ordered, 1);
+    /* An odd number is shown as the nearest one of its dtype. */
+    const tenlode_dtype shown = plan->from == TENLODE_OTHER ? TENLODE_LONG_DOUBLE : plan->from;
+    uint8_t scratch[WIDEST_ODD_NUMBER] = {0};
+    const cast_plan to_host = {.from = plan->from,
+                               .to = shown,
+                               .rule = TENLODE_CAST_SATURATE,
+                               .swap_from = plan->swap_from,
+                               .odd_from = plan->odd_from};
+    (void)cast_run(&to_host, source, scratch, 1);
 
-    const tenlode_dtype part = dtype_part(plan->from);
+    const tenlode_dtype part = dtype_part(shown);
     char real[48];
     char imaginary[48] = "";
-    number_text(part, ordered, real);
-    if (part != plan->from)
-        number_text(part, ordered + tenlode_dtype_size(part), imaginary);
+    number_text(part, scratch, real);
+    if (part != shown)
+        number_text(part, scratch + tenlode_dtype_size(part), imaginary);
 
-    uint8_t ignored[WIDEST_NUMBER];
-    const cast_plan rounding = {.from = plan->from, .to = plan->to, .rule = TENLODE_CAST_ROUND};
-    const bool would_round = cast_run(&rounding, ordered, ignored, 1) == 1;
+    char odd_name[48];
+    const tenlode_bits *odd = plan->odd_to.bits;
+    if (odd)
+        (void)snprintf(odd_name, sizeof odd_name, "%s of %" PRIu32 " bits",
+                       odd->exponent_size ? "a float"
+                       : odd->is_signed   ? "an integer"
+                                          : "an unsigned integer",
+                       odd->precision);
+    cast_plan rounding = *plan;
+    rounding.rule = TENLODE_CAST_ROUND;
+    const bool would_round = cast_run(&rounding, source, scratch, 1) == 1;
     return error_set(err, TENLODE_ERR_RANGE, "element %" PRIu64 " (%s%s%s%s) does not fit %s%s",
                      index, real, imaginary[0] && imaginary[0] != '-' ? "+" : "", imaginary,
-                     imaginary[0] ? "i" : "", tenlode_dtype_name(plan->to),
+                     imaginary[0] ? "i" : "", odd ? odd_name : tenlode_dtype_name(plan->to),
                      would_round ? " without rounding" : "");
 }
 

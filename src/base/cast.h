@@ -4,7 +4,13 @@
 
 #include <stdbool.h>
 
-#include "tenlode/tenlode.h"
+#include "tenlode/types.h"
+
+/* If it has `bits`, a side of a cast is an odd number of `size` bytes, whatever its dtype. */
+typedef struct cast_odd {
+    const tenlode_bits *bits; /* for which bits_can_be_cast() */
+    uint32_t size;
+} cast_odd;
 
 typedef struct cast_plan {
     tenlode_dtype from;
@@ -12,12 +18,15 @@ typedef struct cast_plan {
     tenlode_cast_rule rule;
     bool swap_from; /* the source is not in the host's byte order */
     bool swap_to;
+    cast_odd odd_from;
+    cast_odd odd_to;
 } cast_plan;
 
 /* Whether the bytes stay as they are. A bool's do not: any byte but 0 becomes 1. */
 static inline bool cast_is_copy(const cast_plan *plan)
 {
-    return plan->from == plan->to && plan->swap_from == plan->swap_to && plan->to != TENLODE_BOOL;
+    return plan->from == plan->to && plan->swap_from == plan->swap_to && plan->to != TENLODE_BOOL &&
+           !plan->odd_from.bits && !plan->odd_to.bits;
 }
 
 /*

@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "tenlode/tenlode.h"
+#include "tenlode/types.h"
 
 /* Bool counts as a number. */
 static inline bool dtype_is_number(tenlode_dtype dtype)
@@ -45,5 +45,23 @@ static inline tenlode_dtype dtype_part(tenlode_dtype dtype)
 
 /* The integer of `size` bytes, or TENLODE_NO_DTYPE. */
 tenlode_dtype dtype_of_integer(uint64_t size, bool is_signed);
+
+/* tenlode_bits.normalisation */
+enum { MANTISSA_TOP_STORED = 0, MANTISSA_TOP_SET = 1, MANTISSA_TOP_IMPLIED = 2 };
+
+/* Bytes of the widest odd number that is cast. */
+#define WIDEST_ODD_NUMBER 32
+
+/* Where the bits of a bool, an integer or a float are. Only a float has an exponent. */
+const tenlode_bits *dtype_bits(tenlode_dtype dtype);
+
+/* The integer or float that has just these bits and this size, or TENLODE_NO_DTYPE. */
+tenlode_dtype dtype_with_bits(const tenlode_bits *bits, uint32_t size);
+
+/* Whether it is known, and within reach, what an odd number's bits mean. */
+bool bits_can_be_cast(const tenlode_bits *bits, uint32_t size);
+
+/* The dtype that holds an odd number; for a float that none holds, the widest. Or TENLODE_OTHER. */
+tenlode_dtype dtype_for_odd(const tenlode_bits *bits, uint32_t size);
 
 #endif

@@ -5,39 +5,109 @@
 #include <stdbool.h>
 
 #include "base/arena.h"
+#include "base/cast.h"
 #include "tenlode/types.h"
 
 /*
  * Stores use the public tenlode_type. A variable-length string, a sequence or a reference is a
- * *handle*. When reading it is the store's own, for store_ops.text(), .sequence() and .reference().
- * When writing, the type is laid out as in an HDF5 file with 8-byte addresses, and a handle starts,
- * at any alignment, with one of these:
+ * *handle*. When reading it is the store's own, of any size, for store_ops.text(), .sequence() and
+ * .reference(). Odd numbers are delivered, and taken, as they are stored.
  *
- *   string     a tenlode_text
+ * In the *form for writing*, a type is laid out as in an HDF5 file with 8-byte addresses, and a
+ * handle starts, at any alignment, with one of these:
+ *
+ *   string     a tenlode_text, which need not end in a NUL; `bytes` may be NULL if it is empty
  *   sequence   a tenlode_sequence, whose items are again in the form for writing
- *   reference  a pointer to a store_reference, or NULL for none
+ *   reference  a pointer to a store_reference, or NULL for none; its form is never ..._NODE
+ *
+ * So all zeros is an empty string, an empty sequence and no reference.
  */
-#define VARIABLE_HANDLE_SIZE 16
+typedef struct handle_sizes {
+    uint32_t text;
+    uint32_t sequence;
+    uint32_t object;
+    uint32_t region;
+    uint32_t any;
+} handle_sizes;
 
-/* A number or a bool with no axes of its own. */
+#define VARIABLE_HANDLE_SIZE 16
+#define HANDLES_FOR_WRITING ((handle_sizes){VARIABLE_HANDLE_SIZE, VARIABLE_HANDLE_SIZE, 8, 12, 18})
+
+/* ---- Making ---------------------------------------------------------------------------------- */
+
+/* A number or a bool with no axes of its own. What it points to is static. */
 tenlode_type type_of_number(tenlode_dtype dtype, bool big_endian);
 
 /* A string of `size` bytes; for TENLODE_VARIABLE_LENGTH, that is the size of its handle. */
 tenlode_type type_of_string(tenlode_padding padding, tenlode_charset charset, uint32_t size);
 
-/* Whether it, or a field at any depth, is a variable-length string. */
+/* Stands for what a store cannot describe, so that it can be listed. No store takes it. */
+tenlode_type type_of_unknown(uint32_t size, const char *note);
+
+/*
+ * The one way to any other type. *out lives in `memory`, and points to the spec's types, lists and
+ * names, but not to its `shape` or `bits`. A handle has the spec's `size`; if that is 0, the size
+ * for writing. An impossible spec is TENLODE_ERR_ARGUMENT.
+ */
+TENLODE_NODISCARD tenlode_status type_build(const tenlode_type_spec *spec, arena *memory,
+                                            const tenlode_type **out, tenlode_error *err);
+
+/*
+ * The type with handles of these sizes: itself if it has them, else one in `memory` that points
+ * into it. Gaps stay, and each field moves by the growth of those below it, as in libhdf5. A
+ * tenlode_reference becomes a reference to an object. NULL if memory runs out, or an element
+ * would pass TENLODE_MAX_STRING.
+ */
+const tenlode_type *type_resize_handles(const tenlode_type *type, const handle_sizes *sizes,
+                                        arena *memory);
+
+static inline const tenlode_type *type_for_writing(const tenlode_type *type, arena *memory)
+{
+    return type_resize_handles(type, &HANDLES_FOR_WRITING, memory);
+}
+
+/* As tenlode_type_for_memory(); *out points into `stored`. */
+TENLODE_NODISCARD tenlode_status type_for_memory(const tenlode_type *stored, arena *memory,
+                                                 const tenlode_type **out, tenlode_error *err);
+
+/* A deep copy that lives in `memory`, or in one allocation for free(); NULL if memory runs out. */
+const tenlode_type *type_clone(const tenlode_type *type, arena *memory);
+tenlode_type *type_export(const tenlode_type *type);
+
+/* ---- Asking ---------------------------------------------------------------------------------- */
+
+/* What is left of it without its arrays. */
+static inline const tenlode_type *type_item(const tenlode_type *type)
+{
+    while (type->type_class == TENLODE_CLASS_ARRAY)
+        type = type->base;
+    return type;
+}
+
+static inline bool type_is_variable_text(const tenlode_type *type)
+{
+    return type->dtype == TENLODE_STRING && type->padding == TENLODE_VARIABLE_LENGTH;
+}
+
+/* Whether it, or a part at any depth, is a variable-length string, a sequence or a reference. */
 bool type_has_handles(const tenlode_type *type);
+
+/* Whether it, or a part at any depth, has that class. */
+bool type_has_class(const tenlode_type *type, tenlode_class type_class);
 
 /* The first part of it that is TENLODE_OTHER, or NULL. */
 const tenlode_type *type_find_other(const tenlode_type *type);
 
-/* A deep copy that lives in `memory`; NULL when memory runs out. */
-const tenlode_type *type_clone(const tenlode_type *type, arena *memory);
+/* The first part of it that is a type_of_unknown(), or NULL. */
+const tenlode_type *type_find_unknown(const tenlode_type *type);
 
-/* Whether an enum over `dtype` with these labels is a bool: FALSE = 0, TRUE = 1, in any case. */
+/* The cast between single items of two types of number, bool, enum or time. */
+cast_plan type_cast(const tenlode_type *from, const tenlode_type *to, tenlode_cast_rule rule);
+
+/* A few static words for a message, such as "int8" or "object reference". */
+const char *type_name(const tenlode_type *type);
+
 bool labels_mean_bool(tenlode_dtype dtype, const tenlode_label *labels, uint32_t count);
-
-/* Turns a record of two packed floats named r/i or real/imag, in any case, into a complex. */
 void type_recognise_complex(tenlode_type *record);
 
 #endif

@@ -150,12 +150,7 @@ static void describe_value(tree *t, bp_value *value)
     } else if (value->dtype == TENLODE_STRING) {
         t->type = type_of_string(TENLODE_VARIABLE_LENGTH, TENLODE_UTF8, sizeof(tenlode_text));
     } else if (value->dtype == TENLODE_OTHER) {
-        t->type =
-            (tenlode_type){.dtype = TENLODE_OTHER,
-                           .size = 1,
-                           .item_size = 1,
-                           .items = 1,
-                           .note = "ADIOS2 value that is no dense array of numbers or strings"};
+        t->type = type_of_unknown(1, "ADIOS2 value that is no dense array of numbers or strings");
     } else {
         t->type = type_of_number(value->dtype, false);
     }

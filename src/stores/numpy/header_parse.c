@@ -80,10 +80,13 @@ static tenlode_status add_axes(type_builder *b, tenlode_type *type, uint32_t ran
     TRY(check_element_size(checked_count(rank, axes, &count) ? count : UINT64_MAX, err));
     TRY(check_element_size(count * type->size, err));
     uint64_t *shape = arena_alloc(b->memory, (rank + type->rank) * sizeof *shape);
-    if (!shape)
+    const tenlode_type *base = arena_copy(b->memory, type, sizeof *type);
+    if (!shape || !base)
         return error_memory(err);
     for (uint32_t axis = 0; axis < rank + type->rank; axis++)
         shape[axis] = axis < rank ? axes[axis] : type->shape[axis - rank];
+    type->type_class = TENLODE_CLASS_ARRAY;
+    type->base = base;
     type->shape = shape;
     type->rank += rank;
     type->items *= (uint32_t)count;
@@ -106,10 +109,15 @@ static tenlode_dtype number_dtype(char kind, uint64_t size)
     return kind == 'b' && size == 1 ? TENLODE_BOOL : TENLODE_NO_DTYPE;
 }
 
-static tenlode_type other_type(uint32_t size, const char *note)
+/* What cannot be built is still listed, with this note. */
+static tenlode_status build(type_builder *b, const tenlode_type_spec *spec, const char *note,
+                            tenlode_type *type, tenlode_error *err)
 {
-    return (tenlode_type){
-        .dtype = TENLODE_OTHER, .size = size, .item_size = size, .items = 1, .note = note};
+    const tenlode_type *built = NULL;
+    if (type_build(spec, b->memory, &built, NULL) == TENLODE_ERR_MEMORY)
+        return error_memory(err);
+    *type = built ? *built : type_of_unknown(spec->size, note);
+    return TENLODE_OK;
 }
 
 /* A code such as "<f4": a byte order, a kind and a size. */
@@ -142,13 +150,19 @@ static tenlode_status parse_code(type_builder *b, const char *code, tenlode_type
         type->big_endian = big_endian && *kind == 'U';
         b->has_unicode |= *kind == 'U';
     } else if (*kind == 'V') {
-        *type = type_of_number(TENLODE_U8, false);
-        type->flavor = TENLODE_FLAVOR_OPAQUE;
-        type->note = "";
-        return add_axes(b, type, 1, &size, err);
-    } else if (is_time || *kind == 'f' || *kind == 'c') {
-        *type = other_type((uint32_t)size, is_time ? "NumPy date or duration"
-                                                   : "floating-point format of another machine");
+        return build(
+            b, &(tenlode_type_spec){.type_class = TENLODE_CLASS_OPAQUE, .size = (uint32_t)size},
+            "no bytes", type, err);
+    } else if (is_time) {
+        return build(b,
+                     &(tenlode_type_spec){.type_class = TENLODE_CLASS_TIME,
+                                          .byte_order = big_endian ? TENLODE_BIG_ENDIAN
+                                                                   : TENLODE_LITTLE_ENDIAN,
+                                          .size = (uint32_t)size,
+                                          .unit = kind},
+                     "NumPy date or duration of an unknown unit", type, err);
+    } else if (*kind == 'f' || *kind == 'c') {
+        *type = type_of_unknown((uint32_t)size, "floating-point format of another machine");
     } else {
         return damaged(err, "no such type as '%s'", code);
     }
@@ -179,7 +193,7 @@ static tenlode_status parse_field(type_builder *b, const literal *tuple, tenlode
     uint64_t axes[TENLODE_MAX_RANK];
     uint32_t rank = 0;
     TRY(parse_shape(descr->next, axes, &rank, err));
-    return add_axes(b, type, rank, axes, err);
+    return rank ? add_axes(b, type, rank, axes, err) : TENLODE_OK;
 }
 
 static tenlode_status parse_record(type_builder *b, const literal *list, tenlode_type *type,
@@ -202,11 +216,16 @@ static tenlode_status parse_record(type_builder *b, const literal *list, tenlode
         const bool is_padding = !field->name[0] && field->type->flavor == TENLODE_FLAVOR_OPAQUE;
         type->field_count += !is_padding;
     }
-    type->item_size = type->size;
-    if (type->field_count == 0)
-        *type = other_type(type->size, "record without fields");
-    type_recognise_complex(type);
-    return TENLODE_OK;
+    if (type->field_count == 0) {
+        *type = type_of_unknown(type->size, "record without fields");
+        return TENLODE_OK;
+    }
+    return build(b,
+                 &(tenlode_type_spec){.type_class = TENLODE_CLASS_RECORD,
+                                      .fields = fields,
+                                      .count = type->field_count,
+                                      .size = type->size},
+                 "record", type, err);
 }
 
 static tenlode_status parse_type(type_builder *b, const literal *descr, tenlode_type **out,

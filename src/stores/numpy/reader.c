@@ -78,8 +78,7 @@ static tenlode_status list_as_other(reader *r, const char *note, tenlode_error *
 
     if (!type || !(note = arena_text(&r->types, note, strlen(note))))
         return error_memory(err);
-    *type =
-        (tenlode_type){.dtype = TENLODE_OTHER, .size = 1, .item_size = 1, .items = 1, .note = note};
+    *type = type_of_unknown(1, note);
     r->header = (npy_header){.value = {.type = type, .count = 1}};
     return TENLODE_OK;
 }

@@ -2,7 +2,7 @@
 
 #include "stores/hdf5/format/checksum.h"
 #include "stores/hdf5/format/constants.h"
-#include "stores/hdf5/write/datatype.h"
+#include "stores/hdf5/format/datatype.h"
 
 /* A message starts with its type, the size of its body and its flags. */
 #define MESSAGE_HEAD 4
