@@ -9,6 +9,10 @@ dependencies:
   - libdeflate
   - zstd
   - liblzf
+  - lz4-c
+  - blosc
+  - bzip2
+  - libaec
   - libzip
   - jansson
   - pkg-config

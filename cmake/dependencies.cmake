@@ -22,12 +22,9 @@ set(core_libraries dep::deflate Threads::Threads m ${CMAKE_DL_LIBS})
 set(core_library_files ${TENLODE_deflate_LIBRARY})
 
 if(NOT TENLODE_MINIMAL)
-  find_dependency_library(zstd zstd.h)
-  find_dependency_library(lzf lzf.h)
   find_dependency_library(jansson jansson.h)
-  list(APPEND core_libraries dep::zstd dep::lzf dep::jansson)
-  list(APPEND core_library_files ${TENLODE_zstd_LIBRARY} ${TENLODE_lzf_LIBRARY}
-                                 ${TENLODE_jansson_LIBRARY})
+  list(APPEND core_libraries dep::jansson)
+  list(APPEND core_library_files ${TENLODE_jansson_LIBRARY})
 
   if(TENLODE_MPI)
     find_package(MPI REQUIRED COMPONENTS C)

@@ -14,6 +14,7 @@ ALLOWED = {
     "include/": [],
     "src/base/": [],
     "src/stores/hdf5/pager/": ["base/", HDF5_FACTS],
+    "src/stores/hdf5/filters/modules/": ["base/", STORE_INTERFACE, "stores/hdf5/filters/"],
     "src/stores/hdf5/filters/": ["base/", STORE_INTERFACE, HDF5_FACTS],
     "src/stores/hdf5/": ["base/", STORE_INTERFACE, HDF5_SHARED],
     "src/stores/libhdf5/": ["base/", STORE_INTERFACE, HDF5_SHARED],

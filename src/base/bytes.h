@@ -1,4 +1,4 @@
-/* Little-endian integers and short copies, at any alignment. */
+/* Integers of either byte order and short copies, at any alignment. */
 #ifndef TENLODE_BASE_BYTES_H
 #define TENLODE_BASE_BYTES_H
 
@@ -22,6 +22,17 @@ static inline void store_le(void *bytes, uint64_t number, unsigned width)
 {
     const uint64_t ordered = HOST_IS_BIG_ENDIAN ? __builtin_bswap64(number) : number;
     memcpy(bytes, &ordered, width);
+}
+
+/* Here `width` is from 1 to 8. */
+static inline uint64_t load_be(const void *bytes, unsigned width)
+{
+    return __builtin_bswap64(load_le(bytes, width)) >> (64 - 8 * width);
+}
+
+static inline void store_be(void *bytes, uint64_t number, unsigned width)
+{
+    store_le(bytes, __builtin_bswap64(number << (64 - 8 * width)), width);
 }
 
 /* memcpy(), without the call for the 4 to 16 bytes that most names have. */

@@ -12,7 +12,9 @@
 #include "base/error.h"
 
 #ifdef TENLODE_LINKED_MODULES
-extern const store_module tenlode_module_libhdf5, tenlode_module_adios2, tenlode_module_zip;
+extern const store_module tenlode_module_libhdf5, tenlode_module_adios2, tenlode_module_zip,
+    tenlode_module_bitshuffle, tenlode_module_blosc, tenlode_module_bzip2, tenlode_module_lz4,
+    tenlode_module_lzf, tenlode_module_szip, tenlode_module_zstd;
 #define BUILT(name) .is_built = true, .linked = &tenlode_module_##name
 #else
 #define BUILT(name) .is_built = true
@@ -42,6 +44,15 @@ static const struct module_facts {
                     BUILT(zip)
 #endif
     },
+#ifndef TENLODE_MINIMAL
+    [MODULE_BITSHUFFLE] = {"bitshuffle", "liblz4 and libzstd", BUILT(bitshuffle)},
+    [MODULE_BLOSC] = {"blosc", "libblosc", BUILT(blosc)},
+    [MODULE_BZIP2] = {"bzip2", "libbz2", BUILT(bzip2)},
+    [MODULE_LZ4] = {"lz4", "liblz4", BUILT(lz4)},
+    [MODULE_LZF] = {"lzf", "liblzf", BUILT(lzf)},
+    [MODULE_SZIP] = {"szip", "libaec", BUILT(szip)},
+    [MODULE_ZSTD] = {"zstd", "libzstd", BUILT(zstd)},
+#endif
 };
 
 /* The folder of the shared library, or else the program, that this code is part of. */
@@ -58,7 +69,9 @@ static bool own_folder(char folder[PATH_MAX])
 
 static bool find_module(const char *name, char *path, size_t capacity)
 {
-    static const char *const places[] = {"tenlode", MODULES_FROM_PROGRAM, "../lib/tenlode"};
+    /* The last is for a module that loads another. */
+    static const char *const places[] = {"tenlode", MODULES_FROM_PROGRAM, "../lib/tenlode",
+                                         "../tenlode"};
     char folder[PATH_MAX];
     const bool has_folder = own_folder(folder);
     for (size_t i = 0; has_folder && i < COUNT_OF(places); i++) {

@@ -21,7 +21,19 @@ typedef struct store_module {
 #define TENLODE_MODULE(name) TENLODE_API const store_module tenlode_module_##name
 #endif
 
-typedef enum module_id { MODULE_LIBHDF5, MODULE_ADIOS2, MODULE_ZIP, MODULE_COUNT } module_id;
+typedef enum module_id {
+    MODULE_LIBHDF5,
+    MODULE_ADIOS2,
+    MODULE_ZIP,
+    MODULE_BITSHUFFLE,
+    MODULE_BLOSC,
+    MODULE_BZIP2,
+    MODULE_LZ4,
+    MODULE_LZF,
+    MODULE_SZIP,
+    MODULE_ZSTD,
+    MODULE_COUNT
+} module_id;
 
 /* Thread-safe. TENLODE_ERR_UNSUPPORTED says that the build lacks it, or why it does not load. */
 TENLODE_NODISCARD tenlode_status module_load(module_id id, const store_module **out,

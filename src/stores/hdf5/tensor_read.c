@@ -25,7 +25,7 @@ static tenlode_status describe_chunks(hdf5_store *h, tenlode_error *err)
         TRY(message_of(&h->shared, &h->header, HDF5_MESSAGE_PIPELINE, &message, err));
         TRY(pipeline_message_decode(message, &tensor->pipeline, err));
     }
-    value->filters = tensor->pipeline.filters;
+    value->filters = tensor->pipeline.steps.filters;
     value->filter_count = tensor->pipeline.steps.count;
     return TENLODE_OK;
 }
@@ -165,6 +165,7 @@ void tensors_forget(hdf5_store *h)
 void tensors_free(hdf5_store *h)
 {
     buffer_free(&h->fill);
+    stored_pipeline_free(&h->tensor.pipeline);
     if (h->chunks)
         chunk_reader_free(h->chunks);
     free(h->chunks);

@@ -77,18 +77,17 @@ tenlode_status h5_check_filters_for_writing(h5_store *s, hid_t creation, tenlode
 }
 
 tenlode_status h5_own_pipeline(h5_store *s, hid_t creation, uint32_t element_size,
-                               hdf5_pipeline *pipeline, bool *is_ours, tenlode_error *err)
+                               const hdf5_pipeline *pipeline, bool *is_ours, tenlode_error *err)
 {
     filter_list list;
     unsigned options;
     TRY(list_filters(s, creation, &list, err));
     H5_TRY(H5Pget_chunk_opts(creation, &options));
     *is_ours = !(options & H5D_CHUNK_DONT_FILTER_PARTIAL_CHUNKS);
-    pipeline->count = list.count;
+    *is_ours &= pipeline->count == list.count;
     for (unsigned i = 0; i < list.count; i++) {
         const struct filter *f = &list.filters[i];
-        pipeline->filters[i] = (hdf5_filter){(uint32_t)f->id, f->values[0]};
-        *is_ours &= pipeline_can_encode((uint32_t)f->id);
+        *is_ours &= f->id <= H5Z_FILTER_FLETCHER32;
         if (f->id == H5Z_FILTER_SHUFFLE)
             *is_ours &= f->values[0] == element_size;
         if (f->id == H5Z_FILTER_DEFLATE)

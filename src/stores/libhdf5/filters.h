@@ -18,7 +18,7 @@ TENLODE_NODISCARD tenlode_status h5_check_filters_for_writing(h5_store *s, hid_t
 
 /* *is_ours tells whether we can encode the chunks ourselves, with `pipeline`. */
 TENLODE_NODISCARD tenlode_status h5_own_pipeline(h5_store *s, hid_t creation, uint32_t element_size,
-                                                 hdf5_pipeline *pipeline, bool *is_ours,
+                                                 const hdf5_pipeline *pipeline, bool *is_ours,
                                                  tenlode_error *err);
 
 TENLODE_NODISCARD tenlode_status h5_set_filters(h5_store *s, hid_t creation,

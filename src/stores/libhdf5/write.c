@@ -31,7 +31,7 @@ typedef struct chunk_writer {
 } chunk_writer;
 
 static tenlode_status put_chunk(void *context, const uint64_t *start, const uint8_t *stored,
-                                size_t size, tenlode_error *err)
+                                size_t size, uint32_t skip_mask, tenlode_error *err)
 {
     const h5_target *target = ((chunk_writer *)context)->target;
     h5_store *s = ((chunk_writer *)context)->store;
@@ -44,7 +44,7 @@ static tenlode_status put_chunk(void *context, const uint64_t *start, const uint
     if (!target->is_new && target->value->filter_count &&
         H5Dget_chunk_storage_size(target->tensor, offset, &old_size) >= 0 && old_size == size)
         H5_TRY(H5Dwrite_chunk(target->tensor, H5P_DEFAULT, 0, offset, size == 1 ? 2 : 1, "?"));
-    H5_TRY(H5Dwrite_chunk(target->tensor, H5P_DEFAULT, 0, offset, size, stored));
+    H5_TRY(H5Dwrite_chunk(target->tensor, H5P_DEFAULT, skip_mask, offset, size, stored));
     return transaction_status(&s->files.main.view, err);
 }
 
@@ -99,7 +99,7 @@ static tenlode_status write_chunked(h5_store *s, const h5_target *target,
 {
     const store_value *value = target->value;
     const tenlode_range rows = rows_of_whole_chunks(value, slice);
-    hdf5_pipeline pipeline;
+    const hdf5_pipeline pipeline = {value->filter_count, value->filters};
     bool is_ours = false;
     if (rows.count)
         TRY(h5_own_pipeline(s, target->creation, value->type->size, &pipeline, &is_ours, err));

@@ -22,6 +22,11 @@ typedef struct worker {
     buffer chunk;
 } worker;
 
+typedef struct encoded_chunk {
+    buffer stored;
+    uint32_t skip_mask;
+} encoded_chunk;
+
 typedef struct encoder {
     const chunk_slab *slab;
     const hdf5_pipeline *pipeline;
@@ -30,7 +35,7 @@ typedef struct encoder {
     size_t chunk_size;
     uint64_t grid[TENLODE_MAX_RANK];
     worker *workers;
-    buffer *results; /* two batches: chunk i is in results[i % slots] */
+    encoded_chunk *results; /* two batches: chunk i is in results[i % slots] */
     uint64_t slots;
     uint64_t batch_start;
     uint64_t handed_over;
@@ -93,29 +98,31 @@ static const uint8_t *gather(const encoder *e, uint64_t index, buffer *room)
 }
 
 static tenlode_status encode(const encoder *e, uint64_t index, worker *w, const uint8_t **stored,
-                             size_t *size, tenlode_error *err)
+                             size_t *size, uint32_t *skip_mask, tenlode_error *err)
 {
     const uint8_t *chunk = gather(e, index, &w->chunk);
     if (!chunk)
         return error_memory(err);
-    return pipeline_encode(e->pipeline, &w->scratch, chunk, e->chunk_size, stored, size, err);
+    return pipeline_encode(e->pipeline, &w->scratch, chunk, e->chunk_size, stored, size, skip_mask,
+                           err);
 }
 
-static tenlode_status hand_over(encoder *e, const uint8_t *stored, size_t size, tenlode_error *err)
+static tenlode_status hand_over(encoder *e, const uint8_t *stored, size_t size, uint32_t skip_mask,
+                                tenlode_error *err)
 {
     tenlode_range part[TENLODE_MAX_RANK];
     uint64_t offset[TENLODE_MAX_RANK];
     locate(e, e->handed_over++, part);
     for (uint32_t axis = 0; axis < e->slab->rank; axis++)
         offset[axis] = part[axis].start + (e->slab->start ? e->slab->start[axis] : 0);
-    return e->receive(e->context, offset, stored, size, err);
+    return e->receive(e->context, offset, stored, size, skip_mask, err);
 }
 
 static tenlode_status hand_over_batch(encoder *e, tenlode_error *err)
 {
     while (e->handed_over < e->batch_start) {
-        const buffer *result = &e->results[e->handed_over % e->slots];
-        TRY(hand_over(e, result->bytes, result->size, err));
+        const encoded_chunk *result = &e->results[e->handed_over % e->slots];
+        TRY(hand_over(e, result->stored.bytes, result->stored.size, result->skip_mask, err));
     }
     return TENLODE_OK;
 }
@@ -130,10 +137,10 @@ static tenlode_status encode_turn(void *context, uint64_t turn, uint32_t thread,
     const uint64_t index = e->batch_start + turn;
     const uint8_t *stored;
     size_t size;
-    TRY(encode(e, index, &e->workers[thread], &stored, &size, err));
-    buffer *result = &e->results[index % e->slots];
-    result->size = 0;
-    if (!buffer_append(result, stored, size))
+    encoded_chunk *result = &e->results[index % e->slots];
+    TRY(encode(e, index, &e->workers[thread], &stored, &size, &result->skip_mask, err));
+    result->stored.size = 0;
+    if (!buffer_append(&result->stored, stored, size))
         return error_memory(err);
     return TENLODE_OK;
 }
@@ -159,7 +166,7 @@ static tenlode_status encode_shared(encoder *e, uint64_t total, uint32_t threads
     if (status == TENLODE_OK)
         status = hand_over_batch(e, err);
     for (uint64_t i = 0; i < e->slots; i++)
-        buffer_free(&e->results[i]);
+        buffer_free(&e->results[i].stored);
     free(e->results);
     return status;
 }
@@ -169,8 +176,9 @@ static tenlode_status encode_alone(encoder *e, uint64_t total, tenlode_error *er
     for (uint64_t index = 0; index < total; index++) {
         const uint8_t *stored;
         size_t size;
-        TRY(encode(e, index, e->workers, &stored, &size, err));
-        TRY(hand_over(e, stored, size, err));
+        uint32_t skip_mask;
+        TRY(encode(e, index, e->workers, &stored, &size, &skip_mask, err));
+        TRY(hand_over(e, stored, size, skip_mask, err));
     }
     return TENLODE_OK;
 }

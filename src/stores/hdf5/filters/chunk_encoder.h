@@ -18,9 +18,9 @@ typedef struct chunk_slab {
     const void *fill; /* one element, which pads the chunks at the edge; NULL: zeros */
 } chunk_slab;
 
-/* `offset` is that of the chunk's first element in the tensor. Its filter mask is 0. */
+/* `offset` is that of the chunk's first element in the tensor. */
 typedef tenlode_status chunk_receiver(void *context, const uint64_t *offset, const uint8_t *stored,
-                                      size_t stored_size, tenlode_error *err);
+                                      size_t stored_size, uint32_t skip_mask, tenlode_error *err);
 
 /*
  * Hands over each chunk in row-major order, always on the caller's thread. It needs some 32 MiB, or

@@ -3,36 +3,30 @@
 #define TENLODE_STORES_HDF5_FILTERS_PIPELINE_H
 
 #include "base/buffer.h"
+#include "stores/hdf5/filters/codec.h"
 #include "stores/hdf5/format/constants.h"
 
-typedef struct hdf5_filter {
-    uint32_t id;        /* HDF5_FILTER_... */
-    uint32_t parameter; /* deflate: the level; shuffle: the size of an element, at least 1 */
-} hdf5_filter;
-
-/* In the order of the pipeline message, which is that of encoding. */
+/* A view of at most HDF5_MAX_FILTERS settled filters, in the order of encoding. */
 typedef struct hdf5_pipeline {
     uint32_t count;
-    hdf5_filter filters[HDF5_MAX_FILTERS];
+    const tenlode_filter *filters;
 } hdf5_pipeline;
 
-/* What one thread keeps from chunk to chunk. All zeros is a fresh one. */
+/* What one thread keeps from chunk to chunk, of any pipelines. All zeros is a fresh one. */
 typedef struct pipeline_scratch {
     buffer stages[2];
-    struct libdeflate_decompressor *inflater;
-    struct libdeflate_compressor *deflater;
-    uint32_t deflater_level;
-    struct ZSTD_DCtx_s *zstd;
+    codec_states states;
 } pipeline_scratch;
 
 void pipeline_scratch_free(pipeline_scratch *scratch);
 
-/* The pipeline of a new tensor, from TENLODE_FILTER_...: shuffle, deflate, Fletcher-32. */
-void pipeline_of_flags(hdf5_pipeline *pipeline, uint32_t filters, uint32_t deflate_level,
-                       uint32_t element_size);
+/* TENLODE_ERR_UNSUPPORTED, with its number and name, for the first filter that we lack. */
+TENLODE_NODISCARD tenlode_status pipeline_check_decoding(const hdf5_pipeline *pipeline,
+                                                         tenlode_error *err);
 
-bool pipeline_can_decode(uint32_t filter_id);
-bool pipeline_can_encode(uint32_t filter_id);
+/* Likewise, also for a filter whose parameters ask for what we cannot do. */
+TENLODE_NODISCARD tenlode_status pipeline_check_encoding(const hdf5_pipeline *pipeline,
+                                                         tenlode_error *err);
 
 /*
  * Undoes the filters whose bit in `skip_mask` is clear, which must give exactly `size` bytes.
@@ -44,10 +38,14 @@ TENLODE_NODISCARD tenlode_status pipeline_decode(const hdf5_pipeline *pipeline, 
                                                  size_t stored_size, void *dst, size_t size,
                                                  const uint8_t **chunk, tenlode_error *err);
 
-/* Applies every filter, so the mask is 0. *stored lasts until `scratch` or `chunk` changes. */
+/*
+ * Applies the filters. An optional one that is of no use for this chunk is left out, and gets its
+ * bit in *skip_mask. *stored lasts until `scratch` or `chunk` changes.
+ */
 TENLODE_NODISCARD tenlode_status pipeline_encode(const hdf5_pipeline *pipeline,
                                                  pipeline_scratch *scratch, const void *chunk,
                                                  size_t size, const uint8_t **stored,
-                                                 size_t *stored_size, tenlode_error *err);
+                                                 size_t *stored_size, uint32_t *skip_mask,
+                                                 tenlode_error *err);
 
 #endif

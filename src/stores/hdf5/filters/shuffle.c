@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/parallel.h"
+#include "stores/hdf5/filters/codec.h"
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 
@@ -73,3 +74,41 @@ VECTORISED void hdf5_unshuffle(uint8_t *restrict dst, const uint8_t *restrict sr
 {
     transpose(dst, src, size, width, false);
 }
+
+static uint64_t most_decoded(const tenlode_filter *filter, const uint8_t *in, size_t size)
+{
+    (void)filter, (void)in;
+    return size;
+}
+
+static uint64_t most_encoded(const tenlode_filter *filter, uint64_t size)
+{
+    (void)filter;
+    return size;
+}
+
+static tenlode_status decode(codec_job *job, tenlode_error *err)
+{
+    const uint32_t width = filter_parameter(job->filter, 0, 0);
+    if (width == 0)
+        return error_set(err, TENLODE_ERR_CORRUPT, "is shuffled by elements of no size");
+    if (job->in_size > job->out_size)
+        return error_set(err, TENLODE_ERR_CORRUPT, "holds %zu bytes, not %zu", job->in_size,
+                         job->out_size);
+    hdf5_unshuffle(job->out, job->in, job->in_size, width);
+    job->out_size = job->in_size;
+    return TENLODE_OK;
+}
+
+/* For variable-length types, libhdf5 may give a shuffle no size. Each chunk then skips it. */
+static tenlode_status encode(codec_job *job, tenlode_error *err)
+{
+    (void)err;
+    const uint32_t width = filter_parameter(job->filter, 0, 0);
+    job->declines = width == 0;
+    if (width)
+        hdf5_shuffle(job->out, job->in, job->in_size, width);
+    return TENLODE_OK;
+}
+
+const hdf5_codec shuffle_codec = {most_decoded, most_encoded, decode, encode, NULL, NULL};

@@ -188,15 +188,7 @@ enum {
 
 /* IV.A.2.l, and The HDF Group's register of filters. */
 enum {
-    HDF5_FILTER_DEFLATE = 1,
-    HDF5_FILTER_SHUFFLE = 2,
-    HDF5_FILTER_FLETCHER32 = 3,
-    HDF5_FILTER_SZIP = 4,
-    HDF5_FILTER_NBIT = 5,
-    HDF5_FILTER_SCALE_OFFSET = 6,
-    HDF5_FILTER_FIRST_NAMED = 256, /* from here on, a version 2 message stores the name */
-    HDF5_FILTER_LZF = 32000,
-    HDF5_FILTER_ZSTD = 32015
+    HDF5_FILTER_FIRST_NAMED = 256 /* from here on, a version 2 message stores the name */
 };
 enum { HDF5_FILTER_IS_OPTIONAL = 1 << 0 };
 #define HDF5_MAX_FILTERS 32

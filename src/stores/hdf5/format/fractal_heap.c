@@ -30,6 +30,7 @@ void fractal_heap_free(fractal_heap *heap)
     buffer_free(&heap->block_bytes);
     buffer_free(&heap->object);
     pipeline_scratch_free(&heap->scratch);
+    stored_pipeline_free(&heap->pipeline);
 }
 
 static bool is_filtered(const fractal_heap *heap)

@@ -1,70 +1,68 @@
 #include "stores/hdf5/format/pipeline_message.h"
 
-/* libhdf5's own filters need not store their names. */
-static const char *const built_in_names[] = {
-    [HDF5_FILTER_SZIP] = "szip",
-    [HDF5_FILTER_NBIT] = "nbit",
-    [HDF5_FILTER_SCALE_OFFSET] = "scaleoffset",
-};
-
-/* A plugin's name often goes on with "; see" and an address, which is left out. */
-static void note_foreign(stored_pipeline *pipeline, uint32_t id, cursor stored_name)
+static tenlode_status damaged(tenlode_error *err)
 {
-    const char *name = (const char *)stored_name.next;
-    size_t most = min_u64(stored_name.left, sizeof pipeline->foreign_name - 1), size = 0;
-
-    if (id < COUNT_OF(built_in_names) && built_in_names[id]) {
-        name = built_in_names[id];
-        most = strlen(name);
-    }
-    for (; size < most && name[size] && name[size] != ';'; size++)
-        pipeline->foreign_name[size] = name[size];
-    pipeline->foreign_name[size] = '\0';
-    pipeline->foreign = pipeline->steps.count;
+    return error_damaged(err, "damaged filter pipeline message");
 }
 
-/* Returns whether it is sound. */
-static bool decode_filter(cursor *c, unsigned version, stored_pipeline *pipeline)
+static tenlode_status decode_filter(cursor *c, unsigned version, arena *memory,
+                                    tenlode_filter *filter, tenlode_error *err)
 {
     const uint32_t id = cursor_u16(c);
     const uint32_t name_size = version == 1 || id >= HDF5_FILTER_FIRST_NAMED ? cursor_u16(c) : 0;
-    cursor_skip(c, 2);
-    const uint32_t value_count = cursor_u16(c);
-    const cursor name = cursor_part(c, name_size);
-    cursor values = cursor_part(c, 4 * value_count);
-    cursor_skip(c, version == 1 && value_count % 2 ? 4 : 0);
-
-    /* For variable-length types, libhdf5 may give a shuffle no size. Each chunk then skips it. */
-    const uint32_t parameter = cursor_u32(&values);
+    const uint32_t flags = cursor_u16(c);
+    const uint32_t count = cursor_u16(c);
+    const char *name = (const char *)cursor_take(c, name_size);
+    cursor values = cursor_part(c, 4 * count);
+    cursor_skip(c, version == 1 && count % 2 ? 4 : 0);
     if (c->overrun || id == 0)
-        return false;
-    hdf5_filter *step = &pipeline->steps.filters[pipeline->steps.count];
-    *step = (hdf5_filter){id, parameter};
-    pipeline->filters[pipeline->steps.count++] =
-        (tenlode_filter){id, true, value_count > 0, &step->parameter, NULL};
-    if (!pipeline->foreign && !pipeline_can_decode(id))
-        note_foreign(pipeline, id, name);
-    return true;
+        return damaged(err);
+
+    uint32_t *parameters = arena_alloc(memory, count * sizeof *parameters);
+    *filter = (tenlode_filter){id, flags & HDF5_FILTER_IS_OPTIONAL, count, parameters, NULL};
+    if (!parameters ||
+        (name_size && !(filter->name = arena_text(memory, name, strnlen(name, name_size)))))
+        return error_memory(err);
+    for (uint32_t i = 0; i < count; i++)
+        parameters[i] = cursor_u32(&values);
+    return TENLODE_OK;
 }
 
 tenlode_status pipeline_message_decode(cursor c, stored_pipeline *pipeline, tenlode_error *err)
 {
     const unsigned version = cursor_u8(&c);
     const unsigned count = cursor_u8(&c);
-    bool is_sound = !c.overrun && version >= 1 && version <= 2 && count <= HDF5_MAX_FILTERS;
 
     stored_pipeline_clear(pipeline);
+    if (c.overrun || version < 1 || version > 2 || count > HDF5_MAX_FILTERS)
+        return damaged(err);
     cursor_skip(&c, version == 1 ? 6 : 0);
-    for (unsigned i = 0; is_sound && i < count; i++)
-        is_sound = decode_filter(&c, version, pipeline);
-    return is_sound ? TENLODE_OK : error_damaged(err, "damaged filter pipeline message");
+    arena_reset(&pipeline->memory);
+    tenlode_filter *filters = arena_alloc(&pipeline->memory, count * sizeof *filters);
+    if (!filters)
+        return error_memory(err);
+    for (unsigned i = 0; i < count; i++)
+        TRY(decode_filter(&c, version, &pipeline->memory, &filters[i], err));
+    pipeline->steps = (hdf5_pipeline){count, filters};
+    return TENLODE_OK;
 }
 
-tenlode_status stored_pipeline_check(const stored_pipeline *pipeline, tenlode_error *err)
+void pipeline_message_encode(packer *p, const hdf5_pipeline *pipeline)
 {
-    if (!pipeline->foreign)
-        return TENLODE_OK;
-    return error_set(err, TENLODE_ERR_UNSUPPORTED, "filter %" PRIu32 " (%s)",
-                     pipeline->steps.filters[pipeline->foreign - 1].id,
-                     pipeline->foreign_name[0] ? pipeline->foreign_name : "unnamed");
+    pack_uint(p, 2, 1);
+    pack_uint(p, pipeline->count, 1);
+    for (uint32_t i = 0; i < pipeline->count; i++) {
+        const tenlode_filter *filter = &pipeline->filters[i];
+        const char *name = filter->name ? filter->name : tenlode_filter_name(filter->id);
+        const bool is_named = filter->id >= HDF5_FILTER_FIRST_NAMED;
+        pack_uint(p, filter->id, 2);
+        if (is_named)
+            pack_uint(p, name ? strlen(name) + 1 : 0, 2);
+        pack_uint(p, filter->is_optional ? HDF5_FILTER_IS_OPTIONAL : 0, 2);
+        pack_uint(p, filter->parameter_count, 2);
+        if (is_named && name)
+            pack_string(p, name);
+        for (uint32_t k = 0; k < filter->parameter_count; k++)
+            pack_uint(p, filter->parameters[k], 4);
+    }
 }

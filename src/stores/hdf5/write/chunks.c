@@ -69,12 +69,12 @@ bool chunks_can_take(const open_tensor *t, const tenlode_range *box)
 }
 
 static tenlode_status take_chunk(void *context, const uint64_t *offset, const uint8_t *stored,
-                                 size_t stored_size, tenlode_error *err)
+                                 size_t stored_size, uint32_t skip_mask, tenlode_error *err)
 {
     const chunk_target *target = context;
     if (stored_size > TENLODE_MAX_CHUNK)
         return error_set(err, TENLODE_ERR_IO, "a chunk has grown past 4 GiB in its filters");
-    pack_uint(target->records, stored_size, KEY_HEAD);
+    pack_uint(target->records, stored_size | (uint64_t)skip_mask << 32, KEY_HEAD);
     for (uint32_t axis = 0; axis < target->rank; axis++)
         pack_uint(target->records, offset[axis], WORD);
     pack_uint(target->records, 0, WORD);
@@ -95,10 +95,7 @@ static tenlode_status encode(writer *w, const open_tensor *t, packer *records,
         start[axis] = box ? box[axis].start : 0;
         count[axis] = box ? box[axis].count : described->shape[axis];
     }
-    hdf5_pipeline pipeline;
-    pipeline_of_flags(&pipeline, filters_flags(described->filters, described->filter_count),
-                      filters_deflate_level(described->filters, described->filter_count),
-                      described->type->size);
+    const hdf5_pipeline pipeline = {described->filter_count, described->filters};
     const chunk_slab slab = {.rank = described->rank,
                              .element_size = described->type->size,
                              .chunk = described->chunk,

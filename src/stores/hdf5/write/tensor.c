@@ -4,7 +4,7 @@
 
 #include "base/checked.h"
 #include "base/slice.h"
-#include "stores/hdf5/filters/pipeline.h"
+#include "stores/hdf5/format/pipeline_message.h"
 
 /* Elements up to this size lie in the header, which saves a reader one access. */
 #define LARGEST_AUTO_COMPACT 256
@@ -44,20 +44,9 @@ static void add_fill(header *h, const store_value *described, tenlode_layout lay
 
 static void add_pipeline(header *h, const store_value *described)
 {
-    hdf5_pipeline pipeline;
-    pipeline_of_flags(&pipeline, filters_flags(described->filters, described->filter_count),
-                      filters_deflate_level(described->filters, described->filter_count),
-                      described->type->size);
     const size_t start = message_begin(h, HDF5_MESSAGE_PIPELINE, HDF5_MESSAGE_IS_CONSTANT);
-    pack_uint(&h->messages, 2 | pipeline.count << 8, 2);
-    for (uint32_t i = 0; i < pipeline.count; i++) {
-        const bool is_checksum = pipeline.filters[i].id == HDF5_FILTER_FLETCHER32;
-        pack_uint(&h->messages, pipeline.filters[i].id, 2);
-        pack_uint(&h->messages, is_checksum ? 0 : HDF5_FILTER_IS_OPTIONAL, 2);
-        pack_uint(&h->messages, is_checksum ? 0 : 1, 2);
-        if (!is_checksum)
-            pack_uint(&h->messages, pipeline.filters[i].parameter, 4);
-    }
+    pipeline_message_encode(&h->messages,
+                            &(hdf5_pipeline){described->filter_count, described->filters});
     message_end(h, start);
 }
 

@@ -1,0 +1,15 @@
+# Each codec loads its library on first use.
+find_dependency_library(aec libaec.h)
+find_dependency_library(blosc blosc.h)
+find_dependency_library(bz2 bzlib.h)
+find_dependency_library(lz4 lz4.h)
+find_dependency_library(lzf lzf.h)
+find_dependency_library(zstd zstd.h)
+
+add_tenlode_module(bitshuffle SOURCES bitshuffle.c LIBRARIES dep::lz4 dep::zstd)
+add_tenlode_module(blosc SOURCES blosc.c LIBRARIES dep::blosc)
+add_tenlode_module(bzip2 SOURCES bzip2.c LIBRARIES dep::bz2)
+add_tenlode_module(lz4 SOURCES lz4.c LIBRARIES dep::lz4)
+add_tenlode_module(lzf SOURCES lzf.c LIBRARIES dep::lzf)
+add_tenlode_module(szip SOURCES szip.c LIBRARIES dep::aec)
+add_tenlode_module(zstd SOURCES zstd.c LIBRARIES dep::zstd)
