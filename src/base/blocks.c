@@ -61,6 +61,13 @@ void blocks_by_chunk(blocks *b, uint32_t rank, const tenlode_range *slice, const
     widen(b, chunk, limit);
 }
 
+void blocks_rewind(blocks *b)
+{
+    b->is_done = false;
+    for (uint32_t axis = 0; axis < b->rank; axis++)
+        b->position[axis] = 0;
+}
+
 uint64_t blocks_next(blocks *b, tenlode_range *block)
 {
     if (b->is_done)

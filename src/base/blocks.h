@@ -26,6 +26,9 @@ void blocks_in_order(blocks *b, uint32_t rank, const tenlode_range *slice, const
 void blocks_by_chunk(blocks *b, uint32_t rank, const tenlode_range *slice, const uint64_t *chunk,
                      uint64_t limit);
 
+/* Starts a slice that is not empty again. */
+void blocks_rewind(blocks *b);
+
 /* Gives the next block's `rank` ranges and its number of elements, which is 0 at the end. */
 uint64_t blocks_next(blocks *b, tenlode_range *block);
 

@@ -43,6 +43,14 @@ static inline tenlode_dtype dtype_part(tenlode_dtype dtype)
     return dtype == TENLODE_C64 ? TENLODE_F32 : dtype == TENLODE_C128 ? TENLODE_F64 : dtype;
 }
 
+/* What is left of a type without its arrays. */
+static inline const tenlode_type *type_item(const tenlode_type *type)
+{
+    while (type->type_class == TENLODE_CLASS_ARRAY)
+        type = type->base;
+    return type;
+}
+
 /* The integer of `size` bytes, or TENLODE_NO_DTYPE. */
 tenlode_dtype dtype_of_integer(uint64_t size, bool is_signed);
 

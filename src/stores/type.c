@@ -264,39 +264,3 @@ int32_t tenlode_types_equal(const tenlode_type *a, const tenlode_type *b)
            same_text(a->tag, b->tag) && same_text(a->unit, b->unit) && same_labels(a, b) &&
            same_fields(a, b);
 }
-
-bool labels_mean_bool(tenlode_dtype dtype, const tenlode_label *labels, uint32_t count)
-{
-    if ((dtype != TENLODE_I8 && dtype != TENLODE_U8) || count != 2)
-        return false;
-    const tenlode_label *no = &labels[labels[0].bits != 0];
-    const tenlode_label *yes = &labels[labels[0].bits == 0];
-    return no->bits == 0 && yes->bits == 1 && strcasecmp(no->name, "false") == 0 &&
-           strcasecmp(yes->name, "true") == 0;
-}
-
-static bool are_named(const tenlode_field *fields, const char *first, const char *second)
-{
-    return strcasecmp(fields[0].name, first) == 0 && strcasecmp(fields[1].name, second) == 0;
-}
-
-void type_recognise_complex(tenlode_type *record)
-{
-    if (record->dtype != TENLODE_RECORD || record->field_count != 2)
-        return;
-    const tenlode_field *fields = record->fields;
-    const tenlode_type *real = fields[0].type;
-    const tenlode_type *imaginary = fields[1].type;
-    const bool is_pair = (real->dtype == TENLODE_F32 || real->dtype == TENLODE_F64) &&
-                         imaginary->dtype == real->dtype && !real->rank && !imaginary->rank &&
-                         imaginary->big_endian == real->big_endian;
-    const bool is_packed = fields[0].offset == 0 && fields[1].offset == real->size &&
-                           record->item_size == 2 * real->size;
-    if (!is_pair || !is_packed ||
-        !(are_named(fields, "r", "i") || are_named(fields, "real", "imag")))
-        return;
-    record->dtype = real->dtype == TENLODE_F32 ? TENLODE_C64 : TENLODE_C128;
-    record->big_endian = real->big_endian;
-    record->field_count = 0;
-    record->fields = NULL;
-}

@@ -6,6 +6,7 @@
 
 #include "base/arena.h"
 #include "base/cast.h"
+#include "base/dtype.h"
 #include "tenlode/types.h"
 
 /*
@@ -76,14 +77,6 @@ tenlode_type *type_export(const tenlode_type *type);
 
 /* ---- Asking ---------------------------------------------------------------------------------- */
 
-/* What is left of it without its arrays. */
-static inline const tenlode_type *type_item(const tenlode_type *type)
-{
-    while (type->type_class == TENLODE_CLASS_ARRAY)
-        type = type->base;
-    return type;
-}
-
 static inline bool type_is_variable_text(const tenlode_type *type)
 {
     return type->dtype == TENLODE_STRING && type->padding == TENLODE_VARIABLE_LENGTH;
@@ -106,8 +99,5 @@ cast_plan type_cast(const tenlode_type *from, const tenlode_type *to, tenlode_ca
 
 /* A few static words for a message, such as "int8" or "object reference". */
 const char *type_name(const tenlode_type *type);
-
-bool labels_mean_bool(tenlode_dtype dtype, const tenlode_label *labels, uint32_t count);
-void type_recognise_complex(tenlode_type *record);
 
 #endif

@@ -80,7 +80,7 @@ def test_odd_numbers_are_widened_only_without_loss(tmp_path, reader):
     assert get(path, "record", "--reader", reader, "--field", "small")["values"] == [-2]
     assert get(path, "record", "--reader", reader, "--field", "after")["values"] == [1, 2, 3]
     lines = dump(path, "--reader", reader, status=1)
-    assert lines["/e4m3"]["dtype"] == lines["/float128"]["dtype"] == "other"
+    assert (lines["/e4m3"]["dtype"], lines["/float128"]["dtype"]) == ("other", "longdouble")
 
 
 @each_reader

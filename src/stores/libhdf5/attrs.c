@@ -1,7 +1,9 @@
 #include "stores/libhdf5/elements.h"
+#include "stores/libhdf5/handles.h"
 #include "stores/libhdf5/mpi_file.h"
 #include "stores/libhdf5/objects.h"
 #include "stores/libhdf5/operations.h"
+#include "stores/libhdf5/order.h"
 #include "stores/libhdf5/tree.h"
 #include "stores/libhdf5/types.h"
 
@@ -10,6 +12,7 @@
 
 typedef struct lister {
     store_listing *listing;
+    bool has_order;
     tenlode_status status;
     tenlode_error *err;
 } lister;
@@ -17,9 +20,10 @@ typedef struct lister {
 static herr_t add_name(hid_t object, const char *name, const H5A_info_t *info, void *context)
 {
     (void)object;
-    (void)info;
     lister *l = context;
     l->status = listing_add_name(l->listing, name, strlen(name), 0, l->err);
+    if (l->status == TENLODE_OK && l->has_order)
+        l->status = listing_set_order(l->listing, info->corder, l->err);
     return l->status == TENLODE_OK ? H5_ITER_CONT : H5_ITER_STOP;
 }
 
@@ -28,7 +32,10 @@ tenlode_status h5_list_attrs(h5_store *s, const char *path, store_listing *listi
 {
     h5_object *object;
     TRY(h5_open(s, path, &object, err));
-    lister l = {.listing = listing, .err = err};
+    uint8_t order = 0;
+    if (listing->wants_order)
+        TRY(h5_order_of(s, object, &order, err));
+    lister l = {.listing = listing, .has_order = order & TENLODE_ORDER_ATTRS, .err = err};
     H5_TRY(H5Aiterate2(object->id, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, add_name, &l));
     return l.status;
 }
@@ -59,7 +66,7 @@ static tenlode_status try_large(h5_store *s, hid_t owner, const char *name, hid_
                                 tenlode_error *err)
 {
     const size_t size = strlen(name);
-    char *trial = arena_alloc(&s->strings, size + 2);
+    char *trial = arena_alloc(&s->scratch, size + 2);
     if (!trial)
         return error_memory(err);
     memcpy(trial, name, size);
@@ -83,17 +90,19 @@ static tenlode_status try_large(h5_store *s, hid_t owner, const char *name, hid_
 }
 
 /* Gives the attribute if it can take the new value as it is, which saves space; else 0. */
-static tenlode_status open_if_alike(h5_store *s, hid_t owner, const char *name, hid_t type,
+static tenlode_status open_if_alike(h5_store *s, hid_t owner, const char *name, const h5_type *type,
                                     hid_t space, hid_t *out, tenlode_error *err)
 {
     const size_t mark = s->temporary_count;
     H5_TEMPORARY(attr, H5Aopen(owner, name, H5P_DEFAULT));
     H5_TEMPORARY(old_type, H5Aget_type(attr));
     H5_TEMPORARY(old_space, H5Aget_space(attr));
-    /* H5Tequal() overlooks the character set of a variable-length string. */
+    /* H5Tequal() overlooks sharing, and the character set of a variable-length string. */
     const bool is_alike =
-        H5Tequal(old_type, type) > 0 && H5Sextent_equal(old_space, space) > 0 &&
-        (H5Tget_class(type) != H5T_STRING || H5Tget_cset(old_type) == H5Tget_cset(type));
+        H5Tequal(old_type, type->id) > 0 && H5Sextent_equal(old_space, space) > 0 &&
+        H5Tcommitted(old_type) == 0 && H5Tcommitted(type->id) == 0 &&
+        (H5Tget_class(old_type) == H5T_STRING ? H5Tget_cset(old_type) == H5Tget_cset(type->id)
+                                              : !type_has_handles(type->stored));
     *out = is_alike ? attr : 0;
     if (!is_alike)
         h5_release(s, mark);
@@ -126,32 +135,29 @@ tenlode_status h5_set_attr(h5_store *s, const char *path, const char *name,
                          SURELY_FITS_BYTES);
     store_value settled = *value;
     settled.layout = TENLODE_LAYOUT_COMPACT;
-    arena_reset(&s->strings);
-    if (s->is_parallel && type_has_handles(settled.type))
+    if (s->is_parallel && settled.type->type_class == TENLODE_CLASS_STRING && !settled.type_path &&
+        type_has_handles(settled.type))
         TRY(h5_mpi_fix_strings(s, &settled, &elements, err));
 
     hid_t owner;
-    hid_t type;
+    h5_type type;
     hid_t space;
     bool exists;
-    TRY(open_owner(s, path, name, &owner, &exists, err));
-    TRY(h5_new_type(s, settled.type, &type, err));
-    hid_t memory_type = type;
-    if (type_has_handles(settled.type))
-        TRY(h5_memory_type(s, settled.type, 0, &memory_type, err));
+    TRY(h5_new_type(s, settled.type, settled.type_path, &type, err));
+    TRY(h5_export(s, &type, elements, settled.count, &elements, err));
     TRY(h5_new_space(s, &settled, &space, err));
-    TRY(h5_pack(s, settled.type, elements, settled.count, &elements, err));
+    TRY(open_owner(s, path, name, &owner, &exists, err));
 
     hid_t attr = 0;
     if (exists && elements)
-        TRY(open_if_alike(s, owner, name, type, space, &attr, err));
+        TRY(open_if_alike(s, owner, name, &type, space, &attr, err));
     if (!attr)
-        TRY(create_attr(s, owner, name, exists, type, space, settled.count * settled.type->size,
+        TRY(create_attr(s, owner, name, exists, type.id, space, settled.count * settled.type->size,
                         &attr, err));
     h5_begin_change(s);
     s->has_freed |= exists;
     if (elements && settled.count)
-        H5_TRY(H5Awrite(attr, memory_type, elements));
+        H5_TRY(H5Awrite(attr, type.id, elements));
     return TENLODE_OK;
 }
 

@@ -1,4 +1,4 @@
-/* Shapes, slices and strings in the forms that libhdf5 takes and gives. */
+/* Shapes, slices and names in the forms that libhdf5 takes and gives. */
 #ifndef TENLODE_STORES_LIBHDF5_ELEMENTS_H
 #define TENLODE_STORES_LIBHDF5_ELEMENTS_H
 
@@ -12,22 +12,6 @@ TENLODE_NODISCARD tenlode_status h5_new_space(h5_store *s, const store_value *va
 TENLODE_NODISCARD tenlode_status h5_select_slice(h5_store *s, hid_t tensor, uint32_t rank,
                                                  const tenlode_range *slice, hid_t *in_file,
                                                  hid_t *in_memory, tenlode_error *err);
-
-/*
- * Gives `count` elements as h5_memory_type() describes them: `elements` itself, or a copy in
- * s->strings in which each tenlode_text is a C string.
- */
-TENLODE_NODISCARD tenlode_status h5_pack(h5_store *s, const tenlode_type *type,
-                                         const void *elements, uint64_t count, const void **out,
-                                         tenlode_error *err);
-
-/* Moves the strings that libhdf5 allocated for `count` elements into s->strings. */
-TENLODE_NODISCARD tenlode_status h5_adopt_strings(h5_store *s, const tenlode_type *type,
-                                                  void *elements, uint64_t count,
-                                                  tenlode_error *err);
-
-/* Makes reads with this transfer list allocate their strings in s->strings. */
-herr_t h5_read_into_strings(h5_store *s, hid_t transfer);
 
 /* How to label a link's or an attribute's name. */
 H5T_cset_t h5_charset_of(const char *name);

@@ -3,9 +3,9 @@
 #include "stores/libhdf5/mpi_file.h"
 #include "stores/libhdf5/objects.h"
 #include "stores/libhdf5/operations.h"
+#include "stores/libhdf5/order.h"
 
-/* For each open tensor. The slots are a prime, well above the chunks that fit. */
-#define CHUNK_CACHE_BYTES ((size_t)4 << 20)
+/* A prime, well above the number of chunks that fit. */
 #define CHUNK_CACHE_SLOTS 1009
 
 /* libhdf5's default. At 1, chunks that were used in part stay, however large the cache gets. */
@@ -68,10 +68,11 @@ static herr_t refuse_external_link(const char *from_file, const char *from_group
 static tenlode_status make_property_lists(h5_store *s, tenlode_error *err)
 {
     H5_TRY(s->file_access = H5Pcreate(H5P_FILE_ACCESS));
-    /* From 1.8's format, which has checksums and large attributes, to what 1.10 can read. */
+    /* From 1.8's format, which has checksums and large attributes: a newer one only on demand. */
     if (s->request->mode != TENLODE_READ)
-        H5_TRY(H5Pset_libver_bounds(s->file_access, H5F_LIBVER_V18, H5F_LIBVER_V110));
-    H5_TRY(H5Pset_cache(s->file_access, 0, CHUNK_CACHE_SLOTS, CHUNK_CACHE_BYTES, CHUNK_CACHE_BIAS));
+        H5_TRY(H5Pset_libver_bounds(s->file_access, H5F_LIBVER_V18, H5F_LIBVER_LATEST));
+    H5_TRY(
+        H5Pset_cache(s->file_access, 0, CHUNK_CACHE_SLOTS, H5_CHUNK_CACHE_BYTES, CHUNK_CACHE_BIAS));
 
     H5_TRY(s->object_access = H5Pcreate(H5P_DATASET_ACCESS));
     H5_TRY(H5Pset_elink_cb(s->object_access, refuse_external_link, s));
@@ -91,14 +92,29 @@ static tenlode_status open_existing(h5_store *s, tenlode_error *err)
     return TENLODE_OK;
 }
 
+static tenlode_status write_user_block(h5_store *s, tenlode_error *err)
+{
+    const tenlode_open_options *options = &s->request->options;
+    if (!options->user_block || !options->user_block_size)
+        return TENLODE_OK;
+    if (s->is_parallel)
+        return h5_mpi_write_start(s, options->user_block, (size_t)options->user_block_size, err);
+    transaction_write(&s->files.main.view, 0, options->user_block, (size_t)options->user_block_size,
+                      false);
+    return TENLODE_OK;
+}
+
 static tenlode_status create_new(h5_store *s, tenlode_error *err)
 {
+    const tenlode_open_options *options = &s->request->options;
     H5_TEMPORARY(creation, H5Pcreate(H5P_FILE_CREATE));
     H5_TRY(H5Pset_obj_track_times(creation, false));
+    H5_TRY(H5Pset_userblock(creation, options->user_block_size));
+    TRY(h5_set_order(s, creation, options->root_order, err));
     s->changes++;
     s->file = H5Fcreate(s->files.main_name, H5F_ACC_TRUNC, creation, s->file_access);
     if (s->file >= 0)
-        return TENLODE_OK;
+        return write_user_block(s, err);
     const tenlode_status status = h5_failure(s, err);
     return err->status = status == TENLODE_ERR_CORRUPT ? TENLODE_ERR_IO : status;
 }

@@ -14,15 +14,10 @@ typedef H5L_info_t link_info;
 #define address_in(info) ((info)->u.address)
 #endif
 
-static tenlode_text text_of(const char *text)
-{
-    return (tenlode_text){text, strlen(text)};
-}
-
 static tenlode_status describe_link(h5_store *s, hid_t group, const char *name,
                                     const link_info *info, store_link *link, tenlode_error *err)
 {
-    *link = (store_link){.kind = TENLODE_LINK_CUSTOM, .name = text_of(name)};
+    *link = (store_link){.kind = TENLODE_LINK_CUSTOM, .name = text_from(name)};
     if (info->type == H5L_TYPE_HARD) {
         link->kind = TENLODE_LINK_HARD;
         link->id = address_in(info);
@@ -42,9 +37,9 @@ static tenlode_status describe_link(h5_store *s, hid_t group, const char *name,
         const char *file;
         H5_TRY(H5Lunpack_elink_val(value, size, NULL, &file, &target));
         link->kind = TENLODE_LINK_EXTERNAL;
-        link->target_file = text_of(file);
+        link->target_file = text_from(file);
     }
-    link->target = text_of(target);
+    link->target = text_from(target);
     return TENLODE_OK;
 }
 
@@ -85,6 +80,8 @@ static herr_t add_link(hid_t group, const char *name, const link_info *info, voi
     l->status = describe_link(l->store, group, name, info, &link, l->err);
     if (l->status == TENLODE_OK)
         l->status = listing_add(l->listing, &link, l->err);
+    if (l->status == TENLODE_OK && l->listing->wants_order && info->corder_valid)
+        l->status = listing_set_order(l->listing, (uint64_t)info->corder, l->err);
     return l->status == TENLODE_OK ? H5_ITER_CONT : H5_ITER_STOP;
 }
 

@@ -12,28 +12,29 @@
 tenlode_status h5_mpi_refuse_strings(tenlode_error *err)
 {
     return error_set(err, TENLODE_ERR_UNSUPPORTED,
-                     "parallel HDF5 cannot write variable-length strings by parts: "
-                     "give the tensor a padding and a string_size");
+                     "parallel HDF5 cannot write variable-length strings by parts, nor "
+                     "sequences or regions: give strings a padding and a string_size");
 }
 
 tenlode_status h5_mpi_fix_strings(h5_store *s, store_value *value, const void **elements,
                                   tenlode_error *err)
 {
     const uint8_t *handles = *elements;
-    if (value->type->dtype != TENLODE_STRING || value->has_max_shape || (!handles && value->count))
+    if (value->type->type_class != TENLODE_CLASS_STRING || value->type_path ||
+        value->has_max_shape || (!handles && value->count))
         return h5_mpi_refuse_strings(err);
-    const uint64_t count = value->count * value->type->items;
+    const uint64_t count = value->count;
     uint64_t longest = 1;
     tenlode_text text;
     for (uint64_t i = 0; i < count; i++) {
         memcpy(&text, handles + i * sizeof text, sizeof text);
         longest = max_u64(longest, text.size);
     }
-    if (longest > TENLODE_MAX_STRING / value->type->items || count > TENLODE_MAX_TEXTS / longest)
+    if (longest > TENLODE_MAX_STRING || count > TENLODE_MAX_TEXTS / longest)
         return error_set(err, TENLODE_ERR_LIMIT, "the strings are too large once padded");
 
-    tenlode_type *type = arena_copy(&s->strings, value->type, sizeof *type);
-    uint8_t *padded = arena_alloc(&s->strings, count * longest);
+    tenlode_type *type = arena_alloc(&s->scratch, sizeof *type);
+    uint8_t *padded = arena_alloc(&s->scratch, count * longest);
     if (!type || !padded)
         return error_memory(err);
     for (uint64_t i = 0; i < count; i++) {
@@ -41,9 +42,7 @@ tenlode_status h5_mpi_fix_strings(h5_store *s, store_value *value, const void **
         if (text.size)
             memcpy(padded + i * longest, text.bytes, (size_t)text.size);
     }
-    type->padding = TENLODE_NULL_PADDED;
-    type->item_size = (uint32_t)longest;
-    type->size = type->items * type->item_size;
+    *type = type_of_string(TENLODE_NULL_PADDED, value->type->charset, (uint32_t)longest);
     value->type = type;
     *elements = padded;
     return TENLODE_OK;
@@ -74,6 +73,24 @@ tenlode_status h5_mpi_publish(h5_store *s, tenlode_error *err)
     s->is_unpublished = false;
     s->files.main_name = s->request->name;
     return TENLODE_OK;
+}
+
+static tenlode_status write_start(const char *name, const void *bytes, size_t size,
+                                  tenlode_error *err)
+{
+    int fd;
+    uint64_t file_size;
+    TRY(io_open(name, O_RDWR, &fd, &file_size, err));
+    const tenlode_status status = io_write(fd, 0, bytes, size, err);
+    close(fd);
+    return status;
+}
+
+tenlode_status h5_mpi_write_start(h5_store *s, const void *bytes, size_t size, tenlode_error *err)
+{
+    return h5_mpi_agree(
+        s, h5_mpi_is_first(s) ? write_start(s->files.main_name, bytes, size, err) : TENLODE_OK,
+        err);
 }
 
 void h5_mpi_abandon(h5_store *s)

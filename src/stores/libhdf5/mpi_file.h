@@ -10,6 +10,10 @@ TENLODE_NODISCARD tenlode_status h5_mpi_prepare(h5_store *s, bool is_new, tenlod
 /* Gives a new file, which all ranks have closed, its own name. */
 TENLODE_NODISCARD tenlode_status h5_mpi_publish(h5_store *s, tenlode_error *err);
 
+/* Writes the first bytes of a new file, which libhdf5 leaves alone. */
+TENLODE_NODISCARD tenlode_status h5_mpi_write_start(h5_store *s, const void *bytes, size_t size,
+                                                    tenlode_error *err);
+
 /* Removes a new file that was closed without being published. */
 void h5_mpi_abandon(h5_store *s);
 

@@ -3,6 +3,7 @@
 #include "base/bytes.h"
 #include "base/checked.h"
 #include "stores/libhdf5/filters.h"
+#include "stores/libhdf5/order.h"
 #include "stores/libhdf5/sources.h"
 #include "stores/libhdf5/types.h"
 
@@ -23,7 +24,8 @@ static tenlode_status close_object(h5_store *s, h5_object *object, tenlode_error
     object->is_described = false;
     object->used_at = 0;
     (void)h5_close_id(&object->creation);
-    (void)h5_close_id(&object->memory_type);
+    object->knows_order = false;
+    (void)h5_close_id(&object->type.id);
     if (h5_close_id(&object->id) < 0) {
         s->is_changing = s->request->mode != TENLODE_READ; /* cached elements may be lost */
         return h5_failure(s, err);
@@ -168,14 +170,16 @@ tenlode_status h5_address(h5_store *s, hid_t object, uint64_t *address, tenlode_
 static tenlode_status describe_elements(h5_store *s, h5_object *object, hid_t stored,
                                         tenlode_error *err)
 {
-    const tenlode_type **type = &object->about.value.type;
-    TRY(h5_describe_type(s, stored, &object->memory, type, &object->is_widened, err));
-    if ((*type)->dtype == TENLODE_OTHER || object->id_type == H5I_DATATYPE)
+    h5_type type;
+    store_value *value = &object->about.value;
+    TRY(h5_describe_type(s, stored, &object->memory, &type, err));
+    value->type = type.stored;
+    if (object->id_type == H5I_DATATYPE)
         return TENLODE_OK;
-    hid_t memory_type;
-    TRY(h5_memory_type(s, *type, stored, &memory_type, err));
-    H5_TRY(H5Iinc_ref(memory_type));
-    object->memory_type = memory_type;
+    if (H5Tcommitted(stored) > 0)
+        TRY(h5_address(s, stored, &value->type_id, err));
+    H5_TRY(H5Iinc_ref(stored));
+    object->type = type;
     return TENLODE_OK;
 }
 
@@ -226,7 +230,7 @@ static tenlode_status describe_storage(h5_store *s, hid_t creation, arena *memor
 static tenlode_status describe_once(h5_store *s, h5_object *object, tenlode_error *err)
 {
     (void)h5_close_id(&object->creation);
-    (void)h5_close_id(&object->memory_type);
+    (void)h5_close_id(&object->type.id);
     arena_reset(&object->memory);
     object->about = (store_object){.kind = TENLODE_KIND_GROUP};
     if (object->id_type == H5I_GROUP)
@@ -270,6 +274,8 @@ tenlode_status h5_open_described(h5_store *s, const char *path, h5_object **out,
 
     object_info info;
     H5_TRY(get_object_info(object->id, &info, H5O_INFO_BASIC | H5O_INFO_NUM_ATTRS));
+    TRY(h5_order_of(s, object, &object->about.order, err));
+    object->hard_links = info.rc;
     object->about.is_shared = info.rc > 1;
     object->about.attr_count = info.num_attrs;
     if (object->id_type == H5I_DATASET)

@@ -3,6 +3,7 @@
 #include "base/slice.h"
 #include "stores/libhdf5/elements.h"
 #include "stores/libhdf5/filters.h"
+#include "stores/libhdf5/handles.h"
 #include "stores/libhdf5/objects.h"
 #include "stores/libhdf5/operations.h"
 #include "stores/libhdf5/sources.h"
@@ -10,32 +11,42 @@
 /* What one call of H5Dread may cover. It keeps some 4 KB for each chunk that it touches. */
 #define BLOCK_BYTES (UINT64_C(4) << 20)
 #define BLOCK_CHUNKS 1024
-#define BLOCK_STRINGS 1024 /* that are read only to be dropped */
+#define BLOCK_HANDLES 1024 /* that are read only to be dropped */
 
 typedef struct reading {
     h5_store *store;
     const h5_object *tensor;
     store_sink *sink;
     const tenlode_range *slice;
-    hid_t memory_type;
     hid_t transfer;
     size_t element_size;
+    bool has_handles;
     bool needs_zeros; /* libhdf5 may leave parts of the buffer alone */
     bool is_lossy;    /* a source holds a value that the virtual tensor's type cannot */
 } reading;
+
+/* Zeroed room for libhdf5 to read `count` elements into, on their way to `dst`. */
+static void *landing(h5_store *s, const h5_type *type, void *dst, uint64_t count)
+{
+    uint64_t size;
+    if (!checked_mul(count, type->held->size, &size))
+        return NULL;
+    void *held = type_has_handles(type->held) ? buffer_reuse(&s->held_elements, size) : dst;
+    return held ? memset(held, 0, (size_t)size) : NULL;
+}
 
 static tenlode_status read_attr(h5_store *s, const tenlode_range *slice, store_sink *sink,
                                 tenlode_error *err)
 {
     const store_value *value = &s->attr.about.value;
-    if (!s->attr.memory_type)
-        return TENLODE_OK; /* only to be verified, and opening it has read its bytes */
+    const h5_type *type = &s->attr.type;
     void *elements = buffer_reuse(&s->elements, value->count * value->type->size);
-    if (!elements)
+    void *held = elements ? landing(s, type, elements, value->count) : NULL;
+    if (!held)
         return error_memory(err);
-    memset(elements, 0, s->elements.size);
-    H5_TRY(H5Aread(s->attr.id, s->attr.memory_type, elements));
-    TRY(h5_adopt_strings(s, value->type, elements, value->count, err));
+    H5_TRY(H5Aread(s->attr.id, type->id, held));
+    if (held != elements)
+        TRY(h5_import(s, type, H5P_DEFAULT, held, elements, value->count, err));
     if (!sink_discards(sink))
         sink_put_slice(sink, elements, value->rank, value->shape, slice);
     return TENLODE_OK;
@@ -49,7 +60,7 @@ static tenlode_status explain_read(const reading *r, tenlode_error *err)
                          "a source holds a value that does not fit the virtual tensor's type");
     if ((status == TENLODE_ERR_CORRUPT || status == TENLODE_ERR_UNSUPPORTED) &&
         r->tensor->about.value.layout == TENLODE_LAYOUT_CHUNKED)
-        TRY(h5_check_filters(r->store, r->tensor->creation, err));
+        TRY(h5_check_filters(&r->tensor->about.value, err));
     return status;
 }
 
@@ -62,10 +73,14 @@ static tenlode_status read_into(reading *r, const tenlode_range *block, uint64_t
     hid_t in_memory;
     TRY(h5_select_slice(s, r->tensor->id, r->tensor->about.value.rank, block, &in_file, &in_memory,
                         err));
-    if (r->needs_zeros)
-        memset(dst, 0, (size_t)count * r->element_size);
-    if (H5Dread(r->tensor->id, r->memory_type, in_memory, in_file, r->transfer, dst) < 0)
+    const h5_type *type = &r->tensor->type;
+    void *held = r->needs_zeros ? landing(s, type, dst, count) : dst;
+    if (!held)
+        return error_memory(err);
+    if (H5Dread(r->tensor->id, type->id, in_memory, in_file, r->transfer, held) < 0)
         return explain_read(r, err);
+    if (r->has_handles)
+        TRY(h5_import(s, type, r->transfer, held, dst, count, err));
     h5_release(s, mark);
     return TENLODE_OK;
 }
@@ -98,7 +113,7 @@ static tenlode_status read_block(reading *r, const tenlode_range *block, uint64_
         return error_memory(err);
     TRY(read_into(r, block, count, r->store->elements.bytes, err));
     if (sink_discards(r->sink)) {
-        arena_reset(&r->store->strings);
+        arena_reset(&r->store->lent);
         return TENLODE_OK;
     }
     const size_t together = runs.stride == 1 ? (size_t)runs.length : 1;
@@ -115,9 +130,10 @@ static tenlode_status read_slice(void *context, const tenlode_range *slice, tenl
     reading *r = context;
     const store_value *value = &r->tensor->about.value;
     const uint64_t *chunk = value->layout == TENLODE_LAYOUT_CHUNKED ? value->chunk : NULL;
-    uint64_t limit = r->sink->direct ? UINT64_MAX : max_u64(BLOCK_BYTES / r->element_size, 1);
-    if (sink_discards(r->sink) && type_has_handles(value->type))
-        limit = min_u64(limit, BLOCK_STRINGS);
+    uint64_t limit =
+        r->sink->direct && !r->has_handles ? UINT64_MAX : max_u64(BLOCK_BYTES / r->element_size, 1);
+    if (sink_discards(r->sink) && r->has_handles)
+        limit = min_u64(limit, BLOCK_HANDLES);
     if (chunk) {
         uint64_t per_chunk = 1;
         for (uint32_t axis = 0; axis < value->rank; axis++)
@@ -155,26 +171,13 @@ static tenlode_status choose_transfer(reading *r, tenlode_error *err)
     const store_value *value = &r->tensor->about.value;
     const bool is_virtual = value->layout == TENLODE_LAYOUT_VIRTUAL;
     r->transfer = H5P_DEFAULT;
-    if (!is_virtual && !type_has_handles(value->type) && value->type->dtype != TENLODE_OTHER)
+    if (!is_virtual && !r->has_handles)
         return TENLODE_OK;
     H5_TEMPORARY(transfer, H5Pcreate(H5P_DATASET_XFER));
-    H5_TRY(h5_read_into_strings(s, transfer));
+    H5_TRY(h5_read_into_lent(s, transfer));
     if (is_virtual)
         H5_TRY(H5Pset_type_conv_cb(transfer, refuse_loss, r));
     r->transfer = transfer;
-    return TENLODE_OK;
-}
-
-/* A type that we do not hand out can still be verified, unless it holds references to release. */
-static tenlode_status choose_type_to_verify(reading *r, tenlode_error *err)
-{
-    h5_store *s = r->store;
-    H5_TEMPORARY(stored, H5Dget_type(r->tensor->id));
-    if (H5Tdetect_class(stored, H5T_REFERENCE) == 0 || H5Tequal(stored, H5T_STD_REF_OBJ) > 0 ||
-        H5Tequal(stored, H5T_STD_REF_DSETREG) > 0) {
-        r->memory_type = stored;
-        r->element_size = H5Tget_size(stored);
-    }
     return TENLODE_OK;
 }
 
@@ -191,19 +194,12 @@ static tenlode_status read_tensor(h5_store *s, const tenlode_range *slice, store
     reading r = {.store = s,
                  .tensor = s->current,
                  .sink = sink,
-                 .memory_type = s->current->memory_type,
                  .element_size = value->type->size,
-                 .needs_zeros = value->type->dtype == TENLODE_RECORD ||
-                                value->layout == TENLODE_LAYOUT_VIRTUAL ||
-                                type_has_handles(value->type) || is_never_filled(s->current)};
-    if (!r.memory_type && !sink_discards(sink))
-        return error_set(err, TENLODE_ERR_UNSUPPORTED, "cannot read this type: %s",
-                         value->type->note);
+                 .has_handles = type_has_handles(value->type)};
+    TRY(h5_need_creation(s, s->current, err));
+    r.needs_zeros = r.has_handles || value->type->dtype == TENLODE_RECORD ||
+                    value->layout == TENLODE_LAYOUT_VIRTUAL || is_never_filled(s->current);
     TRY(h5_check_sources(s, s->current, err));
-    if (!r.memory_type)
-        TRY(choose_type_to_verify(&r, err));
-    if (!r.memory_type)
-        return TENLODE_OK;
     TRY(choose_transfer(&r, err));
 
     if (!slice && sink_discards(sink))
@@ -231,7 +227,7 @@ static tenlode_status read_external(h5_store *s, const tenlode_range *slice, sto
 tenlode_status h5_read(h5_store *s, const tenlode_range *slice, store_sink *sink,
                        tenlode_error *err)
 {
-    arena_reset(&s->strings);
+    arena_reset(&s->lent);
     if (s->current == &s->attr)
         return read_attr(s, slice, sink, err);
     if (s->current->about.value.layout != TENLODE_LAYOUT_VIRTUAL && h5_has_sources(s->current))
@@ -243,7 +239,7 @@ tenlode_status h5_fill(h5_store *s, const void **element, tenlode_error *err)
 {
     const h5_object *tensor = s->current;
     *element = NULL;
-    if (tensor == &s->attr || !tensor->memory_type)
+    if (tensor == &s->attr)
         return TENLODE_OK;
     TRY(h5_need_creation(s, s->current, err));
     if (is_never_filled(tensor))
@@ -253,12 +249,12 @@ tenlode_status h5_fill(h5_store *s, const void **element, tenlode_error *err)
     if (kind != H5D_FILL_VALUE_USER_DEFINED)
         return TENLODE_OK;
 
-    const tenlode_type *type = tensor->about.value.type;
-    arena_reset(&s->strings);
-    void *fill = arena_alloc(&s->strings, type->size);
-    if (!fill)
+    arena_reset(&s->lent);
+    void *fill = arena_alloc(&s->lent, tensor->type.stored->size);
+    void *held = fill ? landing(s, &tensor->type, fill, 1) : NULL;
+    if (!held)
         return error_memory(err);
-    H5_TRY(H5Pget_fill_value(tensor->creation, tensor->memory_type, fill));
+    H5_TRY(H5Pget_fill_value(tensor->creation, tensor->type.id, held));
     *element = fill;
-    return h5_adopt_strings(s, type, fill, 1, err);
+    return held == fill ? TENLODE_OK : h5_import(s, &tensor->type, H5P_DEFAULT, held, fill, 1, err);
 }

@@ -67,7 +67,7 @@ tenlode_status h5_explain(h5_store *s, tenlode_error *err)
 
     if (s->files.read_failure.status != TENLODE_OK)
         *err = s->files.read_failure;
-    else if (s->strings_ran_out)
+    else if (s->lent_ran_out)
         (void)error_memory(err);
     else if (s->met_external_link)
         error_format(err, TENLODE_ERR_UNSUPPORTED,
@@ -111,6 +111,12 @@ tenlode_status h5_finish(h5_store *s, tenlode_status status, tenlode_error *err)
 {
     transaction *view = &s->files.main.view;
     h5_release(s, 0);
+#if H5_VERSION_GE(1, 12, 0)
+    for (size_t at = 0; at < s->references.size; at += sizeof(H5R_ref_t))
+        (void)H5Rdestroy((H5R_ref_t *)(s->references.bytes + at));
+#endif
+    s->references.size = 0;
+    arena_reset(&s->scratch);
     for (h5_object *object = s->objects; object < s->objects + H5_OPEN_OBJECTS; object++)
         if (object->about.value.layout == TENLODE_LAYOUT_VIRTUAL)
             (void)h5_close_id(&object->creation);
@@ -127,7 +133,7 @@ tenlode_status h5_finish(h5_store *s, tenlode_status status, tenlode_error *err)
     s->is_changing = false;
     s->files.is_in_call = false;
     s->met_external_link = false;
-    s->strings_ran_out = false;
+    s->lent_ran_out = false;
     s->files.read_failure.status = TENLODE_OK;
     TRY(transaction_status(view, err));
     return status;

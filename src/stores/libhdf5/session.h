@@ -3,16 +3,26 @@
 #define TENLODE_STORES_LIBHDF5_SESSION_H
 
 #include "base/error.h"
+#include "stores/hdf5/format/packer.h"
 #include "stores/libhdf5/driver.h"
 #include "stores/store.h"
+
+/* The two trees differ only in the sizes of handles, and the offsets that follow from those. */
+typedef struct h5_type {
+    hid_t id;
+    const tenlode_type *stored; /* laid out as in a file with 8-byte addresses */
+    const tenlode_type *held;   /* as libhdf5 lays `id` out in memory */
+} h5_type;
 
 /* An open object or attribute. Ids that are not open are 0. */
 typedef struct h5_object {
     hid_t id;
     H5I_type_t id_type;
-    hid_t creation;    /* a tensor's creation properties; see h5_need_creation() */
-    hid_t memory_type; /* what `about.value.type` describes; 0 if that cannot be read */
-    bool is_widened;   /* some number in it is stored in an odd format */
+    hid_t creation; /* a tensor's creation properties; see h5_need_creation() */
+    h5_type type;
+    uint64_t hard_links;
+    uint8_t order; /* see h5_order_of() */
+    bool knows_order;
     bool is_described;
     bool are_sources_checked;
     uint64_t described_at; /* the store's `changes` */
@@ -24,6 +34,7 @@ typedef struct h5_object {
 
 /* Tensors that are appended to in turn keep their chunk caches, up to this many. */
 #define H5_OPEN_OBJECTS 16
+#define H5_CHUNK_CACHE_BYTES ((size_t)4 << 20)
 
 /* Enough for the deepest type inside the longest chain of virtual tensors. */
 #define H5_MOST_TEMPORARIES 512
@@ -54,8 +65,13 @@ typedef struct h5_store {
     bool is_changing; /* the operation under way can no longer fail without a trace */
     bool has_freed;   /* space in the file may hold old bytes */
 
-    arena strings; /* behind the handles of the last read */
-    bool strings_ran_out;
+    arena lent; /* behind the handles of the last read */
+    bool lent_ran_out;
+    arena details;     /* behind the last description of storage or comment */
+    arena scratch;     /* until the operation ends */
+    buffer references; /* likewise: the H5R_ref_t that it has made */
+    packer encoded_type;
+    buffer held_elements;
     buffer elements;
     buffer link_text;
 

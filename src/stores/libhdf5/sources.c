@@ -231,7 +231,9 @@ static tenlode_status check_source_once(checker *c, place at, const char *path, 
     if (map_find(&c->checked, key, size))
         return TENLODE_OK;
     H5_TEMPORARY(creation, H5Dget_create_plist(source));
-    TRY(h5_check_filters(s, creation, err));
+    store_value value;
+    TRY(h5_describe_filters(s, creation, &c->names, &value, err));
+    TRY(h5_check_filters(&value, err));
     TRY(check_tensor(c, at, source, creation, err));
     if (!map_insert(&c->checked, key, size))
         return error_memory(err);

@@ -1,9 +1,13 @@
 /* The libhdf5 store's entry points, each of which guards one operation. */
 #include <stdlib.h>
 
+#include "stores/libhdf5/chunks.h"
+#include "stores/libhdf5/filters.h"
+#include "stores/libhdf5/handles.h"
 #include "stores/libhdf5/mpi_file.h"
 #include "stores/libhdf5/objects.h"
 #include "stores/libhdf5/operations.h"
+#include "stores/libhdf5/references.h"
 #include "stores/module.h"
 
 /* The body of an entry point that has `base` and `err`. `call` may use `s`. */
@@ -25,7 +29,12 @@ static void close_store(store *base)
     buffer_free(&s->main_name);
     buffer_free(&s->elements);
     buffer_free(&s->link_text);
-    arena_free(&s->strings);
+    buffer_free(&s->held_elements);
+    buffer_free(&s->references);
+    buffer_free(&s->encoded_type.data);
+    arena_free(&s->lent);
+    arena_free(&s->details);
+    arena_free(&s->scratch);
     free(s);
 }
 
@@ -64,17 +73,6 @@ static tenlode_status read_value(store *base, const tenlode_range *slice, store_
     RUN(h5_read(s, slice, sink, err));
 }
 
-static tenlode_status text_of(store *base, const void *handle, tenlode_text *text,
-                              tenlode_error *err)
-{
-    (void)base;
-    (void)err;
-    const char *bytes;
-    memcpy(&bytes, handle, sizeof bytes);
-    *text = bytes ? (tenlode_text){bytes, strlen(bytes)} : (tenlode_text){"", 0};
-    return TENLODE_OK;
-}
-
 static tenlode_status boxes(store *base, store_box_visitor *visit, void *context,
                             tenlode_error *err)
 {
@@ -84,6 +82,55 @@ static tenlode_status boxes(store *base, store_box_visitor *visit, void *context
 static tenlode_status fill(store *base, const void **element, tenlode_error *err)
 {
     RUN(h5_fill(s, element, err));
+}
+
+static tenlode_status list_chunks(store *base, buffer *offsets, tenlode_error *err)
+{
+    RUN(h5_list_chunks(s, s->current, offsets, err));
+}
+
+static tenlode_status read_chunk(store *base, const char *path, store_chunk *chunk, buffer *bytes,
+                                 tenlode_error *err)
+{
+    RUN(h5_read_chunk(s, path, chunk, bytes, err));
+}
+
+/* The visitor runs between operations, as it may well write through libhdf5 itself. */
+static tenlode_status chunks(store *base, store_chunk_visitor *visit, void *context,
+                             tenlode_error *err)
+{
+    const h5_object *tensor = ((h5_store *)base)->current;
+    const size_t step = tensor->about.value.rank * sizeof(uint64_t);
+    TRY(h5_check_parameters(&tensor->about.value, err));
+    char *path = strdup((const char *)tensor->path.bytes);
+    buffer offsets = {0};
+    buffer bytes = {0};
+    tenlode_status status = path ? list_chunks(base, &offsets, err) : error_memory(err);
+    for (size_t at = 0; status == TENLODE_OK && at < offsets.size; at += step) {
+        store_chunk chunk = {.offset = (const uint64_t *)(offsets.bytes + at)};
+        status = read_chunk(base, path, &chunk, &bytes, err);
+        if (status == TENLODE_OK)
+            status = visit(context, &chunk, err);
+    }
+    buffer_free(&bytes);
+    buffer_free(&offsets);
+    free(path);
+    return status;
+}
+
+static tenlode_status storage(store *base, bool measure, tenlode_storage *out, tenlode_error *err)
+{
+    RUN(h5_storage(s, measure, out, err));
+}
+
+static tenlode_status details(store *base, tenlode_object *object, tenlode_error *err)
+{
+    RUN(h5_details(s, object, err));
+}
+
+static tenlode_status user_block(store *base, buffer *bytes, tenlode_error *err)
+{
+    RUN(h5_user_block(s, bytes, err));
 }
 
 static tenlode_status define(store *base, const char *path, const store_definition *definition,
@@ -96,7 +143,14 @@ static tenlode_status write_slice(store *base, const char *path, const tenlode_t
                                   const tenlode_range *slice, const void *elements,
                                   tenlode_error *err)
 {
-    CHANGE(h5_write(s, path, type, slice, elements, err));
+    (void)type;
+    CHANGE(h5_write(s, path, slice, elements, err));
+}
+
+static tenlode_status write_chunk(store *base, const char *path, const store_chunk *chunk,
+                                  tenlode_error *err)
+{
+    CHANGE(h5_write_chunk(s, path, chunk, err));
 }
 
 static tenlode_status resize(store *base, const char *path, const uint64_t *shape,
@@ -113,8 +167,7 @@ static tenlode_status set_attr(store *base, const char *path, const char *name,
 
 static tenlode_status make_group(store *base, const char *path, uint32_t order, tenlode_error *err)
 {
-    (void)order;
-    CHANGE(h5_make_group(s, path, err));
+    CHANGE(h5_make_group(s, path, order, err));
 }
 
 static tenlode_status make_type(store *base, const char *path, const tenlode_type *type,
@@ -127,6 +180,17 @@ static tenlode_status make_link(store *base, const char *path, const store_link 
                                 tenlode_error *err)
 {
     CHANGE(h5_make_link(s, path, link, err));
+}
+
+static tenlode_status move(store *base, const char *from, const char *to, tenlode_error *err)
+{
+    CHANGE(h5_move(s, from, to, err));
+}
+
+static tenlode_status set_comment(store *base, const char *path, const char *comment,
+                                  tenlode_error *err)
+{
+    CHANGE(h5_set_comment(s, path, comment, err));
 }
 
 static tenlode_status remove_link(store *base, const char *path, tenlode_error *err)
@@ -152,16 +216,25 @@ static const store_ops operations = {.close = close_store,
                                      .select = select_object,
                                      .select_attr = select_attr,
                                      .read = read_value,
-                                     .text = text_of,
+                                     .text = h5_text,
+                                     .sequence = h5_sequence,
+                                     .reference = h5_reference,
                                      .boxes = boxes,
                                      .fill = fill,
+                                     .chunks = chunks,
+                                     .storage = storage,
+                                     .details = details,
+                                     .user_block = user_block,
                                      .define = define,
                                      .write = write_slice,
+                                     .write_chunk = write_chunk,
                                      .resize = resize,
                                      .set_attr = set_attr,
                                      .make_group = make_group,
                                      .make_type = make_type,
                                      .make_link = make_link,
+                                     .move = move,
+                                     .set_comment = set_comment,
                                      .remove = remove_link,
                                      .remove_attr = remove_attr,
                                      .commit = commit};
@@ -172,7 +245,8 @@ static tenlode_status open_store(const store_request *request, store **out, tenl
     if (!s)
         return error_memory(err);
     s->base = (store){.ops = &operations,
-                      .capabilities = TENLODE_HAS_GROUPS | TENLODE_HAS_ATTRS | TENLODE_HAS_LINKS};
+                      .capabilities = TENLODE_HAS_GROUPS | TENLODE_HAS_ATTRS | TENLODE_HAS_LINKS |
+                                      TENLODE_HAS_RESIZE};
     s->request = request;
     s->is_parallel = request->options.flags & TENLODE_OPEN_MPI;
     tenlode_status status;

@@ -3,6 +3,7 @@
 #include "stores/libhdf5/elements.h"
 #include "stores/libhdf5/objects.h"
 #include "stores/libhdf5/operations.h"
+#include "stores/libhdf5/order.h"
 #include "stores/libhdf5/types.h"
 
 static tenlode_status link_creation(h5_store *s, const char *name, hid_t *out, tenlode_error *err)
@@ -16,14 +17,19 @@ static tenlode_status link_creation(h5_store *s, const char *name, hid_t *out, t
     return TENLODE_OK;
 }
 
-static tenlode_status create_group(h5_store *s, hid_t parent, const char *name, hid_t *out,
-                                   tenlode_error *err)
+/* An `order` of 0 is the parent's. */
+static tenlode_status create_group(h5_store *s, hid_t parent, const char *name, uint32_t order,
+                                   hid_t *out, tenlode_error *err)
 {
     const size_t mark = s->temporary_count;
     hid_t link;
+    uint8_t inherited = 0;
     TRY(link_creation(s, name, &link, err));
+    if (!order)
+        TRY(h5_order_of_group(s, parent, &inherited, err));
     H5_TEMPORARY(creation, H5Pcreate(H5P_GROUP_CREATE));
     H5_TRY(H5Pset_obj_track_times(creation, false));
+    TRY(h5_set_order(s, creation, order | inherited, err));
     h5_begin_change(s);
     *out = H5Gcreate2(parent, name, link, creation, H5P_DEFAULT);
     H5_TRY(*out);
@@ -38,7 +44,7 @@ static tenlode_status enter_group(h5_store *s, hid_t parent, const char *name, b
     const htri_t exists = H5Lexists(parent, name, s->object_access);
     H5_TRY(exists);
     if (!exists)
-        return make ? create_group(s, parent, name, child, err) : TENLODE_OK;
+        return make ? create_group(s, parent, name, 0, child, err) : TENLODE_OK;
     const tenlode_status status = h5_open_id(s, parent, name, child, err);
     if (status == TENLODE_ERR_NOT_FOUND)
         return error_set(err, status, "'%s' is a link that leads nowhere", name);
@@ -107,6 +113,22 @@ tenlode_status h5_find_place(h5_store *s, const char *path, h5_place *place, ten
     return TENLODE_OK;
 }
 
+tenlode_status h5_order_at(h5_store *s, const h5_place *place, uint32_t wanted, uint8_t *order,
+                           tenlode_error *err)
+{
+    *order = (uint8_t)wanted;
+    /* Groups that are yet to be made will follow the nearest one that exists. */
+    for (size_t size = (size_t)(place->name - place->path); !wanted && size-- > 0;) {
+        hid_t id = 0;
+        const size_t prefix = size ? size : 1;
+        if (place->path[size] == '/')
+            TRY(reach_group(s, place->path, prefix, false, &id, err));
+        if (id)
+            return h5_order_of(s, h5_find_open(s, place->path, prefix), order, err);
+    }
+    return TENLODE_OK;
+}
+
 static tenlode_status find_free_place(h5_store *s, const char *path, h5_place *place,
                                       tenlode_error *err)
 {
@@ -144,33 +166,44 @@ tenlode_status h5_unlink_at(h5_store *s, const h5_place *place, tenlode_error *e
     return TENLODE_OK;
 }
 
-tenlode_status h5_make_group(h5_store *s, const char *path, tenlode_error *err)
+tenlode_status h5_make_group(h5_store *s, const char *path, uint32_t order, tenlode_error *err)
 {
-    h5_place place = {0};
-    if (path[1])
-        TRY(h5_find_place(s, path, &place, err));
+    h5_place place;
     hid_t group;
-    const tenlode_status status = reach_group(s, path, strlen(path), true, &group, err);
-    if (status == TENLODE_ERR_TYPE && place.is_taken)
-        return error_set(err, TENLODE_ERR_EXISTS, "already exists, and is not a group");
-    return status;
+    if (!path[1])
+        return TENLODE_OK;
+    TRY(h5_find_place(s, path, &place, err));
+    if (place.is_taken) {
+        const tenlode_status status = reach_group(s, path, strlen(path), false, &group, err);
+        if (status == TENLODE_ERR_TYPE)
+            return error_set(err, TENLODE_ERR_EXISTS, "already exists, and is not a group");
+        return status;
+    }
+    h5_object *kept;
+    if (!place.parent)
+        TRY(reach_parent(s, &place, true, err));
+    TRY(create_group(s, place.parent, place.name, order, &group, err));
+    return h5_keep_open(s, path, strlen(path), group, &kept, err);
 }
 
 tenlode_status h5_make_type(h5_store *s, const char *path, const tenlode_type *type,
                             tenlode_error *err)
 {
     h5_place place;
-    hid_t stored;
+    h5_type made;
+    uint8_t order;
     TRY(find_free_place(s, path, &place, err));
-    TRY(h5_new_type(s, type, &stored, err));
+    TRY(h5_new_type(s, type, NULL, &made, err));
+    TRY(h5_order_at(s, &place, 0, &order, err));
     H5_TEMPORARY(creation, H5Pcreate(H5P_DATATYPE_CREATE));
     H5_TRY(H5Pset_obj_track_times(creation, false));
-    H5_TRY(H5Tcommit_anon(s->file, stored, creation, H5P_DEFAULT));
-    return h5_link_at(s, &place, stored, err);
+    TRY(h5_set_order(s, creation, order & TENLODE_ORDER_ATTRS, err));
+    H5_TRY(H5Tcommit_anon(s->file, made.id, creation, H5P_DEFAULT));
+    return h5_link_at(s, &place, made.id, err);
 }
 
-/* The format gives the value of a link a 16-bit size. */
-#define MOST_TARGET_BYTES (UINT16_MAX - 256)
+/* The format gives the value of a link, and a comment, a 16-bit size. */
+#define MOST_TEXT_BYTES (UINT16_MAX - 256)
 
 tenlode_status h5_make_link(h5_store *s, const char *path, const store_link *link,
                             tenlode_error *err)
@@ -181,13 +214,12 @@ tenlode_status h5_make_link(h5_store *s, const char *path, const store_link *lin
     if (link->target.size == 0 || (is_external && link->target_file.size == 0))
         return error_set(err, TENLODE_ERR_ARGUMENT, "the link's target is empty");
     const uint64_t file_size = is_external ? link->target_file.size : 0;
-    if (link->kind != TENLODE_LINK_HARD && link->target.size + file_size > MOST_TARGET_BYTES)
+    if (link->kind != TENLODE_LINK_HARD && link->target.size + file_size > MOST_TEXT_BYTES)
         return error_set(err, TENLODE_ERR_LIMIT, "the link's target is longer than %d bytes",
-                         MOST_TARGET_BYTES);
-    arena_reset(&s->strings);
-    const char *target = arena_text(&s->strings, link->target.bytes, (size_t)link->target.size);
+                         MOST_TEXT_BYTES);
+    const char *target = arena_text(&s->scratch, link->target.bytes, (size_t)link->target.size);
     const char *file =
-        is_external ? arena_text(&s->strings, link->target_file.bytes, (size_t)file_size) : "";
+        is_external ? arena_text(&s->scratch, link->target_file.bytes, (size_t)file_size) : "";
     if (!target || !file)
         return error_memory(err);
 
@@ -205,6 +237,36 @@ tenlode_status h5_make_link(h5_store *s, const char *path, const store_link *lin
         H5_TRY(H5Lcreate_external(file, target, place.parent, place.name, creation, H5P_DEFAULT));
     else
         H5_TRY(H5Lcreate_soft(target, place.parent, place.name, creation, H5P_DEFAULT));
+    return TENLODE_OK;
+}
+
+tenlode_status h5_move(h5_store *s, const char *from, const char *to, tenlode_error *err)
+{
+    h5_place old;
+    h5_place new;
+    hid_t creation;
+    TRY(h5_find_place(s, from, &old, err));
+    if (!old.is_taken)
+        return error_set(err, TENLODE_ERR_NOT_FOUND, "no such object");
+    TRY(find_free_place(s, to, &new, err));
+    TRY(prepare_link(s, &new, &creation, err));
+    TRY(h5_close_objects(s, err)); /* they are known by their paths */
+    s->has_freed = true;
+    H5_TRY(H5Lmove(old.parent, old.name, new.parent, new.name, creation, s->object_access));
+    return TENLODE_OK;
+}
+
+tenlode_status h5_set_comment(h5_store *s, const char *path, const char *comment,
+                              tenlode_error *err)
+{
+    h5_object *object;
+    if (strlen(comment) > MOST_TEXT_BYTES)
+        return error_set(err, TENLODE_ERR_LIMIT, "a comment may have at most %d bytes",
+                         MOST_TEXT_BYTES);
+    TRY(h5_open(s, path, &object, err));
+    h5_begin_change(s);
+    s->has_freed = true;
+    H5_TRY(H5Oset_comment(object->id, comment));
     return TENLODE_OK;
 }
 

@@ -15,6 +15,10 @@ typedef struct h5_place {
 TENLODE_NODISCARD tenlode_status h5_find_place(h5_store *s, const char *path, h5_place *place,
                                                tenlode_error *err);
 
+/* What a new object there keeps the order of: `wanted`, or for 0 what the group above does. */
+TENLODE_NODISCARD tenlode_status h5_order_at(h5_store *s, const h5_place *place, uint32_t wanted,
+                                             uint8_t *order, tenlode_error *err);
+
 /* Links an object there, after making the missing groups. The name is free. */
 TENLODE_NODISCARD tenlode_status h5_link_at(h5_store *s, h5_place *place, hid_t object,
                                             tenlode_error *err);

@@ -1,15 +1,18 @@
 #include "stores/libhdf5/write.h"
 
+#include "base/blocks.h"
 #include "base/checked.h"
 #include "base/slice.h"
 #include "stores/hdf5/filters/chunk_encoder.h"
+#include "stores/libhdf5/chunks.h"
 #include "stores/libhdf5/elements.h"
 #include "stores/libhdf5/filters.h"
+#include "stores/libhdf5/handles.h"
 #include "stores/libhdf5/mpi_file.h"
 #include "stores/libhdf5/objects.h"
 #include "stores/libhdf5/operations.h"
+#include "stores/libhdf5/references.h"
 #include "stores/libhdf5/sources.h"
-#include "stores/libhdf5/types.h"
 
 static tenlode_status write_slice(h5_store *s, const h5_target *target, const tenlode_range *slice,
                                   const void *elements, tenlode_error *err)
@@ -30,22 +33,13 @@ typedef struct chunk_writer {
     const h5_target *target;
 } chunk_writer;
 
-static tenlode_status put_chunk(void *context, const uint64_t *start, const uint8_t *stored,
+static tenlode_status put_chunk(void *context, const uint64_t *offset, const uint8_t *stored,
                                 size_t size, uint32_t skip_mask, tenlode_error *err)
 {
-    const h5_target *target = ((chunk_writer *)context)->target;
-    h5_store *s = ((chunk_writer *)context)->store;
-    hsize_t offset[H5S_MAX_RANK];
-    for (uint32_t axis = 0; axis < target->value->rank; axis++)
-        offset[axis] = start[axis];
-
-    /* A chunk that is rewritten at its old size would keep its old filter mask. */
-    hsize_t old_size = 0;
-    if (!target->is_new && target->value->filter_count &&
-        H5Dget_chunk_storage_size(target->tensor, offset, &old_size) >= 0 && old_size == size)
-        H5_TRY(H5Dwrite_chunk(target->tensor, H5P_DEFAULT, 0, offset, size == 1 ? 2 : 1, "?"));
-    H5_TRY(H5Dwrite_chunk(target->tensor, H5P_DEFAULT, skip_mask, offset, size, stored));
-    return transaction_status(&s->files.main.view, err);
+    const chunk_writer *w = context;
+    return h5_put_chunk(w->store, w->target->tensor,
+                        &(store_chunk){offset, skip_mask, size, stored},
+                        !w->target->is_new && w->target->value->filter_count, err);
 }
 
 /* The rows of a slice that cover whole chunks, or none. */
@@ -82,7 +76,7 @@ static tenlode_status encode_chunks(h5_store *s, const h5_target *target,
     H5D_fill_value_t kind;
     H5_TRY(H5Pfill_value_defined(target->creation, &kind));
     if (kind == H5D_FILL_VALUE_USER_DEFINED) {
-        void *fill = arena_alloc(&s->strings, value->type->size);
+        void *fill = arena_alloc(&s->scratch, value->type->size);
         if (!fill)
             return error_memory(err);
         H5_TRY(H5Pget_fill_value(target->creation, target->memory_type, fill));
@@ -90,6 +84,35 @@ static tenlode_status encode_chunks(h5_store *s, const h5_target *target,
     }
     return chunks_encode(&slab, pipeline, s->request->options.threads, put_chunk,
                          &(chunk_writer){s, target}, err);
+}
+
+/* libhdf5 writes part of a new chunk that is too large for its cache among whatever was there. */
+static tenlode_status clear_large_chunks(h5_store *s, const h5_target *target,
+                                         const tenlode_range *slice, tenlode_error *err)
+{
+    const store_value *value = target->value;
+    uint64_t size = value->type->size;
+    for (uint32_t axis = 0; axis < value->rank; axis++)
+        size *= value->chunk[axis];
+    H5D_fill_time_t when;
+    H5_TRY(H5Pget_fill_time(target->creation, &when));
+    if (when != H5D_FILL_TIME_NEVER || value->filter_count || size <= H5_CHUNK_CACHE_BYTES)
+        return TENLODE_OK;
+    const void *zeros = arena_alloc(&s->scratch, size);
+    if (!zeros)
+        return error_memory(err);
+    blocks parts;
+    tenlode_range block[TENLODE_MAX_RANK];
+    blocks_by_chunk(&parts, value->rank, slice, value->chunk, 1);
+    for (uint64_t count; (count = blocks_next(&parts, block)) > 0;) {
+        uint64_t offset[TENLODE_MAX_RANK];
+        for (uint32_t axis = 0; axis < value->rank; axis++)
+            offset[axis] = block[axis].start - block[axis].start % value->chunk[axis];
+        if (count * value->type->size < size && h5_chunk_size(target->tensor, offset) == 0)
+            TRY(h5_put_chunk(s, target->tensor, &(store_chunk){offset, 0, size, zeros}, false,
+                             err));
+    }
+    return TENLODE_OK;
 }
 
 /* Whole chunks are encoded by us, and the rows before and after them by libhdf5. */
@@ -100,10 +123,13 @@ static tenlode_status write_chunked(h5_store *s, const h5_target *target,
     const store_value *value = target->value;
     const tenlode_range rows = rows_of_whole_chunks(value, slice);
     const hdf5_pipeline pipeline = {value->filter_count, value->filters};
-    bool is_ours = false;
-    if (rows.count)
-        TRY(h5_own_pipeline(s, target->creation, value->type->size, &pipeline, &is_ours, err));
-    if (!is_ours)
+    tenlode_error ignored;
+    unsigned options;
+    H5_TRY(H5Pget_chunk_opts(target->creation, &options));
+    TRY(clear_large_chunks(s, target, slice, err));
+    if (!rows.count || (options & H5D_CHUNK_DONT_FILTER_PARTIAL_CHUNKS) ||
+        h5_check_parameters(value, &ignored) != TENLODE_OK ||
+        pipeline_check_encoding(&pipeline, &ignored) != TENLODE_OK)
         return write_slice(s, target, slice, elements, err);
 
     const uint64_t row_size = slice_count(value->rank - 1, slice + 1) * value->type->size;
@@ -147,13 +173,6 @@ static tenlode_status open_tensor(h5_store *s, const char *path, h5_object **out
         return error_set(err, TENLODE_ERR_UNSUPPORTED,
                          "its elements lie in virtual sources or external storage, "
                          "which are never written");
-    if (tensor->is_widened || type_find_other(tensor->about.value.type))
-        return error_set(err, TENLODE_ERR_UNSUPPORTED,
-                         "its stored type cannot be written: replace the tensor");
-    if (s->is_parallel && type_has_handles(tensor->about.value.type))
-        return h5_mpi_refuse_strings(err);
-    if (tensor->about.value.filter_count)
-        return h5_check_filters_for_writing(s, tensor->creation, err);
     return TENLODE_OK;
 }
 
@@ -162,11 +181,14 @@ static bool needs_clearing(const h5_object *tensor)
 {
     H5D_space_status_t storage;
     H5D_fill_value_t kind;
+    H5D_fill_time_t when;
     return tensor->about.value.layout == TENLODE_LAYOUT_CONTIGUOUS &&
            H5Dget_space_status(tensor->id, &storage) >= 0 &&
            storage == H5D_SPACE_STATUS_NOT_ALLOCATED &&
            H5Pfill_value_defined(tensor->creation, &kind) >= 0 &&
-           kind != H5D_FILL_VALUE_USER_DEFINED && !type_has_handles(tensor->about.value.type);
+           H5Pget_fill_time(tensor->creation, &when) >= 0 &&
+           (kind != H5D_FILL_VALUE_USER_DEFINED || when == H5D_FILL_TIME_NEVER) &&
+           !h5_uses_heap(tensor->about.value.type);
 }
 
 /*
@@ -193,29 +215,41 @@ static tenlode_status allocate_clean(h5_store *s, const h5_target *target,
     return TENLODE_OK;
 }
 
-tenlode_status h5_write(h5_store *s, const char *path, const tenlode_type *type,
-                        const tenlode_range *slice, const void *elements, tenlode_error *err)
+tenlode_status h5_write(h5_store *s, const char *path, const tenlode_range *slice,
+                        const void *elements, tenlode_error *err)
 {
     h5_object *tensor;
     TRY(open_tensor(s, path, &tensor, err));
     const store_value *value = &tensor->about.value;
-    h5_target target = {tensor->id, tensor->memory_type, value, tensor->creation, false};
+    if (s->is_parallel && h5_uses_heap(value->type))
+        return h5_mpi_refuse_strings(err);
+    TRY(h5_check_filters_for_writing(value, err));
+    h5_target target = {tensor->id, tensor->type.id, value, tensor->creation, false};
     const uint64_t count = slice ? slice_count(value->rank, slice) : value->count;
-    arena_reset(&s->strings);
-    if (type_has_handles(type)) {
-        H5_TEMPORARY(stored, H5Dget_type(tensor->id));
-        TRY(h5_memory_type(s, type, stored, &target.memory_type, err));
-        TRY(h5_pack(s, type, elements, count, &elements, err));
-    }
+    const void *held;
+    TRY(h5_export(s, &tensor->type, elements, count, &held, err));
 
     bool was_cleared = false;
     if (!s->is_parallel && slice && count < value->count && needs_clearing(tensor))
-        TRY(allocate_clean(s, &target, slice, elements, &was_cleared, err));
+        TRY(allocate_clean(s, &target, slice, held, &was_cleared, err));
     if (was_cleared)
-        return h5_write(s, path, type, slice, elements, err);
-    TRY(h5_write_elements(s, &target, slice, elements, err));
+        return h5_write(s, path, slice, elements, err);
+    TRY(h5_write_elements(s, &target, slice, held, err));
     tensor->described_at = s->changes;
     return TENLODE_OK;
+}
+
+tenlode_status h5_write_chunk(h5_store *s, const char *path, const store_chunk *chunk,
+                              tenlode_error *err)
+{
+    h5_object *tensor;
+    if (s->is_parallel)
+        return error_set(err, TENLODE_ERR_UNSUPPORTED,
+                         "parallel HDF5 takes no chunk as it is stored");
+    TRY(open_tensor(s, path, &tensor, err));
+    h5_begin_change(s);
+    tensor->described_at = s->changes;
+    return h5_put_chunk(s, tensor->id, chunk, tensor->about.value.filter_count, err);
 }
 
 tenlode_status h5_resize(h5_store *s, const char *path, const uint64_t *wanted, tenlode_error *err)
@@ -223,9 +257,17 @@ tenlode_status h5_resize(h5_store *s, const char *path, const uint64_t *wanted, 
     h5_object *tensor;
     TRY(open_tensor(s, path, &tensor, err));
     hsize_t shape[H5S_MAX_RANK];
-    for (uint32_t axis = 0; axis < tensor->about.value.rank; axis++)
+    const store_value *value = &tensor->about.value;
+    bool shrinks = false;
+    for (uint32_t axis = 0; axis < value->rank; axis++) {
         shape[axis] = wanted[axis];
+        shrinks |= wanted[axis] < value->shape[axis];
+    }
+    if (s->is_parallel && h5_uses_heap(value->type))
+        return h5_mpi_refuse_strings(err);
+    TRY(h5_check_filters_for_writing(value, err));
     h5_begin_change(s);
+    s->has_freed |= shrinks;
     H5_TRY(H5Dset_extent(tensor->id, shape));
     return TENLODE_OK;
 }

@@ -12,7 +12,8 @@ typedef struct h5_target {
     bool is_new;    /* it has no chunks yet */
 } h5_target;
 
-/* `elements` are packed. A NULL slice is everything, and with MPI only one rank writes that. */
+/* `elements` are from h5_export(). A NULL slice is everything, and with MPI only one rank writes
+ * that. */
 TENLODE_NODISCARD tenlode_status h5_write_elements(h5_store *s, const h5_target *target,
                                                    const tenlode_range *slice, const void *elements,
                                                    tenlode_error *err);

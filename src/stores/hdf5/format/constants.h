@@ -141,20 +141,6 @@ enum {
 };
 enum { HDF5_MANTISSA_PLAIN = 0, HDF5_MANTISSA_TOP_SET = 1, HDF5_MANTISSA_TOP_IMPLIED = 2 };
 
-/* The fields of a float, in bits. The mantissa starts at 0, and the exponent follows it. */
-typedef struct hdf5_float_layout {
-    uint8_t size; /* in bytes */
-    uint8_t precision;
-    uint8_t sign_position;
-    uint8_t exponent_size;
-    uint8_t mantissa_size;
-    uint8_t normalisation; /* HDF5_MANTISSA_... */
-    uint32_t exponent_bias;
-} hdf5_float_layout;
-
-/* `dtype` is a float. TENLODE_LONG_DOUBLE has the host's layout. */
-const hdf5_float_layout *hdf5_float_layout_of(tenlode_dtype dtype);
-
 /* IV.A.2.f */
 enum { HDF5_ALLOCATE_EARLY = 1, HDF5_ALLOCATE_LATE = 2, HDF5_ALLOCATE_INCREMENTAL = 3 };
 enum { HDF5_FILL_ON_ALLOCATION = 0, HDF5_FILL_NEVER = 1, HDF5_FILL_IF_SET = 2 };
