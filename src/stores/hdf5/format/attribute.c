@@ -6,11 +6,9 @@
 #include "stores/hdf5/format/dense_storage.h"
 
 /* A record is a heap id, message flags, a creation order and the hash of the name. */
-#define HASH_POSITION (FRACTAL_ID_SIZE + 1 + 4)
+#define ORDER_POSITION (FRACTAL_ID_SIZE + 1)
+#define HASH_POSITION (ORDER_POSITION + 4)
 #define RECORD_SIZE (HASH_POSITION + 4)
-
-/* The most bytes of a message up to the end of its name. */
-#define LONGEST_START (9 + UINT16_MAX + 1)
 
 typedef struct attribute_start {
     unsigned version;
@@ -63,7 +61,7 @@ static tenlode_status decode_start(cursor *c, attribute_start *start, tenlode_er
     return TENLODE_OK;
 }
 
-static tenlode_status name_in(cursor message, tenlode_text *name, tenlode_error *err)
+tenlode_status attribute_name(cursor message, tenlode_text *name, tenlode_error *err)
 {
     attribute_start start;
     TRY(decode_start(&message, &start, err));
@@ -82,7 +80,7 @@ static tenlode_status view_compact(void *context, size_t index, tenlode_text *na
     if (message.flags & HDF5_MESSAGE_IS_SHARED)
         TRY(shared_message_resolve(pass->attrs->shared, HDF5_MESSAGE_ATTRIBUTE, pass->message,
                                    &pass->message, err));
-    return name_in(pass->message, name, err);
+    return attribute_name(pass->message, name, err);
 }
 
 static tenlode_status view_dense(attribute_pass *pass, cursor record, uint64_t most,
@@ -95,7 +93,7 @@ static tenlode_status view_dense(attribute_pass *pass, cursor record, uint64_t m
         TRY(shared_message_in_heap(attrs->shared, HDF5_MESSAGE_ATTRIBUTE, id, &pass->message, err));
     else
         TRY(fractal_heap_view(attrs->shared->source, &attrs->heap, id, most, &pass->message, err));
-    return name_in(pass->message, name, err);
+    return attribute_name(pass->message, name, err);
 }
 
 static tenlode_status scan_dense(attribute_pass *pass, const dense_storage *dense,
@@ -109,26 +107,37 @@ static tenlode_status scan_dense(attribute_pass *pass, const dense_storage *dens
     return btree2_scan(s, &names, search, err);
 }
 
+/* Beside dense storage, messages in the header count only while they wait to be moved there. */
+static size_t compact_count(const object_header *header, const dense_storage *dense)
+{
+    return dense->heap == HDF5_UNDEFINED || header->is_changed ? header_list_count(&header->attrs)
+                                                               : 0;
+}
+
 tenlode_status attributes_count(source *s, const object_header *header, uint64_t *count,
                                 tenlode_error *err)
 {
     dense_storage dense;
     btree2 names;
 
-    *count = header_list_count(&header->attrs);
     TRY(dense_storage_of(header, HDF5_MESSAGE_ATTR_INFO, &s->file, &dense, err));
+    *count = compact_count(header, &dense);
     if (dense.heap == HDF5_UNDEFINED)
         return TENLODE_OK;
     TRY(btree2_open(s, dense.names, HDF5_BTREE2_ATTR_NAMES, RECORD_SIZE, &names, err));
-    *count = names.records;
+    *count += names.records;
     return TENLODE_OK;
 }
 
-static tenlode_status list_name(attribute_pass *pass, tenlode_text name, tenlode_error *err)
+static tenlode_status list_name(attribute_pass *pass, tenlode_text name, uint32_t order,
+                                tenlode_error *err)
 {
     TRY(budget_spend(&pass->budget, pass->message.left, "attribute list", pass->header->address,
                      err));
-    return listing_add_name(pass->listing, name.bytes, (size_t)name.size, 0, err);
+    TRY(listing_add_name(pass->listing, name.bytes, (size_t)name.size, 0, err));
+    return pass->listing->wants_order && pass->header->flags & HDF5_HEADER_ORDER_TRACKED
+               ? listing_set_order(pass->listing, order, err)
+               : TENLODE_OK;
 }
 
 static tenlode_status list_record(void *context, cursor record, bool *is_done, tenlode_error *err)
@@ -137,25 +146,27 @@ static tenlode_status list_record(void *context, cursor record, bool *is_done, t
     tenlode_text name;
 
     *is_done = false;
-    TRY(view_dense(pass, record, LONGEST_START, &name, err));
-    return list_name(pass, name, err);
+    TRY(view_dense(pass, record, ATTRIBUTE_LONGEST_START, &name, err));
+    return list_name(pass, name, (uint32_t)load_le(record.next + ORDER_POSITION, 4), err);
 }
 
 tenlode_status attributes_list(attribute_reader *attrs, const object_header *header,
                                store_listing *listing, tenlode_error *err)
 {
-    attribute_pass pass = {attrs, header, listing, .budget = attrs->shared->source->file.size};
+    attribute_pass pass = {attrs, header, listing,
+                           .budget = attrs->shared->source->file.size + header->end};
     dense_storage dense;
 
     listing->is_sorted = false;
     TRY(dense_storage_of(header, HDF5_MESSAGE_ATTR_INFO, &attrs->shared->source->file, &dense,
                          err));
     if (dense.heap != HDF5_UNDEFINED)
-        return scan_dense(&pass, &dense, &(btree2_search){&pass, NULL, list_record}, err);
-    for (size_t i = 0; i < header_list_count(&header->attrs); i++) {
+        TRY(scan_dense(&pass, &dense, &(btree2_search){&pass, NULL, list_record}, err));
+    for (size_t i = 0; i < compact_count(header, &dense); i++) {
         tenlode_text name;
         TRY(view_compact(&pass, i, &name, err));
-        TRY(list_name(&pass, name, err));
+        TRY(list_name(&pass, name, header_message_order(header, header_list_get(&header->attrs, i)),
+                      err));
     }
     return TENLODE_OK;
 }
@@ -184,30 +195,36 @@ static tenlode_status try_record(void *context, cursor record, bool *is_done, te
     return TENLODE_OK;
 }
 
+tenlode_status attribute_find_compact(attribute_reader *attrs, object_header *header,
+                                      tenlode_text name, size_t *index, tenlode_error *err)
+{
+    attribute_pass pass = {attrs, header, .name = name};
+    return header_list_find(&header->attrs, name, view_compact, &pass, index, err);
+}
+
 /* Leaves in the pass a message that does not depend on the source. */
 static tenlode_status find_message(attribute_pass *pass, object_header *header, tenlode_error *err)
 {
     attribute_reader *attrs = pass->attrs;
+    size_t index = SIZE_MAX;
     dense_storage dense;
 
     TRY(dense_storage_of(header, HDF5_MESSAGE_ATTR_INFO, &attrs->shared->source->file, &dense,
                          err));
-    if (dense.heap != HDF5_UNDEFINED) {
-        pass->hash = hdf5_lookup3(pass->name.bytes, (size_t)pass->name.size);
-        TRY(scan_dense(pass, &dense, &(btree2_search){pass, is_hash_passed, try_record}, err));
-        if (!pass->found)
-            return TENLODE_OK;
-    } else {
-        size_t index = 0;
-        tenlode_text name;
+    if (compact_count(header, &dense))
         TRY(header_list_find(&header->attrs, pass->name, view_compact, pass, &index, err));
-        pass->found = index != SIZE_MAX;
-        if (!pass->found)
-            return TENLODE_OK;
+    pass->found = index != SIZE_MAX;
+    if (pass->found) {
+        tenlode_text name;
         TRY(view_compact(pass, index, &name, err));
         if (!(header_list_get(&header->attrs, index).flags & HDF5_MESSAGE_IS_SHARED))
             return TENLODE_OK;
+    } else if (dense.heap != HDF5_UNDEFINED) {
+        pass->hash = hdf5_lookup3(pass->name.bytes, (size_t)pass->name.size);
+        TRY(scan_dense(pass, &dense, &(btree2_search){pass, is_hash_passed, try_record}, err));
     }
+    if (!pass->found)
+        return TENLODE_OK;
     attrs->message.size = 0;
     if (!buffer_append(&attrs->message, pass->message.next, pass->message.left))
         return error_memory(err);
@@ -235,6 +252,9 @@ tenlode_status attribute_open(attribute_reader *attrs, object_header *header, te
         return error_damaged(err, "damaged attribute message");
     TRY(type_cache_get(attrs->types, attrs->shared, type, start.flags & HDF5_ATTR_TYPE_SHARED,
                        &value->type, err));
+    value->type_id = start.flags & HDF5_ATTR_TYPE_SHARED
+                         ? shared_message_address(type, &attrs->shared->source->file)
+                         : 0;
     if (start.flags & HDF5_ATTR_SPACE_SHARED)
         TRY(shared_message_resolve(attrs->shared, HDF5_MESSAGE_DATASPACE, space, &space, err));
     TRY(dataspace_decode(space, &attrs->shared->source->file, value, maximum, err));

@@ -24,6 +24,13 @@ TENLODE_NODISCARD tenlode_status attribute_remove(attribute_reader *attrs, objec
                                                   tenlode_text name, bool *found,
                                                   tenlode_error *err);
 
+/*
+ * New attributes wait in the header, however many they are, where the reader finds them too. This
+ * moves them to dense storage if they belong there, and must come before the header is stored.
+ */
+TENLODE_NODISCARD tenlode_status attributes_settle(attribute_reader *attrs, object_header *header,
+                                                   tenlode_error *err);
+
 /* Gives back the space that the attributes take outside a header which is about to go. */
 TENLODE_NODISCARD tenlode_status attributes_release(attribute_reader *attrs, object_header *header,
                                                     tenlode_error *err);

@@ -1,9 +1,6 @@
 #include "stores/hdf5/format/btree2.h"
 
 #define WHAT_HEADER "B-tree header"
-#define WHAT "B-tree node"
-#define NODE_PREFIX 6
-#define NODE_OVERHEAD (NODE_PREFIX + HDF5_CHECKSUM_SIZE)
 
 /* That of a filtered chunk with the widest address and size, and the most axes. */
 #define LARGEST_RECORD (32 + 32 + 4 + 8 * TENLODE_MAX_RANK)
@@ -17,19 +14,19 @@ typedef struct tree_pass {
 } tree_pass;
 
 /* The widths of the counts beside a child's address follow from how many records could fit. */
-static bool settle_pointer_sizes(btree2 *tree, uint32_t offset_size)
+bool btree2_settle(btree2 *tree, const hdf5_extent *file)
 {
-    uint64_t most_below = (tree->node_size - NODE_OVERHEAD) / tree->record_size;
+    uint64_t most_below = (tree->node_size - BTREE2_NODE_OVERHEAD) / tree->record_size;
 
     tree->count_width = width_for(most_below);
     tree->pointer_sizes[0] = 0;
     for (uint32_t depth = 1; depth <= tree->depth; depth++) {
         const uint32_t pointer =
-            offset_size + tree->count_width + (depth > 1 ? width_for(most_below) : 0);
-        if (tree->node_size < NODE_OVERHEAD + pointer)
+            file->offset_size + tree->count_width + (depth > 1 ? width_for(most_below) : 0);
+        if (tree->node_size < BTREE2_NODE_OVERHEAD + pointer)
             return false;
         const uint64_t most =
-            (tree->node_size - NODE_OVERHEAD - pointer) / (tree->record_size + pointer);
+            (tree->node_size - BTREE2_NODE_OVERHEAD - pointer) / (tree->record_size + pointer);
         tree->pointer_sizes[depth] = (uint8_t)pointer;
         most_below = (most + 1) * most_below + most;
     }
@@ -42,22 +39,24 @@ tenlode_status btree2_open(source *s, uint64_t address, unsigned type, uint32_t 
     const hdf5_extent *file = &s->file;
     cursor c;
 
-    TRY(source_view_verified(s, address, 18 + file->offset_size + file->length_size,
-                             HDF5_MAGIC_BTREE2_HEADER, WHAT_HEADER, &c, err));
+    TRY(source_view_verified(s, address, btree2_header_size(file), HDF5_MAGIC_BTREE2_HEADER,
+                             WHAT_HEADER, &c, err));
+    tree->address = address;
     tree->type = cursor_u8(&c);
     tree->node_size = cursor_u32(&c);
     tree->record_size = cursor_u16(&c);
     tree->depth = cursor_u16(&c);
-    cursor_skip(&c, 2);
+    tree->split_percent = (uint8_t)min_u64(cursor_u8(&c), 100);
+    tree->merge_percent = cursor_u8(&c);
     tree->root = cursor_address(&c, file);
     tree->root_records = cursor_u16(&c);
     tree->records = cursor_length(&c, file);
     if (tree->type != type)
         return error_damaged_at(err, WHAT_HEADER, address, "indexes the wrong kind of record");
     if (tree->record_size == 0 || tree->record_size < least_record_size ||
-        tree->record_size > LARGEST_RECORD || tree->node_size < NODE_OVERHEAD ||
+        tree->record_size > LARGEST_RECORD || tree->node_size < BTREE2_NODE_OVERHEAD ||
         tree->depth > BTREE2_MAX_DEPTH || tree->records > file->size / tree->record_size ||
-        !settle_pointer_sizes(tree, file->offset_size))
+        !btree2_settle(tree, file))
         return error_damaged_at(err, WHAT_HEADER, address, "impossible sizes");
     return TENLODE_OK;
 }
@@ -73,7 +72,7 @@ static tenlode_status skip_passed(tree_pass *pass, uint64_t records, uint64_t co
     uint64_t probe = *index ? *index : count / 2;
     for (uint64_t high = count; search->is_passed && *index < high; probe = (*index + high) / 2) {
         cursor record;
-        TRY(source_view(pass->source, records + probe * size, size, WHAT, &record, err));
+        TRY(source_view(pass->source, records + probe * size, size, BTREE2_WHAT, &record, err));
         if (search->is_passed(search->context, record))
             *index = probe + 1;
         else
@@ -87,9 +86,21 @@ static tenlode_status visit_record(tree_pass *pass, uint64_t address, tenlode_er
     uint8_t copy[LARGEST_RECORD];
     cursor record;
 
-    TRY(source_view(pass->source, address, pass->tree->record_size, WHAT, &record, err));
+    TRY(source_view(pass->source, address, pass->tree->record_size, BTREE2_WHAT, &record, err));
     record.next = memcpy(copy, record.next, record.left);
     return pass->search->visit(pass->search->context, record, &pass->is_done, err);
+}
+
+tenlode_status btree2_verify_node(source *s, const btree2 *tree, uint64_t address, uint32_t depth,
+                                  uint64_t count, uint64_t *size, tenlode_error *err)
+{
+    *size =
+        BTREE2_NODE_PREFIX + count * tree->record_size + (count + 1) * tree->pointer_sizes[depth];
+    if (*size + HDF5_CHECKSUM_SIZE > tree->node_size)
+        return error_damaged_at(err, BTREE2_WHAT, address, "has more records than fit");
+    return source_verify(s, address, *size,
+                         depth ? HDF5_MAGIC_BTREE2_INTERNAL : HDF5_MAGIC_BTREE2_LEAF, BTREE2_WHAT,
+                         err);
 }
 
 static tenlode_status scan_node(tree_pass *pass, uint64_t address, uint32_t depth, uint64_t count,
@@ -98,21 +109,19 @@ static tenlode_status scan_node(tree_pass *pass, uint64_t address, uint32_t dept
     source *s = pass->source;
     const btree2 *tree = pass->tree;
     const uint32_t pointer_size = tree->pointer_sizes[depth];
-    const uint64_t records = address + NODE_PREFIX;
+    const uint64_t records = address + BTREE2_NODE_PREFIX;
     const uint64_t pointers = records + count * tree->record_size;
-    const uint64_t size = NODE_PREFIX + count * tree->record_size + (count + 1) * pointer_size;
+    uint64_t size = 0;
 
-    if (size + HDF5_CHECKSUM_SIZE > tree->node_size)
-        return error_damaged_at(err, WHAT, address, "has more records than fit");
-    TRY(budget_spend(&pass->budget, size, WHAT, address, err));
-    TRY(source_verify(s, address, size, depth ? HDF5_MAGIC_BTREE2_INTERNAL : HDF5_MAGIC_BTREE2_LEAF,
-                      WHAT, err));
+    TRY(btree2_verify_node(s, tree, address, depth, count, &size, err));
+    TRY(budget_spend(&pass->budget, size, BTREE2_WHAT, address, err));
 
     for (uint64_t index = 0; !pass->is_done; index++) {
         TRY(skip_passed(pass, records, count, &index, err));
         if (depth) {
             cursor c;
-            TRY(source_view(s, pointers + index * pointer_size, pointer_size, WHAT, &c, err));
+            TRY(source_view(s, pointers + index * pointer_size, pointer_size, BTREE2_WHAT, &c,
+                            err));
             const uint64_t child = cursor_address(&c, &s->file);
             TRY(scan_node(pass, child, depth - 1, cursor_uint(&c, tree->count_width), err));
         }

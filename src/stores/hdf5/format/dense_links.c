@@ -25,8 +25,10 @@ static tenlode_status read_link(source *s, fractal_heap *heap, uint64_t id, stor
                                 tenlode_error *err)
 {
     cursor message;
+    link_extras extras;
+
     TRY(fractal_heap_view(s, heap, id, UINT64_MAX, &message, err));
-    return link_message_decode(message, &s->file, link, err);
+    return link_message_decode(message, &s->file, link, &extras, err);
 }
 
 /* The id is the last 7 of the record's last 8 bytes. */
@@ -143,13 +145,14 @@ tenlode_status dense_links_list(source *s, const dense_storage *dense, fractal_h
     uint64_t *budget = (uint64_t *)ids->bytes;
     for (size_t added = 0; ids->size > sizeof *budget && added < LINKS_PER_BATCH; added++) {
         store_link link;
+        link_extras extras;
         ids->size -= sizeof(uint64_t);
         cursor message;
         TRY(fractal_heap_view(s, heap, *(const uint64_t *)(ids->bytes + ids->size), UINT64_MAX,
                               &message, err));
         TRY(budget_spend(budget, message.left, "link list", dense->heap, err));
-        TRY(link_message_decode(message, &s->file, &link, err));
-        TRY(listing_add(listing, &link, err));
+        TRY(link_message_decode(message, &s->file, &link, &extras, err));
+        TRY(link_list(listing, &link, extras, err));
     }
     if (ids->size == sizeof *budget)
         ids->size = 0;

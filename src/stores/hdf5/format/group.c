@@ -2,11 +2,11 @@
 
 #include <stdlib.h>
 
-#include "stores/hdf5/format/link_message.h"
 #include "stores/hdf5/format/symbol_table.h"
 
 #define MANY_LOOKUPS 256
 #define MEMO_SLOTS 8192
+#define MEMO_EPOCHS 512
 
 typedef enum group_form { FORM_NO_GROUP, FORM_SYMBOL_TABLE, FORM_COMPACT, FORM_DENSE } group_form;
 
@@ -24,8 +24,9 @@ typedef struct open_group {
 typedef struct known_link {
     uint64_t group;
     uint64_t object;
+    uint32_t epoch;
     uint8_t name_size;
-    char name[47];
+    char name[43];
 } known_link;
 
 /*
@@ -36,12 +37,14 @@ typedef struct lookup_memo {
     known_link links[MEMO_SLOTS / 2][2]; /* the newer of each pair first */
     known_link last;
     open_group groups[MEMO_SLOTS];
+    uint32_t epochs[MEMO_EPOCHS]; /* a change to a group outdates its links by raising one */
 } lookup_memo;
 
 typedef struct compact_links {
     const object_header *header;
     const hdf5_extent *file;
     store_link *link;
+    link_extras *extras;
 } compact_links;
 
 void group_reader_free(group_reader *groups)
@@ -52,15 +55,37 @@ void group_reader_free(group_reader *groups)
     free(groups->memo);
 }
 
-static tenlode_status open_by_header(group_reader *groups, uint64_t address, open_group *group,
-                                     tenlode_error *err)
+static size_t memo_slot(uint64_t group)
 {
-    source *s = groups->source;
-    object_header *header =
-        address && groups->selected->address == address ? groups->selected : &groups->header;
+    return (size_t)(group * UINT64_C(0x9e3779b97f4a7c15) >> 40) % MEMO_SLOTS;
+}
 
-    TRY(header_load(s, address, header, err));
-    *group = (open_group){.address = address, .form = FORM_NO_GROUP};
+void group_forget_all(group_reader *groups)
+{
+    groups->header.address = groups->heap.address = groups->lookups = 0;
+    free(groups->memo);
+    groups->memo = NULL;
+}
+
+void group_forget(group_reader *groups, uint64_t address)
+{
+    lookup_memo *memo = groups->memo;
+
+    if (groups->header.address == address)
+        groups->header.address = 0;
+    if (!memo || !address)
+        return;
+    const size_t slot = memo_slot(address);
+    if (memo->groups[slot].address == address)
+        memo->groups[slot].address = 0;
+    if (++memo->epochs[slot % MEMO_EPOCHS] == 0)
+        group_forget_all(groups);
+}
+
+static tenlode_status open_in(source *s, object_header *header, open_group *group,
+                              tenlode_error *err)
+{
+    *group = (open_group){.address = header->address, .form = FORM_NO_GROUP};
     if (header_has(header, HDF5_MESSAGE_LINK_INFO)) {
         TRY(dense_storage_of(header, HDF5_MESSAGE_LINK_INFO, &s->file, &group->dense, err));
         group->form = group->dense.heap == HDF5_UNDEFINED ? FORM_COMPACT : FORM_DENSE;
@@ -74,11 +99,20 @@ static tenlode_status open_by_header(group_reader *groups, uint64_t address, ope
     return TENLODE_OK;
 }
 
+static tenlode_status open_by_header(group_reader *groups, uint64_t address, open_group *group,
+                                     tenlode_error *err)
+{
+    object_header *header =
+        address && groups->selected->address == address ? groups->selected : &groups->header;
+
+    TRY(header_load(groups->source, address, header, err));
+    return open_in(groups->source, header, group, err);
+}
+
 static tenlode_status open_for_lookup(group_reader *groups, uint64_t address, open_group *group,
                                       tenlode_error *err)
 {
-    const size_t slot = (size_t)(address * UINT64_C(0x9e3779b97f4a7c15) >> 40) % MEMO_SLOTS;
-    open_group *known = groups->memo ? &groups->memo->groups[slot] : NULL;
+    open_group *known = groups->memo ? &groups->memo->groups[memo_slot(address)] : NULL;
 
     if (known && address && known->address == address) {
         *group = *known;
@@ -97,31 +131,57 @@ static tenlode_status read_compact(void *context, size_t index, tenlode_text *na
     const header_message message = header_list_get(&links->header->links, index);
 
     TRY(link_message_decode(header_message_body(links->header, message), links->file, links->link,
-                            err));
+                            links->extras, err));
     *name = links->link->name;
     return TENLODE_OK;
+}
+
+tenlode_status group_find_compact(const hdf5_extent *file, object_header *header, tenlode_text name,
+                                  size_t *index, store_link *link, link_extras *extras,
+                                  tenlode_error *err)
+{
+    compact_links links = {header, file, link, extras};
+
+    TRY(header_list_find(&header->links, name, read_compact, &links, index, err));
+    return *index == SIZE_MAX ? TENLODE_OK : read_compact(&links, *index, &name, err);
+}
+
+static inline tenlode_status find_open(group_reader *groups, const open_group *group,
+                                       tenlode_text name, store_link *link, bool *found,
+                                       tenlode_error *err)
+{
+    source *s = groups->source;
+    size_t index = SIZE_MAX;
+    link_extras extras;
+
+    if (group->form == FORM_SYMBOL_TABLE)
+        return symbol_table_find(s, &group->table, name, link, found, err);
+    if (group->form == FORM_DENSE)
+        return dense_links_find(s, &group->dense, &groups->heap, name, link, found, err);
+    if (group->form == FORM_COMPACT)
+        TRY(group_find_compact(&s->file, group->header, name, &index, link, &extras, err));
+    *found = index != SIZE_MAX;
+    return TENLODE_OK;
+}
+
+tenlode_status group_find_in(group_reader *groups, object_header *header, tenlode_text name,
+                             store_link *link, bool *found, tenlode_error *err)
+{
+    open_group group;
+
+    *found = false;
+    TRY(open_in(groups->source, header, &group, err));
+    return find_open(groups, &group, name, link, found, err);
 }
 
 static tenlode_status find_stored(group_reader *groups, uint64_t address, tenlode_text name,
                                   store_link *link, bool *found, tenlode_error *err)
 {
-    source *s = groups->source;
     open_group group;
 
     *found = false;
     TRY(open_for_lookup(groups, address, &group, err));
-    if (group.form == FORM_SYMBOL_TABLE)
-        return symbol_table_find(s, &group.table, name, link, found, err);
-    if (group.form == FORM_DENSE)
-        return dense_links_find(s, &group.dense, &groups->heap, name, link, found, err);
-    if (group.form == FORM_NO_GROUP)
-        return TENLODE_OK;
-
-    compact_links links = {group.header, &s->file, link};
-    size_t index = 0;
-    TRY(header_list_find(&group.header->links, name, read_compact, &links, &index, err));
-    *found = index != SIZE_MAX;
-    return *found ? read_compact(&links, index, &name, err) : TENLODE_OK;
+    return find_open(groups, &group, name, link, found, err);
 }
 
 static tenlode_text known_name(const known_link *link)
@@ -148,8 +208,10 @@ static tenlode_status find_remembered(group_reader *groups, uint64_t group, tenl
     last->group = 0;
 
     const known_link *pair = memo_pair(memo, group, name);
+    const uint32_t epoch = memo->epochs[memo_slot(group) % MEMO_EPOCHS];
     for (size_t i = 0; group && i < 2; i++) {
-        if (pair[i].group == group && text_equal(known_name(&pair[i]), name)) {
+        if (pair[i].group == group && pair[i].epoch == epoch &&
+            text_equal(known_name(&pair[i]), name)) {
             *link = (store_link){.kind = TENLODE_LINK_HARD, .id = pair[i].object, .name = name};
             *found = true;
             return TENLODE_OK;
@@ -159,6 +221,7 @@ static tenlode_status find_remembered(group_reader *groups, uint64_t group, tenl
     if (*found && link->kind == TENLODE_LINK_HARD && name.size <= sizeof last->name) {
         last->group = group;
         last->object = link->id;
+        last->epoch = epoch;
         last->name_size = (uint8_t)name.size;
         memcpy(last->name, name.bytes, last->name_size);
     }
@@ -192,12 +255,13 @@ static tenlode_status list_links(group_reader *groups, uint64_t address, store_l
         return error_set(err, TENLODE_ERR_TYPE, "not a group");
 
     store_link link;
-    compact_links links = {group.header, &s->file, &link};
+    link_extras extras;
+    compact_links links = {group.header, &s->file, &link, &extras};
     listing->is_sorted = false;
     for (size_t i = 0; i < header_list_count(&group.header->links); i++) {
         tenlode_text name;
         TRY(read_compact(&links, i, &name, err));
-        TRY(listing_add(listing, &link, err));
+        TRY(link_list(listing, &link, extras, err));
     }
     return TENLODE_OK;
 }
@@ -205,7 +269,11 @@ static tenlode_status list_links(group_reader *groups, uint64_t address, store_l
 tenlode_status group_list(group_reader *groups, uint64_t group, store_listing *listing,
                           tenlode_error *err)
 {
-    const tenlode_status status = list_links(groups, group, listing, err);
+    tenlode_status status;
+
+    do
+        status = list_links(groups, group, listing, err);
+    while (status == TENLODE_OK && listing->wants_order && listing->resume.size);
     if (status != TENLODE_OK)
         listing->resume.size = 0;
     return status;

@@ -8,13 +8,6 @@
 
 #include "stores/hdf5/format/group.h"
 
-/* Links with different names, in the order of their creation. Their strings outlast the call. */
-typedef struct link_batch {
-    size_t count;
-    void (*get)(const void *context, size_t index, store_link *link);
-    const void *context;
-} link_batch;
-
 /* Makes a new header that of an empty group. */
 TENLODE_NODISCARD tenlode_status group_start(group_reader *groups, object_header *header,
                                              bool tracks_order, tenlode_error *err);
@@ -23,13 +16,19 @@ TENLODE_NODISCARD tenlode_status group_start(group_reader *groups, object_header
 TENLODE_NODISCARD tenlode_status group_check(group_reader *groups, object_header *header,
                                              tenlode_error *err);
 
+/* Fails for a link that the group could never hold. */
+TENLODE_NODISCARD tenlode_status group_accepts(const object_header *header, const store_link *link,
+                                               tenlode_error *err);
+
 /* Adds links. One that replaces another of its name takes that one's place in the order. */
 TENLODE_NODISCARD tenlode_status group_put_all(group_reader *groups, object_header *header,
                                                const link_batch *links, tenlode_error *err);
 TENLODE_NODISCARD tenlode_status group_put(group_reader *groups, object_header *header,
                                            const store_link *link, tenlode_error *err);
 
-/* Does nothing if there is no such link. */
+/* These go by names alone, and pass over those that the group lacks. */
+TENLODE_NODISCARD tenlode_status group_remove_all(group_reader *groups, object_header *header,
+                                                  const link_batch *links, tenlode_error *err);
 TENLODE_NODISCARD tenlode_status group_remove(group_reader *groups, object_header *header,
                                               tenlode_text name, tenlode_error *err);
 
