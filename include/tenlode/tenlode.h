@@ -359,10 +359,11 @@ typedef enum tenlode_charset { TENLODE_UTF8 = 0, TENLODE_ASCII = 1 } tenlode_cha
 /* What the stored type says beyond its dtype. */
 typedef enum tenlode_flavor {
     TENLODE_FLAVOR_PLAIN = 0,
-    TENLODE_FLAVOR_ENUM = 1,          /* reads as its integer */
-    TENLODE_FLAVOR_BITFIELD = 2,      /* reads as an unsigned integer */
-    TENLODE_FLAVOR_OPAQUE = 3,        /* reads as uint8, with its size as one more axis */
-    TENLODE_FLAVOR_NATIVE_COMPLEX = 4 /* HDF5 2's complex class, not a pair of fields */
+    TENLODE_FLAVOR_ENUM = 1,           /* reads as its integer */
+    TENLODE_FLAVOR_BITFIELD = 2,       /* reads as an unsigned integer */
+    TENLODE_FLAVOR_OPAQUE = 3,         /* reads as uint8, with its size as one more axis */
+    TENLODE_FLAVOR_NATIVE_COMPLEX = 4, /* HDF5 2's complex class, not a pair of fields */
+    TENLODE_FLAVOR_TIME = 5            /* reads as a signed integer; its unit is in its type */
 } tenlode_flavor;
 
 typedef enum tenlode_layout {

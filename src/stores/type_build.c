@@ -124,6 +124,7 @@ static tenlode_status build_number(const tenlode_type_spec *spec, arena *memory,
     }
     if (type_class != TENLODE_CLASS_TIME)
         return TENLODE_OK;
+    type->flavor = TENLODE_FLAVOR_TIME;
     type->unit = spec->unit;
     if (!is_signed || (type->bits && (type->bits->offset || type->bits->padding)))
         return impossible(err, "a time is a signed integer");
@@ -157,6 +158,7 @@ static tenlode_status build_opaque(const tenlode_type_spec *spec, arena *memory,
     if (spec->size == 8 && (*order == '<' || *order == '>') && is_time_unit(order + 1)) {
         *type = type_of_number(TENLODE_I64, *order == '>');
         type->type_class = TENLODE_CLASS_TIME;
+        type->flavor = TENLODE_FLAVOR_TIME;
         type->unit = order + 1;
         return TENLODE_OK;
     }

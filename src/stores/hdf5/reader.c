@@ -36,6 +36,7 @@ static void reader_close(store *s)
     attribute_reader_free(&h->attrs);
     shared_messages_free(&h->shared);
     global_heaps_free(&h->strings);
+    heap_writer_free(&h->heap);
     tensors_free(h);
     source_free(&h->source);
     free(h);
@@ -176,6 +177,8 @@ static const store_ops reader_ops = {
     .select_attr = reader_select_attr,
     .read = hdf5_read,
     .text = hdf5_text,
+    .sequence = hdf5_sequence,
+    .reference = hdf5_reference,
     .boxes = hdf5_boxes,
     .fill = hdf5_fill,
     .chunks = hdf5_chunks,

@@ -4,7 +4,7 @@
 
 #include "stores/hdf5/chunk_reader.h"
 #include "stores/hdf5/format/attribute.h"
-#include "stores/hdf5/format/global_heap.h"
+#include "stores/hdf5/format/global_heap_edit.h"
 #include "stores/hdf5/format/group.h"
 
 typedef struct hdf5_store {
@@ -24,6 +24,10 @@ typedef struct hdf5_store {
     attribute_reader attrs;
     shared_messages shared;
     global_heaps strings;
+    heap_writer heap;
+    /* For a reference that is being written: the address of the object at an absolute path. */
+    tenlode_status (*address_of)(struct hdf5_store *h, const char *path, uint64_t *address,
+                                 tenlode_error *err);
     chunk_reader *chunks;  /* from the first chunked tensor on */
     struct editor *editor; /* NULL in a reader */
     source source;

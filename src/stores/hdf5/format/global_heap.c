@@ -20,6 +20,7 @@ void global_heaps_free(global_heaps *heaps)
 {
     map_free(&heaps->collections);
     buffer_free(&heaps->objects);
+    arena_free(&heaps->lent);
     heaps->last_address = heaps->kept_bytes = 0;
 }
 
@@ -38,10 +39,45 @@ static void make_room(global_heaps *heaps, uint64_t file_size)
     }
 }
 
-/* That of a collection and that of an object are equally long. */
-static uint64_t prefix_size(const source *s)
+void global_heaps_forget(global_heaps *heaps, uint64_t address)
 {
-    return 8 + s->file.length_size + padding_to_8(s->file.length_size);
+    if (map_find(&heaps->collections, &address, sizeof address))
+        global_heaps_free(heaps);
+}
+
+tenlode_status global_heap_size(source *s, uint64_t address, uint64_t *size, tenlode_error *err)
+{
+    cursor c;
+
+    TRY(source_view(s, address, global_heap_head_size(&s->file), WHAT, &c, err));
+    if (!cursor_magic(&c, HDF5_MAGIC_GLOBAL_HEAP) || cursor_u8(&c) != 1)
+        return error_damaged_at(err, WHAT, address, "wrong signature");
+    cursor_skip(&c, 3);
+    *size = cursor_length(&c, &s->file);
+    return extent_check(&s->file, address, *size >> OFFSET_BITS ? UINT64_MAX : *size, WHAT, err);
+}
+
+static inline tenlode_status read_entry(source *s, uint64_t address, uint64_t size, uint64_t offset,
+                                        uint32_t *index, uint64_t *length, tenlode_error *err)
+{
+    const uint64_t head = global_heap_head_size(&s->file);
+    cursor c;
+
+    *index = 0;
+    if (offset + head > size)
+        return TENLODE_OK;
+    TRY(source_view(s, address + offset, head, WHAT, &c, err));
+    *index = (uint16_t)cursor_u64(&c);
+    *length = cursor_length(&c, &s->file);
+    if (*index && *length > size - offset - head)
+        return error_damaged_at(err, WHAT, address, "an object lies outside it");
+    return TENLODE_OK;
+}
+
+tenlode_status global_heap_entry(source *s, uint64_t address, uint64_t size, uint64_t offset,
+                                 uint32_t *index, uint64_t *length, tenlode_error *err)
+{
+    return read_entry(s, address, size, offset, index, length, err);
 }
 
 static int compare_objects(const void *a, const void *b)
@@ -54,27 +90,25 @@ static int compare_objects(const void *a, const void *b)
 static tenlode_status note_objects(source *s, uint64_t address, uint64_t size, buffer *objects,
                                    tenlode_error *err)
 {
-    const uint64_t prefix = prefix_size(s);
+    const uint64_t head = global_heap_head_size(&s->file);
     const size_t start = objects->size;
     uint64_t previous = 0;
     bool is_sorted = true;
 
-    for (uint64_t offset = prefix, met = 0; offset + prefix <= size; met++) {
-        cursor c;
-        TRY(source_view(s, address + offset, prefix, WHAT, &c, err));
-        const uint64_t index = cursor_u16(&c);
-        cursor_skip(&c, 6);
-        const uint64_t length = cursor_length(&c, &s->file);
-        if (index == 0) /* the free space, which comes last */
+    for (uint64_t offset = head, met = 0;; met++) {
+        uint32_t index = 0;
+        uint64_t length = 0;
+        TRY(read_entry(s, address, size, offset, &index, &length, err));
+        if (index == 0)
             break;
-        if (length > size - offset - prefix || met > UINT16_MAX)
+        if (met > UINT16_MAX)
             return error_damaged_at(err, WHAT, address, "an object lies outside it");
-        const uint64_t object = index << OFFSET_BITS | offset;
+        const uint64_t object = (uint64_t)index << OFFSET_BITS | offset;
         if (!buffer_append(objects, &object, sizeof object))
             return error_memory(err);
         is_sorted &= index > previous;
         previous = index;
-        offset += prefix + length + padding_to_8(length);
+        offset += head + length + padding_to_8(length);
     }
     if (!is_sorted)
         qsort(objects->bytes + start, (objects->size - start) / sizeof(uint64_t), sizeof(uint64_t),
@@ -85,15 +119,9 @@ static tenlode_status note_objects(source *s, uint64_t address, uint64_t size, b
 static tenlode_status add_collection(source *s, global_heaps *heaps, uint64_t address,
                                      map_entry **entry, tenlode_error *err)
 {
-    cursor c;
+    uint64_t size = 0;
 
-    TRY(source_view(s, address, prefix_size(s), WHAT, &c, err));
-    if (!cursor_magic(&c, HDF5_MAGIC_GLOBAL_HEAP) || cursor_u8(&c) != 1)
-        return error_damaged_at(err, WHAT, address, "wrong signature");
-    cursor_skip(&c, 3);
-    const uint64_t size = cursor_length(&c, &s->file);
-    TRY(extent_check(&s->file, address, size >> OFFSET_BITS ? UINT64_MAX : size, WHAT, err));
-
+    TRY(global_heap_size(s, address, &size, err));
     make_room(heaps, s->file.size);
     if (size > s->file.size - heaps->kept_bytes)
         return error_damaged_at(err, WHAT, address, "overlaps another");
@@ -107,57 +135,86 @@ static tenlode_status add_collection(source *s, global_heaps *heaps, uint64_t ad
     return TENLODE_OK;
 }
 
-static tenlode_status find_object(source *s, global_heaps *heaps, uint64_t address, uint64_t index,
-                                  uint64_t *offset, tenlode_error *err)
+static tenlode_status enter_collection(source *s, global_heaps *heaps, uint64_t address,
+                                       tenlode_error *err)
 {
-    if (heaps->last_address != address) {
-        map_entry *entry = map_find(&heaps->collections, &address, sizeof address);
-        if (!entry)
-            TRY(add_collection(s, heaps, address, &entry, err));
-        heaps->last_address = address;
-        heaps->last_span = entry->value.number;
-    }
+    map_entry *entry = map_find(&heaps->collections, &address, sizeof address);
+    if (!entry)
+        TRY(add_collection(s, heaps, address, &entry, err));
+    heaps->last_address = address;
+    heaps->last_span = entry->value.number;
+    return TENLODE_OK;
+}
+
+/* Where the bytes of an object are. Its id is not null. */
+static inline tenlode_status find_object(source *s, global_heaps *heaps, heap_id id,
+                                         const char *what, uint64_t *address, uint64_t *size,
+                                         tenlode_error *err)
+{
+    if (heaps->last_address != id.address)
+        TRY(enter_collection(s, heaps, id.address, err));
     const size_t count = (uint32_t)heaps->last_span;
-    const uint64_t key = index << OFFSET_BITS;
+    const uint64_t index = id.index, key = index << OFFSET_BITS;
     const uint64_t *found = NULL;
 
     if (count && index && index <= UINT16_MAX) {
         const uint64_t *objects =
             (const uint64_t *)heaps->objects.bytes + (heaps->last_span >> COUNT_BITS);
-        found = index <= count && compare_objects(&objects[index - 1], &key) == 0
+        found = index <= count && objects[index - 1] >> OFFSET_BITS == index
                     ? &objects[index - 1]
                     : bsearch(&key, objects, count, sizeof key, compare_objects);
     }
     if (!found)
-        return error_damaged_at(err, WHAT, address, "a string is missing from it");
-    *offset = *found - key;
+        return error_damaged(err, WHAT " at address %" PRIu64 ": %s is missing from it", id.address,
+                             what);
+    cursor c;
+    *address = id.address + (*found - key);
+    TRY(source_view(s, *address + 8, s->file.length_size, WHAT, &c, err));
+    *size = cursor_length(&c, &s->file);
+    *address += global_heap_head_size(&s->file);
     return TENLODE_OK;
 }
 
-tenlode_status global_heap_text(source *s, global_heaps *heaps, const void *handle,
-                                tenlode_text *text, tenlode_error *err)
+static inline tenlode_status view_object(source *s, uint64_t address, uint64_t size,
+                                         const char *what, cursor *view, tenlode_error *err)
+{
+    if (size > TENLODE_MAX_STRING)
+        return error_set(err, TENLODE_ERR_LIMIT, "%s of %" PRIu64 " bytes is too long", what, size);
+    return source_view(s, address, size, WHAT, view, err);
+}
+
+tenlode_status global_heap_object(source *s, global_heaps *heaps, heap_id id, cursor *view,
+                                  tenlode_error *err)
+{
+    uint64_t address = 0, size = 0;
+
+    if (heap_id_is_null(id))
+        return error_damaged(err, "an object of the " WHAT " has no address");
+    TRY(find_object(s, heaps, id, "an object", &address, &size, err));
+    return view_object(s, address, size, "an object", view, err);
+}
+
+tenlode_status global_heap_items(source *s, global_heaps *heaps, const void *handle,
+                                 uint32_t item_size, const char *what, tenlode_sequence *items,
+                                 tenlode_error *err)
 {
     cursor c = cursor_over(handle, global_heap_handle_size(&s->file));
-    const uint64_t length = cursor_u32(&c);
-    const uint64_t address = cursor_address(&c, &s->file);
-    const uint64_t index = cursor_u32(&c);
-    const uint64_t prefix = prefix_size(s);
-    uint64_t offset = 0;
+    const uint64_t count = cursor_u32(&c), claimed = count * item_size;
+    const heap_id id = cursor_heap_id(&c, &s->file);
+    uint64_t address = 0, size = 0;
 
-    *text = (tenlode_text){"", 0};
-    if (length == 0 && (address == 0 || address == HDF5_UNDEFINED))
-        return TENLODE_OK;
-    if (address == 0)
-        return error_damaged(err, "a string of %" PRIu64 " bytes has no address", length);
-    TRY(find_object(s, heaps, address, index, &offset, err));
-    TRY(source_view(s, address + offset + 8, s->file.length_size, WHAT, &c, err));
-    if (cursor_length(&c, &s->file) != length)
-        return error_damaged_at(err, WHAT, address, "a string has the wrong length");
-    if (length > TENLODE_MAX_STRING)
-        return error_set(err, TENLODE_ERR_LIMIT, "a string of %" PRIu64 " bytes is too long",
-                         length);
-    TRY(source_view(s, address + offset + prefix, length, WHAT, &c, err));
-    text->bytes = (const char *)c.next;
-    text->size = strnlen(text->bytes, c.left);
+    if (heap_id_is_null(id)) {
+        *items = (tenlode_sequence){"", 0};
+        return count ? error_damaged(err, "%s of %" PRIu64 " bytes has no address", what, claimed)
+                     : TENLODE_OK;
+    }
+    TRY(find_object(s, heaps, id, what, &address, &size, err));
+    if (size != claimed)
+        return error_damaged(err,
+                             WHAT " at address %" PRIu64 ": %s has the wrong length: %" PRIu64
+                                  " bytes, where %" PRIu64 " are stored",
+                             id.address, what, claimed, size);
+    TRY(view_object(s, address, size, what, &c, err));
+    *items = (tenlode_sequence){c.next, count};
     return TENLODE_OK;
 }
