@@ -96,6 +96,11 @@ tenlode_status file_change(tenlode_file *file, const change *c, tenlode_error *e
     if (c->definition && c->definition->codec && !format_is_adios2(format))
         return error_set(err, TENLODE_ERR_ARGUMENT,
                          "a codec is an ADIOS2 operator: %s files take none", format_label(format));
+    if (c->definition && format != TENLODE_FORMAT_HDF5 &&
+        filters_flags(c->definition->value.filters, c->definition->value.filter_count) &
+            TENLODE_FILTER_OTHER)
+        return error_set(err, TENLODE_ERR_ARGUMENT, "%s files take no filter but deflate",
+                         format_label(format));
     tenlode_status status = apply(file, c, err);
     if (status == TENLODE_ERR_UNSUPPORTED && can_hand_over(file)) {
         TRY(hand_over_file(file, err));

@@ -2,6 +2,7 @@
 
 #include "base/checked.h"
 #include "base/error.h"
+#include "stores/filter_settle.h"
 
 /* Large enough to compress well, small enough for libhdf5's default chunk cache of 1 MiB. */
 #define CHUNK_BYTES (512 << 10)
@@ -9,9 +10,6 @@
 /* For a tensor that starts small and grows: an append rewrites its last chunk. */
 #define GROWING_CHUNK_BYTES (16 << 10)
 #define GROWING_EXTENT 32 /* on any axis but the first */
-
-/* An object header message has a 16-bit size. */
-#define LARGEST_COMPACT 65000
 
 /* Keeps the last axes whole, so that chunks are runs of the tensor's row-major order. */
 static void choose_chunk(store_value *value)
@@ -47,20 +45,29 @@ static tenlode_status take_chunk(store_value *value, const uint64_t *chunk, tenl
 static tenlode_status choose_filters(store_value *value, const tenlode_write_options *options,
                                      arena *memory, tenlode_error *err)
 {
+    if ((options->deflate > 0) + (options->filter != NULL) + (options->filter_count > 0) > 1)
+        return error_set(err, TENLODE_ERR_ARGUMENT, "give either a deflate level or a filter");
     if (options->filter_count) {
         value->filter_count = options->filter_count;
-        value->filters = filters_clone(options->filters, options->filter_count, memory);
-        return value->filters ? TENLODE_OK : error_memory(err);
+        value->filters = options->filters;
+        return value->filters ? TENLODE_OK
+                              : error_set(err, TENLODE_ERR_ARGUMENT, "the filters are NULL");
     }
     const uint32_t flags = options->flags;
+    uint32_t parameters[FILTER_PARSED_PARAMETERS];
+    tenlode_filter codec = {0};
+    if (options->deflate)
+        codec = (tenlode_filter){TENLODE_FILTER_ID_DEFLATE, true, 1, &options->deflate, NULL};
+    if (options->filter)
+        TRY(filter_parse(options->filter, &codec, parameters, err));
+
     tenlode_filter chosen[3];
     uint32_t count = 0;
-    if ((options->deflate || flags & TENLODE_WRITE_SHUFFLE) && !(flags & TENLODE_WRITE_NO_SHUFFLE))
-        chosen[count++] =
-            (tenlode_filter){TENLODE_FILTER_ID_SHUFFLE, true, 1, &value->type->size, NULL};
-    if (options->deflate)
-        chosen[count++] =
-            (tenlode_filter){TENLODE_FILTER_ID_DEFLATE, true, 1, &options->deflate, NULL};
+    if (((codec.id && filter_wants_shuffle(codec.id)) || flags & TENLODE_WRITE_SHUFFLE) &&
+        !(flags & TENLODE_WRITE_NO_SHUFFLE))
+        chosen[count++] = (tenlode_filter){.id = TENLODE_FILTER_ID_SHUFFLE, .is_optional = true};
+    if (codec.id)
+        chosen[count++] = codec;
     if (flags & TENLODE_WRITE_FLETCHER32)
         chosen[count++] = (tenlode_filter){.id = TENLODE_FILTER_ID_FLETCHER32};
     /* Variable-length strings lie outside their chunks, where no filter reaches them. */
@@ -134,7 +141,8 @@ tenlode_status storage_settle(store_definition *definition, const tenlode_write_
 
     value->layout = TENLODE_LAYOUT_CHUNKED;
     if (options->chunk)
-        return take_chunk(value, options->chunk, err);
-    choose_chunk(value);
-    return TENLODE_OK;
+        TRY(take_chunk(value, options->chunk, err));
+    else
+        choose_chunk(value);
+    return filters_settle(value, definition->fill, memory, err);
 }

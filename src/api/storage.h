@@ -4,9 +4,13 @@
 
 #include "stores/store.h"
 
+/* An object header message has a 16-bit size. */
+#define LARGEST_COMPACT 65000
+
 /*
  * Sets how a tensor is stored, from the options: its layout, chunk shape, filters, maximum shape,
- * order and fill time, and no mappings. Its type and shape are set. Filters live in `memory`.
+ * order and fill time, and no mappings. Its type, shape and fill are set.
+ * The filters live in `memory`.
  */
 TENLODE_NODISCARD tenlode_status storage_settle(store_definition *definition,
                                                 const tenlode_write_options *options, arena *memory,

@@ -94,7 +94,6 @@ static tenlode_status write_new(writing *w, tenlode_error *err)
         definition.value.rank = 1;
         definition.value.shape[0] = 1;
     }
-    TRY(storage_settle(&definition, &w->options, &w->memory, err));
     definition.fill = NULL;
     definition.codec = w->options.codec;
     definition.must_be_new = w->options.flags & (TENLODE_WRITE_NEW | TENLODE_WRITE_APPEND);
@@ -104,6 +103,7 @@ static tenlode_status write_new(writing *w, tenlode_error *err)
                          &definition.fill, err);
         TRY(error_wrap(err, status, "fill value"));
     }
+    TRY(storage_settle(&definition, &w->options, &w->memory, err));
     change c = {
         .kind = CHANGE_DEFINE, .path = (const char *)w->path->bytes, .definition = &definition};
     if (w->has_data)
