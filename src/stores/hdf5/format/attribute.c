@@ -34,6 +34,7 @@ void attribute_reader_free(attribute_reader *attrs)
 {
     fractal_heap_free(&attrs->heap);
     buffer_free(&attrs->message);
+    buffer_free(&attrs->draft.data);
 }
 
 static cursor take_padded(cursor *c, unsigned version, uint32_t size)
@@ -252,6 +253,9 @@ tenlode_status attribute_open(attribute_reader *attrs, object_header *header, te
         return error_damaged(err, "damaged attribute message");
     TRY(type_cache_get(attrs->types, attrs->shared, type, start.flags & HDF5_ATTR_TYPE_SHARED,
                        &value->type, err));
+    value->type_id = start.flags & HDF5_ATTR_TYPE_SHARED
+                         ? shared_message_address(type, &attrs->shared->source->file)
+                         : 0;
     value->type_id = start.flags & HDF5_ATTR_TYPE_SHARED
                          ? shared_message_address(type, &attrs->shared->source->file)
                          : 0;

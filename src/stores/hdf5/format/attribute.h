@@ -14,6 +14,7 @@ typedef struct attribute_reader {
     type_cache *types;
     fractal_heap heap;
     buffer message; /* of an attribute that is not in its header */
+    packer draft;   /* for edits */
 } attribute_reader;
 
 TENLODE_NODISCARD tenlode_status attributes_count(source *s, const object_header *header,

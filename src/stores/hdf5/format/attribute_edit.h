@@ -13,8 +13,9 @@ TENLODE_NODISCARD tenlode_status attributes_check(attribute_reader *attrs, objec
                                                   tenlode_error *err);
 
 /*
- * Sets an attribute to `elements`, as the file stores them. One that replaces another takes its
- * place in the order. A `type_id` other than 0 is the address of a committed type to share.
+ * Sets an attribute to `elements`, as the file stores them: so the type is that from
+ * datatype_for_file(). One that replaces another takes its place in the order. A `type_id` other
+ * than 0 is the address of a committed type to share.
  */
 TENLODE_NODISCARD tenlode_status attribute_set(attribute_reader *attrs, object_header *header,
                                                tenlode_text name, const store_value *value,

@@ -10,6 +10,14 @@ typedef struct btree2_key {
     void *context;
 } btree2_key;
 
+/* The size of node that libhdf5 gives all but the indexes of chunks. */
+#define BTREE2_USUAL_NODE 512
+
+/* As btree2_open(), for records of exactly that size, and nodes that can be edited. */
+TENLODE_NODISCARD tenlode_status btree2_open_to_edit(source *s, uint64_t address, unsigned type,
+                                                     uint32_t record_size, btree2 *tree,
+                                                     tenlode_error *err);
+
 /* Makes a tree of `count` records, which are in order. Its `address` never changes. */
 TENLODE_NODISCARD tenlode_status btree2_create(source *s, unsigned type, uint32_t node_size,
                                                uint32_t record_size, const void *records,

@@ -3,12 +3,9 @@
 #include "stores/hdf5/format/btree2.h"
 #include "stores/hdf5/format/checksum.h"
 
-#define WHAT "fractal heap"
-#define WHAT_BLOCK "fractal heap block"
-#define WHAT_HUGE "huge heap object"
-
-enum { ID_MANAGED = 0, ID_HUGE = 1, ID_TINY = 2 };
-enum { BLOCKS_HAVE_CHECKSUMS = 1 << 1 };
+#define WHAT FRACTAL_WHAT
+#define WHAT_BLOCK FRACTAL_WHAT_BLOCK
+#define WHAT_HUGE FRACTAL_WHAT_HUGE
 
 /* A direct block or a huge object. The last two fields are for a filtered heap. */
 typedef struct heap_piece {
@@ -39,23 +36,22 @@ static bool is_filtered(const fractal_heap *heap)
 }
 
 /* Reads the doubling table, and returns whether it is sound. */
-static bool decode_table(cursor *c, const hdf5_extent *file, uint32_t largest_managed,
-                         fractal_heap *heap)
+static bool decode_table(cursor *c, const hdf5_extent *file, fractal_heap *heap)
 {
     const uint32_t columns = cursor_u16(c);
     const uint64_t first_block = cursor_length(c, file);
     const uint64_t largest_block = cursor_length(c, file);
-    const uint32_t offset_bits = cursor_u16(c);
 
-    cursor_skip(c, 2);
+    heap->offset_bits = cursor_u16(c);
+    heap->start_rows = cursor_u16(c);
     heap->root = cursor_address(c, file);
     heap->root_rows = cursor_u16(c);
     heap->column_bits = floor_log2(columns);
     heap->first_block_bits = floor_log2(first_block);
     heap->direct_rows = floor_log2(largest_block) - heap->first_block_bits + 2;
-    heap->offset_width = (offset_bits + 7) / 8;
+    heap->offset_width = (heap->offset_bits + 7) / 8;
     heap->size_width =
-        (uint32_t)min_u64((floor_log2(largest_block) + 7) / 8, width_for(largest_managed));
+        (uint32_t)min_u64((floor_log2(largest_block) + 7) / 8, width_for(heap->largest_managed));
     return is_power_of_two(columns) && is_power_of_two(first_block) &&
            is_power_of_two(largest_block) && first_block <= largest_block &&
            largest_block <= TENLODE_MAX_CHUNK && heap->id_size <= FRACTAL_ID_SIZE &&
@@ -75,18 +71,18 @@ tenlode_status fractal_heap_open(source *s, uint64_t address, fractal_heap *heap
     TRY(source_view(s, address, 9, WHAT, &c, err));
     cursor_skip(&c, 7);
     const uint32_t filters_size = cursor_u16(&c);
-    const uint32_t size = 22 + 12 * file->length_size + 3 * file->offset_size +
-                          (filters_size ? file->length_size + 4 + filters_size : 0);
+    const uint32_t size =
+        fractal_heap_header_size(file) + (filters_size ? file->length_size + 4 + filters_size : 0);
     TRY(source_view_verified(s, address, size, HDF5_MAGIC_FRACTAL_HEADER, WHAT, &c, err));
 
     heap->id_size = cursor_u16(&c);
     cursor_skip(&c, 2);
-    heap->has_checksums = cursor_u8(&c) & BLOCKS_HAVE_CHECKSUMS;
-    const uint32_t largest_managed = cursor_u32(&c);
-    cursor_skip(&c, file->length_size);
-    heap->huge_index = cursor_address(&c, file);
-    cursor_skip(&c, 9 * file->length_size + file->offset_size);
-    if (!decode_table(&c, file, largest_managed, heap))
+    heap->flags = cursor_u8(&c);
+    heap->largest_managed = cursor_u32(&c);
+    for (unsigned i = 0; i < HEAP_FIELDS; i++)
+        heap->fields[i] =
+            heap_field_is_address(i) ? cursor_address(&c, file) : cursor_length(&c, file);
+    if (!decode_table(&c, file, heap))
         return error_damaged_at(err, WHAT, address, "impossible sizes");
 
     stored_pipeline_clear(&heap->pipeline);
@@ -121,11 +117,6 @@ static tenlode_status load_piece(source *s, fractal_heap *heap, const heap_piece
     return buffer_append(out, bytes, (size_t)piece->size) ? TENLODE_OK : error_memory(err);
 }
 
-static uint32_t block_prefix_size(const source *s, const fractal_heap *heap)
-{
-    return HDF5_MAGIC_SIZE + 1 + s->file.offset_size + heap->offset_width;
-}
-
 /* Its checksum covers all of it, with zeros in the checksum's own place. */
 static tenlode_status verify_direct_block(source *s, fractal_heap *heap, const heap_piece *block,
                                           uint64_t offset, tenlode_error *err)
@@ -138,11 +129,12 @@ static tenlode_status verify_direct_block(source *s, fractal_heap *heap, const h
         return error_damaged_at(err, WHAT_BLOCK, block->address, "wrong signature");
     cursor_skip(&c, s->file.offset_size);
     const uint64_t stored_offset = cursor_uint(&c, heap->offset_width);
-    const uint32_t checksum = heap->has_checksums ? cursor_u32(&c) : 0;
+    const bool has_checksum = heap->flags & HEAP_BLOCKS_HAVE_CHECKSUMS;
+    const uint32_t checksum = has_checksum ? cursor_u32(&c) : 0;
     if (c.overrun || stored_offset != offset)
         return error_damaged_at(err, WHAT_BLOCK, block->address, "is in the wrong place");
-    if (heap->has_checksums && HDF5_VERIFY_CHECKSUMS) {
-        memset(bytes + block_prefix_size(s, heap), 0, HDF5_CHECKSUM_SIZE);
+    if (has_checksum && HDF5_VERIFY_CHECKSUMS) {
+        memset(bytes + fractal_heap_prefix_size(&s->file, heap), 0, HDF5_CHECKSUM_SIZE);
         if (hdf5_lookup3(bytes, heap->block_bytes.size) != checksum)
             return error_damaged_at(err, WHAT_BLOCK, block->address, "bad checksum");
     }
@@ -158,19 +150,15 @@ static tenlode_status step_down(source *s, const fractal_heap *heap, uint64_t of
                                 tenlode_error *err)
 {
     const hdf5_extent *file = &s->file;
-    const uint32_t row_bits = heap->column_bits + heap->first_block_bits;
-    const uint64_t within = offset - *start;
-    const uint32_t row = within >> row_bits ? floor_log2(within) - row_bits + 1 : 0;
-    const uint32_t block_bits = heap->first_block_bits + (row ? row - 1 : 0);
-    const bool is_direct = row < heap->direct_rows;
-    if (row >= *rows || (!is_direct && block_bits < row_bits))
+    const heap_slot slot = fractal_heap_slot(heap, offset - *start);
+    const bool is_direct = slot.row < heap->direct_rows;
+    if (slot.row >= *rows || (!is_direct && slot.rows == 0))
         return error_damaged_at(err, WHAT, heap->address, "an object lies outside it");
 
-    const uint64_t column = (within >> block_bits) % (UINT64_C(1) << heap->column_bits);
-    const uint64_t entry = ((uint64_t)row << heap->column_bits) + column;
+    const uint64_t entry = slot.entry;
     const uint64_t direct_entries = min_u64(*rows, heap->direct_rows) << heap->column_bits;
     const uint32_t filter_fields = is_filtered(heap) ? file->length_size + 4 : 0;
-    const uint64_t prefix = block_prefix_size(s, heap);
+    const uint64_t prefix = fractal_heap_prefix_size(&s->file, heap);
     const uint64_t size = prefix + ((uint64_t)*rows << heap->column_bits) * file->offset_size +
                           direct_entries * filter_fields;
     const uint64_t place =
@@ -183,9 +171,9 @@ static tenlode_status step_down(source *s, const fractal_heap *heap, uint64_t of
     block->address = cursor_address(&c, file);
     block->stored_size = cursor_length(&c, file);
     block->skip_mask = cursor_u32(&c);
-    block->size = UINT64_C(1) << block_bits;
-    *start += within >> block_bits << block_bits;
-    *rows = is_direct ? 0 : block_bits - row_bits + 1;
+    block->size = slot.size;
+    *start += slot.offset;
+    *rows = slot.rows;
     return TENLODE_OK;
 }
 
@@ -207,13 +195,14 @@ static tenlode_status enter_block(source *s, fractal_heap *heap, uint64_t offset
     return TENLODE_OK;
 }
 
-static tenlode_status view_managed(source *s, fractal_heap *heap, uint64_t offset, uint64_t size,
-                                   cursor *object, tenlode_error *err)
+tenlode_status fractal_heap_view_managed(source *s, fractal_heap *heap, uint64_t offset,
+                                         uint64_t size, cursor *object, tenlode_error *err)
 {
     if (offset - heap->block_offset >= heap->block_size)
         TRY(enter_block(s, heap, offset, err));
     const uint64_t within = offset - heap->block_offset;
-    if (within < block_prefix_size(s, heap) || within + size > heap->block_size)
+    if (within < fractal_heap_overhead(&s->file, heap) || within > heap->block_size ||
+        size > heap->block_size - within)
         return error_damaged_at(err, WHAT, heap->address, "an object lies outside its block");
     if (!is_filtered(heap))
         return source_view(s, heap->block_address + within, size, WHAT_BLOCK, object, err);
@@ -262,7 +251,7 @@ static tenlode_status view_huge(source *s, fractal_heap *heap, cursor id, uint64
     } else {
         btree2 index;
         search.id = cursor_uint(&id, (unsigned)id.left);
-        TRY(btree2_open(s, heap->huge_index,
+        TRY(btree2_open(s, heap->fields[HEAP_HUGE_INDEX],
                         search.is_filtered ? HDF5_BTREE2_FILTERED_HUGE_OBJECTS
                                            : HDF5_BTREE2_HUGE_OBJECTS,
                         file->offset_size + 2 * file->length_size, &index, err));
@@ -281,24 +270,21 @@ static tenlode_status view_huge(source *s, fractal_heap *heap, cursor id, uint64
 tenlode_status fractal_heap_view(source *s, fractal_heap *heap, uint64_t id, uint64_t most,
                                  cursor *object, tenlode_error *err)
 {
-    const unsigned kind = id >> 4 & 15;
+    const unsigned kind = fractal_id_kind(id);
 
-    if (kind == ID_MANAGED) {
-        const uint64_t offset = (id >> 8) % (UINT64_C(1) << 8 * heap->offset_width);
-        const uint64_t size =
-            (id >> 8 >> 8 * heap->offset_width) % (UINT64_C(1) << 8 * heap->size_width);
-        return view_managed(s, heap, offset, size, object, err);
-    }
+    if (kind == FRACTAL_MANAGED)
+        return fractal_heap_view_managed(s, heap, fractal_id_offset(heap, id),
+                                         fractal_id_size(heap, id), object, err);
 
     uint8_t *bytes = buffer_reuse(&heap->object, FRACTAL_ID_SIZE);
     if (!bytes)
         return error_memory(err);
     store_le(bytes, id, FRACTAL_ID_SIZE);
     cursor rest = cursor_over(bytes + 1, heap->id_size - 1);
-    if (kind == ID_HUGE)
+    if (kind == FRACTAL_HUGE)
         return view_huge(s, heap, rest, most, object, err);
     *object = cursor_part(&rest, (id & 15) + 1);
-    if (kind != ID_TINY || rest.overrun)
+    if (kind != FRACTAL_TINY || rest.overrun)
         return error_damaged_at(err, WHAT, heap->address, "an object has an impossible id");
     return TENLODE_OK;
 }

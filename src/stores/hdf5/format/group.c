@@ -8,8 +8,6 @@
 #define MEMO_SLOTS 8192
 #define MEMO_EPOCHS 512
 
-typedef enum group_form { FORM_NO_GROUP, FORM_SYMBOL_TABLE, FORM_COMPACT, FORM_DENSE } group_form;
-
 typedef struct open_group {
     uint64_t address;
     group_form form;
@@ -52,6 +50,7 @@ void group_reader_free(group_reader *groups)
     header_free(&groups->header);
     fractal_heap_free(&groups->heap);
     buffer_free(&groups->last_name);
+    buffer_free(&groups->draft.data);
     free(groups->memo);
 }
 
@@ -85,14 +84,14 @@ void group_forget(group_reader *groups, uint64_t address)
 static tenlode_status open_in(source *s, object_header *header, open_group *group,
                               tenlode_error *err)
 {
-    *group = (open_group){.address = header->address, .form = FORM_NO_GROUP};
+    *group = (open_group){.address = header->address, .form = GROUP_NONE};
     if (header_has(header, HDF5_MESSAGE_LINK_INFO)) {
         TRY(dense_storage_of(header, HDF5_MESSAGE_LINK_INFO, &s->file, &group->dense, err));
-        group->form = group->dense.heap == HDF5_UNDEFINED ? FORM_COMPACT : FORM_DENSE;
-        if (group->form == FORM_COMPACT)
+        group->form = group->dense.heap == HDF5_UNDEFINED ? GROUP_COMPACT : GROUP_DENSE;
+        if (group->form == GROUP_COMPACT)
             group->header = header;
     } else if (header_has(header, HDF5_MESSAGE_SYMBOL_TABLE)) {
-        group->form = FORM_SYMBOL_TABLE;
+        group->form = GROUP_SYMBOL_TABLE;
         TRY(symbol_table_open(s, header_body(header, HDF5_MESSAGE_SYMBOL_TABLE), &group->table,
                               err));
     }
@@ -119,7 +118,7 @@ static tenlode_status open_for_lookup(group_reader *groups, uint64_t address, op
         return TENLODE_OK;
     }
     TRY(open_by_header(groups, address, group, err));
-    if (known && group->form != FORM_COMPACT)
+    if (known && group->form != GROUP_COMPACT)
         *known = *group;
     return TENLODE_OK;
 }
@@ -154,11 +153,11 @@ static inline tenlode_status find_open(group_reader *groups, const open_group *g
     size_t index = SIZE_MAX;
     link_extras extras;
 
-    if (group->form == FORM_SYMBOL_TABLE)
+    if (group->form == GROUP_SYMBOL_TABLE)
         return symbol_table_find(s, &group->table, name, link, found, err);
-    if (group->form == FORM_DENSE)
+    if (group->form == GROUP_DENSE)
         return dense_links_find(s, &group->dense, &groups->heap, name, link, found, err);
-    if (group->form == FORM_COMPACT)
+    if (group->form == GROUP_COMPACT)
         TRY(group_find_compact(&s->file, group->header, name, &index, link, &extras, err));
     *found = index != SIZE_MAX;
     return TENLODE_OK;
@@ -247,11 +246,11 @@ static tenlode_status list_links(group_reader *groups, uint64_t address, store_l
     open_group group;
 
     TRY(open_by_header(groups, address, &group, err));
-    if (group.form == FORM_SYMBOL_TABLE)
+    if (group.form == GROUP_SYMBOL_TABLE)
         return symbol_table_list(s, &group.table, &groups->last_name, listing, err);
-    if (group.form == FORM_DENSE)
+    if (group.form == GROUP_DENSE)
         return dense_links_list(s, &group.dense, &groups->heap, listing, err);
-    if (group.form == FORM_NO_GROUP)
+    if (group.form == GROUP_NONE)
         return error_set(err, TENLODE_ERR_TYPE, "not a group");
 
     store_link link;

@@ -5,6 +5,8 @@
 #include "stores/hdf5/format/dense_links.h"
 #include "stores/hdf5/format/link_message.h"
 
+typedef enum group_form { GROUP_NONE, GROUP_SYMBOL_TABLE, GROUP_COMPACT, GROUP_DENSE } group_form;
+
 /* All zeros, with a `source` and `selected`, is a fresh one. */
 typedef struct group_reader {
     source *source;
@@ -12,6 +14,7 @@ typedef struct group_reader {
     object_header header;
     fractal_heap heap;
     buffer last_name;
+    packer draft; /* for edits */
     uint64_t lookups;
     struct lookup_memo *memo; /* once there have been many lookups */
 } group_reader;

@@ -1,18 +1,19 @@
 #include "stores/hdf5/format/local_heap.h"
 
-#define WHAT "local heap"
+#define WHAT LOCAL_HEAP_WHAT
 
 tenlode_status local_heap_open(source *s, uint64_t address, local_heap *heap, tenlode_error *err)
 {
     const hdf5_extent *file = &s->file;
     cursor c;
 
-    TRY(source_view(s, address, 8 + 2 * file->length_size + file->offset_size, WHAT, &c, err));
+    TRY(source_view(s, address, local_heap_header_size(file), WHAT, &c, err));
     if (!cursor_magic(&c, HDF5_MAGIC_LOCAL_HEAP) || cursor_u8(&c) != 0)
         return error_damaged_at(err, WHAT, address, "wrong signature");
     cursor_skip(&c, 3);
     heap->size = cursor_length(&c, file);
-    cursor_skip(&c, file->length_size);
+    heap->first_free = cursor_optional(&c, file->length_size);
+    heap->address = address;
     heap->data = cursor_address(&c, file);
     return heap->size ? extent_check(file, heap->data, heap->size, WHAT, err) : TENLODE_OK;
 }

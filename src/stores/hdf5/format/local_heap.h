@@ -4,10 +4,19 @@
 
 #include "stores/hdf5/format/source.h"
 
+#define LOCAL_HEAP_WHAT "local heap"
+
 typedef struct local_heap {
+    uint64_t address;
     uint64_t data;
     uint64_t size;
+    uint64_t first_free;
 } local_heap;
+
+static inline size_t local_heap_header_size(const hdf5_extent *file)
+{
+    return 8 + 2 * file->length_size + file->offset_size;
+}
 
 TENLODE_NODISCARD tenlode_status local_heap_open(source *s, uint64_t address, local_heap *heap,
                                                  tenlode_error *err);

@@ -1,10 +1,10 @@
 #include "stores/hdf5/format/symbol_table.h"
 
 #include "stores/hdf5/format/btree1.h"
+#include "stores/hdf5/format/keyed_sort.h"
 #include "stores/hdf5/format/link_message.h"
 
-#define WHAT "symbol table node"
-#define NODE_PREFIX 8
+#define WHAT SYMBOL_NODE_WHAT
 
 /* Bytes that are worth fetching ahead of a search. */
 #define SMALL_HEAP 3072
@@ -42,16 +42,11 @@ tenlode_status symbol_table_open(source *s, cursor message, symbol_table *table,
     return local_heap_open(s, heap, &table->heap, err);
 }
 
-static uint32_t entry_size(const source *s)
-{
-    return s->file.length_size + s->file.offset_size + 8 + HDF5_SCRATCH_PAD_SIZE;
-}
-
-static tenlode_status open_node(source *s, uint64_t address, uint32_t *count, tenlode_error *err)
+tenlode_status symbol_node_open(source *s, uint64_t address, uint32_t *count, tenlode_error *err)
 {
     cursor c;
 
-    TRY(source_view(s, address, NODE_PREFIX, WHAT, &c, err));
+    TRY(source_view(s, address, SYMBOL_NODE_PREFIX, WHAT, &c, err));
     if (!cursor_magic(&c, HDF5_MAGIC_SYMBOL_NODE) || cursor_u8(&c) != 1)
         return error_damaged_at(err, WHAT, address, "wrong signature");
     cursor_skip(&c, 1);
@@ -62,10 +57,10 @@ static tenlode_status open_node(source *s, uint64_t address, uint32_t *count, te
 static inline tenlode_status read_entry(source *s, uint64_t node, uint32_t index,
                                         symbol_entry *entry, tenlode_error *err)
 {
-    const uint32_t size = entry_size(s);
+    const uint32_t size = symbol_entry_size(s);
     cursor c;
 
-    TRY(source_view(s, node + NODE_PREFIX + (uint64_t)index * size, size, WHAT, &c, err));
+    TRY(source_view(s, node + SYMBOL_NODE_PREFIX + (uint64_t)index * size, size, WHAT, &c, err));
     entry->name = cursor_length(&c, &s->file);
     entry->object = cursor_address(&c, &s->file);
     entry->cache_type = cursor_u32(&c);
@@ -86,16 +81,6 @@ static tenlode_status make_link(source *s, const symbol_table *table, const symb
                          .name = name};
     return is_soft ? local_heap_text(s, &table->heap, entry->target, &link->target, err)
                    : TENLODE_OK;
-}
-
-/* Names are short, so a plain loop beats a call of memcmp(). */
-static inline int compare_names(tenlode_text a, tenlode_text b)
-{
-    const uint64_t common = min_u64(a.size, b.size);
-    for (uint64_t i = 0; i < common; i++)
-        if (a.bytes[i] != b.bytes[i])
-            return (uint8_t)a.bytes[i] - (uint8_t)b.bytes[i];
-    return (a.size > b.size) - (a.size < b.size);
 }
 
 /*
@@ -126,6 +111,14 @@ static tenlode_status search_names(source *s, const local_heap *heap, uint64_t f
     return TENLODE_OK;
 }
 
+tenlode_status symbol_node_search(source *s, const local_heap *heap, uint64_t address,
+                                  uint32_t count, tenlode_text name, uint32_t *index, bool *found,
+                                  tenlode_error *err)
+{
+    return search_names(s, heap, address + SYMBOL_NODE_PREFIX, symbol_entry_size(s), count, name,
+                        index, found, err);
+}
+
 tenlode_status symbol_table_find(source *s, const symbol_table *table, tenlode_text name,
                                  store_link *link, bool *found, tenlode_error *err)
 {
@@ -149,10 +142,9 @@ tenlode_status symbol_table_find(source *s, const symbol_table *table, tenlode_t
         TRY(btree1_child(s, &node, index, &address, err));
     } while (node.level > 0);
 
-    source_prefetch(s, address, NODE_PREFIX + 2 * HDF5_GROUP_LEAF_K * entry_size(s));
-    TRY(open_node(s, address, &count, err));
-    TRY(search_names(s, &table->heap, address + NODE_PREFIX, entry_size(s), count, name, &index,
-                     found, err));
+    source_prefetch(s, address, SYMBOL_NODE_PREFIX + 2 * HDF5_GROUP_LEAF_K * symbol_entry_size(s));
+    TRY(symbol_node_open(s, address, &count, err));
+    TRY(symbol_node_search(s, &table->heap, address, count, name, &index, found, err));
     if (!*found)
         return TENLODE_OK;
     symbol_entry entry;
@@ -179,8 +171,8 @@ static tenlode_status list_symbols(list_pass *pass, uint64_t node, tenlode_error
     source *s = pass->source;
     uint32_t count = 0;
 
-    TRY(open_node(s, node, &count, err));
-    TRY(budget_spend(&pass->position.budget, NODE_PREFIX, WHAT, node, err));
+    TRY(symbol_node_open(s, node, &count, err));
+    TRY(budget_spend(&pass->position.budget, SYMBOL_NODE_PREFIX, WHAT, node, err));
     for (uint32_t i = 0; i < count; i++) {
         symbol_entry entry;
         tenlode_text name;

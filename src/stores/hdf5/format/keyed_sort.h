@@ -1,0 +1,33 @@
+/* Sorting for indexes that are built at once: by a number, and then by name. */
+#ifndef TENLODE_STORES_HDF5_FORMAT_KEYED_SORT_H
+#define TENLODE_STORES_HDF5_FORMAT_KEYED_SORT_H
+
+#include <stddef.h>
+
+#include "tenlode/tenlode.h"
+
+typedef struct keyed {
+    uint64_t key;
+    uint64_t value;
+} keyed;
+
+/* The name that goes with a `value`. It holds no NUL, and lasts through the sort. */
+typedef struct keyed_namer {
+    tenlode_text (*name_of)(const void *context, uint64_t value);
+    const void *context;
+} keyed_namer;
+
+/* `items` has room for twice `count`. With a `namer`, equal keys go in byte order of the names. */
+void keyed_sort(keyed *items, size_t count, const keyed_namer *namer);
+
+/* Byte order. Names are short, so a plain loop beats a call of memcmp(). */
+static inline int compare_names(tenlode_text a, tenlode_text b)
+{
+    const uint64_t common = a.size < b.size ? a.size : b.size;
+    for (uint64_t i = 0; i < common; i++)
+        if (a.bytes[i] != b.bytes[i])
+            return (uint8_t)a.bytes[i] - (uint8_t)b.bytes[i];
+    return (a.size > b.size) - (a.size < b.size);
+}
+
+#endif
