@@ -89,22 +89,39 @@ static tenlode_status check_text(tenlode_text text, uint64_t index, const tenlod
     return TENLODE_OK;
 }
 
+tenlode_status encode_text(tenlode_text text, uint64_t index, const tenlode_type *type,
+                           uint8_t *fixed, tenlode_error *err)
+{
+    while (type->padding == TENLODE_SPACE_PADDED && text.bytes && text.size > type->item_size &&
+           text.bytes[text.size - 1] == ' ')
+        text.size--;
+    TRY(check_text(text, index, type, err));
+    if (!fixed)
+        return TENLODE_OK;
+    memset(fixed, type->padding == TENLODE_SPACE_PADDED ? ' ' : 0, type->item_size);
+    if (text.size)
+        memcpy(fixed, text.bytes, (size_t)text.size);
+    return TENLODE_OK;
+}
+
+tenlode_text text_without_padding(const tenlode_type *type, const char *bytes)
+{
+    size_t size = type->item_size;
+
+    if (type->padding == TENLODE_NULL_TERMINATED)
+        return (tenlode_text){bytes, strnlen(bytes, size)};
+    while (type->padding == TENLODE_SPACE_PADDED && size > 0 && bytes[size - 1] == ' ')
+        size--;
+    while (size > 0 && bytes[size - 1] == 0)
+        size--;
+    return (tenlode_text){bytes, size};
+}
+
 static tenlode_status encode_texts(const tenlode_text *texts, uint64_t count,
                                    const tenlode_type *type, uint8_t *fixed, tenlode_error *err)
 {
-    for (uint64_t i = 0; i < count; i++) {
-        tenlode_text text = texts[i];
-        while (type->padding == TENLODE_SPACE_PADDED && text.bytes && text.size > type->item_size &&
-               text.bytes[text.size - 1] == ' ')
-            text.size--;
-        TRY(check_text(text, i, type, err));
-        if (!fixed)
-            continue;
-        uint8_t *item = fixed + i * type->item_size;
-        memset(item, type->padding == TENLODE_SPACE_PADDED ? ' ' : 0, type->item_size);
-        if (text.size)
-            memcpy(item, text.bytes, (size_t)text.size);
-    }
+    for (uint64_t i = 0; i < count; i++)
+        TRY(encode_text(texts[i], i, type, fixed ? fixed + i * type->item_size : NULL, err));
     return TENLODE_OK;
 }
 

@@ -72,6 +72,19 @@ tenlode_status selection_for_reading(selection *s, const value *v,
     return TENLODE_OK;
 }
 
+tenlode_status selection_check_buffer(const selection *s, const value *v, const void *dst,
+                                      uint64_t count, tenlode_error *err)
+{
+    char shape[SHAPE_TEXT_SIZE];
+    if (s->count != count)
+        return error_set(err, TENLODE_ERR_SHAPE,
+                         "the buffer has room for %" PRIu64 " elements, but %s %s has %" PRIu64,
+                         count, s->is_all ? "the shape" : "this slice of the shape",
+                         v->stored->is_null ? "(null)" : shape_text(v->rank, v->shape, shape),
+                         s->count);
+    return count && !dst ? error_set(err, TENLODE_ERR_ARGUMENT, "the buffer is NULL") : TENLODE_OK;
+}
+
 uint64_t selection_locate(const selection *s, const value *v, uint64_t index)
 {
     if (s->is_all)

@@ -22,6 +22,11 @@ TENLODE_NODISCARD tenlode_status selection_for_reading(selection *s, const value
                                                        const tenlode_read_options *options,
                                                        tenlode_error *err);
 
+/* Fails unless a caller's buffer is for just the selected items. */
+TENLODE_NODISCARD tenlode_status selection_check_buffer(const selection *s, const value *v,
+                                                        const void *dst, uint64_t count,
+                                                        tenlode_error *err);
+
 /* The place in the whole value of selected item number `index`, which is how errors name it. */
 uint64_t selection_locate(const selection *s, const value *v, uint64_t index);
 

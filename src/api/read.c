@@ -4,7 +4,6 @@
 #include "base/dtype.h"
 #include "base/error.h"
 #include "base/options.h"
-#include "base/slice.h"
 
 typedef struct read_request {
     tenlode_read_options options;
@@ -39,17 +38,6 @@ static void put_cast(store_sink *sink, uint64_t index, const void *elements, siz
     pthread_mutex_unlock(&misfit_lock);
 }
 
-static tenlode_status wrong_count(const value *v, const selection *s, uint64_t count,
-                                  tenlode_error *err)
-{
-    char shape[SHAPE_TEXT_SIZE];
-    return error_set(err, TENLODE_ERR_SHAPE,
-                     "the buffer has room for %" PRIu64 " elements, but %s %s has %" PRIu64, count,
-                     s->is_all ? "the shape" : "this slice of the shape",
-                     v->stored->is_null ? "(null)" : shape_text(v->rank, v->shape, shape),
-                     s->count);
-}
-
 static tenlode_status read_numbers(value *v, void *context, tenlode_error *err)
 {
     const read_request *r = context;
@@ -64,10 +52,7 @@ static tenlode_status read_numbers(value *v, void *context, tenlode_error *err)
                          tenlode_dtype_name(type->dtype), tenlode_dtype_name(r->dtype));
     selection s;
     TRY(selection_for_reading(&s, v, &r->options, err));
-    if (s.count != r->count)
-        return wrong_count(v, &s, r->count, err);
-    if (s.count && !r->dst)
-        return error_set(err, TENLODE_ERR_ARGUMENT, "the buffer is NULL");
+    TRY(selection_check_buffer(&s, v, r->dst, r->count, err));
 
     casting_sink c = {.sink = {.element_size = type->item_size, .put = put_cast},
                       .plan = {.from = type->dtype,

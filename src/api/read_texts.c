@@ -1,3 +1,4 @@
+#include "api/encode.h"
 #include "api/projection.h"
 #include "base/error.h"
 #include "base/options.h"
@@ -8,17 +9,6 @@ typedef struct texts_request {
     buffer stored;
     buffer result; /* a tenlode_texts, its items, then their bytes */
 } texts_request;
-
-static tenlode_text without_padding(const char *bytes, size_t size, tenlode_padding padding)
-{
-    if (padding == TENLODE_NULL_TERMINATED)
-        return (tenlode_text){bytes, strnlen(bytes, size)};
-    while (padding == TENLODE_SPACE_PADDED && size > 0 && bytes[size - 1] == ' ')
-        size--;
-    while (size > 0 && bytes[size - 1] == 0)
-        size--;
-    return (tenlode_text){bytes, size};
-}
 
 static tenlode_status too_much_text(tenlode_error *err)
 {
@@ -44,7 +34,7 @@ static tenlode_status collect(const value *v, texts_request *r, uint64_t count, 
         if (type->padding == TENLODE_VARIABLE_LENGTH)
             TRY(v->store->ops->text(v->store, item, &text, err));
         else
-            text = without_padding(item, type->item_size, type->padding);
+            text = text_without_padding(type, item);
         if (r->result.size + text.size > TENLODE_MAX_TEXTS)
             return too_much_text(err);
         if (!buffer_append_text(&r->result, text.bytes, (size_t)text.size))

@@ -256,13 +256,51 @@ tenlode_status value_check_elements(const value *v, tenlode_error *err)
     return TENLODE_OK;
 }
 
-tenlode_status value_check_readable(const value *v, tenlode_error *err)
+tenlode_status value_check_known(const value *v, tenlode_error *err)
 {
     TRY(value_check_elements(v, err));
-    if (v->type->dtype == TENLODE_OTHER)
+    if (v->type->dtype == TENLODE_OTHER && type_item(v->type)->type_class == TENLODE_CLASS_OPAQUE)
         return error_set(err, TENLODE_ERR_UNSUPPORTED, "its type is not supported: %s",
                          note_of(v->type));
     return TENLODE_OK;
+}
+
+tenlode_status value_check_readable(const value *v, tenlode_error *err)
+{
+    TRY(value_check_known(v, err));
+    if (v->type->dtype == TENLODE_OTHER)
+        return error_set(err, TENLODE_ERR_UNSUPPORTED, "no dtype holds its type: %s",
+                         note_of(v->type));
+    return TENLODE_OK;
+}
+
+uint64_t value_nesting_room(const value *v)
+{
+    const tenlode_file *file = v->place->file;
+    const bool is_within_size = file->mode == TENLODE_READ && file->request.options.size &&
+                                v->stored->layout != TENLODE_LAYOUT_VIRTUAL;
+    /* In memory, libhdf5 gives a handle up to 8 times its size in the file. */
+    const uint64_t growth =
+        v->store == v->place->view->store && file->backend == TENLODE_BACKEND_DIRECT ? 1 : 8;
+    return is_within_size ? growth * file->request.options.size : TENLODE_MAX_STRING;
+}
+
+tenlode_status nesting_spend(uint64_t *left, uint64_t size, tenlode_error *err)
+{
+    if (size > *left)
+        return error_set(err, TENLODE_ERR_CORRUPT,
+                         "the sequences inside one element are larger than the file can hold");
+    *left -= size;
+    return TENLODE_OK;
+}
+
+tenlode_status value_stored_fill(value *v, const void **element, tenlode_error *err)
+{
+    store *s = v->store;
+    *element = NULL;
+    const tenlode_status status = s->ops->fill ? s->ops->fill(s, element, err) : TENLODE_OK;
+    v->wants_hand_over = status == TENLODE_ERR_UNSUPPORTED;
+    return status;
 }
 
 tenlode_status value_read_stored(value *v, const tenlode_range *slice, store_sink *sink,

@@ -46,6 +46,27 @@ TENLODE_NODISCARD tenlode_status value_check_elements(const value *v, tenlode_er
 /* Fails unless it has elements of a type that can be read. */
 TENLODE_NODISCARD tenlode_status value_check_readable(const value *v, tenlode_error *err);
 
+/* Fails unless it has elements of a type that its store can describe. */
+TENLODE_NODISCARD tenlode_status value_check_known(const value *v, tenlode_error *err);
+
+/* Takes the axes of its type out of its shape again. */
+static inline void value_keep_elements_whole(value *v)
+{
+    v->rank -= v->type->rank;
+    v->count /= v->type->items;
+}
+
+/*
+ * The most bytes of handles that one element can lead to through sequences inside sequences. More
+ * than the file has means that they share their items, which could make a few bytes last for ages.
+ */
+uint64_t value_nesting_room(const value *v);
+TENLODE_NODISCARD tenlode_status nesting_spend(uint64_t *left, uint64_t size, tenlode_error *err);
+
+/* store_ops.fill, for any store. */
+TENLODE_NODISCARD tenlode_status value_stored_fill(value *v, const void **element,
+                                                   tenlode_error *err);
+
 /* store_ops.read, noting when libhdf5 should try. */
 TENLODE_NODISCARD tenlode_status value_read_stored(value *v, const tenlode_range *slice,
                                                    store_sink *sink, tenlode_error *err);
