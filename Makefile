@@ -23,6 +23,7 @@ endif
 define prepare
 @CONDA="$(CONDA)" tools/dependencies.sh $(DEPS) $(1) $(environment_file) "$(env)"
 @cmake -S . -B "$(BUILD)" --log-level=WARNING -DCMAKE_INSTALL_PREFIX="$(abspath $(PREFIX))" \
+	-DPython_EXECUTABLE="$$(command -v "$(python)")" \
 	-DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF $(find_flags) $(2) $(CMAKE_FLAGS)
 endef
 compile = @echo "Building in $(BUILD)"; MAKEFLAGS=-s cmake --build "$(BUILD)" --parallel $(JOBS)

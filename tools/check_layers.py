@@ -24,6 +24,7 @@ ALLOWED = {
     "src/conventions/": ["base/", "conventions/"],
     "cli/": ["base/", "conventions/"],
     "fortran/": [],
+    "python/": [],
     "examples/": [],
 }
 

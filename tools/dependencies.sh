@@ -9,7 +9,7 @@ origin=$1 job=$2 environment_file=$3 environment=$4
 programs=(cc:gcc cmake:cmake gfortran:gfortran)
 libraries=(libc6-dev libhdf5-dev libdeflate-dev libzstd-dev liblzf-dev libzip-dev libjansson-dev
     liblz4-dev libblosc-dev libbz2-dev libaec-dev)
-peers=(python3-h5py python3-numpy)
+peers=(python3-h5py python3-numpy python3-dev)
 from_apt_always=()
 case $job in
 demo) programs+=(c++:g++) libraries+=("${peers[@]}") ;;

@@ -1,0 +1,23 @@
+# The Python package, in the build tree's python/ folder. Python_EXECUTABLE chooses the interpreter.
+
+find_package(Python 3.11 COMPONENTS Interpreter Development.Module NumPy)
+if(NOT Python_FOUND)
+  message(WARNING "The Python package is left out: it needs Python 3.11, its headers and NumPy")
+  return()
+endif()
+
+set(package_folder ${CMAKE_CURRENT_BINARY_DIR}/tenlode)
+file(GLOB sources CONFIGURE_DEPENDS native/*.c)
+Python_add_library(tenlode_python MODULE WITH_SOABI ${sources})
+target_link_libraries(tenlode_python PRIVATE tenlode Python::NumPy Threads::Threads)
+target_compile_options(tenlode_python PRIVATE -Wmissing-prototypes -Wvla
+                                              -Wno-missing-field-initializers)
+set_target_properties(tenlode_python PROPERTIES OUTPUT_NAME _native
+                                                LIBRARY_OUTPUT_DIRECTORY ${package_folder})
+
+file(MAKE_DIRECTORY ${package_folder})
+file(GLOB modules CONFIGURE_DEPENDS tenlode/*.py tenlode/*.pyi tenlode/py.typed)
+foreach(module ${modules})
+  get_filename_component(name ${module} NAME)
+  file(CREATE_LINK ${module} ${package_folder}/${name} SYMBOLIC)
+endforeach()

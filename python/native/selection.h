@@ -1,0 +1,25 @@
+/* The plain kinds of index: integers, slices, an Ellipsis, and lists of integers. */
+#ifndef TENLODE_PYTHON_SELECTION_H
+#define TENLODE_PYTHON_SELECTION_H
+
+#include "node.h"
+
+typedef struct selection {
+    uint32_t rank;
+    uint32_t result_rank; /* an integer takes its axis away */
+    uint32_t list_count;
+    bool is_whole;
+    uint64_t result_shape[TENLODE_MAX_RANK];
+    tenlode_range ranges[TENLODE_MAX_RANK];  /* that of a list has its count */
+    tenlode_indices lists[TENLODE_MAX_RANK]; /* set only if there is one */
+} selection;
+
+/*
+ * Gives 1, and a selection to release; 0 if the key is not plain or has more than `most_lists`
+ * lists; or -1 with an exception. Each list selects along its own axis.
+ */
+int selection_parse(selection *s, const Tensor *tensor, PyObject *key, uint32_t most_lists);
+
+void selection_release(selection *s);
+
+#endif

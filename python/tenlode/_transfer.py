@@ -1,0 +1,113 @@
+"""Reading and writing any selection, by the extension's plain ones."""
+
+import itertools
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ._regions import Shape
+from ._selections import Axis, Selection, runs
+from ._special import Array
+
+Reader = Callable[[tuple[Axis, ...]], Array]
+Writer = Callable[[tuple[Axis, ...], Array], None]
+
+# The most bytes of a value that is spread over a selection to exist at once.
+SPREAD_BYTES = 16 << 20
+
+
+def _read_points(read: Reader, axes: list[Axis], listed: list[int], lists: list[Array]) -> Array:
+    """Reads the box around the points, or halves them while it would be mostly empty."""
+    count = len(lists[0])
+    uniques, places = zip(*(np.unique(each, return_inverse=True) for each in lists), strict=True)
+    each = math.prod(len(range(a.start, a.stop, a.step)) for a in axes if isinstance(a, slice))
+    if count > 1 and math.prod(map(len, uniques)) * each > max(8 * count * each, 4096):
+        halves = [slice(count // 2), slice(count // 2, count)]
+        parts = [_read_points(read, axes, listed, [a[half] for a in lists]) for half in halves]
+        return np.concatenate(parts, dtype=parts[0].dtype)
+    key = list(axes)
+    for axis, unique in zip(listed, uniques, strict=True):
+        key[axis] = unique
+    kept = [i for i, axis in enumerate(axes) if not isinstance(axis, int)]
+    box = np.moveaxis(read(tuple(key)), [kept.index(i) for i in listed], range(len(listed)))
+    picked: Array = box[places]
+    return picked
+
+
+def read_selection(read: Reader, selection: Selection) -> Array:
+    if selection.paired is None:
+        return read(tuple(selection.axes))
+    listed = selection.listed
+    lists = [axis for axis in selection.axes if isinstance(axis, np.ndarray)]
+    order = np.lexsort(lists[::-1])
+    rising = _read_points(read, selection.axes, listed, [each[order] for each in lists])
+    points = np.empty_like(rising)
+    points[order] = rising
+    points = np.moveaxis(points, 0, selection.place)
+    return points.reshape(selection.shape + points.shape[1 + len(selection.sliced_shape) :])
+
+
+def _write_box(write: Writer, axes: list[Any], values: Array) -> None:
+    """`values` may be a broadcast view of any size: it is made dense a piece at a time."""
+    if values.flags.c_contiguous or values.nbytes <= SPREAD_BYTES:
+        write(tuple(axes), np.asarray(values, order="C"))
+        return
+    axis = next((i for i, item in enumerate(axes) if isinstance(item, slice)), None)
+    if axis is None:
+        write(tuple(axes), np.ascontiguousarray(values))
+        return
+    whole, axes = axes[axis], list(axes)
+    rows = SPREAD_BYTES * len(values) // values.nbytes
+    for start in range(0, len(values), max(rows, 1)):
+        first = whole.start + start * whole.step
+        part = slice(first, min(first + rows * whole.step, whole.stop), whole.step)
+        axes[axis] = part if rows else first
+        _write_box(write, axes, values[start : start + rows] if rows else values[start, ...])
+
+
+def _write_points(write: Writer, selection: Selection, values: Array) -> None:
+    """In their own order, so that the last of equal points counts."""
+    assert selection.paired is not None
+    listed, place, key = selection.listed, selection.place, list(selection.axes)
+    lists = [axis for axis in key if isinstance(axis, np.ndarray)]
+    after = values.shape[place + len(selection.paired) :]
+    values = values.reshape(*values.shape[:place], len(lists[0]), *after)
+    run_axis = sum(isinstance(axis, slice) for axis in key[: listed[-1]])
+    values = np.moveaxis(values, place, run_axis)
+    for start, end in runs(*lists):
+        for axis, indices in zip(listed, lists, strict=True):
+            key[axis] = int(indices[start])
+        key[listed[-1]] = slice(int(lists[-1][start]), int(lists[-1][end - 1]) + 1, 1)
+        _write_box(write, key, values[(slice(None),) * run_axis + (slice(start, end),)])
+
+
+def _write_lists(write: Writer, selection: Selection, values: Array) -> None:
+    key = list(selection.axes)
+    kept = [i for i, axis in enumerate(key) if not isinstance(axis, int)]
+    lists = {i: axis for i, axis in enumerate(key) if isinstance(axis, np.ndarray)}
+    part = [slice(None)] * len(kept)
+    for box in itertools.product(*map(runs, lists.values())):
+        for (axis, indices), (start, end) in zip(lists.items(), box, strict=True):
+            key[axis] = slice(int(indices[start]), int(indices[end - 1]) + 1, 1)
+            part[kept.index(axis)] = slice(start, end)
+        _write_box(write, key, values[(*part, ...)])
+
+
+def broadcast(values: Array, shape: Shape) -> Array:
+    extra = values.ndim - len(shape)
+    if extra > 0 and math.prod(values.shape[:extra]) == 1:
+        values = values.reshape(values.shape[extra:])
+    try:
+        return values if values.shape == shape else np.broadcast_to(values, shape)
+    except ValueError:
+        raise TypeError(f"Can't broadcast {values.shape} -> {shape}") from None
+
+
+def write_selection(write: Writer, selection: Selection, values: Array, item_shape: Shape) -> None:
+    """`item_shape` is that of one element, if its type is an array."""
+    if item_shape and values.shape[-len(item_shape) :] != item_shape:
+        raise TypeError(f"each element needs the shape {item_shape}, but got {values.shape}")
+    values = broadcast(values, selection.shape + item_shape)
+    (_write_lists if selection.paired is None else _write_points)(write, selection, values)
