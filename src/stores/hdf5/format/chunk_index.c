@@ -2,7 +2,6 @@
 
 #include "base/slice.h"
 #include "stores/hdf5/format/btree1.h"
-#include "stores/hdf5/format/btree2.h"
 #include "stores/hdf5/format/extensible_array.h"
 #include "stores/hdf5/format/fixed_array.h"
 
@@ -19,9 +18,7 @@ typedef struct index_pass {
     bool has_previous;
     uint64_t previous[TENLODE_MAX_RANK];
 
-    /* Arrays number the cells of the largest shape that the tensor may take. */
-    uint64_t strides[TENLODE_MAX_RANK];
-    uint64_t cells;
+    chunk_numbers numbers;
     entry_format format;
     data_block fixed;
     extensible_array extensible;
@@ -145,55 +142,67 @@ static tenlode_status offer_record(void *context, cursor record, bool *is_done, 
     return TENLODE_OK;
 }
 
+tenlode_status chunk_btree2_open(source *s, const stored_tensor *tensor, btree2 *tree,
+                                 uint32_t *size_width, tenlode_error *err)
+{
+    const bool is_filtered = tensor->value->filter_count > 0;
+    const uint32_t known = s->file.offset_size + 8 * tensor->value->rank + (is_filtered ? 4 : 0);
+
+    TRY(btree2_open(s, tensor->layout.address,
+                    is_filtered ? HDF5_BTREE2_FILTERED_CHUNKS : HDF5_BTREE2_CHUNKS,
+                    known + is_filtered, tree, err));
+    *size_width = is_filtered ? tree->record_size - known : 0;
+    return TENLODE_OK;
+}
+
 static tenlode_status scan_btree2(index_pass *pass, tenlode_error *err)
 {
-    const bool is_filtered = pass->scan->tensor->pipeline.steps.count > 0;
-    const uint32_t known =
-        pass->source->file.offset_size + 8 * pass->scan->rank + (is_filtered ? 4 : 0);
     btree2 tree;
 
-    TRY(btree2_open(pass->source, pass->layout->address,
-                    is_filtered ? HDF5_BTREE2_FILTERED_CHUNKS : HDF5_BTREE2_CHUNKS,
-                    known + is_filtered, &tree, err));
-    pass->size_width = is_filtered ? tree.record_size - known : 0;
+    TRY(chunk_btree2_open(pass->source, pass->scan->tensor, &tree, &pass->size_width, err));
     return btree2_scan(pass->source, &tree, &(btree2_search){pass, is_record_passed, offer_record},
                        err);
 }
 
-/* Only the leading axis of an extensible array may be unlimited. `cells` is then UINT64_MAX. */
-static tenlode_status number_cells(index_pass *pass, tenlode_error *err)
+tenlode_status chunk_numbers_init(chunk_numbers *numbers, const stored_tensor *tensor,
+                                  tenlode_error *err)
 {
-    const chunk_scan *scan = pass->scan;
-    const stored_tensor *tensor = scan->tensor;
-    const bool is_extensible = pass->layout->index_type == HDF5_INDEX_EXTENSIBLE_ARRAY;
+    const store_value *value = tensor->value;
+    const bool is_extensible = tensor->layout.index_type == HDF5_INDEX_EXTENSIBLE_ARRAY;
+    const uint32_t leading = chunk_leading_axis(tensor);
 
-    pass->cells = 1;
-    for (uint32_t i = scan->rank; i-- > 0;) {
-        const uint32_t axis = scan->axes[i];
-        const uint64_t maximum = tensor->value->max_shape[axis];
-        pass->strides[axis] = pass->cells;
+    numbers->rank = value->rank;
+    numbers->cells = 1;
+    for (uint32_t i = value->rank; i-- > 0;) {
+        const uint32_t axis = chunk_axis_at(i, leading);
+        const uint64_t maximum = value->max_shape[axis];
+        numbers->strides[axis] = numbers->cells;
         if (i == 0 && is_extensible)
-            pass->cells = UINT64_MAX;
+            numbers->cells = UINT64_MAX;
         else if (maximum == HDF5_UNDEFINED ||
-                 !checked_mul(pass->cells, ceil_div(maximum, tensor->value->chunk[axis]),
-                              &pass->cells))
-            return error_damaged_at(err, WHAT, pass->layout->address, "does not suit the shape");
+                 !checked_mul(numbers->cells, ceil_div(maximum, value->chunk[axis]),
+                              &numbers->cells))
+            return error_damaged_at(err, WHAT, tensor->layout.address, "does not suit the shape");
     }
     return TENLODE_OK;
 }
 
-/* The number of the wanted cell, or UINT64_MAX if no entry can have it. */
-static uint64_t wanted_number(const index_pass *pass)
+uint64_t chunk_number(const chunk_numbers *numbers, const uint64_t *cell)
 {
     uint64_t number = 0;
 
-    for (uint32_t axis = 0; axis < pass->scan->rank; axis++) {
+    for (uint32_t axis = 0; axis < numbers->rank; axis++) {
         uint64_t part = 0;
-        if (!checked_mul(pass->scan->wanted[axis], pass->strides[axis], &part) ||
+        if (!checked_mul(cell[axis], numbers->strides[axis], &part) ||
             !checked_add(number, part, &number))
             return UINT64_MAX;
     }
     return number;
+}
+
+static uint64_t wanted_number(const index_pass *pass)
+{
+    return chunk_number(&pass->numbers, pass->scan->wanted);
 }
 
 static tenlode_status skip_to_number(index_pass *pass, uint64_t number, tenlode_error *err)
@@ -201,12 +210,12 @@ static tenlode_status skip_to_number(index_pass *pass, uint64_t number, tenlode_
     chunk_scan *scan = pass->scan;
     uint64_t cell[TENLODE_MAX_RANK];
 
-    if (number >= pass->cells)
+    if (number >= pass->numbers.cells)
         return chunk_scan_skip(scan, NULL, err);
     for (uint32_t i = 0; i < scan->rank; i++) {
         const uint32_t axis = scan->axes[i];
-        cell[axis] = number / pass->strides[axis];
-        number %= pass->strides[axis];
+        cell[axis] = number / pass->numbers.strides[axis];
+        number %= pass->numbers.strides[axis];
     }
     return chunk_scan_skip(scan, cell, err);
 }
@@ -233,10 +242,10 @@ static tenlode_status scan_array(index_pass *pass, tenlode_error *err)
     const uint64_t address = pass->layout->address;
     const bool is_fixed = pass->layout->index_type == HDF5_INDEX_FIXED_ARRAY;
 
-    TRY(number_cells(pass, err));
+    TRY(chunk_numbers_init(&pass->numbers, pass->scan->tensor, err));
     if (is_fixed) {
         TRY(fixed_array_open(s, address, &pass->format, &pass->fixed, err));
-        if (pass->fixed.entries < pass->cells)
+        if (pass->fixed.entries < pass->numbers.cells)
             return error_damaged_at(err, WHAT, address, "does not suit the shape");
     } else {
         TRY(extensible_array_open(s, address, &pass->extensible, err));
@@ -264,8 +273,8 @@ static tenlode_status scan_implicit(index_pass *pass, tenlode_error *err)
     const data_layout *layout = pass->layout;
     uint64_t size = 0;
 
-    TRY(number_cells(pass, err));
-    if (!checked_mul(pass->cells, layout->chunk_size, &size))
+    TRY(chunk_numbers_init(&pass->numbers, pass->scan->tensor, err));
+    if (!checked_mul(pass->numbers.cells, layout->chunk_size, &size))
         size = UINT64_MAX;
     TRY(extent_check(&pass->source->file, layout->address, size, "data", err));
     while (!pass->scan->is_done) {
@@ -288,15 +297,6 @@ static tenlode_status scan_single(index_pass *pass, tenlode_error *err)
     return chunk_scan_offer(pass->scan, pass->scan->wanted, &place, err);
 }
 
-static uint32_t leading_axis(const stored_tensor *tensor)
-{
-    if (tensor->layout.index_type == HDF5_INDEX_EXTENSIBLE_ARRAY)
-        for (uint32_t axis = 0; axis < tensor->value->rank; axis++)
-            if (tensor->value->max_shape[axis] == HDF5_UNDEFINED)
-                return axis;
-    return 0;
-}
-
 static tenlode_status scan_stored(index_pass *pass, tenlode_error *err)
 {
     switch (pass->layout->index_type) {
@@ -315,11 +315,11 @@ static tenlode_status scan_stored(index_pass *pass, tenlode_error *err)
 
 tenlode_status chunk_index_scan(source *s, chunk_scan *scan, tenlode_error *err)
 {
-    index_pass pass = {s, scan, &scan->tensor->layout, .budget = s->file.size};
-
-    chunk_scan_start(scan, leading_axis(scan->tensor));
-    if (pass.layout->address != HDF5_UNDEFINED)
+    TRY(chunk_scan_start(scan, err));
+    if (!scan->is_done && scan->tensor->layout.address != HDF5_UNDEFINED) {
+        index_pass pass = {s, scan, &scan->tensor->layout, .budget = s->file.size};
         TRY(scan_stored(&pass, err));
+    }
     return chunk_scan_skip(scan, NULL, err);
 }
 
@@ -331,4 +331,24 @@ tenlode_status chunk_index_visit(source *s, const stored_tensor *tensor, chunk_v
 
     slice_of_all(tensor->value->rank, tensor->value->shape, all);
     return tensor->value->count ? chunk_index_scan(s, &scan, err) : TENLODE_OK;
+}
+
+static tenlode_status note_place(void *context, const uint64_t *cell, const chunk_place *place,
+                                 tenlode_error *err)
+{
+    (void)cell, (void)err;
+    *(chunk_place *)context = *place;
+    return TENLODE_OK;
+}
+
+tenlode_status chunk_index_find(source *s, const stored_tensor *tensor, const uint64_t *cell,
+                                chunk_place *place, tenlode_error *err)
+{
+    tenlode_range corner[TENLODE_MAX_RANK];
+    chunk_scan scan = {tensor, corner, note_place, place, .wants_unwritten = false};
+
+    for (uint32_t axis = 0; axis < tensor->value->rank; axis++)
+        corner[axis] = (tenlode_range){cell[axis] * tensor->value->chunk[axis], 1, 1};
+    *place = CHUNK_NOWHERE;
+    return chunk_index_scan(s, &scan, err);
 }

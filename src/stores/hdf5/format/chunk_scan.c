@@ -84,13 +84,45 @@ static void jump(chunk_scan *scan, const uint64_t *cell)
     }
 }
 
-void chunk_scan_start(chunk_scan *scan, uint32_t leading_axis)
+uint32_t chunk_leading_axis(const stored_tensor *tensor)
 {
+    if (tensor->layout.index_type == HDF5_INDEX_EXTENSIBLE_ARRAY)
+        for (uint32_t axis = 0; axis < tensor->value->rank; axis++)
+            if (tensor->value->max_shape[axis] == HDF5_UNDEFINED)
+                return axis;
+    return 0;
+}
+
+tenlode_status chunk_scan_start(chunk_scan *scan, tenlode_error *err)
+{
+    const uint32_t leading_axis = chunk_leading_axis(scan->tensor);
+
     scan->rank = scan->tensor->value->rank;
     scan->is_done = false;
     for (uint32_t i = 0; i < scan->rank; i++)
-        scan->axes[i] = (uint8_t)(i == 0 ? leading_axis : i <= leading_axis ? i - 1 : i);
+        scan->axes[i] = (uint8_t)chunk_axis_at(i, leading_axis);
     rewind_axes(scan, 0);
+    for (bool is_known = scan->try_known; is_known && !scan->is_done;) {
+        TRY(scan->try_known(scan->context, scan->wanted, &is_known, err));
+        if (is_known)
+            advance(scan, scan->rank);
+    }
+    return TENLODE_OK;
+}
+
+tenlode_status chunk_cells_visit(const stored_tensor *tensor, const tenlode_range *slice,
+                                 chunk_visitor *visit, void *context, tenlode_error *err)
+{
+    chunk_scan scan; /* Clearing its arrays would be a good part of the cost of a small write. */
+
+    scan.tensor = tensor;
+    scan.slice = slice;
+    scan.visit = visit;
+    scan.context = context;
+    scan.wants_unwritten = true;
+    scan.try_known = NULL;
+    TRY(chunk_scan_start(&scan, err));
+    return chunk_scan_skip(&scan, NULL, err);
 }
 
 int chunk_scan_compare(const chunk_scan *scan, const uint64_t *a, const uint64_t *b)

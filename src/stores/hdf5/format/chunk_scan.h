@@ -21,6 +21,8 @@ typedef struct chunk_place {
     uint32_t skip_mask;
 } chunk_place;
 
+#define CHUNK_NOWHERE ((chunk_place){HDF5_UNDEFINED, 0, 0})
+
 /* The skip mask of a chunk that none of the tensor's filters was applied to. */
 static inline uint32_t chunk_unfiltered_mask(const stored_tensor *tensor)
 {
@@ -47,6 +49,9 @@ typedef struct chunk_scan {
     chunk_visitor *visit;
     void *context;
     bool wants_unwritten;
+    /* Takes the first cells, until it lacks one, without the index being read. It may be NULL. */
+    tenlode_status (*try_known)(void *context, const uint64_t *cell, bool *is_known,
+                                tenlode_error *err);
 
     /* The rest is set by chunk_scan_start(). */
     uint32_t rank;
@@ -55,8 +60,20 @@ typedef struct chunk_scan {
     uint64_t wanted[TENLODE_MAX_RANK]; /* the next cell that the slice touches */
 } chunk_scan;
 
-/* Cells are in row-major order, but for `leading_axis`, which is moved to the front. */
-void chunk_scan_start(chunk_scan *scan, uint32_t leading_axis);
+/* An index has its cells in row-major order, but for this axis, which is moved to the front. */
+uint32_t chunk_leading_axis(const stored_tensor *tensor);
+
+static inline uint32_t chunk_axis_at(uint32_t position, uint32_t leading_axis)
+{
+    return position == 0 ? leading_axis : position <= leading_axis ? position - 1 : position;
+}
+
+TENLODE_NODISCARD tenlode_status chunk_scan_start(chunk_scan *scan, tenlode_error *err);
+
+/* Runs a scan without an index, to which every chunk is unwritten. */
+TENLODE_NODISCARD tenlode_status chunk_cells_visit(const stored_tensor *tensor,
+                                                   const tenlode_range *slice, chunk_visitor *visit,
+                                                   void *context, tenlode_error *err);
 
 /* Negative, zero or positive as `a` comes before `b`, is `b`, or comes after it. */
 int chunk_scan_compare(const chunk_scan *scan, const uint64_t *a, const uint64_t *b);

@@ -11,6 +11,7 @@
  */
 typedef struct extensible_array {
     entry_format format;
+    uint64_t address;
     uint64_t index_block;
     uint32_t index_entries;
     uint32_t smallest_block_bits;
@@ -26,5 +27,18 @@ TENLODE_NODISCARD tenlode_status extensible_array_open(source *s, uint64_t addre
 TENLODE_NODISCARD tenlode_status extensible_array_locate(source *s, const extensible_array *array,
                                                          uint64_t index, entry_run *run,
                                                          tenlode_error *err);
+
+/* `parameters` are the five of the layout message, which also give the format's `page_bits`. */
+TENLODE_NODISCARD tenlode_status extensible_array_create(source *s, const entry_format *format,
+                                                         const uint8_t *parameters,
+                                                         uint64_t *address, tenlode_error *err);
+
+/* Sets an entry, and makes the blocks that lead to it. */
+TENLODE_NODISCARD tenlode_status extensible_array_set(source *s, extensible_array *array,
+                                                      uint64_t index, const uint8_t *entry,
+                                                      tenlode_error *err);
+
+TENLODE_NODISCARD tenlode_status extensible_array_release(source *s, const extensible_array *array,
+                                                          tenlode_error *err);
 
 #endif

@@ -8,6 +8,13 @@ static tenlode_status damaged_layout(tenlode_error *err)
     return error_damaged(err, "damaged layout message");
 }
 
+/* `address_at` starts as the size of the message. */
+static void take_address(cursor *c, const hdf5_extent *file, data_layout *layout)
+{
+    layout->address_at = (uint16_t)(layout->address_at - c->left);
+    layout->address = cursor_address(c, file);
+}
+
 static tenlode_status check_size(const store_value *value, uint64_t stored, tenlode_error *err)
 {
     const uint64_t needed = value->count * value->type->size;
@@ -67,7 +74,7 @@ static tenlode_status decode_before_version_3(cursor *c, const hdf5_extent *file
 
     cursor_skip(c, 5);
     if (class != HDF5_LAYOUT_COMPACT)
-        layout->address = cursor_address(c, file);
+        take_address(c, file, layout);
     if (class == HDF5_LAYOUT_CHUNKED)
         return use_chunks(c, axes, 4, value, layout, err);
     /* These extents were cut to 32 bits, so the dataspace alone gives the size. */
@@ -92,23 +99,24 @@ static tenlode_status decode_indexed_chunks(cursor *c, const hdf5_extent *file, 
     layout->index_type = cursor_u8(c);
     if (layout->index_type < HDF5_INDEX_SINGLE || layout->index_type > HDF5_INDEX_BTREE2)
         return damaged_layout(err);
-    cursor_skip(c, parameter_sizes[layout->index_type]);
+    for (unsigned i = 0; i < parameter_sizes[layout->index_type]; i++)
+        layout->parameters[i] = cursor_u8(c);
     layout->single_size = layout->chunk_size;
     if (layout->index_type == HDF5_INDEX_SINGLE &&
         layout->chunk_flags & HDF5_CHUNKS_SINGLE_FILTERED) {
         layout->single_size = cursor_length(c, file);
         layout->single_skip_mask = cursor_u32(c);
     }
-    layout->address = cursor_address(c, file);
+    take_address(c, file, layout);
     return c->overrun ? damaged_layout(err) : TENLODE_OK;
 }
 
 tenlode_status layout_decode(cursor c, const hdf5_extent *file, store_value *value,
                              data_layout *layout, tenlode_error *err)
 {
-    const unsigned version = cursor_u8(&c);
-
-    *layout = (data_layout){.address = HDF5_UNDEFINED, .index_type = HDF5_INDEX_BTREE1};
+    *layout = (data_layout){
+        .address = HDF5_UNDEFINED, .index_type = HDF5_INDEX_BTREE1, .address_at = (uint16_t)c.left};
+    const unsigned version = layout->version = cursor_u8(&c);
     if (version < 1 || version > NEWEST_VERSION)
         return damaged_layout(err);
     if (version < 3)
@@ -119,7 +127,7 @@ tenlode_status layout_decode(cursor c, const hdf5_extent *file, store_value *val
         return use_compact(&c, cursor_u16(&c), value, layout, err);
     if (class == HDF5_LAYOUT_CONTIGUOUS) {
         const uint8_t *field = c.next;
-        layout->address = cursor_address(&c, file);
+        take_address(&c, file, layout);
         const uint64_t size = cursor_length(&c, file);
         if (layout->address != HDF5_UNDEFINED && value->count)
             layout->own_part = cursor_over(field, file->offset_size);
@@ -127,7 +135,7 @@ tenlode_status layout_decode(cursor c, const hdf5_extent *file, store_value *val
     }
     if (class == HDF5_LAYOUT_CHUNKED && version == 3) {
         const uint32_t axes = cursor_u8(&c);
-        layout->address = cursor_address(&c, file);
+        take_address(&c, file, layout);
         return use_chunks(&c, axes, 4, value, layout, err);
     }
     if (class == HDF5_LAYOUT_CHUNKED)
@@ -136,4 +144,40 @@ tenlode_status layout_decode(cursor c, const hdf5_extent *file, store_value *val
         return damaged_layout(err);
     value->layout = TENLODE_LAYOUT_VIRTUAL;
     return TENLODE_OK;
+}
+
+void layout_encode(packer *p, const hdf5_extent *file, const store_value *value,
+                   tenlode_layout kind, uint64_t address)
+{
+    const uint64_t size = value->count * value->type->size;
+
+    if (kind == TENLODE_LAYOUT_COMPACT) {
+        pack_uint(p, 3 | HDF5_LAYOUT_COMPACT << 8 | size << 16, 4);
+    } else if (kind == TENLODE_LAYOUT_VIRTUAL) {
+        pack_uint(p, 4 | HDF5_LAYOUT_VIRTUAL << 8, 2);
+    } else if (kind == TENLODE_LAYOUT_CHUNKED) {
+        pack_uint(p, 3 | HDF5_LAYOUT_CHUNKED << 8 | (value->rank + 1) << 16, 3);
+        pack_address(p, address, file);
+        for (uint32_t axis = 0; axis < value->rank; axis++)
+            pack_uint(p, value->chunk[axis], 4);
+        pack_uint(p, value->type->size, 4);
+    } else {
+        pack_uint(p, 3 | HDF5_LAYOUT_CONTIGUOUS << 8, 2);
+        pack_address(p, address, file);
+        pack_length(p, size, file);
+    }
+}
+
+void layout_update(uint8_t *body, const hdf5_extent *file, const data_layout *layout)
+{
+    uint8_t *address = body + layout->address_at;
+
+    store_le(address, layout->address, file->offset_size);
+    if (layout->index_type != HDF5_INDEX_BTREE1)
+        body[2] = (uint8_t)layout->chunk_flags;
+    if (layout->index_type == HDF5_INDEX_SINGLE &&
+        layout->chunk_flags & HDF5_CHUNKS_SINGLE_FILTERED) {
+        store_le(address - 4 - file->length_size, layout->single_size, file->length_size);
+        store_le(address - 4, layout->single_skip_mask, 4);
+    }
 }
