@@ -55,7 +55,8 @@ typedef struct store_value {
     const tenlode_type *type;
     uint32_t rank;
     bool is_null;
-    uint64_t count; /* count * type->size does not overflow */
+    bool is_external; /* contiguous, in files of its own */
+    uint64_t count;   /* count * type->size does not overflow */
     tenlode_layout layout;
     uint32_t filter_count;
     const tenlode_filter *filters; /* in the order of encoding, with their parameters settled */

@@ -1,6 +1,13 @@
 #include "stores/hdf5/chunk_overlap.h"
 
 #include "base/checked.h"
+#include "base/error.h"
+
+/* Spares the division for the usual step. */
+static uint64_t steps_in(uint64_t distance, uint64_t step)
+{
+    return step > 1 ? (distance - 1) / step + 1 : distance;
+}
 
 /* Adds the next axis outwards, as more of the same run if it can be. */
 static void add_axis(chunk_overlap *overlap, uint64_t count, uint64_t chunk_jump,
@@ -27,25 +34,27 @@ void chunk_overlap_init(chunk_overlap *overlap, const store_value *value,
 
     overlap->first = overlap->last = overlap->index = overlap->rank = 0;
     overlap->length = overlap->stride = 1;
-    overlap->is_whole = true;
+    overlap->taken = overlap->left = 1;
     for (uint32_t axis = value->rank; axis-- > 0;) {
         const tenlode_range range = slice[axis];
         const uint64_t origin = cell[axis] * value->chunk[axis];
         const uint64_t extent = min_u64(value->chunk[axis], value->shape[axis] - origin);
         const uint64_t skipped =
-            origin > range.start ? ceil_div(origin - range.start, range.step) : 0;
+            origin > range.start ? steps_in(origin - range.start, range.step) : 0;
         const uint64_t offset = range.start + skipped * range.step - origin;
         const uint64_t count =
-            min_u64(range.count - skipped, ceil_div(extent - offset, range.step));
+            min_u64(range.count - skipped, steps_in(extent - offset, range.step));
 
         overlap->first += offset * chunk_pitch;
         overlap->last += (offset + (count - 1) * range.step) * chunk_pitch;
         overlap->index += skipped * slice_pitch;
-        overlap->is_whole &= count == extent;
+        overlap->taken *= count;
+        overlap->left *= extent;
         add_axis(overlap, count, range.step * chunk_pitch, slice_pitch);
         chunk_pitch *= value->chunk[axis];
         slice_pitch *= range.count;
     }
+    overlap->left -= overlap->taken;
 }
 
 static void deliver_runs(const chunk_overlap *overlap, uint32_t rank, const uint8_t *first,
@@ -72,4 +81,61 @@ void chunk_overlap_deliver(const chunk_overlap *overlap, const uint8_t *first, s
 {
     if (!sink_discards(sink))
         deliver_runs(overlap, overlap->rank, first, pitch, overlap->index, sink);
+}
+
+static tenlode_status visit_runs(const chunk_overlap *overlap, uint32_t rank, uint64_t first,
+                                 uint64_t index, run_visitor *visit, void *context,
+                                 tenlode_error *err)
+{
+    if (rank-- == 0)
+        return visit(context, first, index, err);
+    for (uint64_t i = 0; i < overlap->counts[rank]; i++)
+        TRY(visit_runs(overlap, rank, first + i * overlap->chunk_jumps[rank],
+                       index + i * overlap->slice_jumps[rank], visit, context, err));
+    return TENLODE_OK;
+}
+
+tenlode_status chunk_overlap_visit(const chunk_overlap *overlap, run_visitor *visit, void *context,
+                                   tenlode_error *err)
+{
+    return visit_runs(overlap, overlap->rank, overlap->first, overlap->index, visit, context, err);
+}
+
+static inline void copy_each(uint8_t *dst, size_t dst_stride, const uint8_t *src, size_t src_stride,
+                             size_t size, uint64_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        memcpy(dst + i * dst_stride, src + i * src_stride, size);
+}
+
+void copy_spaced(uint8_t *dst, size_t dst_stride, const uint8_t *src, size_t src_stride,
+                 size_t size, uint64_t count)
+{
+    if (dst_stride == size && src_stride == size)
+        memcpy(dst, src, (size_t)count * size);
+    else if (size == 4) /* with a constant size, each copy is one instruction */
+        copy_each(dst, dst_stride, src, src_stride, 4, count);
+    else if (size == 8)
+        copy_each(dst, dst_stride, src, src_stride, 8, count);
+    else
+        copy_each(dst, dst_stride, src, src_stride, size, count);
+}
+
+static void put_runs(const chunk_overlap *overlap, uint32_t rank, uint8_t *first, size_t size,
+                     const uint8_t *elements, size_t pitch)
+{
+    if (rank-- == 0) {
+        copy_spaced(first, (size_t)overlap->stride * size, elements, pitch, size, overlap->length);
+        return;
+    }
+    for (uint64_t i = 0; i < overlap->counts[rank]; i++)
+        put_runs(overlap, rank, first + i * overlap->chunk_jumps[rank] * size, size,
+                 elements + i * overlap->slice_jumps[rank] * pitch, pitch);
+}
+
+void chunk_overlap_put(const chunk_overlap *overlap, uint8_t *chunk, size_t size,
+                       const uint8_t *elements, size_t pitch)
+{
+    put_runs(overlap, overlap->rank, chunk + overlap->first * size, size,
+             elements + overlap->index * pitch, pitch);
 }

@@ -11,8 +11,9 @@ typedef struct chunk_overlap {
     uint64_t index; /* of the first, counted in the slice */
     uint64_t length;
     uint64_t stride;
-    bool is_whole; /* nothing of the chunk is left for another slice */
-    uint32_t rank; /* of the axes that tell runs apart, innermost first */
+    uint64_t taken; /* elements */
+    uint64_t left;  /* those within the shape that are not taken */
+    uint32_t rank;  /* of the axes that tell runs apart, innermost first */
     uint64_t counts[TENLODE_MAX_RANK];
     uint64_t chunk_jumps[TENLODE_MAX_RANK];
     uint64_t slice_jumps[TENLODE_MAX_RANK];
@@ -25,5 +26,21 @@ void chunk_overlap_init(chunk_overlap *overlap, const store_value *value,
 /* `first` points to the first element taken. With a `pitch` of 0 it stands for all of them. */
 void chunk_overlap_deliver(const chunk_overlap *overlap, const uint8_t *first, size_t pitch,
                            store_sink *sink);
+
+/* Receives where a run starts in the chunk and in the slice, counted in elements. */
+typedef tenlode_status run_visitor(void *context, uint64_t first, uint64_t index,
+                                   tenlode_error *err);
+
+TENLODE_NODISCARD tenlode_status chunk_overlap_visit(const chunk_overlap *overlap,
+                                                     run_visitor *visit, void *context,
+                                                     tenlode_error *err);
+
+/* Copies `count` elements of `size` bytes, which lie the given numbers of bytes apart. */
+void copy_spaced(uint8_t *dst, size_t dst_stride, const uint8_t *src, size_t src_stride,
+                 size_t size, uint64_t count);
+
+/* The reverse of delivering: `elements` are those of the whole slice, and `pitch` is as above. */
+void chunk_overlap_put(const chunk_overlap *overlap, uint8_t *chunk, size_t size,
+                       const uint8_t *elements, size_t pitch);
 
 #endif

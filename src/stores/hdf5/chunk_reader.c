@@ -1,6 +1,9 @@
 #include "stores/hdf5/chunk_reader.h"
 
+#include <stdlib.h>
+
 #include "base/io.h"
+#include "base/slice.h"
 #include "stores/hdf5/chunk_overlap.h"
 #include "stores/hdf5/format/chunk_index.h"
 #include "stores/hdf5/format/fill_value.h"
@@ -21,7 +24,7 @@
 typedef struct chunk_job {
     chunk_place place;
     bool is_filtered;
-    buffer *keep; /* in the cache, or NULL */
+    bool may_keep;
 } chunk_job;
 
 typedef struct chunk_turn {
@@ -39,6 +42,7 @@ typedef struct chunk_pass {
     uint64_t chunk_size;
     uint32_t threads; /* of this batch */
     uint64_t budget;
+    bool uses_cache;
 } chunk_pass;
 
 void chunk_reader_free(chunk_reader *reader)
@@ -46,7 +50,6 @@ void chunk_reader_free(chunk_reader *reader)
     buffer_free(&reader->jobs);
     buffer_free(&reader->cells);
     buffer_free(&reader->turns);
-    chunk_cache_free(&reader->cache);
     for (size_t i = 0; i < PARALLEL_MAX_THREADS; i++) {
         buffer_free(&reader->workers[i].stored);
         pipeline_scratch_free(&reader->workers[i].scratch);
@@ -68,36 +71,36 @@ static uint8_t *direct_place(const chunk_pass *pass, const chunk_overlap *overla
                : NULL;
 }
 
-/* Gives the cache the buffer that holds a decoded chunk, or else a copy. */
-static tenlode_status keep_chunk(buffer *keep, pipeline_scratch *scratch, const uint8_t *chunk,
-                                 size_t size, tenlode_error *err)
+static chunk_key key_of(const chunk_pass *pass, const uint64_t *cell)
 {
-    for (size_t i = 0; i < COUNT_OF(scratch->stages); i++) {
-        if (scratch->stages[i].bytes == chunk && size > TURN_BYTES) {
-            *keep = scratch->stages[i];
-            scratch->stages[i] = (buffer){0};
-            return TENLODE_OK;
-        }
-    }
-    return buffer_append(keep, chunk, size) ? TENLODE_OK : error_memory(err);
+    return (chunk_key){pass->request->owner, pass->request->id, pass->value->rank, cell};
 }
 
 static tenlode_status decode_job(const chunk_pass *pass, chunk_worker *worker, const chunk_job *job,
-                                 const chunk_overlap *overlap, const uint8_t *stored,
-                                 tenlode_error *err)
+                                 const uint64_t *cell, const chunk_overlap *overlap,
+                                 const uint8_t *stored, tenlode_error *err)
 {
+    const hdf5_pipeline pipeline = tensor_pipeline(pass->request->tensor);
     const size_t size = (size_t)pass->chunk_size;
     const bool takes_all = overlap->length * pass->value->type->size == size;
-    uint8_t *dst = takes_all ? direct_place(pass, overlap) : NULL;
+    uint8_t *direct = takes_all ? direct_place(pass, overlap) : NULL;
+    uint8_t *kept = job->may_keep && overlap->left ? malloc(size) : NULL;
     const uint8_t *chunk = NULL;
 
     const tenlode_status status =
-        pipeline_decode(&pass->request->tensor->pipeline.steps, job->place.skip_mask,
-                        &worker->scratch, stored, (size_t)job->place.size, dst, size, &chunk, err);
-    TRY(error_wrap(err, status, "chunk at address %" PRIu64, job->place.address));
-    if (!dst)
+        pipeline_decode(&pipeline, job->place.skip_mask, &worker->scratch, stored,
+                        (size_t)job->place.size, kept ? kept : direct, size, &chunk, err);
+    if (status != TENLODE_OK) {
+        free(kept);
+        return error_wrap(err, status, "chunk at address %" PRIu64, job->place.address);
+    }
+    if (!direct)
         deliver(pass, overlap, chunk);
-    return job->keep ? keep_chunk(job->keep, &worker->scratch, chunk, size, err) : TENLODE_OK;
+    if (kept) {
+        const chunk_key key = key_of(pass, cell);
+        chunk_cache_keep(pass->request->cache, &key, &job->place, kept, size, overlap->left);
+    }
+    return TENLODE_OK;
 }
 
 /* Small reads go through the block cache, unless threads would have to share it. */
@@ -152,16 +155,20 @@ static tenlode_status take_turn(void *context, uint64_t index, uint32_t worker_n
 
     for (size_t i = turn->first_job; i < turn->first_job + turn->jobs; i++) {
         const chunk_job *job = (const chunk_job *)reader->jobs.bytes + i;
+        const uint64_t *cell = (const uint64_t *)reader->cells.bytes + i * pass->value->rank;
         chunk_overlap overlap;
-        chunk_overlap_init(&overlap, pass->value, pass->request->slice,
-                           (const uint64_t *)reader->cells.bytes + i * pass->value->rank);
+        chunk_overlap_init(&overlap, pass->value, pass->request->slice, cell);
+        if (job->may_keep && !job->is_filtered && overlap.left) {
+            const chunk_key key = key_of(pass, cell);
+            chunk_cache_keep(pass->request->cache, &key, &job->place, NULL, 0, overlap.left);
+        }
         if (turn->jobs == 1 && !job->is_filtered)
             return read_plain(pass, worker, job, &overlap, err);
         if (i == turn->first_job)
             TRY(fetch(pass, worker, turn->address, turn->size, &bytes, err));
         const uint8_t *stored = bytes + (job->place.address - turn->address);
         if (job->is_filtered)
-            TRY(decode_job(pass, worker, job, &overlap, stored, err));
+            TRY(decode_job(pass, worker, job, cell, &overlap, stored, err));
         else
             deliver(pass, &overlap, stored);
     }
@@ -173,6 +180,9 @@ static tenlode_status run_batch(chunk_pass *pass, tenlode_error *err)
     chunk_reader *reader = pass->reader;
     const uint64_t jobs = reader->jobs.size / sizeof(chunk_job);
     const uint64_t turns = reader->turns.size / sizeof(chunk_turn);
+
+    if (jobs == 0)
+        return TENLODE_OK;
     const uint64_t useful = min_u64(min_u64(turns, jobs * pass->chunk_size / BYTES_PER_THREAD),
                                     MOST_BYTES_AT_ONCE / pass->chunk_size);
 
@@ -210,40 +220,16 @@ static tenlode_status deliver_fill(const chunk_pass *pass, const uint64_t *cell,
     return TENLODE_OK;
 }
 
-/* Returns whether the cache had the chunk. If not, it may ask the job to keep it. */
-static bool deliver_kept(const chunk_pass *pass, const uint64_t *cell, chunk_job *job)
+static tenlode_status add_job(chunk_pass *pass, const uint64_t *cell, const chunk_place *place,
+                              bool may_keep, tenlode_error *err)
 {
-    const chunk_request *request = pass->request;
-    chunk_cache *cache = &pass->reader->cache;
-    chunk_overlap overlap;
-
-    chunk_overlap_init(&overlap, pass->value, request->slice, cell);
-    if (overlap.is_whole)
-        return false;
-    const uint8_t *chunk = chunk_cache_find(cache, request->id, job->place.address);
-    if (chunk)
-        deliver(pass, &overlap, chunk);
-    else
-        job->keep = chunk_cache_claim(cache, request->id, job->place.address, pass->chunk_size);
-    return chunk != NULL;
-}
-
-static tenlode_status add_chunk(void *context, const uint64_t *cell, const chunk_place *place,
-                                tenlode_error *err)
-{
-    chunk_pass *pass = context;
     chunk_reader *reader = pass->reader;
-
-    if (!place)
-        return deliver_fill(pass, cell, err);
     const stored_tensor *tensor = pass->request->tensor;
     const uint32_t skip_mask = chunk_skip_mask(tensor, cell, place);
-    chunk_job job = {*place, skip_mask != chunk_unfiltered_mask(tensor), NULL};
-    TRY(chunk_check(&pass->source->file, tensor, place, skip_mask, &pass->budget, err));
-    if (job.is_filtered && deliver_kept(pass, cell, &job))
-        return TENLODE_OK;
-
+    const chunk_job job = {*place, skip_mask != chunk_unfiltered_mask(tensor), may_keep};
     const uint32_t number = (uint32_t)(reader->jobs.size / sizeof job);
+
+    TRY(chunk_check(&pass->source->file, tensor, place, skip_mask, &pass->budget, err));
     if (!buffer_append(&reader->jobs, &job, sizeof job) ||
         !buffer_append(&reader->cells, cell, pass->value->rank * sizeof *cell) ||
         !add_to_turns(pass, place, number))
@@ -251,17 +237,74 @@ static tenlode_status add_chunk(void *context, const uint64_t *cell, const chunk
     return number + 1 == BATCH_CHUNKS ? run_batch(pass, err) : TENLODE_OK;
 }
 
+static tenlode_status use_cached(chunk_pass *pass, cached_chunk *chunk,
+                                 const chunk_overlap *overlap, tenlode_error *err)
+{
+    const chunk_request *request = pass->request;
+    const size_t pitch = pass->value->type->size;
+
+    if (chunk->bytes || chunk_is_dirty(chunk)) {
+        /* Only the thread that changes a file meets chunks that are not spelled out. */
+        if (!chunk_cache_pad(request->cache, chunk, (overlap->last + 1) * pitch, pass->chunk_size,
+                             request->fill))
+            return error_memory(err);
+        deliver(pass, overlap, chunk->bytes);
+        return TENLODE_OK;
+    }
+    if (pass->value->filter_count || (overlap->last - overlap->first) * pitch >= BYTES_PER_THREAD)
+        return add_job(pass, chunk->cell, &chunk->place, false, err);
+    pass->threads = 1;
+    return read_plain(pass, pass->reader->workers, &(chunk_job){.place = chunk->place}, overlap,
+                      err);
+}
+
+static tenlode_status try_cached(void *context, const uint64_t *cell, bool *is_cached,
+                                 tenlode_error *err)
+{
+    chunk_pass *pass = context;
+    const chunk_key key = key_of(pass, cell);
+    cached_chunk *chunk = chunk_cache_borrow(pass->request->cache, &key);
+    chunk_overlap overlap;
+
+    *is_cached = chunk != NULL;
+    if (!chunk)
+        return TENLODE_OK;
+    chunk_overlap_init(&overlap, pass->value, pass->request->slice, cell);
+    const tenlode_status status = use_cached(pass, chunk, &overlap, err);
+    chunk_cache_give_back(pass->request->cache, chunk, overlap.taken);
+    return status;
+}
+
+static tenlode_status add_chunk(void *context, const uint64_t *cell, const chunk_place *place,
+                                tenlode_error *err)
+{
+    chunk_pass *pass = context;
+    bool is_cached = false;
+
+    if (pass->uses_cache && (place || pass->request->owner))
+        TRY(try_cached(pass, cell, &is_cached, err));
+    if (is_cached)
+        return TENLODE_OK;
+    return place ? add_job(pass, cell, place, pass->uses_cache, err)
+                 : deliver_fill(pass, cell, err);
+}
+
 tenlode_status chunks_read(chunk_reader *reader, source *s, const chunk_request *request,
                            tenlode_error *err)
 {
     const stored_tensor *tensor = request->tensor;
+    const store_value *value = tensor->value;
+    const bool keeps = !sink_discards(request->sink);
     chunk_pass pass = {
-        reader, s, request, tensor->value, tensor->layout.chunk_size, .budget = s->file.size};
-    chunk_scan scan = {tensor, request->slice, add_chunk, &pass,
-                       .wants_unwritten = !sink_discards(request->sink)};
+        reader, s, request, value, tensor->layout.chunk_size, .budget = s->file.size};
+
+    pass.uses_cache =
+        request->owner || (keeps && !slice_is_all(value->rank, value->shape, request->slice));
+    chunk_scan scan = {
+        tensor, request->slice,           add_chunk,
+        &pass,  .wants_unwritten = keeps, .try_known = pass.uses_cache ? try_cached : NULL};
 
     reader->jobs.size = reader->cells.size = reader->turns.size = 0;
-    reader->cache.read++;
     TRY(chunk_index_scan(s, &scan, err));
     return run_batch(&pass, err);
 }

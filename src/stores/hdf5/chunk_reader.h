@@ -16,12 +16,13 @@ typedef struct chunk_reader {
     buffer jobs;
     buffer cells;
     buffer turns;
-    chunk_cache cache;
     chunk_worker workers[PARALLEL_MAX_THREADS];
 } chunk_reader;
 
 typedef struct chunk_request {
-    uint64_t id; /* of the tensor */
+    chunk_cache *cache;
+    chunk_link *owner; /* these two name the tensor in the cache: see chunk_key */
+    uint64_t id;
     const stored_tensor *tensor;
     const tenlode_range *slice; /* never NULL */
     store_sink *sink;

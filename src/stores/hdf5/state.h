@@ -18,6 +18,7 @@ typedef struct hdf5_store {
     struct open_tensor *open; /* the tensor to describe and read, if it is open; else NULL */
     object_header header;
     buffer fill;
+    arena storage; /* what the last description of storage lends */
 
     type_cache types;
     group_reader groups;
@@ -28,6 +29,8 @@ typedef struct hdf5_store {
     /* For a reference that is being written: the address of the object at an absolute path. */
     tenlode_status (*address_of)(struct hdf5_store *h, const char *path, uint64_t *address,
                                  tenlode_error *err);
+    chunk_cache *chunk_cache; /* `own_chunks`, or that of the store that this is a clone of */
+    chunk_cache own_chunks;
     chunk_reader *chunks;  /* from the first chunked tensor on */
     struct editor *editor; /* NULL in a reader */
     source source;

@@ -8,7 +8,7 @@
 
 static const store_ops reader_ops;
 
-static hdf5_store *new_reader(uint32_t threads)
+static hdf5_store *new_reader(uint32_t threads, const hdf5_store *origin, uint64_t chunk_memory)
 {
     hdf5_store *h = calloc(1, sizeof *h);
     if (!h)
@@ -18,7 +18,7 @@ static hdf5_store *new_reader(uint32_t threads)
         TENLODE_HAS_GROUPS | TENLODE_HAS_ATTRS | TENLODE_HAS_LINKS | TENLODE_HAS_PARALLEL;
     h->base.stable_ids = true;
     h->threads = (uint32_t)min_u64(max_u64(threads, 1), PARALLEL_MAX_THREADS);
-    h->tensor.value = &h->current.value;
+    tensors_init(h, origin, chunk_memory);
     h->groups.source = h->shared.source = &h->source;
     h->groups.selected = &h->header;
     h->shared.superblock = &h->superblock;
@@ -46,7 +46,7 @@ static void reader_close(store *s)
 static tenlode_status reader_clone(store *s, store **out, tenlode_error *err)
 {
     const hdf5_store *origin = hdf5_of(s);
-    hdf5_store *h = new_reader(origin->threads);
+    hdf5_store *h = new_reader(origin->threads, origin, 0);
 
     if (!h)
         return error_memory(err);
@@ -96,7 +96,7 @@ static tenlode_status open_root(hdf5_store *h, const store_request *request, ten
 
 tenlode_status hdf5_reader_open(const store_request *request, store **out, tenlode_error *err)
 {
-    hdf5_store *h = new_reader(request->options.threads);
+    hdf5_store *h = new_reader(request->options.threads, NULL, request->options.chunk_memory);
 
     if (!h)
         return error_memory(err);

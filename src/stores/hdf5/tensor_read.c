@@ -3,64 +3,77 @@
 #include <stdlib.h>
 
 #include "base/slice.h"
+#include "stores/hdf5/chunk_store.h"
+#include "stores/hdf5/element_writer.h"
 #include "stores/hdf5/format/dataspace.h"
-#include "stores/hdf5/format/fill_value.h"
+
+static inline tenlode_status decode_type(hdf5_store *h, const object_header *header,
+                                         store_value *value, tenlode_error *err)
+{
+    const header_message message = header->first[HDF5_MESSAGE_DATATYPE];
+    const cursor body = header_message_body(header, message);
+    const bool is_shared = message.flags & HDF5_MESSAGE_IS_SHARED;
+
+    if (is_shared)
+        value->type_id = shared_message_address(body, &h->source.file);
+    return type_cache_get(&h->types, &h->shared, body, is_shared, &value->type, err);
+}
 
 tenlode_status hdf5_describe_type(hdf5_store *h, tenlode_error *err)
 {
-    const header_message message = h->header.first[HDF5_MESSAGE_DATATYPE];
-
-    return type_cache_get(&h->types, &h->shared, header_message_body(&h->header, message),
-                          message.flags & HDF5_MESSAGE_IS_SHARED, &h->current.value.type, err);
+    return decode_type(h, &h->header, &h->current.value, err);
 }
 
-static tenlode_status describe_chunks(hdf5_store *h, tenlode_error *err)
+static tenlode_status decode_filters(hdf5_store *h, const object_header *header, store_value *value,
+                                     stored_pipeline *pipeline, tenlode_error *err)
 {
-    store_value *value = &h->current.value;
-    stored_tensor *tensor = &h->tensor;
     cursor message;
 
-    stored_pipeline_clear(&tensor->pipeline);
-    if (header_has(&h->header, HDF5_MESSAGE_PIPELINE)) {
-        TRY(message_of(&h->shared, &h->header, HDF5_MESSAGE_PIPELINE, &message, err));
-        TRY(pipeline_message_decode(message, &tensor->pipeline, err));
-    }
-    value->filters = tensor->pipeline.steps.filters;
-    value->filter_count = tensor->pipeline.steps.count;
+    TRY(message_of(&h->shared, header, HDF5_MESSAGE_PIPELINE, &message, err));
+    TRY(pipeline_message_decode(message, pipeline, err));
+    value->filters = pipeline->steps.filters;
+    value->filter_count = pipeline->steps.count;
     return TENLODE_OK;
 }
 
-tenlode_status hdf5_describe_tensor(hdf5_store *h, tenlode_error *err)
+tenlode_status tensor_decode(hdf5_store *h, const object_header *header, store_value *value,
+                             stored_tensor *tensor, tenlode_error *err)
 {
-    const object_header *header = &h->header;
     const hdf5_extent *file = &h->source.file;
-    store_value *value = &h->current.value;
     cursor space;
 
     if (!header_has(header, HDF5_MESSAGE_DATATYPE) || !header_has(header, HDF5_MESSAGE_DATASPACE) ||
         !header_has(header, HDF5_MESSAGE_LAYOUT))
         return error_damaged_at(err, "object header", header->address,
                                 "describes no group, tensor or type");
-    TRY(hdf5_describe_type(h, err));
+    TRY(decode_type(h, header, value, err));
     TRY(message_of(&h->shared, header, HDF5_MESSAGE_DATASPACE, &space, err));
     TRY(dataspace_decode(space, file, value, value->max_shape, err));
     for (uint32_t axis = 0; axis < value->rank; axis++)
         value->has_max_shape |= value->max_shape[axis] > value->shape[axis];
-    TRY(layout_decode(header_body(header, HDF5_MESSAGE_LAYOUT), file, value, &h->tensor.layout,
-                      err));
-    return value->layout == TENLODE_LAYOUT_CHUNKED ? describe_chunks(h, err) : TENLODE_OK;
+    TRY(layout_decode(header_body(header, HDF5_MESSAGE_LAYOUT), file, value, &tensor->layout, err));
+    value->is_external = value->layout == TENLODE_LAYOUT_CONTIGUOUS &&
+                         header_has(header, HDF5_MESSAGE_EXTERNAL_FILES);
+    if (value->layout != TENLODE_LAYOUT_CHUNKED || !header_has(header, HDF5_MESSAGE_PIPELINE))
+        return TENLODE_OK;
+    return decode_filters(h, header, value, &tensor->pipeline, err);
 }
 
-/* What the elements of the current value are kept in, if that is not this file; or NULL. */
-static const char *outside_storage(const hdf5_store *h)
+tenlode_status hdf5_describe_tensor(hdf5_store *h, tenlode_error *err)
 {
-    const tenlode_layout layout = h->current.value.layout;
+    store_value *value = &h->current.value;
 
-    if (layout == TENLODE_LAYOUT_VIRTUAL)
-        return "virtual dataset";
-    if (layout == TENLODE_LAYOUT_CONTIGUOUS && header_has(&h->header, HDF5_MESSAGE_EXTERNAL_FILES))
-        return "external storage";
-    return NULL;
+    if (!h->open || h->open->value.layout == TENLODE_LAYOUT_COMPACT)
+        return tensor_decode(h, &h->header, value, &h->tensor, err);
+    const store_value *own = &h->open->value;
+    memcpy(value, own, offsetof(store_value, shape));
+    for (uint32_t axis = 0; axis < own->rank; axis++) {
+        value->shape[axis] = own->shape[axis];
+        value->chunk[axis] = own->chunk[axis];
+        value->max_shape[axis] = own->max_shape[axis];
+    }
+    h->tensor.layout = h->open->stored.layout;
+    return TENLODE_OK;
 }
 
 static tenlode_status load_fill(hdf5_store *h, tenlode_error *err)
@@ -102,9 +115,12 @@ static tenlode_status read_contiguous(hdf5_store *h, const tenlode_range *slice,
 {
     const store_value *value = &h->current.value;
     const hdf5_extent *file = &h->source.file;
-    const uint64_t address = h->tensor.layout.address, size = value->count * value->type->size;
+    const uint64_t address = current_tensor(h)->layout.address;
+    const uint64_t size = value->count * value->type->size;
     cursor view;
 
+    if (h->open)
+        TRY(contiguous_fill(h, h->open, value->count, err));
     if (address == HDF5_UNDEFINED)
         return read_unwritten(h, slice, sink, err);
     if (size > BLOCK_SIZE)
@@ -119,15 +135,23 @@ static tenlode_status read_chunked(hdf5_store *h, const tenlode_range *slice, st
                                    tenlode_error *err)
 {
     const store_value *value = &h->current.value;
+    const stored_tensor *tensor = current_tensor(h);
+    const hdf5_pipeline pipeline = tensor_pipeline(tensor);
     tenlode_range all[TENLODE_MAX_RANK];
 
-    TRY(stored_pipeline_check(&h->tensor.pipeline, err));
+    TRY(pipeline_check_decoding(&pipeline, err));
     TRY(load_fill(h, err));
-    if (!h->chunks && !(h->chunks = calloc(1, sizeof *h->chunks)))
-        return error_memory(err);
-    slice_of_all(value->rank, value->shape, all);
-    const chunk_request request = {h->described, &h->tensor, slice ? slice : all,
-                                   sink,         h->threads, &h->fill};
+    TRY(chunks_prepare(h, err));
+    if (!slice)
+        slice_of_all(value->rank, value->shape, all);
+    const chunk_request request = {.cache = h->chunk_cache,
+                                   .owner = h->open ? &h->open->chunks : NULL,
+                                   .id = h->open ? 0 : h->described,
+                                   .tensor = tensor,
+                                   .slice = slice ? slice : all,
+                                   .sink = sink,
+                                   .threads = h->threads,
+                                   .fill = &h->fill};
     return chunks_read(h->chunks, &h->source, &request, err);
 }
 
@@ -135,10 +159,10 @@ tenlode_status hdf5_read(store *s, const tenlode_range *slice, store_sink *sink,
 {
     hdf5_store *h = hdf5_of(s);
     const store_value *value = &h->current.value;
-    const char *outside = outside_storage(h);
 
-    if (outside)
-        return error_set(err, TENLODE_ERR_UNSUPPORTED, "%s", outside);
+    if (value->is_external || value->layout == TENLODE_LAYOUT_VIRTUAL)
+        return error_set(err, TENLODE_ERR_UNSUPPORTED, "%s",
+                         value->is_external ? "external storage" : "virtual dataset");
     if (value->layout == TENLODE_LAYOUT_CONTIGUOUS)
         return read_contiguous(h, slice, sink, err);
     if (value->layout == TENLODE_LAYOUT_CHUNKED)
@@ -156,15 +180,25 @@ tenlode_status hdf5_fill(store *s, const void **element, tenlode_error *err)
     return TENLODE_OK;
 }
 
+void tensors_init(hdf5_store *h, const hdf5_store *origin, uint64_t chunk_memory)
+{
+    h->tensor.value = &h->current.value;
+    h->chunk_cache = origin ? origin->chunk_cache : &h->own_chunks;
+    if (!origin)
+        chunk_cache_init(h->chunk_cache, chunk_memory);
+}
+
 void tensors_forget(hdf5_store *h)
 {
-    if (h->chunks)
-        chunk_cache_free(&h->chunks->cache);
+    chunk_cache_forget(h->chunk_cache);
 }
 
 void tensors_free(hdf5_store *h)
 {
     buffer_free(&h->fill);
+    arena_free(&h->storage);
+    if (h->chunk_cache == &h->own_chunks)
+        chunk_cache_free(h->chunk_cache);
     stored_pipeline_free(&h->tensor.pipeline);
     if (h->chunks)
         chunk_reader_free(h->chunks);

@@ -2,7 +2,21 @@
 #ifndef TENLODE_STORES_HDF5_TENSOR_READ_H
 #define TENLODE_STORES_HDF5_TENSOR_READ_H
 
-#include "stores/hdf5/state.h"
+#include "stores/hdf5/open_tensor.h"
+
+/* A clone shares the chunk cache of its `origin`. Without one, 0 is the default budget. */
+void tensors_init(hdf5_store *h, const hdf5_store *origin, uint64_t chunk_memory);
+
+/* Describes the tensor of any header, in a value that is all zeros up to its `shape`. */
+TENLODE_NODISCARD tenlode_status tensor_decode(hdf5_store *h, const object_header *header,
+                                               store_value *value, stored_tensor *tensor,
+                                               tenlode_error *err);
+
+/* Where the elements of the current tensor are, unless it is compact. */
+static inline const stored_tensor *current_tensor(const hdf5_store *h)
+{
+    return h->open ? &h->open->stored : &h->tensor;
+}
 
 /* These two fill in `current.value` from `header`. */
 TENLODE_NODISCARD tenlode_status hdf5_describe_type(hdf5_store *h, tenlode_error *err);

@@ -1,7 +1,9 @@
 /* Tells what storage the current tensor has. */
 #include "base/slice.h"
+#include "stores/hdf5/chunk_store.h"
 #include "stores/hdf5/format/chunk_index.h"
-#include "stores/hdf5/format/fill_value.h"
+#include "stores/hdf5/format/external_files.h"
+#include "stores/hdf5/format/virtual_mappings.h"
 #include "stores/hdf5/tensor_read.h"
 
 typedef struct box_pass {
@@ -19,6 +21,14 @@ typedef struct raw_pass {
     uint64_t budget;
     buffer bytes;
 } raw_pass;
+
+static tenlode_status visit_chunks(hdf5_store *h, chunk_visitor *visit, void *context,
+                                   tenlode_error *err)
+{
+    if (h->open)
+        TRY(chunks_store_dirty(h, h->open, err));
+    return chunk_index_visit(&h->source, current_tensor(h), visit, context, err);
+}
 
 static tenlode_status visit_box(void *context, const uint64_t *cell, const chunk_place *place,
                                 tenlode_error *err)
@@ -45,10 +55,9 @@ tenlode_status hdf5_boxes(store *s, store_box_visitor *visit, void *context, ten
     if (value->count == 0)
         return TENLODE_OK;
     if (value->layout == TENLODE_LAYOUT_CHUNKED)
-        return chunk_index_visit(&h->source, &h->tensor, visit_box,
-                                 &(box_pass){value, visit, context}, err);
-    if (value->layout == TENLODE_LAYOUT_CONTIGUOUS && h->tensor.layout.address == HDF5_UNDEFINED &&
-        !header_has(&h->header, HDF5_MESSAGE_EXTERNAL_FILES))
+        return visit_chunks(h, visit_box, &(box_pass){value, visit, context}, err);
+    if (value->layout == TENLODE_LAYOUT_CONTIGUOUS &&
+        current_tensor(h)->layout.address == HDF5_UNDEFINED && !value->is_external)
         return TENLODE_OK;
     slice_of_all(value->rank, value->shape, all);
     return visit(context, all, err);
@@ -73,9 +82,12 @@ static tenlode_status visit_raw(void *context, const uint64_t *cell, const chunk
 tenlode_status hdf5_chunks(store *s, store_chunk_visitor *visit, void *context, tenlode_error *err)
 {
     hdf5_store *h = hdf5_of(s);
+
+    if (h->open)
+        TRY(chunks_store_dirty(h, h->open, err));
     /* With copies of the description, the visitor may write another tensor of this file. */
-    raw_pass pass = {&h->source, h->tensor, h->current.value,
-                     visit,      context,   .budget = h->source.file.size};
+    raw_pass pass = {&h->source, *current_tensor(h),           h->current.value, visit,
+                     context,    .budget = h->source.file.size};
 
     pass.tensor.value = &pass.value;
     const tenlode_status status =
@@ -99,11 +111,29 @@ static tenlode_status measure_storage(hdf5_store *h, uint64_t *size, tenlode_err
 
     *size = 0;
     if (value->layout == TENLODE_LAYOUT_CHUNKED)
-        return chunk_index_visit(&h->source, &h->tensor, add_size, size, err);
+        return visit_chunks(h, add_size, size, err);
     if (value->layout == TENLODE_LAYOUT_COMPACT ||
-        (value->layout == TENLODE_LAYOUT_CONTIGUOUS && h->tensor.layout.address != HDF5_UNDEFINED))
+        (value->layout == TENLODE_LAYOUT_CONTIGUOUS &&
+         current_tensor(h)->layout.address != HDF5_UNDEFINED))
         *size = value->count * value->type->size;
     return TENLODE_OK;
+}
+
+static tenlode_status list_sources(hdf5_store *h, tenlode_storage *storage, tenlode_error *err)
+{
+    const heap_id id = {current_tensor(h)->layout.address, current_tensor(h)->layout.heap_index};
+    cursor object;
+
+    arena_reset(&h->storage);
+    if (h->current.value.is_external)
+        return external_files_decode(
+            &h->source, header_body(&h->header, HDF5_MESSAGE_EXTERNAL_FILES), &h->storage,
+            &storage->externals, &storage->external_count, err);
+    if (h->current.value.layout != TENLODE_LAYOUT_VIRTUAL || heap_id_is_null(id))
+        return TENLODE_OK;
+    TRY(global_heap_object(&h->source, &h->strings, id, &object, err));
+    return mappings_decode(object, h->source.file.length_size, &h->storage, &storage->mappings,
+                           &storage->mapping_count, err);
 }
 
 tenlode_status hdf5_storage(store *s, bool measure, tenlode_storage *storage, tenlode_error *err)
@@ -118,5 +148,6 @@ tenlode_status hdf5_storage(store *s, bool measure, tenlode_storage *storage, te
     storage->mapping_count = storage->external_count = 0;
     storage->mappings = NULL;
     storage->externals = NULL;
+    TRY(list_sources(h, storage, err));
     return measure ? measure_storage(h, &storage->stored_bytes, err) : TENLODE_OK;
 }

@@ -50,7 +50,8 @@ uint64_t data_block_size(const entry_format *format, const data_block *block);
 TENLODE_NODISCARD tenlode_status array_block_check(const entry_format *format, uint64_t entries,
                                                    tenlode_error *err);
 
-/* Starts a block of the array at `header`: its signature, version, kind of entry and that address. */
+/* Starts a block of the array at `header`: its signature, version, kind of entry and that address.
+ */
 void array_block_begin(packer *p, const hdf5_extent *file, const char *magic,
                        const entry_format *format, uint64_t header);
 

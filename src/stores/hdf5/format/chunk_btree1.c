@@ -140,9 +140,9 @@ tenlode_status chunk_btree1_set(source *s, stored_tensor *tensor, const uint64_t
 
     const int order = compare_keys(wanted.bytes, found, wanted.rank);
     if (removes)
-        return order == 0 ? btree1_remove(&tree, &path, err)
-                          : error_damaged_at(err, "chunk index", tree.root,
-                                             "its chunks are out of order");
+        return order == 0
+                   ? btree1_remove(&tree, &path, err)
+                   : error_damaged_at(err, "chunk index", tree.root, "its chunks are out of order");
     if (order > 0)
         return insert_after(&tree, &path, tensor->value, wanted.bytes, place->address, err);
 

@@ -32,8 +32,8 @@ static entry_format new_format(const hdf5_extent *file, const stored_tensor *ten
     const uint32_t width =
         layout->version > 4 ? file->length_size : width_for(layout->chunk_size) + 1;
 
-    return (entry_format){file->offset_size + (is_filtered ? width + 4 : 0),
-                          layout->parameters[0], is_filtered};
+    return (entry_format){file->offset_size + (is_filtered ? width + 4 : 0), layout->parameters[0],
+                          is_filtered};
 }
 
 /* Encodes an entry of `size` bytes. */
@@ -120,6 +120,7 @@ static tenlode_status set_in_btree2(source *s, stored_tensor *tensor, const uint
         tensor->layout.address = tree.address;
     }
     TRY(chunk_btree2_open(s, tensor, &tree, &size_width, err));
+    TRY(btree2_open_to_edit(s, tree.address, tree.type, tree.record_size, &tree, err));
 
     wanted_cell wanted = {cell, rank, tree.record_size - 8 * rank};
     TRY(encode_place(&s->file, tensor, place, wanted.start, record, err));
@@ -171,14 +172,33 @@ static tenlode_status release_chunk(void *context, const uint64_t *cell, const c
     return source_release(s, place->address, place->size, err);
 }
 
-static tenlode_status release_implicit(source *s, const stored_tensor *tensor, tenlode_error *err)
+static tenlode_status implicit_size(const stored_tensor *tensor, uint64_t *size, tenlode_error *err)
 {
-    chunk_place all = {tensor->layout.address, 0, 0};
     chunk_numbers numbers;
 
     TRY(chunk_numbers_init(&numbers, tensor, err));
-    if (!checked_mul(numbers.cells, tensor->layout.chunk_size, &all.size))
-        return impossible_sizes(tensor, err);
+    return checked_mul(numbers.cells, tensor->layout.chunk_size, size)
+               ? TENLODE_OK
+               : impossible_sizes(tensor, err);
+}
+
+tenlode_status chunk_index_reserve(source *s, stored_tensor *tensor, tenlode_error *err)
+{
+    data_layout *layout = &tensor->layout;
+    uint64_t size = 0;
+
+    if (layout->index_type != HDF5_INDEX_IMPLICIT || layout->address != HDF5_UNDEFINED)
+        return TENLODE_OK;
+    TRY(implicit_size(tensor, &size, err));
+    TRY(source_allocate(s, size, &layout->address, err));
+    return source_zero(s, layout->address, size, err);
+}
+
+static tenlode_status release_implicit(source *s, const stored_tensor *tensor, tenlode_error *err)
+{
+    chunk_place all = {tensor->layout.address, 0, 0};
+
+    TRY(implicit_size(tensor, &all.size, err));
     return release_chunk(s, NULL, &all, err);
 }
 

@@ -15,6 +15,10 @@ TENLODE_NODISCARD tenlode_status chunk_index_set(source *s, stored_tensor *tenso
                                                  const uint64_t *cell, const chunk_place *place,
                                                  tenlode_error *err);
 
+/* Allocates the places of an implicit index, which a tensor that was always empty may lack. */
+TENLODE_NODISCARD tenlode_status chunk_index_reserve(source *s, stored_tensor *tensor,
+                                                     tenlode_error *err);
+
 /* Releases the index and its chunks. */
 TENLODE_NODISCARD tenlode_status chunk_index_release(source *s, const stored_tensor *tensor,
                                                      tenlode_error *err);

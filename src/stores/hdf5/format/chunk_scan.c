@@ -21,9 +21,7 @@ tenlode_status chunk_check(const hdf5_extent *file, const stored_tensor *tensor,
     TRY(extent_check(file, place->address, place->size, "chunk", err));
     if (place->size == 0 || (!is_filtered && place->size != tensor->layout.chunk_size))
         return error_damaged_at(err, "chunk", place->address, "has the wrong size");
-    if (place->size > TENLODE_MAX_CHUNK)
-        return error_set(err, TENLODE_ERR_LIMIT, "a chunk of %" PRIu64 " bytes is too large",
-                         place->size);
+    TRY(chunk_check_size(place->size, err));
     return budget_spend(budget, place->size, "chunk", place->address, err);
 }
 

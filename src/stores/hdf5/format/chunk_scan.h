@@ -23,6 +23,11 @@ typedef struct chunk_place {
 
 #define CHUNK_NOWHERE ((chunk_place){HDF5_UNDEFINED, 0, 0})
 
+static inline hdf5_pipeline tensor_pipeline(const stored_tensor *tensor)
+{
+    return (hdf5_pipeline){tensor->value->filter_count, tensor->value->filters};
+}
+
 /* The skip mask of a chunk that none of the tensor's filters was applied to. */
 static inline uint32_t chunk_unfiltered_mask(const stored_tensor *tensor)
 {
@@ -32,6 +37,13 @@ static inline uint32_t chunk_unfiltered_mask(const stored_tensor *tensor)
 /* The filters that a chunk went without, also because it lies on the edge of the tensor. */
 uint32_t chunk_skip_mask(const stored_tensor *tensor, const uint64_t *cell,
                          const chunk_place *place);
+
+static inline tenlode_status chunk_check_size(uint64_t size, tenlode_error *err)
+{
+    if (size > TENLODE_MAX_CHUNK)
+        return error_set(err, TENLODE_ERR_LIMIT, "a chunk of %" PRIu64 " bytes is too large", size);
+    return TENLODE_OK;
+}
 
 /* Whether a chunk with that mask can lie at `place`. Its size is taken from `budget`. */
 TENLODE_NODISCARD tenlode_status chunk_check(const hdf5_extent *file, const stored_tensor *tensor,

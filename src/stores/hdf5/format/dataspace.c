@@ -37,28 +37,35 @@ tenlode_status dataspace_decode(cursor c, const hdf5_extent *file, store_value *
     return TENLODE_OK;
 }
 
+tenlode_status dataspace_check_extent(const hdf5_extent *file, uint64_t extent, tenlode_error *err)
+{
+    if (extent >= UINT64_MAX >> (64 - 8 * min_u64(file->length_size, 8)))
+        return error_set(err, TENLODE_ERR_LIMIT,
+                         "%" PRIu64 " is too much for a file with %" PRIu32 "-byte lengths", extent,
+                         file->length_size);
+    return TENLODE_OK;
+}
+
 tenlode_status dataspace_check(const hdf5_extent *file, const store_value *value,
                                tenlode_error *err)
 {
     for (uint32_t axis = 0; file->length_size < 8 && axis < value->rank; axis++) {
         const uint64_t most = value_max_extent(value, axis);
-        const uint64_t extent = most == TENLODE_UNLIMITED ? value->shape[axis] : most;
-        if (extent >= (UINT64_C(1) << 8 * file->length_size) - 1)
-            return error_set(err, TENLODE_ERR_LIMIT,
-                             "an axis of %" PRIu64 " is too long for a file with %" PRIu32
-                             "-byte lengths",
-                             extent, file->length_size);
+        TRY(dataspace_check_extent(file, most == TENLODE_UNLIMITED ? value->shape[axis] : most,
+                                   err));
     }
     return TENLODE_OK;
 }
 
-/* The usual width is a constant here, which spares a call. */
-static void pack_extent(packer *p, const hdf5_extent *file, uint64_t extent)
+bool dataspace_update(uint8_t *body, const hdf5_extent *file, const store_value *value)
 {
-    if (file->length_size == 8)
-        pack_uint(p, extent, 8);
-    else
-        pack_uint(p, extent, file->length_size);
+    uint8_t *extents = body + (body[0] == 1 ? 8 : 4);
+
+    if (!(body[2] & HDF5_SPACE_HAS_MAXIMUM))
+        return false;
+    for (size_t axis = 0; axis < value->rank; axis++)
+        store_le(extents + axis * file->length_size, value->shape[axis], file->length_size);
+    return true;
 }
 
 void dataspace_encode(packer *p, const hdf5_extent *file, const store_value *value)
@@ -70,7 +77,7 @@ void dataspace_encode(packer *p, const hdf5_extent *file, const store_value *val
 
     pack_uint(p, 2 | value->rank << 8 | (uint32_t)has_maximum << 16 | kind << 24, 4);
     for (uint32_t axis = 0; axis < value->rank; axis++)
-        pack_extent(p, file, value->shape[axis]);
+        pack_length(p, value->shape[axis], file);
     for (uint32_t axis = 0; has_maximum && axis < value->rank; axis++)
-        pack_extent(p, file, value->max_shape[axis]);
+        pack_length(p, value->max_shape[axis], file);
 }

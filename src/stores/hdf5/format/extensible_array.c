@@ -99,8 +99,8 @@ tenlode_status extensible_array_open(source *s, uint64_t address, extensible_arr
     const hdf5_extent *file = &s->file;
     cursor c;
 
-    TRY(source_view_verified(s, address, header_size(s),
-                             HDF5_MAGIC_EXTENSIBLE_HEADER, WHAT, &c, err));
+    TRY(source_view_verified(s, address, header_size(s), HDF5_MAGIC_EXTENSIBLE_HEADER, WHAT, &c,
+                             err));
     array->format.is_filtered = cursor_u8(&c);
     array->format.size = cursor_u8(&c);
     const uint32_t index_bits = cursor_u8(&c);
@@ -297,8 +297,9 @@ static tenlode_status set_in_tiers(source *s, const extensible_array *array, uin
         TRY(find_block(s, array, place.tier, number, &block, &field, err));
     }
     if (block.address == HDF5_UNDEFINED)
-        TRY(add_data_block(s, array, entries_before_tier(array, place.tier) + number * block.entries,
-                           field, &block, figures, err));
+        TRY(add_data_block(s, array,
+                           entries_before_tier(array, place.tier) + number * block.entries, field,
+                           &block, figures, err));
     return data_block_set(s, &array->format, &block, place.in_tier % block.entries, entry, err);
 }
 

@@ -56,6 +56,17 @@ tenlode_status fill_value_spell_out(buffer *element, uint32_t size, tenlode_erro
     return TENLODE_OK;
 }
 
+void fill_value_repeat(const buffer *element, uint8_t *dst, size_t size)
+{
+    if (element->size == 0 || size == 0) {
+        memset(dst, 0, size);
+        return;
+    }
+    memcpy(dst, element->bytes, (size_t)min_u64(element->size, size));
+    for (size_t done = element->size; done < size; done *= 2)
+        memcpy(dst + done, dst, (size_t)min_u64(done, size - done));
+}
+
 void fill_value_encode(packer *p, const fill_rules *rules, const void *element, uint32_t size)
 {
     const uint32_t time = rules->time == TENLODE_FILL_NEVER    ? HDF5_FILL_NEVER

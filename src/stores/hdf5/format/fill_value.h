@@ -20,6 +20,9 @@ TENLODE_NODISCARD tenlode_status fill_value_read(shared_messages *shared,
 TENLODE_NODISCARD tenlode_status fill_value_spell_out(buffer *element, uint32_t size,
                                                       tenlode_error *err);
 
+/* Fills `size` bytes, of whole elements, with copies of `element`; with zeros if it is empty. */
+void fill_value_repeat(const buffer *element, uint8_t *dst, size_t size);
+
 /* Packs the body of a version 3 message. `element` counts only if the value `is_set`. */
 void fill_value_encode(packer *p, const fill_rules *rules, const void *element, uint32_t size);
 

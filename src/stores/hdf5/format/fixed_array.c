@@ -25,8 +25,8 @@ tenlode_status fixed_array_open(source *s, uint64_t address, entry_format *forma
     const hdf5_extent *file = &s->file;
     cursor c;
 
-    TRY(source_view_verified(s, address, header_size(file),
-                             HDF5_MAGIC_FIXED_HEADER, WHAT, &c, err));
+    TRY(source_view_verified(s, address, header_size(file), HDF5_MAGIC_FIXED_HEADER, WHAT, &c,
+                             err));
     format->is_filtered = cursor_u8(&c);
     format->size = cursor_u8(&c);
     format->page_bits = cursor_u8(&c);

@@ -143,7 +143,9 @@ tenlode_status layout_decode(cursor c, const hdf5_extent *file, store_value *val
     if (class != HDF5_LAYOUT_VIRTUAL || version == 3)
         return damaged_layout(err);
     value->layout = TENLODE_LAYOUT_VIRTUAL;
-    return TENLODE_OK;
+    take_address(&c, file, layout);
+    layout->heap_index = cursor_u32(&c);
+    return c.overrun ? damaged_layout(err) : TENLODE_OK;
 }
 
 void layout_encode(packer *p, const hdf5_extent *file, const store_value *value,
@@ -155,6 +157,7 @@ void layout_encode(packer *p, const hdf5_extent *file, const store_value *value,
         pack_uint(p, 3 | HDF5_LAYOUT_COMPACT << 8 | size << 16, 4);
     } else if (kind == TENLODE_LAYOUT_VIRTUAL) {
         pack_uint(p, 4 | HDF5_LAYOUT_VIRTUAL << 8, 2);
+        pack_address(p, address, file);
     } else if (kind == TENLODE_LAYOUT_CHUNKED) {
         pack_uint(p, 3 | HDF5_LAYOUT_CHUNKED << 8 | (value->rank + 1) << 16, 3);
         pack_address(p, address, file);

@@ -16,6 +16,7 @@ typedef struct data_layout {
     uint32_t chunk_flags;   /* HDF5_CHUNKS_... */
     uint64_t single_size;   /* a single chunk, as stored */
     uint32_t single_skip_mask;
+    uint32_t heap_index; /* of a virtual tensor's mappings, in the collection at `address` */
     uint8_t version;
     uint8_t parameters[6]; /* those of an index that is still to be made */
     uint16_t address_at;   /* where `address` is in the message */
@@ -28,7 +29,7 @@ TENLODE_NODISCARD tenlode_status layout_decode(cursor c, const hdf5_extent *file
 
 /*
  * Packs the body of a message in version 3, or 4 for a virtual tensor. The
- * elements of a compact one follow, and so does the heap ID of a virtual one.
+ * elements of a compact one follow, and so does the heap index of a virtual one.
  */
 void layout_encode(packer *p, const hdf5_extent *file, const store_value *value,
                    tenlode_layout kind, uint64_t address);

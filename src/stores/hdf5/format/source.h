@@ -12,6 +12,7 @@
 #include "base/error.h"
 #include "base/map.h"
 #include "stores/hdf5/format/constants.h"
+#include "stores/hdf5/format/packer.h"
 #include "stores/hdf5/pager/block_cache.h"
 
 /* What changes only with an edit, so threads that read may share it. */
@@ -86,6 +87,23 @@ static inline uint64_t cursor_address(cursor *c, const hdf5_extent *file)
 static inline uint64_t cursor_length(cursor *c, const hdf5_extent *file)
 {
     return cursor_wide(c, file->length_size);
+}
+
+/* The usual width is a constant in these two, which spares a call. */
+static inline void pack_address(packer *p, uint64_t address, const hdf5_extent *file)
+{
+    if (file->offset_size == WORD)
+        pack_uint(p, address, WORD);
+    else
+        pack_uint(p, address, file->offset_size);
+}
+
+static inline void pack_length(packer *p, uint64_t length, const hdf5_extent *file)
+{
+    if (file->length_size == WORD)
+        pack_uint(p, length, WORD);
+    else
+        pack_uint(p, length, file->length_size);
 }
 
 static inline bool cursor_magic(cursor *c, const char *magic)

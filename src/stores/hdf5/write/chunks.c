@@ -107,8 +107,8 @@ static tenlode_status encode(writer *w, const open_tensor *t, packer *records,
     return chunks_encode(&slab, &pipeline, w->request->options.threads, take_chunk, &target, err);
 }
 
-tenlode_status chunks_write(writer *w, open_tensor *t, const tenlode_range *box,
-                            const uint8_t *elements, tenlode_error *err)
+tenlode_status held_chunks_write(writer *w, open_tensor *t, const tenlode_range *box,
+                                 const uint8_t *elements, tenlode_error *err)
 {
     const uint64_t end = box[0].start + box[0].count;
     if (!can_wait(t, box))

@@ -165,8 +165,8 @@ static bool is_next_run(const open_tensor *t, const tenlode_range *slice)
     return runs.total == 1 && runs.stride == 1 && runs.first == t->written;
 }
 
-tenlode_status tensor_write(writer *w, held_object *held, const tenlode_range *slice,
-                            const void *elements, tenlode_error *err)
+tenlode_status held_tensor_write(writer *w, held_object *held, const tenlode_range *slice,
+                                 const void *elements, tenlode_error *err)
 {
     open_tensor *t = held ? held->tensor : NULL;
     tenlode_range all[TENLODE_MAX_RANK];
@@ -181,7 +181,7 @@ tenlode_status tensor_write(writer *w, held_object *held, const tenlode_range *s
 
     const uint64_t count = slice_count(t->value.rank, slice);
     TRY(with_handles(w, t->value.type, count, &elements, err));
-    TRY(is_chunked ? chunks_write(w, t, slice, elements, err)
+    TRY(is_chunked ? held_chunks_write(w, t, slice, elements, err)
                    : write_run(w, t, count, elements, err));
     t->written += count;
     if (t->written < t->value.count || t->value.has_max_shape)
@@ -225,8 +225,8 @@ static tenlode_status open_tensor_for(held_object *held, const store_definition 
     return TENLODE_OK;
 }
 
-tenlode_status tensor_define(writer *w, held_object *held, const store_definition *definition,
-                             const void *elements, tenlode_error *err)
+tenlode_status held_tensor_define(writer *w, held_object *held, const store_definition *definition,
+                                  const void *elements, tenlode_error *err)
 {
     const store_value *described = &definition->value;
     const uint64_t size = bytes_of(described);
@@ -235,7 +235,7 @@ tenlode_status tensor_define(writer *w, held_object *held, const store_definitio
                             (described->layout == TENLODE_LAYOUT_AUTO && is_small);
     if (described->layout == TENLODE_LAYOUT_CHUNKED || (!is_compact && !elements && size > 0)) {
         TRY(open_tensor_for(held, definition, err));
-        return elements && size > 0 ? tensor_write(w, held, NULL, elements, err) : TENLODE_OK;
+        return elements && size > 0 ? held_tensor_write(w, held, NULL, elements, err) : TENLODE_OK;
     }
 
     TRY(with_handles(w, described->type, described->count, &elements, err));

@@ -23,14 +23,14 @@ TENLODE_NODISCARD tenlode_status tensor_check(writer *w, const store_definition 
                                               tenlode_error *err);
 
 /* Gives a held object, which is empty, its tensor. */
-TENLODE_NODISCARD tenlode_status tensor_define(writer *w, held_object *held,
-                                               const store_definition *definition,
-                                               const void *elements, tenlode_error *err);
+TENLODE_NODISCARD tenlode_status held_tensor_define(writer *w, held_object *held,
+                                                    const store_definition *definition,
+                                                    const void *elements, tenlode_error *err);
 
 /* The tensor is closed once it has all its elements. */
-TENLODE_NODISCARD tenlode_status tensor_write(writer *w, held_object *held,
-                                              const tenlode_range *slice, const void *elements,
-                                              tenlode_error *err);
+TENLODE_NODISCARD tenlode_status held_tensor_write(writer *w, held_object *held,
+                                                   const tenlode_range *slice, const void *elements,
+                                                   tenlode_error *err);
 
 /* Writes what the tensor still needs in the file, and adds its messages. It stays open. */
 TENLODE_NODISCARD tenlode_status tensor_describe(writer *w, open_tensor *t, header *h,
@@ -42,8 +42,9 @@ void tensor_free(open_tensor *t);
 
 /* Whether a box is one that can follow those written so far. */
 bool chunks_can_take(const open_tensor *t, const tenlode_range *box);
-TENLODE_NODISCARD tenlode_status chunks_write(writer *w, open_tensor *t, const tenlode_range *box,
-                                              const uint8_t *elements, tenlode_error *err);
+TENLODE_NODISCARD tenlode_status held_chunks_write(writer *w, open_tensor *t,
+                                                   const tenlode_range *box,
+                                                   const uint8_t *elements, tenlode_error *err);
 /* Writes the rows that wait, and the B-tree. The tensor is left as it was. */
 TENLODE_NODISCARD tenlode_status chunks_write_index(writer *w, open_tensor *t, uint64_t *root,
                                                     tenlode_error *err);

@@ -51,7 +51,7 @@ static tenlode_status define(store *s, const char *path, const store_definition 
     TRY(begin_change(w, definition->value.type, err));
     TRY(tensor_check(w, definition, err));
     TRY(add_object(w, path, TENLODE_KIND_TENSOR, &held, err));
-    return tensor_define(w, held, definition, elements, err);
+    return held_tensor_define(w, held, definition, elements, err);
 }
 
 static tenlode_status find_held(writer *w, const char *path, held_object **held, tenlode_error *err)
@@ -71,7 +71,7 @@ static tenlode_status write_slice(store *s, const char *path, const tenlode_type
     (void)type;
     held_object *held = NULL;
     TRY(find_held((writer *)s, path, &held, err));
-    return tensor_write((writer *)s, held, slice, elements, err);
+    return held_tensor_write((writer *)s, held, slice, elements, err);
 }
 
 static tenlode_status grow(store *s, const char *path, const uint64_t *shape, tenlode_error *err)

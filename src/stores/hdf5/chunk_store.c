@@ -1,0 +1,277 @@
+#include "stores/hdf5/chunk_store.h"
+
+#include <stdlib.h>
+
+#include "stores/hdf5/element_writer.h"
+#include "stores/hdf5/format/chunk_index_edit.h"
+
+/* Finished chunks wait until each thread has this much to encode. */
+#define DUE_BYTES_PER_THREAD ((uint64_t)4 << 20)
+
+/* Chunks are encoded in batches of at most this many, and of about this size. */
+#define BATCH_CHUNKS 256
+#define BATCH_BYTES ((uint64_t)32 << 20)
+
+/* Less than this is encoded before a thread has started. */
+#define BYTES_PER_THREAD (128 << 10)
+
+typedef struct batch_item {
+    cached_chunk *chunk;
+    buffer encoded;
+    uint32_t skip_mask;
+} batch_item;
+
+typedef struct batch {
+    hdf5_store *h;
+    size_t count;
+    uint64_t size;
+    batch_item items[BATCH_CHUNKS];
+} batch;
+
+tenlode_status chunks_prepare(hdf5_store *h, tenlode_error *err)
+{
+    if (!h->chunks && !(h->chunks = calloc(1, sizeof *h->chunks)))
+        return error_memory(err);
+    return TENLODE_OK;
+}
+
+static tenlode_status find_place(hdf5_store *h, const open_tensor *t, const uint64_t *cell,
+                                 chunk_place *place, tenlode_error *err)
+{
+    uint64_t budget = UINT64_MAX;
+
+    *place = CHUNK_NOWHERE;
+    if (cell[0] >= t->stored_rows)
+        return TENLODE_OK;
+    TRY(chunk_index_find(&h->source, &t->stored, cell, place, err));
+    if (place->address == HDF5_UNDEFINED)
+        return TENLODE_OK;
+    return chunk_check(&h->source.file, &t->stored, place, chunk_skip_mask(&t->stored, cell, place),
+                       &budget, err);
+}
+
+tenlode_status chunk_get(hdf5_store *h, open_tensor *t, const uint64_t *cell, cached_chunk **chunk,
+                         tenlode_error *err)
+{
+    const chunk_key key = chunk_key_of(t, cell);
+    chunk_place place;
+
+    if ((*chunk = chunk_cache_find(h->chunk_cache, &key)))
+        return TENLODE_OK;
+    TRY(find_place(h, t, cell, &place, err));
+    *chunk = chunk_cache_add(h->chunk_cache, &key, &place);
+    if (!*chunk)
+        return error_memory(err);
+    /* Reads take a clean chunk to be stored. */
+    if (place.address == HDF5_UNDEFINED)
+        chunk_cache_set_state(h->chunk_cache, *chunk, CHUNK_DIRTY);
+    return TENLODE_OK;
+}
+
+static tenlode_status decode(hdf5_store *h, cached_chunk *chunk, tenlode_error *err)
+{
+    const stored_tensor *tensor = &tensor_of_chunk(chunk)->stored;
+    const hdf5_pipeline pipeline = tensor_pipeline(tensor);
+    const chunk_place *place = &chunk->place;
+    chunk_worker *worker = h->chunks->workers;
+    const uint8_t *unused = NULL;
+
+    worker->stored.size = 0;
+    TRY(source_append(&h->source, place->address, place->size, "chunk", &worker->stored, err));
+    const tenlode_status status = pipeline_decode(
+        &pipeline, chunk_skip_mask(tensor, chunk->cell, place), &worker->scratch,
+        worker->stored.bytes, worker->stored.size, chunk->bytes, chunk->size, &unused, err);
+    return error_wrap(err, status, "chunk at address %" PRIu64, place->address);
+}
+
+tenlode_status chunk_load(hdf5_store *h, cached_chunk *chunk, tenlode_error *err)
+{
+    if (chunk->bytes || chunk_is_dirty(chunk))
+        return TENLODE_OK;
+    if (!chunk_cache_resize(h->chunk_cache, chunk,
+                            (size_t)tensor_of_chunk(chunk)->stored.layout.chunk_size))
+        return error_memory(err);
+    const tenlode_status status = decode(h, chunk, err);
+    if (status != TENLODE_OK)
+        chunk_cache_drop(h->chunk_cache, chunk);
+    return status;
+}
+
+/* Makes `place` that of a chunk of `size` bytes, which keeps its address if it had that size. */
+static tenlode_status make_place(hdf5_store *h, open_tensor *t, const uint64_t *cell,
+                                 chunk_place *place, uint64_t size, uint32_t skip_mask,
+                                 tenlode_error *err)
+{
+    const bool stays = place->address != HDF5_UNDEFINED && place->size == size;
+
+    if (stays && place->skip_mask == skip_mask)
+        return TENLODE_OK;
+    TRY(chunk_check_size(size, err));
+    if (!stays) {
+        TRY(source_release(&h->source, place->address, place->size, err));
+        TRY(source_allocate(&h->source, size, &place->address, err));
+    }
+    place->size = size;
+    place->skip_mask = skip_mask;
+    t->stored_rows = max_u64(t->stored_rows, cell[0] + 1);
+    return chunk_index_set(&h->source, &t->stored, cell, place, err);
+}
+
+static tenlode_status chunk_replace(hdf5_store *h, open_tensor *t, const uint64_t *cell,
+                                    chunk_place *place, const store_chunk *stored,
+                                    tenlode_error *err)
+{
+    TRY(make_place(h, t, cell, place, stored->size, stored->skip_mask, err));
+    return source_write(&h->source, place->address, stored->bytes, (size_t)stored->size, err);
+}
+
+tenlode_status chunk_overwrite(hdf5_store *h, open_tensor *t, const uint64_t *cell,
+                               const store_chunk *stored, tenlode_error *err)
+{
+    const chunk_key key = chunk_key_of(t, cell);
+    cached_chunk *chunk = chunk_cache_find(h->chunk_cache, &key);
+    chunk_place place;
+
+    if (chunk)
+        chunk_cache_drop(h->chunk_cache, chunk);
+    TRY(find_place(h, t, cell, &place, err));
+    return chunk_replace(h, t, cell, &place, stored, err);
+}
+
+static void mark_stored(hdf5_store *h, cached_chunk *chunk)
+{
+    if (chunk->state == CHUNK_DUE || (!chunk->bytes && tensor_of_chunk(chunk)->value.filter_count))
+        chunk_cache_drop(h->chunk_cache, chunk);
+    else
+        chunk_cache_set_state(h->chunk_cache, chunk, CHUNK_CLEAN);
+}
+
+/* Later changes to it go straight to the file, so its bytes are of no more use. */
+static tenlode_status store_plain(hdf5_store *h, cached_chunk *chunk, tenlode_error *err)
+{
+    open_tensor *t = tensor_of_chunk(chunk);
+    const uint64_t size = t->stored.layout.chunk_size;
+
+    TRY(make_place(h, t, chunk->cell, &chunk->place, size, 0, err));
+    if (chunk->size)
+        TRY(source_write(&h->source, chunk->place.address, chunk->bytes, chunk->size, err));
+    TRY(elements_write_fill(h, t, chunk->place.address + chunk->size, size - chunk->size, err));
+    (void)chunk_cache_resize(h->chunk_cache, chunk, 0);
+    mark_stored(h, chunk);
+    return TENLODE_OK;
+}
+
+static tenlode_status encode_item(void *context, uint64_t index, uint32_t worker_number,
+                                  tenlode_error *err)
+{
+    batch *b = context;
+    batch_item *item = &b->items[index];
+    chunk_worker *worker = &b->h->chunks->workers[worker_number];
+    const cached_chunk *chunk = item->chunk;
+    const open_tensor *t = tensor_of_chunk(chunk);
+    const hdf5_pipeline pipeline = tensor_pipeline(&t->stored);
+    const size_t size = (size_t)t->stored.layout.chunk_size;
+    const uint8_t *stored = NULL;
+    uint8_t *whole = chunk->bytes;
+    size_t stored_size = 0;
+
+    if (chunk->size < size) {
+        if (!(whole = buffer_reuse(&worker->stored, size)))
+            return error_memory(err);
+        if (chunk->size)
+            memcpy(whole, chunk->bytes, chunk->size);
+        fill_value_repeat(&t->fill, whole + chunk->size, size - chunk->size);
+    }
+    TRY(pipeline_encode(&pipeline, &worker->scratch, whole, size, &stored, &stored_size,
+                        &item->skip_mask, err));
+    return buffer_append(&item->encoded, stored, stored_size) ? TENLODE_OK : error_memory(err);
+}
+
+static tenlode_status store_batch(batch *b, tenlode_error *err)
+{
+    hdf5_store *h = b->h;
+    const uint64_t useful = min_u64(b->count, b->size / BYTES_PER_THREAD);
+    tenlode_status status = parallel_for(
+        b->count, (uint32_t)max_u64(1, min_u64(useful, h->threads)), encode_item, b, err);
+
+    for (batch_item *item = b->items; item < b->items + b->count; item++) {
+        cached_chunk *chunk = item->chunk;
+        const store_chunk stored = {NULL, item->skip_mask, item->encoded.size, item->encoded.bytes};
+        if (status == TENLODE_OK)
+            status =
+                chunk_replace(h, tensor_of_chunk(chunk), chunk->cell, &chunk->place, &stored, err);
+        if (status == TENLODE_OK)
+            mark_stored(h, chunk);
+        buffer_free(&item->encoded);
+    }
+    b->count = b->size = 0;
+    return status;
+}
+
+/* Stores the chunk, now or with the batch. */
+static tenlode_status add_to_batch(batch *b, cached_chunk *chunk, tenlode_error *err)
+{
+    hdf5_store *h = b->h;
+    const open_tensor *t = tensor_of_chunk(chunk);
+    const uint64_t size = t->stored.layout.chunk_size;
+
+    if (fill_has_handles(t)) {
+        if (!chunk_cache_pad(h->chunk_cache, chunk, size, size, &t->fill))
+            return error_memory(err);
+        TRY(elements_own_fill(h, t->value.type, &t->fill, chunk->bytes, size / t->fill.size, err));
+    }
+    if (t->value.filter_count == 0)
+        return store_plain(h, chunk, err);
+    b->items[b->count++] = (batch_item){.chunk = chunk};
+    b->size += size;
+    return b->count == BATCH_CHUNKS || (b->size >= BATCH_BYTES && b->count > 1)
+               ? store_batch(b, err)
+               : TENLODE_OK;
+}
+
+static tenlode_status store_state(hdf5_store *h, chunk_state state, tenlode_error *err)
+{
+    chunk_link *ring = &h->chunk_cache->states[state];
+    batch b;
+
+    b.h = h;
+    b.count = b.size = 0;
+    for (chunk_link *link = ring->after, *next; link != ring; link = next) {
+        next = link->after;
+        TRY(add_to_batch(&b, chunk_of_state_link(link), err));
+    }
+    return b.count ? store_batch(&b, err) : TENLODE_OK;
+}
+
+tenlode_status chunks_store_dirty(hdf5_store *h, open_tensor *t, tenlode_error *err)
+{
+    size_t count = 0;
+    batch b;
+
+    if (!t) {
+        TRY(store_state(h, CHUNK_DUE, err));
+        return store_state(h, CHUNK_DIRTY, err);
+    }
+    /* The oldest is the last of them, and chunks mostly come in the order of the index. */
+    chunk_link *link = &t->chunks;
+    for (; link->after != &t->chunks && chunk_is_dirty((cached_chunk *)link->after); count++)
+        link = link->after;
+    b.h = h;
+    b.count = b.size = 0;
+    for (chunk_link *next; count-- > 0; link = next) {
+        next = link->before;
+        TRY(add_to_batch(&b, (cached_chunk *)link, err));
+    }
+    return b.count ? store_batch(&b, err) : TENLODE_OK;
+}
+
+tenlode_status chunks_settle(hdf5_store *h, cached_chunk *chunk, tenlode_error *err)
+{
+    chunk_cache *cache = h->chunk_cache;
+    const bool is_shared = h->threads > 1 && tensor_of_chunk(chunk)->value.filter_count;
+    const uint64_t most_due =
+        is_shared ? min_u64(h->threads * DUE_BYTES_PER_THREAD, cache->budget / 4) : 0;
+
+    chunk_cache_trim(cache, chunk);
+    return cache->sizes[CHUNK_DUE] > most_due ? store_state(h, CHUNK_DUE, err) : TENLODE_OK;
+}

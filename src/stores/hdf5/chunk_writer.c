@@ -1,0 +1,165 @@
+/*
+ * A chunk that is stored without filters is changed where it lies. Any other waits in the cache,
+ * unless a slice has many whole ones: those go from the caller's memory to the file.
+ */
+#include "stores/hdf5/chunk_writer.h"
+
+#include "base/slice.h"
+#include "stores/hdf5/chunk_store.h"
+#include "stores/hdf5/element_writer.h"
+#include "stores/hdf5/filters/chunk_encoder.h"
+#include "stores/hdf5/format/chunk_btree1.h"
+
+/* A smaller slab would not repay the setting up of its encoders. */
+#define SMALLEST_SLAB (256 << 10)
+
+typedef struct write_pass {
+    hdf5_store *h;
+    open_tensor *t;
+    const tenlode_range *slice;
+    element_source from;
+    buffer *records; /* of an index that is built at the end; or NULL */
+} write_pass;
+
+/* The elements of a chunk that can ever lie within the tensor. */
+static uint64_t capacity_of(const store_value *value, const uint64_t *cell)
+{
+    uint64_t count = 1;
+
+    for (uint32_t axis = 0; axis < value->rank; axis++)
+        count *=
+            min_u64(value->chunk[axis], value->max_shape[axis] - cell[axis] * value->chunk[axis]);
+    return count;
+}
+
+static tenlode_status write_in_cache(hdf5_store *h, open_tensor *t, cached_chunk *chunk,
+                                     const chunk_overlap *overlap, element_source from,
+                                     tenlode_error *err)
+{
+    chunk_cache *cache = h->chunk_cache;
+
+    if (overlap->left || t->has_handles || from.pitch == 0)
+        TRY(chunk_load(h, chunk, err));
+    if (!chunk_is_dirty(chunk))
+        chunk_cache_set_state(cache, chunk, CHUNK_DIRTY);
+    if (!chunk_cache_pad(cache, chunk, (overlap->last + 1) * t->value.type->size,
+                         t->stored.layout.chunk_size, &t->fill))
+        return error_memory(err);
+    TRY(elements_put(h, t, overlap, chunk->bytes, from, err));
+
+    /* Once as much was written as it holds, it is likely to be finished. */
+    if (chunk->left == 0)
+        chunk->left = capacity_of(&t->value, chunk->cell);
+    chunk->left -= min_u64(chunk->left, overlap->taken);
+    if (chunk->left == 0)
+        chunk_cache_set_state(cache, chunk, CHUNK_DUE);
+    return TENLODE_OK;
+}
+
+tenlode_status chunk_write(hdf5_store *h, open_tensor *t, const uint64_t *cell,
+                           const tenlode_range *slice, element_source from, tenlode_error *err)
+{
+    cached_chunk *chunk = NULL;
+    chunk_overlap overlap;
+
+    chunk_overlap_init(&overlap, &t->value, slice, cell);
+    TRY(chunk_get(h, t, cell, &chunk, err));
+    TRY(t->value.filter_count || chunk_is_dirty(chunk)
+            ? write_in_cache(h, t, chunk, &overlap, from, err)
+            : elements_write(h, t, &overlap, chunk->place.address, from, err));
+    return chunks_settle(h, chunk, err);
+}
+
+static tenlode_status write_cell(void *context, const uint64_t *cell, const chunk_place *place,
+                                 tenlode_error *err)
+{
+    const write_pass *pass = context;
+
+    (void)place;
+    return chunk_write(pass->h, pass->t, cell, pass->slice, pass->from, err);
+}
+
+static bool is_slab(const hdf5_store *h, const open_tensor *t, const tenlode_range *slice)
+{
+    const store_value *value = &t->value;
+    const uint64_t size = slice_count(value->rank, slice) * value->type->size;
+
+    if (size < SMALLEST_SLAB || t->has_handles)
+        return false;
+    /* In the cache, the chunks of several slices can share the threads. */
+    if (value->filter_count && size / h->threads < t->stored.layout.chunk_size)
+        return false;
+    for (uint32_t axis = 0; axis < value->rank; axis++) {
+        const tenlode_range range = slice[axis];
+        const uint64_t end = range.start + range.count, extent = value->chunk[axis];
+        /* A few rows that are appended are likely to be followed by the rest of their chunk. */
+        const bool ends_axis =
+            end == value->shape[axis] && (end == value->max_shape[axis] || range.count > extent);
+        if (range.step != 1 || range.start % extent || (end % extent && !ends_axis))
+            return false;
+    }
+    return true;
+}
+
+static tenlode_status take_chunk(void *context, const uint64_t *offset, const uint8_t *stored,
+                                 size_t stored_size, uint32_t skip_mask, tenlode_error *err)
+{
+    const write_pass *pass = context;
+    source *s = &pass->h->source;
+    open_tensor *t = pass->t;
+    uint64_t cell[TENLODE_MAX_RANK];
+
+    cell[0] = offset[0] / t->value.chunk[0];
+    for (uint32_t axis = 1; axis < t->value.rank; axis++)
+        cell[axis] = offset[axis] / t->value.chunk[axis];
+    if (!pass->records)
+        return chunk_overwrite(pass->h, t, cell,
+                               &(store_chunk){offset, skip_mask, stored_size, stored}, err);
+
+    chunk_place place = {0, stored_size, skip_mask};
+    TRY(chunk_check_size(stored_size, err));
+    TRY(source_add(s, stored, stored_size, &place.address, err));
+    t->stored_rows = cell[0] + 1;
+    return chunk_btree1_gather(s, &t->stored, cell, &place, pass->records, err);
+}
+
+static tenlode_status write_slab(write_pass *pass, tenlode_error *err)
+{
+    open_tensor *t = pass->t;
+    const hdf5_pipeline pipeline = tensor_pipeline(&t->stored);
+    uint64_t start[TENLODE_MAX_RANK], count[TENLODE_MAX_RANK];
+    buffer records = {0};
+
+    for (uint32_t axis = 0; axis < t->value.rank; axis++) {
+        start[axis] = pass->slice[axis].start;
+        count[axis] = pass->slice[axis].count;
+    }
+    const chunk_slab slab = {.rank = t->value.rank,
+                             .element_size = t->value.type->size,
+                             .chunk = t->value.chunk,
+                             .start = start,
+                             .count = count,
+                             .elements = pass->from.bytes,
+                             .fill = t->fill.size ? t->fill.bytes : NULL};
+    const bool is_first = t->stored.layout.index_type == HDF5_INDEX_BTREE1 &&
+                          t->stored.layout.address == HDF5_UNDEFINED &&
+                          t->chunks.after == &t->chunks;
+
+    pass->records = is_first ? &records : NULL;
+    tenlode_status status =
+        chunks_encode(&slab, &pipeline, pass->h->threads, take_chunk, pass, err);
+    if (status == TENLODE_OK && is_first)
+        status = chunk_btree1_build(&pass->h->source, &t->stored, &records, err);
+    pass->records = NULL;
+    buffer_free(&records);
+    return status;
+}
+
+tenlode_status chunks_write(hdf5_store *h, open_tensor *t, const tenlode_range *slice,
+                            element_source from, tenlode_error *err)
+{
+    write_pass pass = {h, t, slice, from, NULL};
+
+    return is_slab(h, t, slice) ? write_slab(&pass, err)
+                                : chunk_cells_visit(&t->stored, slice, write_cell, &pass, err);
+}
