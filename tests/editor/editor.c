@@ -14,6 +14,7 @@
 #include "base/checked.h"
 #include "base/error.h"
 #include "faults.h"
+#include "tenlode/storage.h"
 
 static json_t *request;
 static json_t *reply;
@@ -102,7 +103,8 @@ static tenlode_status do_open(void)
     const tenlode_open_options options =
         TENLODE_OPEN_OPTIONS(.flags = number("flags"), .threads = number("threads"),
                              .backend = number("backend"), .update_memory = number("update_memory"),
-                             .offset = number("offset"), .size = number("size"));
+                             .offset = number("offset"), .size = number("size"),
+                             .chunk_memory = number("chunk_memory"));
     return tenlode_open(text("name"), number("mode"), &options, &file, &error);
 }
 
@@ -146,7 +148,8 @@ static tenlode_status do_write(void)
                               .byte_order = number("byte_order"), .padding = number("padding"),
                               .string_size = number("string_size"), .charset = number("charset"),
                               .layout = number("layout"), .chunk = numbers("chunk"),
-                              .fill = elements("fill"), .deflate = number("deflate"));
+                              .max_shape = numbers("max_shape"), .fill = elements("fill"),
+                              .deflate = number("deflate"));
     if (given("attr"))
         return tenlode_write_attr(root, text("path"), text("attr"), &tensor, &options, &error);
     if (tensor.data)
@@ -155,10 +158,16 @@ static tenlode_status do_write(void)
                           &error);
 }
 
-static tenlode_status read_texts(tenlode_node node)
+static tenlode_status do_resize(void)
+{
+    return tenlode_resize(tenlode_root(file), text("path"), length("shape"), numbers("shape"),
+                          &error);
+}
+
+static tenlode_status read_texts(tenlode_node node, const tenlode_read_options *options)
 {
     tenlode_texts *texts;
-    TRY(tenlode_read_texts(node, NULL, NULL, &texts, &error));
+    TRY(tenlode_read_texts(node, NULL, options, &texts, &error));
     json_t *list = json_array();
     for (uint64_t i = 0; i < texts->count; i++)
         json_array_append_new(list, to_hex(texts->items[i].bytes, texts->items[i].size));
@@ -175,16 +184,23 @@ static tenlode_status do_read(void)
     if (given("attr"))
         TRY(tenlode_find_attr(node, NULL, text("attr"), &node, &error));
     TRY(tenlode_describe(node, NULL, &info, &error));
+    const tenlode_read_options options =
+        TENLODE_READ_OPTIONS(.slice_rank = length("slice") / 3,
+                             .slice = (const tenlode_range *)numbers("slice"));
+    for (uint32_t axis = 0; axis < options.slice_rank; axis++)
+        info.shape[axis] = options.slice[axis].count;
+    if (options.slice_rank)
+        (void)checked_count(info.rank, info.shape, &info.count);
     json_t *shape = json_array();
     for (uint32_t axis = 0; axis < info.rank; axis++)
         json_array_append_new(shape, json_integer((json_int_t)info.shape[axis]));
     json_object_set_new(reply, "shape", shape);
     json_object_set_new(reply, "dtype", json_string(tenlode_dtype_name(info.dtype)));
     if (info.dtype == TENLODE_STRING)
-        return read_texts(node);
+        return read_texts(node, &options);
     const uint64_t size = info.count * tenlode_dtype_size(info.dtype);
     void *values = allocate(size);
-    TRY(tenlode_read(node, NULL, info.dtype, values, info.count, NULL, &error));
+    TRY(tenlode_read(node, NULL, info.dtype, values, info.count, &options, &error));
     json_object_set_new(reply, "data", to_hex(values, size));
     return TENLODE_OK;
 }
@@ -233,19 +249,11 @@ static tenlode_status do_limit_size(void)
 static const struct {
     const char *name;
     tenlode_status (*run)(void);
-} calls[] = {{"open", do_open},
-             {"commit", do_commit},
-             {"close", do_close},
-             {"discard", do_discard},
-             {"recover", do_recover},
-             {"write", do_write},
-             {"read", do_read},
-             {"make_group", do_make_group},
-             {"link", do_link},
-             {"remove", do_remove},
-             {"fault", do_fault},
-             {"record", do_record},
-             {"limit_size", do_limit_size}};
+} calls[] = {{"open", do_open},       {"commit", do_commit},        {"close", do_close},
+             {"discard", do_discard}, {"recover", do_recover},      {"write", do_write},
+             {"read", do_read},       {"resize", do_resize},        {"make_group", do_make_group},
+             {"link", do_link},       {"remove", do_remove},        {"fault", do_fault},
+             {"record", do_record},   {"limit_size", do_limit_size}};
 
 static void serve(const char *line)
 {

@@ -46,6 +46,11 @@ def encoded(values):
     return [v.hex() for v in values.flat] if values.dtype.hasobject else values.tobytes().hex()
 
 
+def flat_slice(part):
+    ranges = [range(s.start, s.stop, s.step or 1) for s in part]
+    return [n for r in ranges for n in (r.start, len(r), r.step)]
+
+
 class Editor:
     """Each call is a method. It must end cleanly and silently, unless a fault has killed it."""
 
@@ -99,12 +104,11 @@ class Editor:
         """`part` is a tuple of slices, each with a start and a stop."""
         values = np.asarray(values)
         if part is not None:
-            ranges = [range(s.start, s.stop, s.step or 1) for s in part]
-            options["slice"] = [n for r in ranges for n in (r.start, len(r), r.step)]
+            options["slice"] = flat_slice(part)
         self.define(path, values.dtype, values.shape, data=encoded(values), **options)
 
-    def read(self, path, attr=None):
-        reply = self.call("read", path=path, attr=attr)
+    def read(self, path, attr=None, part=None):
+        reply = self.call("read", path=path, attr=attr, slice=part and flat_slice(part))
         if reply["dtype"] == "string":
             values = texts(*map(bytes.fromhex, reply["data"]))
         else:
