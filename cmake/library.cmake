@@ -9,7 +9,7 @@ endfunction()
 # What the modules need too. Each takes its own copy of the parts that it uses.
 glob_sources(common_sources base/*.c stores/*.c stores/hdf5/pager/*.c stores/hdf5/filters/*.c
              stores/hdf5/format/*.c)
-glob_sources(own_sources stores/hdf5/*.c stores/hdf5/write/*.c
+glob_sources(own_sources stores/hdf5/*.c
              stores/numpy/*.c api/*.c conventions/*.c conventions/*/*.c)
 if(TENLODE_MINIMAL)
   list(FILTER common_sources EXCLUDE REGEX "/filters/(nbit|scale_offset)\\.c$")

@@ -101,12 +101,15 @@ tenlode_status file_change(tenlode_file *file, const change *c, tenlode_error *e
             TENLODE_FILTER_OTHER)
         return error_set(err, TENLODE_ERR_ARGUMENT, "%s files take no filter but deflate",
                          format_label(format));
+    file->store->is_refusal = false;
     tenlode_status status = apply(file, c, err);
-    if (status == TENLODE_ERR_UNSUPPORTED && can_hand_over(file)) {
+    if (status == TENLODE_ERR_UNSUPPORTED && can_hand_over(file) && !file->store->is_spoiled &&
+        !file->store->is_refusal) {
         TRY(hand_over_file(file, err));
         status = apply(file, c, err);
     }
-    if (status == TENLODE_ERR_IO || status == TENLODE_ERR_MEMORY)
+    if (status == TENLODE_ERR_IO || status == TENLODE_ERR_MEMORY ||
+        (status != TENLODE_OK && file->store->is_spoiled))
         file_break(file, err);
     const bool names_object = c->kind == CHANGE_DEFINE || c->kind == CHANGE_MAKE_GROUP ||
                               c->kind == CHANGE_MAKE_TYPE || c->kind == CHANGE_MOVE;

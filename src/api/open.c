@@ -160,16 +160,14 @@ static tenlode_status choose_opener(tenlode_file *file, store_opener **opener, t
         return is_parallel ? error_set(err, TENLODE_ERR_UNSUPPORTED, "NumPy files have no MPI I/O")
                            : TENLODE_OK;
     }
-    if (is_hdf5 && options->backend != TENLODE_BACKEND_LIBHDF5 && !is_parallel &&
-        request->mode != TENLODE_UPDATE) {
+    if (is_hdf5 && options->backend != TENLODE_BACKEND_LIBHDF5 && !is_parallel) {
         file->backend = TENLODE_BACKEND_DIRECT;
-        *opener = request->mode == TENLODE_READ ? hdf5_reader_open : hdf5_writer_open;
+        *opener = hdf5_open;
         return TENLODE_OK;
     }
     if (is_hdf5 && options->backend == TENLODE_BACKEND_DIRECT)
         return error_set(err, TENLODE_ERR_UNSUPPORTED,
-                         "%s needs libhdf5, but the direct backend was asked for",
-                         is_parallel ? "MPI" : "an update");
+                         "MPI needs libhdf5, but the direct backend was asked for");
     const store_module *module = NULL;
     TRY(module_load(is_hdf5 ? MODULE_LIBHDF5 : MODULE_ADIOS2, &module, err));
     file->backend = is_hdf5 ? TENLODE_BACKEND_LIBHDF5 : TENLODE_BACKEND_AUTO;

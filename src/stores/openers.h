@@ -4,11 +4,8 @@
 
 #include "stores/store.h"
 
-/* TENLODE_ERR_UNSUPPORTED means that libhdf5 should take the whole file. */
-store_opener hdf5_reader_open;
-
-/* New files only. TENLODE_ERR_UNSUPPORTED from a change means that libhdf5 should carry on. */
-store_opener hdf5_writer_open;
+/* TENLODE_ERR_UNSUPPORTED, from this or a change, means that libhdf5 should take the file over. */
+store_opener hdf5_open;
 
 /* .npy and .npz, read or new. */
 store_opener numpy_open;

@@ -29,6 +29,8 @@ typedef struct store {
     bool stable_ids;
     uint64_t root_id;
     tenlode_attr_layout attr_layout;
+    bool is_spoiled; /* a change has failed half-way, so nothing more can be committed */
+    bool is_refusal; /* set with a TENLODE_ERR_UNSUPPORTED that no other store would mend */
 } store;
 
 /* An object that exists, or did. `path` is absolute, and has no link but hard ones on the way. */

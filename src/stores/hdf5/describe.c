@@ -133,3 +133,21 @@ tenlode_status hdf5_details(store *s, tenlode_object *object, tenlode_error *err
     listing_free(&listing);
     return status;
 }
+
+void hdf5_forget_header(hdf5_store *h, uint64_t address)
+{
+    if (h->header.address == address)
+        h->header.address = 0;
+    if (h->described == address)
+        h->described = 0;
+    if (h->shared.header.address == address)
+        h->shared.header.address = 0;
+    group_forget(&h->groups, address);
+}
+
+void hdf5_forget_types(hdf5_store *h)
+{
+    h->described = 0;
+    type_cache_free(&h->types);
+    h->types = (type_cache){0};
+}

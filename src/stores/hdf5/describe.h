@@ -39,4 +39,8 @@ static inline void hdf5_set_open(hdf5_store *h, struct open_tensor *tensor)
     h->open = tensor;
 }
 
+/* For a header that has been stored again or given up, and for a committed type that has gone. */
+void hdf5_forget_header(hdf5_store *h, uint64_t address);
+void hdf5_forget_types(hdf5_store *h);
+
 #endif

@@ -1,14 +1,19 @@
 /* The HDF5 store: it opens the file, and passes each job on. */
 #include <stdlib.h>
 
+#include "stores/hdf5/attr_changes.h"
+#include "stores/hdf5/changes.h"
 #include "stores/hdf5/describe.h"
+#include "stores/hdf5/flush.h"
 #include "stores/hdf5/handles.h"
+#include "stores/hdf5/paths.h"
 #include "stores/hdf5/tensor_read.h"
+#include "stores/hdf5/writer_reads.h"
 #include "stores/openers.h"
 
 static const store_ops reader_ops;
 
-static hdf5_store *new_reader(uint32_t threads, const hdf5_store *origin, uint64_t chunk_memory)
+static hdf5_store *new_store(uint32_t threads, const hdf5_store *origin, uint64_t chunk_memory)
 {
     hdf5_store *h = calloc(1, sizeof *h);
     if (!h)
@@ -27,10 +32,13 @@ static hdf5_store *new_reader(uint32_t threads, const hdf5_store *origin, uint64
     return h;
 }
 
-static void reader_close(store *s)
+static void close_store(store *s)
 {
     hdf5_store *h = hdf5_of(s);
 
+    if (h->editor)
+        objects_free(h);
+    free(h->editor);
     header_free(&h->header);
     type_cache_free(&h->types);
     group_reader_free(&h->groups);
@@ -43,10 +51,10 @@ static void reader_close(store *s)
     free(h);
 }
 
-static tenlode_status reader_clone(store *s, store **out, tenlode_error *err)
+static tenlode_status clone_store(store *s, store **out, tenlode_error *err)
 {
     const hdf5_store *origin = hdf5_of(s);
-    hdf5_store *h = new_reader(origin->threads, origin, 0);
+    hdf5_store *h = new_store(origin->threads, origin, 0);
 
     if (!h)
         return error_memory(err);
@@ -65,38 +73,88 @@ static tenlode_status read_user_block(store *s, buffer *bytes, tenlode_error *er
     return room ? pager_read(file->pager, 0, room, (size_t)file->base, err) : error_memory(err);
 }
 
+static tenlode_status commit(store *s, bool is_staged, bool is_last, tenlode_error *err)
+{
+    hdf5_store *h = hdf5_of(s);
+
+    (void)is_staged, (void)is_last;
+    TRY(hdf5_check_unspoiled(h, err));
+    TRY(flush_all(h, err));
+    return superblock_commit(&h->source, &h->superblock, err);
+}
+
+/* What works on the current value, and so is the same for a reader and a writer. */
+#define COMMON_OPS                                                                                 \
+    .close = close_store, .read = hdf5_read, .text = hdf5_text, .sequence = hdf5_sequence,         \
+    .reference = hdf5_reference, .boxes = hdf5_boxes, .fill = hdf5_fill, .chunks = hdf5_chunks,    \
+    .storage = hdf5_storage, .user_block = read_user_block
+
 static const store_ops reader_ops = {
-    .close = reader_close,
-    .clone = reader_clone,
+    COMMON_OPS,
+    .clone = clone_store,
     .lookup = hdf5_lookup,
     .list = hdf5_list,
     .list_attrs = hdf5_list_attrs,
     .select = hdf5_select,
     .select_attr = hdf5_select_attr,
-    .read = hdf5_read,
-    .text = hdf5_text,
-    .sequence = hdf5_sequence,
-    .reference = hdf5_reference,
-    .boxes = hdf5_boxes,
-    .fill = hdf5_fill,
-    .chunks = hdf5_chunks,
-    .storage = hdf5_storage,
     .details = hdf5_details,
-    .user_block = read_user_block,
 };
 
+static const store_ops writer_ops = {
+    COMMON_OPS,
+    .lookup = writer_lookup,
+    .list = writer_list,
+    .list_attrs = writer_list_attrs,
+    .select = writer_select,
+    .select_attr = writer_select_attr,
+    .details = writer_details,
+    .define = hdf5_define,
+    .write = hdf5_write,
+    .write_chunk = hdf5_write_chunk,
+    .resize = hdf5_resize,
+    .set_attr = hdf5_set_attr,
+    .make_group = hdf5_make_group,
+    .make_type = hdf5_make_type,
+    .make_link = hdf5_make_link,
+    .move = hdf5_move,
+    .set_comment = hdf5_set_comment,
+    .remove = hdf5_remove,
+    .remove_attr = hdf5_remove_attr,
+    .commit = commit,
+};
+
+static tenlode_status become_writer(hdf5_store *h, tenlode_error *err)
+{
+    h->base.ops = &writer_ops;
+    h->base.capabilities &= ~(uint32_t)TENLODE_HAS_PARALLEL;
+    h->base.capabilities |= TENLODE_HAS_RESIZE;
+    h->base.stable_ids = false;
+    h->address_of = path_address;
+    h->editor = calloc(1, sizeof *h->editor);
+    return h->editor ? TENLODE_OK : error_memory(err);
+}
+
+/* A new file is an update of an empty one. */
 static tenlode_status open_root(hdf5_store *h, const store_request *request, tenlode_error *err)
 {
+    const bool is_new = request->mode == TENLODE_CREATE || request->mode == TENLODE_REPLACE;
+
     TRY(superblock_open(request, &h->source, &h->superblock, err));
+    if (request->mode != TENLODE_READ)
+        TRY(become_writer(h, err));
+    if (is_new)
+        TRY(objects_make_root(h, request->options.root_order, &h->superblock.root, err));
     h->base.root_id = h->superblock.root;
     const tenlode_status status = header_load(&h->source, h->superblock.root, &h->header, err);
     TRY(error_wrap(err, status, "root group"));
-    return header_is_group(&h->header) ? TENLODE_OK : error_damaged(err, "its root is no group");
+    if (!header_is_group(&h->header))
+        return error_damaged(err, "its root is no group");
+    return h->editor ? objects_start(h, err) : TENLODE_OK;
 }
 
-tenlode_status hdf5_reader_open(const store_request *request, store **out, tenlode_error *err)
+tenlode_status hdf5_open(const store_request *request, store **out, tenlode_error *err)
 {
-    hdf5_store *h = new_reader(request->options.threads, NULL, request->options.chunk_memory);
+    hdf5_store *h = new_store(request->options.threads, NULL, request->options.chunk_memory);
 
     if (!h)
         return error_memory(err);
@@ -104,6 +162,6 @@ tenlode_status hdf5_reader_open(const store_request *request, store **out, tenlo
     if (status == TENLODE_OK)
         *out = &h->base;
     else
-        reader_close(&h->base);
+        close_store(&h->base);
     return status;
 }
