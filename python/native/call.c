@@ -173,6 +173,23 @@ bool callback_end(callback *back)
     return c->raised != NULL;
 }
 
+int32_t callback_check_signals(void *context, uint64_t objects, uint64_t bytes)
+{
+    (void)context, (void)objects, (void)bytes;
+    /* Each look can cost a wait for the GIL. */
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+    const int64_t tick = (int64_t)now.tv_sec * 20 + now.tv_nsec / 50000000;
+    static _Thread_local int64_t last_tick;
+    if (tick == last_tick)
+        return 0;
+    last_tick = tick;
+    callback back;
+    if (callback_begin(&back))
+        (void)PyErr_CheckSignals();
+    return callback_end(&back);
+}
+
 /* ---- Forking ---- */
 
 /* Lets running calls finish, so that the child inherits no lock of the library's. */

@@ -98,6 +98,9 @@ bool callback_begin(callback *back);
 /* Keeps an exception for call_end() to raise, and returns whether there is one. */
 bool callback_end(callback *back);
 
+/* A callback for progress, which cancels the call at a Ctrl-C. */
+int32_t callback_check_signals(void *context, uint64_t objects, uint64_t bytes);
+
 /* Opens the file of a reader again, in a forked child. In handle.c. */
 int handle_reopen(Handle *handle);
 

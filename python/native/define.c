@@ -3,17 +3,11 @@
 
 int define_plain(Node *self, const char *path, const char *attr, PyObject *value)
 {
-    PyArrayObject *array = (PyArrayObject *)value;
-    PyArray_Descr *descr = PyArray_DESCR(array);
-    const tenlode_dtype dtype = dtype_of(descr);
-    if (!dtype || PyDataType_METADATA(descr) || !PyArray_ISCARRAY_RO(array) ||
-        PyArray_NDIM(array) > TENLODE_MAX_RANK)
-        return 0;
     uint64_t shape[TENLODE_MAX_RANK];
-    const tenlode_tensor tensor = {dtype, (uint32_t)PyArray_NDIM(array), shape,
-                                   PyArray_DATA(array)};
-    for (uint32_t axis = 0; axis < tensor.rank; axis++)
-        shape[axis] = (uint64_t)PyArray_DIM(array, (int)axis);
+    tenlode_tensor tensor;
+    if (!tensor_from(value, &tensor, shape) ||
+        PyDataType_METADATA(PyArray_DESCR((PyArrayObject *)value)))
+        return 0;
     call c;
     return RUN_SHORT(&c, self, CALL_WRITE,
                      attr ? tenlode_write_attr(c.at, path, attr, &tensor, NULL, &c.err)

@@ -75,15 +75,6 @@ static PyObject *remove_attr(Node *self, PyObject *args)
 
 /* ---- Copying ---- */
 
-static int32_t let_signals_in(void *context, uint64_t objects, uint64_t bytes)
-{
-    (void)context, (void)objects, (void)bytes;
-    callback back;
-    if (callback_begin(&back))
-        (void)PyErr_CheckSignals();
-    return callback_end(&back);
-}
-
 static void keep_note(void *notes, const tenlode_error *what)
 {
     callback back;
@@ -92,31 +83,6 @@ static void keep_note(void *notes, const tenlode_error *what)
                         PyUnicode_DecodeUTF8(what->message, (Py_ssize_t)strlen(what->message),
                                              "backslashreplace"));
     (void)callback_end(&back);
-}
-
-/* Two files are entered in the order of their addresses, so opposite copies cannot deadlock. */
-static int copy_between(Node *from, const char *from_path, Node *to, const char *to_path,
-                        const tenlode_copy_options *options)
-{
-    call outer;
-    call inner;
-    if (node_begin(&outer, from, CALL_READ) < 0 || call_end(&outer, TENLODE_OK) < 0)
-        return -1;
-    if (!to->handle || from->handle->first == to->handle->first)
-        return RUN(&inner, to, CALL_WRITE,
-                   tenlode_copy(outer.at, from_path, inner.at, to_path, options, &inner.err));
-
-    const bool is_source_first = (uintptr_t)from->handle->first < (uintptr_t)to->handle->first;
-    const call *source = is_source_first ? &outer : &inner;
-    const call *target = is_source_first ? &inner : &outer;
-    if (node_begin(&outer, is_source_first ? from : to, is_source_first ? CALL_READ : CALL_WRITE) <
-        0)
-        return -1;
-    const int status =
-        RUN(&inner, is_source_first ? to : from, is_source_first ? CALL_WRITE : CALL_READ,
-            tenlode_copy(source->at, from_path, target->at, to_path, options, &inner.err));
-    (void)call_end(&outer, TENLODE_OK);
-    return status;
 }
 
 /* Returns the library's notes. */
@@ -128,13 +94,16 @@ static PyObject *copy(Node *self, PyObject *args)
     Node *to = NULL;
     int without_attrs = 0;
     tenlode_copy_options options =
-        TENLODE_COPY_OPTIONS(.progress = let_signals_in, .note = keep_note);
+        TENLODE_COPY_OPTIONS(.progress = callback_check_signals, .note = keep_note);
     if (!PyArg_ParseTuple(args, "yO!yIp", &from_path, &Node_type, &to, &to_path, &options.scope,
                           &without_attrs))
         return NULL;
     PyObject *notes = options.context = PyList_New(0);
     options.exclude_attrs = without_attrs ? every_name : NULL;
-    if (notes && copy_between(self, from_path, to, to_path, &options) < 0)
+    call_pair pair;
+    if (notes && (pair_begin(&pair, self, to, CALL_WRITE) < 0 ||
+                  pair_end(&pair, tenlode_copy(pair.first, from_path, pair.second, to_path,
+                                               &options, &pair.inner.err)) < 0))
         Py_CLEAR(notes);
     return notes;
 }

@@ -185,13 +185,8 @@ static tenlode_status gather(call *c, uint32_t flags, uint64_t most, FILE *names
         (void)fputc_unlocked(is_link ? 'L' : 'O', names);
         (void)fputs_unlocked(flags & TENLODE_WALK_RECURSIVE ? entry->path : entry->name, names);
         (void)fputc_unlocked(0, names);
-        callback back;
-        if (count % 65536 == 0) {
-            if (callback_begin(&back))
-                (void)PyErr_CheckSignals();
-            if (callback_end(&back))
-                break;
-        }
+        if (count % 1024 == 0 && callback_check_signals(NULL, count, 0))
+            break;
     }
     tenlode_walk_close(walk);
     return status;

@@ -1,5 +1,6 @@
 /* tenlode._native, which only the package uses. _native.pyi describes it. */
 #define IMPORTS_NUMPY
+#include "held.h"
 #include "type.h"
 
 /* The classes for a plain node, a group, a dataset, a named type and an attribute. */
@@ -39,14 +40,19 @@ static int add_methods(PyTypeObject *class, PyMethodDef *methods)
 
 static int fill(PyObject *module)
 {
-    PyTypeObject *classes[] = {&Handle_type, &Node_type, &Container_type,
-                               &Tensor_type, &Type_type, &Form_type};
+    PyTypeObject *classes[] = {&Handle_type, &Node_type, &Container_type, &Tensor_type,
+                               &Type_type,   &Form_type, &Held_type};
     PyMethodDef *node_methods[] = {inspect_methods, edit_methods, define_methods, scale_methods};
     for (size_t i = 0; i < Py_ARRAY_LENGTH(classes); i++)
         if (PyModule_AddType(module, classes[i]) < 0)
             return -1;
     for (size_t i = 0; i < Py_ARRAY_LENGTH(node_methods); i++)
         if (add_methods(&Node_type, node_methods[i]) < 0)
+            return -1;
+    PyMethodDef *conventions[] = {minmax_functions, calib_functions, keras_functions,
+                                  diff_functions};
+    for (size_t i = 0; i < Py_ARRAY_LENGTH(conventions); i++)
+        if (PyModule_AddFunctions(module, conventions[i]) < 0)
             return -1;
     return errors_add(module) < 0 ? -1 : calls_prepare();
 }

@@ -57,6 +57,10 @@ tenlode_dtype dtype_of(const PyArray_Descr *descr);
 /* NumPy's number for a dtype, or NPY_NOTYPE. */
 int numpy_type(tenlode_dtype dtype);
 
+/* Whether `object` is a dense array of the host's numbers. If so, `out` points to it and `shape`.
+ */
+bool tensor_from(PyObject *object, tenlode_tensor *out, uint64_t shape[TENLODE_MAX_RANK]);
+
 /* A new array whose elements are not set. It takes over the reference to `descr`. */
 PyArrayObject *array_new(PyArray_Descr *descr, uint32_t rank, const uint64_t *shape);
 

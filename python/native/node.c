@@ -62,6 +62,38 @@ int node_begin(call *c, Node *self, call_access access)
     return 0;
 }
 
+/* Two files are entered in the order of their addresses, so opposite calls cannot deadlock. */
+int pair_begin(call_pair *pair, Node *first, Node *second, call_access to_second)
+{
+    if (!first->handle || !second->handle)
+        return raise_unbound();
+    const bool is_swapped = (uintptr_t)first->handle->first > (uintptr_t)second->handle->first;
+    pair->has_outer = first->handle->first != second->handle->first;
+    if (node_begin(&pair->outer, is_swapped ? second : first, is_swapped ? to_second : CALL_READ) <
+        0)
+        return -1;
+    if (!pair->has_outer)
+        (void)call_end(&pair->outer, TENLODE_OK);
+    if (node_begin(&pair->inner, is_swapped ? first : second, is_swapped ? CALL_READ : to_second) <
+        0) {
+        if (pair->has_outer)
+            (void)call_end(&pair->outer, TENLODE_OK);
+        return -1;
+    }
+    pair->first = is_swapped ? pair->inner.at : pair->outer.at;
+    pair->second = is_swapped ? pair->outer.at : pair->inner.at;
+    call_release_gil(&pair->inner);
+    return 0;
+}
+
+int pair_end(call_pair *pair, tenlode_status status)
+{
+    const int result = call_end(&pair->inner, status);
+    if (pair->has_outer)
+        (void)call_end(&pair->outer, TENLODE_OK);
+    return result;
+}
+
 int node_beside(Node *self, PyObject *other, tenlode_node *out)
 {
     call c;

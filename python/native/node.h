@@ -43,6 +43,17 @@ int node_begin(call *c, Node *self, call_access access);
 #define RUN_SHORT(c, self, access, expression)                                                     \
     (node_begin(c, self, access) < 0 ? -1 : (call_offer_gil(c), call_end(c, (expression))))
 
+/* A call on two objects, which may be of two files. It reads the first. */
+typedef struct call_pair {
+    call outer, inner; /* the error goes in the latter */
+    bool has_outer;
+    tenlode_node first, second;
+} call_pair;
+
+/* As node_begin() and call_release_gil(), and as call_end(). */
+int pair_begin(call_pair *pair, Node *first, Node *second, call_access to_second);
+int pair_end(call_pair *pair, tenlode_status status);
+
 /* The node of another object for a call on `self`, which must be of the same open file. */
 int node_beside(Node *self, PyObject *other, tenlode_node *out);
 

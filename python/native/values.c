@@ -69,6 +69,19 @@ int numpy_type(tenlode_dtype dtype)
     return (unsigned)dtype <= TENLODE_C128 ? numbers[dtype] : NPY_NOTYPE;
 }
 
+bool tensor_from(PyObject *object, tenlode_tensor *out, uint64_t shape[TENLODE_MAX_RANK])
+{
+    PyArrayObject *array = (PyArrayObject *)object;
+    if (!PyArray_Check(object) || !PyArray_ISCARRAY_RO(array) ||
+        PyArray_NDIM(array) > TENLODE_MAX_RANK)
+        return false;
+    *out = (tenlode_tensor){dtype_of(PyArray_DESCR(array)), (uint32_t)PyArray_NDIM(array), shape,
+                            PyArray_DATA(array)};
+    for (uint32_t axis = 0; axis < out->rank; axis++)
+        shape[axis] = (uint64_t)PyArray_DIM(array, (int)axis);
+    return out->dtype != TENLODE_NO_DTYPE;
+}
+
 PyArrayObject *array_new(PyArray_Descr *descr, uint32_t rank, const uint64_t *shape)
 {
     npy_intp sizes[TENLODE_MAX_RANK];

@@ -10,10 +10,11 @@ import re
 import sys
 from typing import TYPE_CHECKING
 
-from . import _native, version
+from . import _native, calib, keras, minmax, version
 from ._attributes import AttributeManager
 from ._constants import UNLIMITED
 from ._dataset import Dataset
+from ._diff import Comparison, Difference, diff
 from ._file import File, is_hdf5
 from ._group import Group
 from ._links import ExternalLink, HardLink, SoftLink
@@ -50,6 +51,7 @@ __all__ = [
     "check_ref_dtype", "check_string_dtype", "check_vlen_dtype", "complex_compat_dtype",
     "enum_dtype", "is_hdf5", "opaque_dtype", "ref_dtype", "regionref_dtype", "special_dtype",
     "string_dtype", "version", "vlen_dtype",
+    "Comparison", "Difference", "calib", "diff", "keras", "minmax",
 ]  # fmt: skip
 
 _native.use_classes(Followed, Group, Dataset, Datatype, Attribute)

@@ -28,10 +28,15 @@ def cast_rule(word: str | None, otherwise: int = c.CAST_DEFAULT) -> int:
 
 def item_of(dtype: Dtype) -> tuple[Dtype, tuple[int, ...]]:
     """The dtype and the last axes of an array whose elements have an array type."""
-    shape: tuple[int, ...] = ()
-    while dtype.subdtype:
-        dtype, shape = dtype.subdtype[0], shape + dtype.subdtype[1]
-    return dtype, shape
+    if dtype.subdtype is None:
+        return dtype, ()
+    item, inner = item_of(dtype.base)
+    return item, dtype.shape + inner
+
+
+def dense(array: Array) -> Array:
+    """As the library takes numbers: in order, aligned and in the host's byte order."""
+    return np.require(array, array.dtype.newbyteorder("="), ("C", "A"))
 
 
 def _dtype_for_objects(items: Array) -> Dtype | None:
@@ -91,7 +96,7 @@ def _numbers(value: Any, dtype: Dtype, rule: int) -> Array:
         raise TypeError(f"values of dtype {array.dtype} cannot be converted to {dtype}")
     if array.dtype == dtype:
         return array
-    source = np.require(array, array.dtype.newbyteorder("="), "CA")
+    source = dense(array)
     if dtype.kind == "c" and dtype.itemsize > 16:
         return source.astype(dtype)
     result = np.empty(source.shape, dtype.newbyteorder("="))

@@ -13,7 +13,7 @@ from ._file_object import FileObject
 from ._names import chosen
 from ._native import Handle
 
-_MODES = {
+MODES = {
     "r": c.READ,
     "r+": c.UPDATE,
     "w": c.REPLACE,
@@ -119,7 +119,7 @@ def _handle(path: bytes, mode: int, options: dict[str, Any]) -> Handle:
 
 
 def open_handle(name: Any, word: str, given: dict[str, Any]) -> Handle:
-    mode, driver = chosen("the mode", word, _MODES), chosen("driver", given.pop("driver"), _DRIVERS)
+    mode, driver = chosen("the mode", word, MODES), chosen("driver", given.pop("driver"), _DRIVERS)
     again = {key: value for key, value in given.items() if key not in _WITHOUT_EFFECT}
     chosen("locking", given.pop("locking", None), _LOCKING)
     check_track_times(given.pop("track_times", None))

@@ -87,7 +87,7 @@ def _write_lists(write: Writer, selection: Selection, values: Array) -> None:
     key = list(selection.axes)
     kept = [i for i, axis in enumerate(key) if not isinstance(axis, int)]
     lists = {i: axis for i, axis in enumerate(key) if isinstance(axis, np.ndarray)}
-    part = [slice(None)] * len(kept)
+    part: list[Any] = [slice(None)] * len(kept)
     for box in itertools.product(*map(runs, lists.values())):
         for (axis, indices), (start, end) in zip(lists.items(), box, strict=True):
             key[axis] = slice(int(indices[start]), int(indices[end - 1]) + 1, 1)
