@@ -156,10 +156,10 @@ def _records(value: Any, dtype: Dtype, rule: int) -> Array:
 
 def _sequences(value: Any, dtype: Dtype, item: Dtype, rule: int) -> Array:
     """The last axis of a regular array is the sequence; otherwise each object is one."""
-    if isinstance(value, np.ndarray) and value.dtype.kind == "O" and item.kind != "O":
-        return value
-    if isinstance(value, np.ndarray) and value.dtype.metadata == dtype.metadata:
-        return value
+    if isinstance(value, np.ndarray) and value.dtype.kind == "O":
+        is_nested = any(isinstance(each, np.ndarray | list | tuple | None) for each in value.flat)
+        if is_nested or (not value.size and value.dtype.metadata == dtype.metadata):
+            return value
     try:
         regular = as_dtype(value, item, rule)
     except CastError:

@@ -128,6 +128,8 @@ def _filters(dtype: Dtype, options: dict[str, Any]) -> tuple[Filter, ...]:
         filters.append(_filter(c.FILTER_ID_SHUFFLE))
     if name is not None and name is not False:
         filters.append(_compression(name, settings))
+        if filters[-1][0] not in COMPRESSIONS.values() and not options.get("allow_unknown_filter"):
+            raise ValueError(f"the filter {filters[-1][0]} is unknown: see allow_unknown_filter")
     elif settings is not None:
         raise TypeError("compression_opts needs a compression")
     if has_checksum:
@@ -140,7 +142,8 @@ def _layout(shape: Shape | None, has_filters: bool, options: dict[str, Any]) -> 
     most = None if most is None else max_shape_of(most)
     if not shape:
         if chunks or has_filters or most:
-            raise TypeError("a dataset without axes cannot have chunks, filters or a maxshape")
+            kind = "Empty" if shape is None else "Scalar"
+            raise TypeError(f"{kind} datasets cannot have chunks, filters or a maxshape")
         return {}
     if most is not None and len(most) != len(shape):
         raise ValueError(f"maxshape {most} needs as many axes as the shape {shape}")
@@ -160,6 +163,8 @@ def _layout(shape: Shape | None, has_filters: bool, options: dict[str, Any]) -> 
 def fill_of(value: Any, dtype: Dtype, rule: int) -> Array | None:
     if value is None:
         return None
+    if dtype.names and isinstance(value, int | float):
+        raise ValueError(f"the fill value {value} is no record of {dtype}")
     fill, item_shape = as_dtype(value, dtype, rule), item_of(dtype)[1]
     if fill.size != 1 and fill.shape != item_shape:
         raise ValueError(f"a fill value is one element, but this has the shape {fill.shape}")

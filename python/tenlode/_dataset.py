@@ -227,7 +227,7 @@ class Dataset(HLObject, Value):
         """
         kind: Dtype = np.dtype(dtype)
         if kind.kind == "T" and not check_string_dtype(self.dtype):
-            raise TypeError(f"only strings can be read as {kind}, not {self.dtype}")
+            raise TypeError(f"{kind} needs an HDF5 string datatype, not {self.dtype}")
         rule = cast_rule(cast, self._handle.cast)
         return View(self, kind, functools.partial(elements.read_as, self, dtype=kind, rule=rule))
 

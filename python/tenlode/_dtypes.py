@@ -46,7 +46,7 @@ def _number_type(dtype: Dtype, type_class: int = 0) -> Type:
     order = _BYTE_ORDERS.get(dtype.byteorder, c.HOST_ORDER)
     code = _CODES.get(dtype.newbyteorder("="))
     if code is None:
-        return Type(c.CLASS_COMPLEX, base=_number_type(special.complex_compat_dtype(dtype)[0]))
+        return type_of(special.complex_compat_dtype(dtype))  # of long doubles
     return Type(type_class, dtype=code, byte_order=order)
 
 
@@ -148,9 +148,10 @@ def _record_dtype(t: Tree) -> tuple[Dtype, int]:
     ]
     offsets, size = _shifted(slots, t.size)
     names, formats = [name for name, _, _ in t.members], [dtype for dtype, _ in parts]
-    return np.dtype(
-        {"names": names, "formats": formats, "offsets": offsets, "itemsize": size}
-    ), size
+    dtype = np.dtype({"names": names, "formats": formats, "offsets": offsets, "itemsize": size})
+    pair = special.check_complex_dtype(dtype)
+    is_pair = pair is not None and dtype == special.complex_compat_dtype(pair)
+    return pair if pair is not None and is_pair else dtype, size
 
 
 def _complex_dtype(t: Tree) -> Dtype:

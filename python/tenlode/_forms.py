@@ -11,7 +11,6 @@ from . import _special as special
 from ._convert import as_dtype, item_of, text_bytes
 from ._dtypes import dtype_of, fields_of, record_type, type_of
 from ._native import Form, Node, Type
-from ._references import Reference
 from ._special import Array, Dtype
 
 SAME, BYTES, STR, SEQUENCE, REFERENCE, PARTS = range(6)  # form_kind
@@ -28,9 +27,9 @@ def _sequence_to_library(dtype: Dtype, owner: Node, item: object) -> Array:
     return np.ascontiguousarray(array)
 
 
-def _reference_to_library(owner: Node, item: object) -> tuple[Node | None, Any]:
-    if item is not None and not isinstance(item, Reference):
-        raise TypeError(f"a {type(item).__name__} is no reference")
+def _reference_to_library(kind: type, owner: Node, item: Any) -> tuple[Node | None, Any]:
+    if item is not None and type(item) is not kind:
+        raise TypeError(f"cannot convert a {type(item).__name__} to a {kind.__name__}")
     return (item._find(owner), item._region) if item else (None, None)
 
 
@@ -60,7 +59,8 @@ def form_of(dtype: Dtype, as_str: bool = False) -> Form:
         return _text_form(text.encoding, as_str)
     if (kind := special.check_ref_dtype(dtype)) is not None:
         memory_type = type_of(dtype).for_memory()
-        return Form(REFERENCE, dtype, memory_type, (), _reference_to_library, kind._to)
+        resolve = functools.partial(_reference_to_library, kind)
+        return Form(REFERENCE, dtype, memory_type, (), resolve, kind._to)
     type_of(dtype)  # refuses plain objects
     item = form_of(np.dtype(special.check_vlen_dtype(dtype)))
     prepare = functools.partial(_sequence_to_library, item.dtype)

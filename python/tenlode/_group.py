@@ -54,6 +54,10 @@ class NamedMembers(ItemsView[str, Any]):
     def __reversed__(self) -> Iterator[tuple[str, Any]]:
         return ((name, self._mapping.get(name)) for name in reversed(self._mapping))
 
+    def __contains__(self, item: Any) -> bool:
+        name, member = item
+        return name in self._mapping and bool(self._mapping.get(name) == member)
+
 
 class Group(HLObject, _native.Container, MutableMapping[str, Any]):
     """A mapping from names to datasets, groups and named types. A name may be a path.
@@ -128,9 +132,18 @@ class Group(HLObject, _native.Container, MutableMapping[str, Any]):
         link = self._link_at(name)
         if not isinstance(link, ExternalLink):
             return self[name]
-        path = self[name]._describe_file()[0]  # by the library's rules on where a link may lead
-        mode = mode or self.file.mode
-        return type(self.file)(path, mode, swmr=bool(swmr) and mode == "r")[link.path]
+        file = self.file
+        if mode == "r+" and file.mode == "r":
+            raise ValueError(f"{file.filename} is open for reading only, and so are its links")
+        folder = os.path.dirname(os.path.realpath(file.filename))
+        path = os.path.realpath(os.path.join(folder, link.filename))
+        is_allowed = self._handle.settings.allows_outside
+        if os.path.commonpath([folder, path]) != folder and not is_allowed:
+            raise PermissionError(f"{file.filename}: {path!r} is outside the file's own folder")
+        if not os.path.exists(path) and not _native.detect(os.fsencode(path)):
+            raise KeyError(name)
+        other = type(file)(path, mode or file.mode, swmr=bool(swmr), allow_outside=is_allowed)
+        return other[link.path]
 
     def _get_other(self, key: object) -> Any:
         if not isinstance(key, Reference):
@@ -165,6 +178,8 @@ class Group(HLObject, _native.Container, MutableMapping[str, Any]):
         link = self._describe_link(name) if encoded(name) else None
         if link is None:
             raise KeyError(f"{self.file.filename}: there is no {decoded(name)!r} to delete")
+        if not self._handle.is_writable:
+            raise KeyError(f"{self.file.filename}: the file is open for reading only")
         other_link = 0
         if link[0] == c.LINK_HARD:
             _, _, object_id, links, _ = self._describe(encoded(name))

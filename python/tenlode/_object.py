@@ -120,7 +120,7 @@ class HLObject(Followed):
 
     def _label(self) -> str:
         name = self.name
-        return '("anonymous")' if name is None else f'"{printable(name).rpartition("/")[2] or "/"}"'
+        return "(anonymous)" if name is None else f'"{printable(name).rpartition("/")[2] or "/"}"'
 
 
 class Datatype(HLObject):

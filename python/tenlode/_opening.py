@@ -68,6 +68,7 @@ class Settings:
     driver: str
     libver: tuple[str, str]
     is_swmr: bool
+    allows_outside: bool
     meta_block_size: int
     again: Reopening | None = None
     is_nameless: bool = False
@@ -167,6 +168,7 @@ def open_handle(name: Any, word: str, given: dict[str, Any]) -> Handle:
         driver if is_named or driver == "core" else "fileobj",
         libver,
         is_swmr,
+        bool(flags & c.OPEN_ALLOW_OUTSIDE),
         given.get("meta_block_size") or 2048,
         Reopening(os.path.abspath(path), again) if is_named and driver != "core" else None,
     )

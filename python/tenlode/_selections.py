@@ -111,6 +111,10 @@ def _item(item: Any) -> Any:
     array = np.asarray(item)
     if array.ndim:
         return array
+    if array.dtype == bool:
+        raise ValueError("a mask needs at least one axis")
+    if item is None:
+        raise TypeError("an index cannot add axes with None or numpy.newaxis")
     if hasattr(item, "__index__"):
         return operator.index(item)
     raise TypeError(f"{item!r} is no index for a dataset")

@@ -22,7 +22,7 @@ class Shaped(Protocol):
 def whole_array(source: Any, dtype: DTypeLike | None, copy: bool | None) -> Array:
     """For __array__()."""
     if copy is False:
-        raise ValueError("the values are in a file, so an array of them is always a copy")
+        raise ValueError("the values are in a file, so memory allocation cannot be avoided")
     if source.shape is None:
         raise TypeError("an empty dataset has no array")
     return np.asarray(source[...], dtype)

@@ -90,7 +90,7 @@ class VirtualLayout:
     def __setitem__(self, key: Any, source: VirtualSource) -> None:
         target, shape = region_of(self.shape, key)
         if math.prod(shape) != math.prod(source.shape) and not _is_unlimited(target):
-            raise ValueError(f"a source of shape {source.shape} does not fill the shape {shape}")
+            raise ValueError(f"{source.shape} and {shape} have a different number of elements")
         if target.kind != c.REGION_NONE:
             mapping = os.fsencode(source.path), encoded(source.name), source._region, target
             self._mappings.append(mapping)
