@@ -1,19 +1,9 @@
-/*
- * Values and objects as JSON. The print_ functions add members to an object that the caller has
- * begun, and will end. What cannot be read becomes an "error" member and a message on stderr, and
- * the function returns false.
- */
+/* Objects as JSON, by the rules of value_json.h. */
 #ifndef TENLODE_CLI_DUMP_LINES_H
 #define TENLODE_CLI_DUMP_LINES_H
 
 #include "command.h"
-#include "value_stream.h"
-
-/* "dtype" and "shape". A NULL shape is a null dataspace. */
-void print_type_and_shape(tenlode_dtype dtype, uint32_t rank, const uint64_t *shape);
-
-/* "dtype", "shape", and "values" or "fields", of a tensor, attribute or field. */
-bool print_value(tenlode_node node, const tenlode_info *info, const value_view *view);
+#include "value_json.h"
 
 /* Says which attributes to print. */
 typedef bool attribute_filter(const char *name);
@@ -22,11 +12,8 @@ typedef bool attribute_filter(const char *name);
 bool print_attributes(tenlode_node node, const tenlode_info *info, bool without_values,
                       attribute_filter *is_shown);
 
-/* All the members of a line of `dump`, under the name `path`. */
+/* All the members of a line of `dump`, under the name `path`; or those of `ls --json`. */
 bool print_entry(const tenlode_entry *entry, const char *path, bool without_values);
-
-/* "error". It always returns false. */
-bool print_error(const tenlode_error *err);
 
 /* "group", "tensor", ... */
 const char *kind_name(tenlode_kind kind);

@@ -108,11 +108,16 @@ void table_end_row(table *t)
         add_cell(t, STYLE_PLAIN, "", 0);
 }
 
+void table_discard(table *t)
+{
+    buffer_free(&t->cells);
+    buffer_free(&t->texts);
+}
+
 int table_end(table *t)
 {
     table_end_row(t);
     print_part(t);
-    buffer_free(&t->cells);
-    buffer_free(&t->texts);
+    table_discard(t);
     return t->is_out_of_memory ? fail_text("out of memory") : EXIT_DONE;
 }

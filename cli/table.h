@@ -35,4 +35,7 @@ void table_end_row(table *t);
 /* Prints what is left and releases the table. Returns an exit status. */
 int table_end(table *t);
 
+/* Releases it, and prints no more. */
+void table_discard(table *t);
+
 #endif

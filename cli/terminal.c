@@ -89,16 +89,7 @@ void report(const char *format, ...)
 
 static const char *remedy(const tenlode_error *err)
 {
-    if (strstr(err->message + err->cause, " --"))
-        return "";
-    switch (err->status) {
-    case TENLODE_ERR_OUTSIDE:
-        return " (--allow-outside follows it)";
-    case TENLODE_ERR_RECOVER:
-        return strstr(err->message, "tenlode recover") ? "" : " (run 'tenlode recover' on it)";
-    default:
-        return "";
-    }
+    return err->status == TENLODE_ERR_OUTSIDE ? " (--allow-outside follows it)" : "";
 }
 
 void report_error(const tenlode_error *err)

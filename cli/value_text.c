@@ -2,6 +2,7 @@
 
 #include "base/checked.h"
 #include "base/decimal.h"
+#include "element_text.h"
 #include "safe_text.h"
 #include "terminal.h"
 
@@ -30,7 +31,7 @@ static void print_numbers(const value_stream *stream, grid *g)
         if (g->printed && g->printed % g->matrix == 0)
             putchar_unlocked('\n');
         const size_t size = format_element(text, stream, i);
-        for (size_t column = size; column < g->width; column++)
+        for (size_t width = size; width < g->width; width++)
             putchar_unlocked(' ');
         text[size] = ++g->printed % g->row ? ' ' : '\n';
         fwrite_unlocked(text, 1, size + 1, stdout);
@@ -46,93 +47,118 @@ static void print_strings(const value_stream *stream)
     }
 }
 
-/* A field that cannot be read does not hold the others back; the last such error is returned. */
-static tenlode_status print_fields(tenlode_node node, const value_view *view, const char *prefix,
-                                   tenlode_error *err)
+/* Sequences and references. */
+static tenlode_status print_lines(const value_stream *stream, tenlode_error *err)
 {
-    tenlode_walk *walk;
-    TRY(tenlode_walk_open(node, NULL, TENLODE_WALK_FIELDS, &walk, err));
-    tenlode_status result = TENLODE_OK;
-    for (;;) {
-        const tenlode_entry *field;
-        tenlode_status status = tenlode_walk_next(walk, &field, err);
-        if (status == TENLODE_OK && !field)
-            break;
+    buffer line = {0};
+    tenlode_status status = TENLODE_OK;
+    for (uint64_t i = 0; status == TENLODE_OK && i < stream->count; i++, line.size = 0) {
+        status = append_element(&line, stream, i, SIZE_MAX, err);
         if (status == TENLODE_OK) {
-            selection wider;
-            const value_view own = view_of_field(view, &field->info, &wider);
-            const bool is_record = field->info.dtype == TENLODE_RECORD;
-            char name[512];
-            snprintf(name, sizeof name, "%s%s%c", prefix, field->name, is_record ? '.' : ':');
-            if (!is_record) {
-                fputs(style(STYLE_NAME), stdout);
-                print_safe(name);
-                puts(style(STYLE_PLAIN));
-            }
-            status = is_record ? print_fields(field->node, &own, name, err)
-                               : print_value_text(field->node, &field->info, &own, err);
+            write_safe(stdout, (const char *)line.bytes, line.size);
+            putchar_unlocked('\n');
         }
-        result = status == TENLODE_OK ? result : status;
     }
-    tenlode_walk_close(walk);
-    return result;
+    buffer_free(&line);
+    return status;
+}
+
+static tenlode_status print_elements(value_stream *stream, tenlode_error *err)
+{
+    const uint32_t rank = stream->rank;
+    grid g = {.row = rank > 1 ? stream->shape[rank - 1] : 1};
+    g.matrix = rank > 1 ? g.row * stream->shape[rank - 2] : UINT64_MAX;
+    while (!output_has_failed()) {
+        TRY(value_stream_next(stream, err));
+        if (!stream->count)
+            break;
+        if (stream->dtype == TENLODE_STRING)
+            print_strings(stream);
+        else if (stream->dtype == TENLODE_OTHER)
+            TRY(print_lines(stream, err));
+        else
+            print_numbers(stream, &g);
+    }
+    return TENLODE_OK;
+}
+
+/* A field that cannot be read does not hold the others back; the last such error is kept. */
+typedef struct record_printer {
+    const char *prefix;
+    tenlode_error *err;
+} record_printer;
+
+static void print_field(void *context, const char *name, value_stream *field,
+                        const tenlode_error *why)
+{
+    const record_printer *outer = context;
+    if (!field) {
+        *outer->err = *why;
+        return;
+    }
+    const bool is_record = field->dtype == TENLODE_RECORD;
+    char heading[512];
+    snprintf(heading, sizeof heading, "%s%s%c", outer->prefix, name, is_record ? '.' : ':');
+    if (is_record) {
+        value_stream_fields(field, print_field, &(record_printer){heading, outer->err});
+        return;
+    }
+    fputs(style(STYLE_NAME), stdout);
+    print_safe(heading);
+    puts(style(STYLE_PLAIN));
+    tenlode_error err;
+    if (print_elements(field, &err) != TENLODE_OK)
+        *outer->err = err;
+}
+
+static tenlode_status print_stream(value_stream *stream, tenlode_error *err)
+{
+    TRY(value_stream_describe(stream, err));
+    if (value_stream_class(stream) != TENLODE_CLASS_RECORD)
+        return print_elements(stream, err);
+    err->status = TENLODE_OK;
+    value_stream_fields(stream, print_field, &(record_printer){"", err});
+    return err->status;
 }
 
 tenlode_status print_value_text(tenlode_node node, const tenlode_info *info, const value_view *view,
                                 tenlode_error *err)
 {
-    if (info->dtype == TENLODE_RECORD && !view->as)
-        return print_fields(node, view, "", err);
-    const uint32_t rank = view->part ? view->part->rank : info->rank;
-    const uint64_t *shape = view->part ? view->part->shape : info->shape;
-    grid g = {.row = rank > 1 ? shape[rank - 1] : 1};
-    g.matrix = rank > 1 ? g.row * shape[rank - 2] : UINT64_MAX;
-
     value_stream stream;
     value_stream_open(&stream, node, info, view);
-    tenlode_status status;
-    while ((status = value_stream_next(&stream, err)) == TENLODE_OK && stream.count &&
-           !output_has_failed()) {
-        if (stream.dtype == TENLODE_STRING)
-            print_strings(&stream);
-        else
-            print_numbers(&stream, &g);
-    }
+    const tenlode_status status = print_stream(&stream, err);
     value_stream_close(&stream);
     return status;
 }
 
-static bool append_element(buffer *text, const value_stream *stream, uint64_t index)
+static tenlode_status preview_stream(value_stream *stream, buffer *text, tenlode_error *err)
 {
-    if (stream->dtype != TENLODE_STRING) {
-        char number[DECIMAL_SIZE];
-        return buffer_append_text(text, number, format_element(number, stream, index));
+    TRY(value_stream_describe(stream, err));
+    if (stream->dtype == TENLODE_OTHER && !stream->part.type)
+        return TENLODE_OK;
+    TRY(value_stream_next(stream, err));
+    for (uint64_t i = 0; i < stream->count; i++) {
+        const bool is_full = text->size >= PREVIEW_SIZE;
+        if (!buffer_printf(text, "%s%s", i ? ", " : "", is_full ? "..." : ""))
+            return error_memory(err);
+        if (is_full)
+            break;
+        const tenlode_status status = append_element(text, stream, i, PREVIEW_SIZE, err);
+        if (status != TENLODE_ERR_UNSUPPORTED) /* such a part shows as "?" */
+            TRY(status);
     }
-    const tenlode_text *string = (const tenlode_text *)stream->elements + index;
-    size_t size = strnlen(string->bytes, PREVIEW_SIZE);
-    while (size && size < string->size && ((uint8_t)string->bytes[size] & 0xC0) == 0x80)
-        size--;
-    return buffer_printf(text, "\"%.*s%s\"", (int)size, string->bytes,
-                         size < string->size ? "..." : "");
+    return TENLODE_OK;
 }
 
 tenlode_status preview_value(tenlode_node node, const tenlode_info *info, buffer *text,
                              tenlode_error *err)
 {
     text->size = 0;
-    bool has_memory = buffer_append_text(text, "", 0);
+    if (!buffer_append_text(text, "", 0))
+        return error_memory(err);
     value_stream stream;
     value_stream_open(&stream, node, info, &(value_view){0});
-    const tenlode_status status = value_stream_next(&stream, err);
-    for (uint64_t i = 0; status == TENLODE_OK && i < stream.count; i++) {
-        const bool is_full = text->size >= PREVIEW_SIZE;
-        has_memory &= buffer_printf(text, "%s%s", i ? ", " : "", is_full ? "..." : "");
-        if (is_full)
-            break;
-        has_memory &= append_element(text, &stream, i);
-    }
+    const tenlode_status status = preview_stream(&stream, text, err);
     value_stream_close(&stream);
-    if (!has_memory)
-        return error_memory(err);
     return status;
 }

@@ -5,8 +5,9 @@
 #include "value_stream.h"
 
 /*
- * Numbers get a line for each row, and an empty one between matrices. Strings and the elements of
- * a vector get a line each. A record's fields follow one another, each under its name.
+ * Numbers get a line for each row, and an empty one between matrices. Strings, sequences,
+ * references and the elements of a vector get a line each. A record's fields follow one another,
+ * each under its name.
  */
 TENLODE_NODISCARD tenlode_status print_value_text(tenlode_node node, const tenlode_info *info,
                                                   const value_view *view, tenlode_error *err);

@@ -7,6 +7,7 @@
 #include "lookup.h"
 #include "safe_text.h"
 #include "table.h"
+#include "tenlode/survey.h"
 
 enum {
     MAX_REASONS = 32,
@@ -15,17 +16,7 @@ enum {
     LONGEST_EXTRA_SECONDS = 1 << 20
 };
 
-typedef enum counter {
-    STEPS,
-    GROUPS,
-    TENSORS,
-    TYPES,
-    LINKS,
-    ATTRIBUTES,
-    DAMAGED,
-    UNREADABLE,
-    COUNTERS
-} counter;
+enum { STEPS, DAMAGED = 6, COUNTERS = 8 };
 
 static const char *const counter_names[COUNTERS] = {"steps", "groups",     "tensors", "types",
                                                     "links", "attributes", "damaged", "unreadable"};
@@ -36,7 +27,8 @@ typedef struct checkup {
     const arguments *args;
     bool is_finished;
     bool has_failed;
-    uint64_t counts[COUNTERS];
+    uint64_t steps;
+    tenlode_check_counts counts;
     uint32_t reason_count;
     struct {
         uint64_t count;
@@ -45,103 +37,52 @@ typedef struct checkup {
     char last_path[256];
 } checkup;
 
-static void note_problem(checkup *c, const tenlode_error *err)
+/* In the order of `counter_names`. */
+static uint64_t counter(const checkup *c, int index)
 {
-    const bool is_damage = err->status == TENLODE_ERR_CORRUPT || err->status == TENLODE_ERR_IO ||
-                           err->status == TENLODE_ERR_FORMAT;
-    c->counts[is_damage ? DAMAGED : UNREADABLE]++;
-    report_error(err);
-}
-
-/* The next entry that could be read, or NULL at the end. */
-static const tenlode_entry *next_entry(checkup *c, tenlode_walk *walk)
-{
-    tenlode_error err;
-    const tenlode_entry *entry;
-    while (tenlode_walk_next(walk, &entry, &err) != TENLODE_OK)
-        note_problem(c, &err);
-    return entry;
-}
-
-/* A record's bytes can be sound although one of its fields cannot be decoded. */
-static void check_field_types(checkup *c, tenlode_node record)
-{
-    tenlode_error err;
-    tenlode_walk *walk;
-    if (tenlode_walk_open(record, NULL, TENLODE_WALK_FIELDS, &walk, &err) != TENLODE_OK) {
-        note_problem(c, &err);
-        return;
-    }
-    for (const tenlode_entry *field; (field = next_entry(c, walk));) {
-        if (field->info.dtype == TENLODE_RECORD)
-            check_field_types(c, field->node);
-        else if (field->info.dtype == TENLODE_OTHER &&
-                 tenlode_verify(field->node, NULL, &err) != TENLODE_OK)
-            note_problem(c, &err);
-    }
-    tenlode_walk_close(walk);
-}
-
-static void check_value(checkup *c, const tenlode_entry *entry)
-{
-    tenlode_error err;
-    const uint64_t seconds = entry->info.count / (SLOWEST_BYTES_PER_SECOND / sizeof(double));
-    pulse_beat(&c->pulse, (unsigned)min_u64(seconds, LONGEST_EXTRA_SECONDS));
-    if (tenlode_verify(entry->node, NULL, &err) != TENLODE_OK)
-        note_problem(c, &err);
-    else if (entry->info.dtype == TENLODE_RECORD)
-        check_field_types(c, entry->node);
-}
-
-static void check_attributes(checkup *c, tenlode_node node)
-{
-    tenlode_error err;
-    tenlode_walk *walk;
-    if (tenlode_walk_open(node, NULL, TENLODE_WALK_ATTRS | TENLODE_WALK_ANY_ORDER, &walk, &err) !=
-        TENLODE_OK) {
-        note_problem(c, &err);
-        return;
-    }
-    for (const tenlode_entry *entry; (entry = next_entry(c, walk)); c->counts[ATTRIBUTES]++)
-        check_value(c, entry);
-    tenlode_walk_close(walk);
+    const tenlode_check_counts *n = &c->counts;
+    const uint64_t all[COUNTERS] = {c->steps, n->groups,     n->tensors, n->types,
+                                    n->links, n->attributes, n->damaged, n->unreadable};
+    return all[index];
 }
 
 static uint64_t count_objects(const checkup *c)
 {
-    return c->counts[GROUPS] + c->counts[TENSORS] + c->counts[TYPES] + c->counts[LINKS];
+    return c->counts.groups + c->counts.tensors + c->counts.types + c->counts.links;
 }
 
-static void check_object(checkup *c, const tenlode_entry *entry)
+static void report_problem(void *context, const tenlode_error *err)
 {
-    const tenlode_kind kind = entry->info.kind;
+    (void)context;
+    report_error(err);
+}
+
+static void note_problem(checkup *c, const tenlode_error *err)
+{
+    tenlode_check_count(&c->counts, err->status);
+    report_error(err);
+}
+
+static int32_t note_progress(void *context, const tenlode_entry *entry)
+{
+    checkup *c = context;
+    const uint64_t seconds = entry->info.count / (SLOWEST_BYTES_PER_SECOND / sizeof(double));
     *(char *)mempcpy(c->last_path, entry->path, strnlen(entry->path, sizeof c->last_path - 1)) = 0;
-    pulse_beat(&c->pulse, 0);
-    c->counts[kind == TENLODE_KIND_GROUP    ? GROUPS
-              : kind == TENLODE_KIND_TENSOR ? TENSORS
-              : kind == TENLODE_KIND_TYPE   ? TYPES
-                                            : LINKS]++;
-    if (kind == TENLODE_KIND_TENSOR && !entry->values)
-        check_value(c, entry);
-    if (kind != TENLODE_KIND_LINK && entry->info.attr_count)
-        check_attributes(c, entry->node);
+    pulse_beat(&c->pulse, (unsigned)min_u64(seconds, LONGEST_EXTRA_SECONDS));
     if (count_objects(c) % OBJECTS_PER_PROGRESS == 0 || entry->info.count > UINT16_MAX)
         progress_show("checking", count_objects(c), 0, "objects");
+    return 0;
 }
 
 static tenlode_status check_step(checkup *c, tenlode_file *file, tenlode_error *err)
 {
     tenlode_node top;
-    tenlode_walk *walk;
     TRY(look_up(file, c->args->operands[1], NULL, NULL, &top, err));
-    TRY(tenlode_walk_open(top, NULL,
-                          TENLODE_WALK_SELF | TENLODE_WALK_RECURSIVE | TENLODE_WALK_ANY_ORDER |
-                              TENLODE_WALK_VALUES,
-                          &walk, err));
-    for (const tenlode_entry *entry; (entry = next_entry(c, walk));)
-        check_object(c, entry);
-    tenlode_walk_close(walk);
-    c->counts[STEPS]++;
+    TRY(tenlode_check(
+        top, NULL,
+        &TENLODE_CHECK_OPTIONS(.context = c, .progress = note_progress, .problem = report_problem),
+        &c->counts, err));
+    c->steps++;
     c->last_path[0] = 0;
     return TENLODE_OK;
 }
@@ -154,6 +95,8 @@ static tenlode_status check_steps(checkup *c, tenlode_file *file, tenlode_error 
     while (!steps.is_done) {
         /* PATH need not be in every step. */
         const tenlode_status status = check_step(c, file, err);
+        if (status == TENLODE_ERR_STALE)
+            return status;
         if (status == TENLODE_ERR_NOT_FOUND)
             missing = *err;
         else if (status != TENLODE_OK)
@@ -164,7 +107,7 @@ static tenlode_status check_steps(checkup *c, tenlode_file *file, tenlode_error 
             break;
         }
     }
-    if (c->counts[STEPS])
+    if (c->steps)
         return TENLODE_OK;
     *err = missing;
     return missing.status;
@@ -205,7 +148,7 @@ static void check_file(void *state)
 
 static bool is_sound(const checkup *c)
 {
-    return !c->counts[DAMAGED] && !c->counts[UNREADABLE];
+    return !c->counts.damaged && !c->counts.unreadable;
 }
 
 static void print_json(const checkup *c)
@@ -214,7 +157,7 @@ static void print_json(const checkup *c)
     json_bool("ok", is_sound(c));
     json_uint("objects", count_objects(c));
     for (int i = 0; i < COUNTERS; i++)
-        json_uint(counter_names[i], c->counts[i]);
+        json_uint(counter_names[i], counter(c, i));
     json_begin_array("hand_overs");
     for (uint32_t i = 0; i < c->reason_count; i++) {
         json_begin_object(NULL);
@@ -231,14 +174,14 @@ static int print_summary(const checkup *c)
     progress_clear();
     print_safe(c->args->operands[0]);
     printf(": %s%s%s\n", style(is_sound(c) ? STYLE_GOOD : STYLE_BAD),
-           is_sound(c)          ? "ok"
-           : c->counts[DAMAGED] ? "damaged"
-                                : "not all of it can be read",
+           is_sound(c)         ? "ok"
+           : c->counts.damaged ? "damaged"
+                               : "not all of it can be read",
            style(STYLE_PLAIN));
     table t;
     table_begin(&t, "rl", NULL);
     for (int i = 0; i < COUNTERS; i++) {
-        const uint64_t count = c->counts[i];
+        const uint64_t count = counter(c, i);
         if (count <= (i == STEPS))
             continue;
         const int size = (int)strlen(counter_names[i]) - (count == 1 && i < DAMAGED);
@@ -262,7 +205,7 @@ static int check_isolated(checkup *c)
         return EXIT_DONE;
     error_prefix_place(&err, c->args->operands[0], *c->last_path ? c->last_path : NULL);
     report_error(&err);
-    c->counts[DAMAGED]++;
+    c->counts.damaged++;
     return status == TENLODE_ERR_CORRUPT || status == TENLODE_ERR_TIMEOUT ? EXIT_DONE : EXIT_FAILED;
 }
 

@@ -30,6 +30,8 @@ typedef struct session {
     tenlode_file *files[2];
     step_loop steps[2];
     tenlode_diff_options options;
+    const char *excluded_paths[MAX_GIVEN + 1];
+    const char *excluded_attrs[MAX_GIVEN + 1];
     tenlode_diff_summary total;
     bool is_json;
     bool has_steps;
@@ -168,7 +170,9 @@ static void choose_options(session *s)
     tenlode_diff_options *o = &s->options;
     *o = TENLODE_DIFF_OPTIONS(.atol = arg_number(args, "delta", arg_number(args, "atol", 0)),
                               .rtol = arg_number(args, "rtol", 0), .context = s,
-                              .difference = print_difference, .progress = show_progress);
+                              .difference = print_difference, .progress = show_progress,
+                              .exclude = arg_texts(args, "exclude", s->excluded_paths),
+                              .exclude_attrs = arg_texts(args, "exclude-attr", s->excluded_attrs));
     o->flags = (arg_given(args, "delta") ? TENLODE_DIFF_EXCLUSIVE : 0U) |
                (arg_given(args, "no-attrs") ? TENLODE_DIFF_SKIP_ATTRS : 0U);
     for (uint32_t metric = 0; metric < COUNT_OF(limit_options); metric++) {
@@ -335,12 +339,13 @@ const command command_diff = {
     .summary = "compare two files of any formats",
     .operands = "A B [PATH] [PATH_IN_B]",
     .details =
-        "Names, dtypes, shapes, links, attributes and values count; byte order and storage do "
-        "not. NaN equals only NaN. What cannot be read counts as a difference. A is the "
+        "Names, dtypes, labels, units, shapes, links, attributes and values count; byte order and "
+        "storage do not. References count by their targets. NaN equals only NaN. What cannot be "
+        "read counts as a difference. A is the "
         "reference.\n"
         "A limit implies --metrics, and takes the place of comparing each element, unless a "
         "tolerance is given too.",
-    .uses = USES_INPUT | USES_STEPS,
+    .uses = USES_INPUT | USES_STEPS | USES_EXCLUDES,
     .options = options,
     .examples = {{"diff expected.h5 obtained.h5 --atol 1e-3", "Exit status 1 if they differ."},
                  {"diff -d 0.001 expected.h5 obtained.h5 /value", "What i5diff does."},

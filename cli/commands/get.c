@@ -1,3 +1,7 @@
+#include <stdlib.h>
+
+#include "base/checked.h"
+#include "base/slice.h"
 #include "dump_lines.h"
 #include "files.h"
 #include "json.h"
@@ -10,8 +14,60 @@ typedef struct request {
     tenlode_node node;
     tenlode_info info;
     selection part;
+    buffer row_list;
+    tenlode_indices rows;
     value_view view;
 } request;
+
+/* Reads a list such as "5, 1, -1", in which negative numbers count from the end. */
+static tenlode_status parse_rows(const char *text, uint64_t extent, buffer *rows,
+                                 tenlode_error *err)
+{
+    for (const char *next = text;; next++) {
+        next += strspn(next, " \t");
+        const bool is_negative = *next == '-';
+        const char *digits = next + is_negative;
+        const size_t size = strspn(digits, "0123456789");
+        const char *end = digits + size + strspn(digits + size, " \t\r\n");
+        if (size == 0 || (*end && *end != ','))
+            return error_set(err, TENLODE_ERR_ARGUMENT,
+                             "--index takes whole numbers with commas between them, not '%s'",
+                             text);
+        const uint64_t number = strtoull(digits, NULL, 10);
+        const uint64_t row = is_negative && number ? extent - number : number;
+        if (number > extent || row >= extent)
+            return error_set(err, TENLODE_ERR_SHAPE, "row %.*s is not among its %" PRIu64,
+                             (int)min_u64(size + is_negative, 40), next, extent);
+        if (!buffer_append(rows, &row, sizeof row))
+            return error_memory(err);
+        if (!*end)
+            return TENLODE_OK;
+        next = end;
+    }
+}
+
+/* The slice then counts in the rows that were chosen, as in NumPy's a[rows][slice]. */
+static tenlode_status select_part(const arguments *args, request *r, tenlode_error *err)
+{
+    const char *index = arg_text(args, "index");
+    const char *slice = arg_text(args, "slice");
+    uint64_t shape[TENLODE_MAX_RANK];
+    memcpy(shape, r->info.shape, r->info.rank * sizeof *shape);
+    if (index && r->info.rank == 0)
+        return error_set(err, TENLODE_ERR_SHAPE, "it has no axis, so no rows");
+    if (index) {
+        TRY(parse_rows(index, shape[0], &r->row_list, err));
+        shape[0] = r->row_list.size / sizeof(uint64_t);
+        r->rows = (tenlode_indices){(const uint64_t *)r->row_list.bytes, shape[0]};
+        r->view.rows = &r->rows;
+    }
+    if (index || slice)
+        r->view.part = &r->part;
+    if (slice)
+        return select_by_text(slice, r->info.rank, shape, &r->part, err);
+    select_all(r->info.rank, shape, &r->part);
+    return TENLODE_OK;
+}
 
 static tenlode_status find_request(const arguments *args, tenlode_file *file, request *r,
                                    tenlode_error *err)
@@ -27,13 +83,7 @@ static tenlode_status find_request(const arguments *args, tenlode_file *file, re
     }
     r->view = (value_view){.as = arg_dtype(args, "as"),
                            .cast = (tenlode_cast_rule)arg_choice(args, "cast", 0)};
-    const char *slice = arg_text(args, "slice");
-    if (!slice)
-        return TENLODE_OK;
-    r->view.part = &r->part;
-    if (select_by_text(slice, r->info.rank, r->info.shape, &r->part, err) != TENLODE_OK)
-        return place_at_node(r->node, err);
-    return TENLODE_OK;
+    return select_part(args, r, err) == TENLODE_OK ? TENLODE_OK : place_at_node(r->node, err);
 }
 
 static tenlode_status save(const arguments *args, const request *r, tenlode_error *err)
@@ -45,22 +95,44 @@ static tenlode_status save(const arguments *args, const request *r, tenlode_erro
     return close_output(to.file, transfer_value(r->node, &r->info, &r->view, &to, err), err);
 }
 
-static int give(const arguments *args, tenlode_file *file)
+static int give_request(const arguments *args, const request *r)
 {
     tenlode_error err;
-    request r;
-    if (find_request(args, file, &r, &err) != TENLODE_OK)
-        return fail(&err);
     if (arg_given(args, "json")) {
         json_begin_object(NULL);
-        const bool is_whole = print_value(r.node, &r.info, &r.view);
+        const bool is_whole = print_value(r->node, &r->info, &r->view);
         json_end_object();
         return is_whole ? EXIT_DONE : EXIT_FAILED;
     }
     const tenlode_status status = arg_given(args, "output")
-                                      ? save(args, &r, &err)
-                                      : print_value_text(r.node, &r.info, &r.view, &err);
+                                      ? save(args, r, &err)
+                                      : print_value_text(r->node, &r->info, &r->view, &err);
     return status == TENLODE_OK ? EXIT_DONE : fail(&err);
+}
+
+static void narrow_to_rows(request *r, const tenlode_range *rows)
+{
+    selection *part = &r->part;
+    if (part->dropped_axes & 1)
+        memmove(part->shape + 1, part->shape, part->rank++ * sizeof *part->shape);
+    part->dropped_axes &= ~UINT64_C(1);
+    part->ranges[0] = *rows;
+    part->shape[0] = rows->count;
+    part->count = slice_count(part->range_count, part->ranges);
+    r->view.part = part;
+}
+
+/* With `rows`, only those of the first axis, whatever the slice says of that. */
+static int give(const arguments *args, tenlode_file *file, const tenlode_range *rows)
+{
+    tenlode_error err;
+    request r = {0};
+    const bool is_found = find_request(args, file, &r, &err) == TENLODE_OK;
+    if (is_found && rows)
+        narrow_to_rows(&r, rows);
+    const int status = is_found ? give_request(args, &r) : fail(&err);
+    buffer_free(&r.row_list);
+    return status;
 }
 
 static int run(const arguments *args)
@@ -71,7 +143,7 @@ static int run(const arguments *args)
     tenlode_file *file;
     if (open_input(args, args->operands[0], &file, &err) != TENLODE_OK)
         return fail(&err);
-    const int status = give(args, file);
+    const int status = give(args, file, NULL);
     tenlode_discard(file);
     return status;
 }
@@ -80,6 +152,8 @@ static const option options[] = {
     {"attr", OPTION_TEXT, "NAME", .help = "this attribute of the object at PATH"},
     {"field", OPTION_TEXT, "NAME", .help = "this field of a record; a.b is field b of field a"},
     {"slice", OPTION_TEXT, "0:10,::2", .help = "a part, as in NumPy; steps must be positive"},
+    {"index", OPTION_TEXT, "5,1,9",
+     .help = "these rows, in this order; --slice then counts in them"},
     {"as", OPTION_DTYPE, "DTYPE", .help = "cast to this dtype"},
     CAST_OPTION,
     {"json", OPTION_FLAG, .help = "print dtype, shape and values as JSON"},
@@ -91,7 +165,8 @@ const command command_get = {
     .name = "get",
     .summary = "print or save one tensor or attribute",
     .operands = "FILE PATH",
-    .details = "Numbers get a line for each row. A string prints as its bytes and a newline.",
+    .details = "Numbers get a line for each row. A string prints as its bytes and a newline, "
+               "a sequence as a list in brackets, and a reference as the path of its target.",
     .uses = USES_INPUT | USES_STEPS | USES_FORCE | USES_COMPRESSION,
     .options = options,
     .examples = {{"get model.h5 / --attr model_config", "A string attribute of the root."},

@@ -1,14 +1,17 @@
+#include "base/checked.h"
 #include "base/slice.h"
 #include "dump_lines.h"
 #include "files.h"
 #include "lookup.h"
+#include "storage_text.h"
 #include "table.h"
 #include "value_text.h"
 
 typedef struct listing {
-    table rows; /* name, type, shape, remark */
+    table rows; /* name, type, shape, size on disk, remark */
     buffer remark;
     uint64_t depth;
+    int indent;
     bool has_paths;
     bool has_attributes;
     bool is_whole;
@@ -30,68 +33,97 @@ static const tenlode_entry *next_entry(listing *l, tenlode_walk *walk)
     return entry;
 }
 
-static void add_type_and_shape(listing *l, const tenlode_info *info)
+static void add_type_and_shape(listing *l, const value_stream *value)
 {
     char shape[SHAPE_TEXT_SIZE];
-    table_text(&l->rows, STYLE_PLAIN, tenlode_dtype_name(info->dtype));
+    const uint32_t rank = (uint32_t)min_u64(value->rank, TENLODE_MAX_RANK);
+    table_text(&l->rows, STYLE_PLAIN, value_stream_dtype_name(value));
     table_text(&l->rows, STYLE_PLAIN,
-               info->is_null ? "null"
-               : info->rank  ? shape_text(info->rank, info->shape, shape)
-                             : "scalar");
+               value->is_null ? "null"
+               : rank         ? shape_text(rank, value->shape, shape)
+                              : "scalar");
 }
 
-static void add_storage(listing *l, const tenlode_info *info)
+static void add_remark(listing *l, text_style look, tenlode_status status, const tenlode_error *err)
 {
-    char chunk[SHAPE_TEXT_SIZE];
-    char deflate[24] = "";
-    const bool is_chunked = info->layout == TENLODE_LAYOUT_CHUNKED;
-    const bool is_big =
-        info->byte_order == TENLODE_BIG_ENDIAN && tenlode_dtype_size(info->dtype) > 1;
-    if (info->filters & TENLODE_FILTER_DEFLATE)
-        snprintf(deflate, sizeof deflate, ", deflate %" PRIu32, info->deflate_level);
-    char text[2 * SHAPE_TEXT_SIZE] = ", ";
-    if (is_big || info->layout >= TENLODE_LAYOUT_CHUNKED || info->filters)
-        snprintf(text, sizeof text, "%s%s%s%s%s%s%s%s", is_big ? ", big-endian" : "",
-                 info->layout == TENLODE_LAYOUT_VIRTUAL ? ", virtual" : "",
-                 is_chunked ? ", chunks " : "",
-                 is_chunked ? shape_text(info->rank, info->chunk, chunk) : "",
-                 info->filters & TENLODE_FILTER_SHUFFLE ? ", shuffle" : "", deflate,
-                 info->filters & TENLODE_FILTER_OTHER ? ", filtered" : "",
-                 info->filters & TENLODE_FILTER_FLETCHER32 ? ", fletcher32" : "");
-    table_text(&l->rows, STYLE_DIM, text + 2);
+    if (status != TENLODE_OK)
+        note_damage(l, err);
+    else if (l->remark.size)
+        table_text(&l->rows, look, (const char *)l->remark.bytes);
+    l->remark.size = 0;
+    table_end_row(&l->rows);
 }
 
-static void add_preview(listing *l, const tenlode_entry *attribute)
+static void add_fields(listing *l, value_stream *value);
+
+static void add_field(void *context, const char *name, value_stream *field,
+                      const tenlode_error *why)
+{
+    listing *l = context;
+    tenlode_error err;
+    if (!field) {
+        note_damage(l, why);
+        return;
+    }
+    table_printf(&l->rows, STYLE_DIM, "%*s.%s", l->indent, "", name);
+    add_type_and_shape(l, field);
+    table_text(&l->rows, STYLE_PLAIN, "");
+    add_remark(l, STYLE_DIM, append_meaning(&l->remark, field->stored, &err), &err);
+    add_fields(l, field);
+}
+
+static void add_fields(listing *l, value_stream *value)
+{
+    l->indent += 2;
+    if (value_stream_class(value) == TENLODE_CLASS_RECORD)
+        value_stream_fields(value, add_field, l);
+    l->indent -= 2;
+}
+
+static tenlode_status describe_tensor(listing *l, const tenlode_entry *entry,
+                                      const value_stream *value, tenlode_error *err)
+{
+    char size[SIZE_TEXT_SIZE];
+    uint64_t stored_bytes;
+    TRY(append_meaning(&l->remark, value->stored, err));
+    TRY(append_storage(&l->remark, entry, &stored_bytes, err));
+    table_text(&l->rows, STYLE_PLAIN, size_text(stored_bytes, size));
+    return TENLODE_OK;
+}
+
+/* The rest of the row of a tensor or an attribute, and the rows of its fields. */
+static void add_value(listing *l, const tenlode_entry *entry)
 {
     tenlode_error err;
-    if (attribute->info.dtype > TENLODE_STRING)
-        return;
-    if (preview_value(attribute->node, &attribute->info, &l->remark, &err) == TENLODE_OK)
-        table_text(&l->rows, STYLE_PLAIN, (const char *)l->remark.bytes);
-    else
-        note_damage(l, &err);
+    value_stream value;
+    value_stream_open(&value, entry->node, &entry->info, &(value_view){.without_values = true});
+    tenlode_status status = value_stream_describe(&value, &err);
+    add_type_and_shape(l, &value);
+    const bool is_tensor = entry->info.kind == TENLODE_KIND_TENSOR;
+    if (!is_tensor)
+        table_text(&l->rows, STYLE_PLAIN, "");
+    if (status == TENLODE_OK)
+        status = is_tensor ? describe_tensor(l, entry, &value, &err)
+                           : preview_value(entry->node, &entry->info, &l->remark, &err);
+    add_remark(l, is_tensor ? STYLE_DIM : STYLE_PLAIN, status, &err);
+    add_fields(l, &value);
+    value_stream_close(&value);
 }
 
-/* A row for each attribute or field, as `flags` says. */
-static void add_parts(listing *l, tenlode_node node, uint32_t flags, int indent)
+static void add_attributes(listing *l, tenlode_node node)
 {
     tenlode_error err;
     tenlode_walk *walk;
-    if (tenlode_walk_open(node, NULL, flags, &walk, &err) != TENLODE_OK) {
+    if (tenlode_walk_open(node, NULL, TENLODE_WALK_ATTRS, &walk, &err) != TENLODE_OK) {
         note_damage(l, &err);
         return;
     }
-    const bool are_attributes = flags == TENLODE_WALK_ATTRS;
-    for (const tenlode_entry *part; (part = next_entry(l, walk));) {
-        table_printf(&l->rows, are_attributes ? STYLE_WARNING : STYLE_DIM, "%*s%c%s", indent, "",
-                     are_attributes ? '@' : '.', part->name);
-        add_type_and_shape(l, &part->info);
-        if (are_attributes)
-            add_preview(l, part);
-        table_end_row(&l->rows);
-        if (part->info.dtype == TENLODE_RECORD)
-            add_parts(l, part->node, TENLODE_WALK_FIELDS, indent + 2);
+    l->indent += 2;
+    for (const tenlode_entry *attribute; (attribute = next_entry(l, walk));) {
+        table_printf(&l->rows, STYLE_WARNING, "%*s@%s", l->indent, "", attribute->name);
+        add_value(l, attribute);
     }
+    l->indent -= 2;
     tenlode_walk_close(walk);
 }
 
@@ -102,23 +134,21 @@ static void add_object(listing *l, const tenlode_entry *entry)
                             : kind == TENLODE_KIND_LINK ? STYLE_NAME
                                                         : STYLE_PLAIN;
     table_text(&l->rows, look, l->has_paths || !entry->depth ? entry->path : entry->name);
-    if (kind == TENLODE_KIND_TENSOR) {
-        add_type_and_shape(l, &entry->info);
-        add_storage(l, &entry->info);
-    } else {
+    if (kind == TENLODE_KIND_TENSOR)
+        add_value(l, entry);
+    else
         table_text(&l->rows, STYLE_DIM, kind_name(kind));
-    }
     if (kind == TENLODE_KIND_LINK) {
+        table_text(&l->rows, STYLE_PLAIN, "");
         table_text(&l->rows, STYLE_PLAIN, "");
         table_printf(&l->rows, STYLE_PLAIN, "-> %s%s%s",
                      entry->target_file ? entry->target_file : "", entry->target_file ? ":" : "",
                      entry->target ? entry->target : "?");
     }
-    table_end_row(&l->rows);
-    if (kind == TENLODE_KIND_TENSOR && entry->info.dtype == TENLODE_RECORD)
-        add_parts(l, entry->node, TENLODE_WALK_FIELDS, 2);
+    if (kind != TENLODE_KIND_TENSOR)
+        table_end_row(&l->rows);
     if (l->has_attributes && kind != TENLODE_KIND_LINK && entry->info.attr_count)
-        add_parts(l, entry->node, TENLODE_WALK_ATTRS, 2);
+        add_attributes(l, entry->node);
 }
 
 static tenlode_status add_objects(listing *l, tenlode_file *file, const char *path,
@@ -165,7 +195,7 @@ static int run(const arguments *args)
                  .has_paths = depth > 1,
                  .has_attributes = arg_given(args, "attributes"),
                  .is_whole = true};
-    table_begin(&l.rows, "llll", NULL);
+    table_begin(&l.rows, "lllrl", NULL);
     tenlode_status status = add_objects(&l, file, args->operands[1], &err);
     const int printed = table_end(&l.rows);
     if (status == TENLODE_OK)
@@ -181,13 +211,14 @@ static const option options[] = {
     {"recursive", OPTION_FLAG, .help = "also list what is in the groups", .letter = 'r'},
     {"attributes", OPTION_FLAG, .help = "add attributes and their first values", .letter = 'a'},
     {"depth", OPTION_COUNT, "N", .help = "go this many levels below PATH"},
-    {"json", OPTION_FLAG, .help = "print the lines of dump, without values; implies -r and -a"},
+    {"json", OPTION_FLAG,
+     .help = "print the lines of dump, with storage for values; implies -r and -a"},
     {0},
 };
 
 const command command_ls = {
     .name = "ls",
-    .summary = "list names, types and shapes",
+    .summary = "list names, types, shapes and storage",
     .operands = "FILE [PATH]",
     .uses = USES_INPUT | USES_STEPS,
     .options = options,

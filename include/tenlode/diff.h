@@ -1,9 +1,10 @@
 /*
  * Compares two trees of any stores, in bounded memory.
  *
- * Names, kinds, link targets, dtypes, shapes, attributes and values count. Byte order, string
- * padding, chunks and filters do not. NaN equals NaN and nothing else; 0 equals -0. What cannot be
- * read is a difference, never a match. The first tree, `a`, is the reference.
+ * Names, kinds, link targets, dtypes, enum labels, units of time, shapes, attributes and values
+ * count; references count by their targets. Byte order, string padding, chunks and filters do not.
+ * NaN equals NaN and nothing else; 0 equals -0. What cannot be read is a difference, never a match.
+ * The first tree, `a`, is the reference.
  */
 #ifndef TENLODE_DIFF_H
 #define TENLODE_DIFF_H
@@ -19,7 +20,7 @@ typedef enum tenlode_diff_kind {
     TENLODE_DIFF_ONLY_IN_B = 2,
     TENLODE_DIFF_KIND = 3,
     TENLODE_DIFF_TARGET = 4, /* of a link */
-    TENLODE_DIFF_DTYPE = 5,
+    TENLODE_DIFF_DTYPE = 5,  /* or labels, a unit or a tag */
     TENLODE_DIFF_SHAPE = 6,
     TENLODE_DIFF_VALUES = 7,
     TENLODE_DIFF_METRIC = 8, /* past its limit */
@@ -41,7 +42,7 @@ typedef struct tenlode_difference {
     uint64_t count;
     uint64_t differing;
     const uint64_t *index;
-    double error; /* |a - b|; NaN for NaN against a number, and for strings */
+    double error; /* |a - b|; NaN for NaN against a number, and for all but numbers */
     uint64_t reserved[8];
 } tenlode_difference;
 
@@ -102,6 +103,9 @@ typedef struct tenlode_diff_options {
     int32_t (*difference)(void *context, const tenlode_difference *difference);
     int32_t (*metrics)(void *context, const tenlode_metrics *metrics);
     int32_t (*progress)(void *context, uint64_t objects, uint64_t bytes);
+
+    const char *const *exclude;       /* patterns of paths to leave out, ended by NULL */
+    const char *const *exclude_attrs; /* likewise, of the names of attributes */
 } tenlode_diff_options;
 #define TENLODE_DIFF_OPTIONS(...)                                                                  \
     ((tenlode_diff_options){.struct_size = sizeof(tenlode_diff_options), __VA_ARGS__})

@@ -136,3 +136,14 @@ tenlode_dtype dtype_for_odd(const tenlode_bits *bits, uint32_t size)
            : holds(dtype_bits(TENLODE_F64), bits) ? TENLODE_F64
                                                   : TENLODE_LONG_DOUBLE;
 }
+
+tenlode_text text_unpadded(const char *bytes, size_t size, tenlode_padding padding)
+{
+    if (padding == TENLODE_NULL_TERMINATED)
+        return (tenlode_text){bytes, strnlen(bytes, size)};
+    while (padding == TENLODE_SPACE_PADDED && size > 0 && bytes[size - 1] == ' ')
+        size--;
+    while (size > 0 && bytes[size - 1] == 0)
+        size--;
+    return (tenlode_text){bytes, size};
+}

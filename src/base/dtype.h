@@ -51,6 +51,9 @@ static inline const tenlode_type *type_item(const tenlode_type *type)
     return type;
 }
 
+/* A string of fixed length, less its padding. */
+tenlode_text text_unpadded(const char *bytes, size_t size, tenlode_padding padding);
+
 /* The integer of `size` bytes, or TENLODE_NO_DTYPE. */
 tenlode_dtype dtype_of_integer(uint64_t size, bool is_signed);
 

@@ -3,6 +3,7 @@
 #define TENLODE_DIFF_COMPARISON_H
 
 #include "base/error.h"
+#include "base/glob.h"
 #include "base/map.h"
 #include "scan.h"
 
@@ -10,6 +11,7 @@ typedef struct comparison {
     tenlode_diff_options options;
     tenlode_diff_summary summary;
     tenlode_file *files[2];
+    buffer tops[2]; /* the paths of the two trees */
     scanner scanner;
     buffer outputs; /* of a calibration-style set: see metrics.c */
     map output_slots;
@@ -23,6 +25,12 @@ typedef struct place {
     const char *field;
 } place;
 
+static inline bool diff_excludes(const comparison *c, const place *at)
+{
+    return at->attr ? globs_match_name(c->options.exclude_attrs, at->attr)
+                    : c->options.exclude && globs_match_path(c->options.exclude, at->path);
+}
+
 /* report.c. Each counts a difference and hands it to the caller. */
 
 /* `details` has the kind, and what TENLODE_DIFF_VALUES adds. */
@@ -31,6 +39,9 @@ TENLODE_NODISCARD PRINTF_LIKE(4) tenlode_status
                         const char *format, ...);
 #define diff_report(c, at, difference_kind, ...)                                                   \
     diff_report_details(c, at, (tenlode_difference){.kind = (difference_kind)}, __VA_ARGS__)
+
+TENLODE_NODISCARD tenlode_status diff_report_elements(comparison *c, const place *at,
+                                                      const tally *t, uint64_t differing);
 
 /* Reports the failure in c->err as not compared. One that must end the call is returned instead. */
 TENLODE_NODISCARD tenlode_status diff_report_failure(comparison *c, const place *at,

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "base/options.h"
+#include "base/reference_text.h"
 #include "pairing.h"
 
 enum { OBJECTS_PER_PROGRESS = 256 };
@@ -47,8 +48,12 @@ static tenlode_status compare_objects(pairing *p, bool is_nested)
     const tenlode_entry *a = p->entries[0];
     const tenlode_entry *b = p->entries[1];
     const place at = {.path = a ? a->path : b->path};
-    if (!a || !b || a->info.kind != b->info.kind)
+    const bool is_excluded =
+        diff_excludes(c, &at) || (b && diff_excludes(c, &(place){.path = b->path}));
+    if (is_excluded || !a || !b || a->info.kind != b->info.kind)
         pairing_skip(p);
+    if (is_excluded)
+        return TENLODE_OK;
     if (!a || !b)
         return diff_report(c, &at, a ? TENLODE_DIFF_ONLY_IN_A : TENLODE_DIFF_ONLY_IN_B,
                            "only in the %s", a ? "first" : "second");
@@ -99,9 +104,9 @@ static tenlode_status check_options(const tenlode_diff_options *options, tenlode
 
 static tenlode_status compare_tops(comparison *c, const tenlode_node tops[2])
 {
-    char path[1024];
-    tenlode_node_path(tops[0], path, sizeof path);
-    TRY(compare_trees(c, &(place){.path = path},
+    if (!append_node_path(&c->tops[0], tops[0]) || !append_node_path(&c->tops[1], tops[1]))
+        return error_memory(c->err);
+    TRY(compare_trees(c, &(place){.path = (const char *)c->tops[0].bytes},
                       (value_side[]){{.node = &tops[0]}, {.node = &tops[1]}}, false));
     return diff_finish_metrics(c);
 }
@@ -119,12 +124,16 @@ tenlode_status tenlode_diff(tenlode_node a, const char *a_path, tenlode_node b, 
     TRY(check_options(&c.options, err));
     TRY(tenlode_find(a, a_path, &tops[0], err));
     TRY(tenlode_find(b, b_path, &tops[1], err));
-    c.files[0] = a.file;
-    c.files[1] = b.file;
+    if (c.options.exclude && !c.options.exclude[0])
+        c.options.exclude = NULL;
+    c.files[0] = tops[0].file;
+    c.files[1] = tops[1].file;
     c.scanner = (scanner){.options = &c.options, .objects = &c.summary.objects};
 
     const tenlode_status status = compare_tops(&c, tops);
     scanner_free(&c.scanner);
+    buffer_free(&c.tops[0]);
+    buffer_free(&c.tops[1]);
     buffer_free(&c.outputs);
     map_free(&c.output_slots);
     *summary = c.summary;

@@ -29,7 +29,8 @@ static tenlode_status advance(pairing *p, int side)
         const tenlode_entry *entry = p->ahead[side];
         const place at = {entry ? entry->path : p->at->path,
                           entry && p->is_of_attributes ? entry->name : NULL, NULL};
-        TRY(diff_report_failure(p->comparison, &at, status));
+        if (!diff_excludes(p->comparison, &at))
+            TRY(diff_report_failure(p->comparison, &at, status));
         if (entry)
             return TENLODE_OK;
     }

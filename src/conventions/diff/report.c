@@ -1,6 +1,8 @@
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/slice.h"
 #include "comparison.h"
 
 #define DIGITS "0123456789"
@@ -62,4 +64,36 @@ tenlode_status diff_report_failure(comparison *c, const place *at, tenlode_statu
     if (status == TENLODE_ERR_MEMORY || status == TENLODE_ERR_CANCELLED)
         return status;
     return diff_report(c, at, TENLODE_DIFF_NOT_COMPARED, "not compared: %s", c->err->message);
+}
+
+tenlode_status diff_report_elements(comparison *c, const place *at, const tally *t,
+                                    uint64_t differing)
+{
+    uint64_t count = 1;
+    for (uint32_t axis = 0; axis < t->rank; axis++)
+        count *= t->shape[axis];
+    uint64_t index[TENLODE_MAX_RANK];
+    uint64_t rest = t->worst_index;
+    for (uint32_t axis = t->rank; axis-- > 0; rest /= t->shape[axis])
+        index[axis] = rest % t->shape[axis];
+    const tenlode_difference details = {.kind = TENLODE_DIFF_VALUES,
+                                        .rank = t->rank,
+                                        .count = count,
+                                        .differing = differing,
+                                        .index = index,
+                                        .error = t->worst_error};
+    const char *a = t->worst_texts[0];
+    const char *b = t->worst_texts[1];
+    if (count == 1)
+        return diff_report_details(c, at, details, "%s against %s", a, b);
+
+    char where[SHAPE_TEXT_SIZE];
+    char error[DECIMAL_SIZE] = "";
+    if (isfinite(t->worst_error))
+        snprintf(error, sizeof error, ", off by %.4g", t->worst_error);
+    return diff_report_details(
+        c, at, details, "%" PRIu64 " of %" PRIu64 " elements differ%s; %s at %s: %s against %s%s",
+        differing, count, differing == 1 ? "s" : "",
+        t->dtypes[0] >= TENLODE_STRING ? "first" : "worst", shape_text(t->rank, index, where), a, b,
+        error);
 }

@@ -1,25 +1,23 @@
 #include "scan.h"
 
-#include <stdlib.h>
-
 #include "base/blocks.h"
 #include "base/checked.h"
+#include "base/column.h"
 #include "base/error.h"
-#include "base/map.h"
 #include "base/slice.h"
+#include "base/sparse.h"
 
 enum {
     BLOCK_BYTES = 256 << 10,        /* both blocks then stay in the cache */
     FILTERED_BLOCK_BYTES = 8 << 20, /* enough chunks for several threads */
     LARGEST_JOINT_CHUNK = 64 << 20,
-    USUAL_STRING_BYTES = 256,
     LEAST_VAST_BYTES = 1 << 20
 };
 
 typedef struct scan {
     scanner *scanner;
     const value_side *sides;
-    tally *tally;
+    const scan_job *job;
     uint32_t rank;
     uint64_t limit; /* elements of a block */
     bool has_chunk;
@@ -41,46 +39,49 @@ void scanner_free(scanner *s)
     buffer_free(&s->blocks[1]);
 }
 
+/* *memory is for tenlode_free(). */
 static tenlode_status read_side(const scan *s, int side, const tenlode_range *box, uint64_t count,
-                                const void **elements, tenlode_texts **texts)
+                                const void **elements, void **memory)
 {
     const value_side *value = &s->sides[side];
-    if (value->values && !box) {
+    const tenlode_type *type = s->job->types[side];
+    if (value->values && !box && !type) {
         *elements = value->values;
         return TENLODE_OK;
     }
     const tenlode_read_options sliced = TENLODE_READ_OPTIONS(.slice = box, .slice_rank = s->rank);
     const tenlode_read_options *options = box ? &sliced : NULL;
-    if (value->info->dtype == TENLODE_STRING) {
-        TRY(tenlode_read_texts(*value->node, NULL, options, texts, s->err));
-        *elements = (*texts)->items;
+    if (!type && value->info->dtype == TENLODE_STRING) {
+        tenlode_texts *texts;
+        TRY(tenlode_read_texts(*value->node, NULL, options, &texts, s->err));
+        *memory = texts;
+        *elements = texts->items;
         return TENLODE_OK;
     }
-    /* Whatever a type that has no dtype is read as, the error says what it is. */
-    const tenlode_dtype dtype =
-        value->info->dtype == TENLODE_OTHER ? TENLODE_U8 : value->info->dtype;
-    const uint64_t size = count * tenlode_dtype_size(dtype);
-    void *numbers = buffer_reuse(&s->scanner->blocks[side], size);
-    if (!numbers)
+    const uint64_t size = count * (type ? type->size : tenlode_dtype_size(value->info->dtype));
+    void *dst = buffer_reuse(&s->scanner->blocks[side], size);
+    if (!dst)
         return error_memory(s->err);
-    *elements = numbers;
+    *elements = dst;
     s->scanner->bytes += size;
-    return tenlode_read(*value->node, NULL, dtype, numbers, count, options, s->err);
+    return type ? tenlode_read_typed(*value->node, NULL, type, dst, count, options, memory, s->err)
+                : tenlode_read(*value->node, NULL, value->info->dtype, dst, count, options, s->err);
 }
 
-/* Reads `count` elements at `box` from both values, as those of `block`, and adds that. */
+/* Reads elements at `box` from both values, as those of `block`, and adds that. */
 static tenlode_status add_block(const scan *s, block_pair block, const tenlode_range *box,
-                                uint64_t count)
+                                const uint64_t counts[2])
 {
-    tenlode_texts *texts[2] = {NULL, NULL};
-    tenlode_status status = read_side(s, 0, box, count, &block.elements[0], &texts[0]);
+    void *memory[2] = {NULL, NULL};
+    tenlode_status status = read_side(s, 0, box, counts[0], &block.elements[0], &memory[0]);
     if (status == TENLODE_OK)
-        status = read_side(s, 1, box, count, &block.elements[1], &texts[1]);
+        status = read_side(s, 1, box, counts[1], &block.elements[1], &memory[1]);
+    block.rank = s->rank;
     if (status == TENLODE_OK)
-        tally_add(s->tally, &block);
-    if (texts[0] || texts[1]) {
-        tenlode_free(texts[0]);
-        tenlode_free(texts[1]);
+        status = s->job->take(s->job->context, &block, counts, s->err);
+    if (memory[0] || memory[1]) {
+        tenlode_free(memory[0]);
+        tenlode_free(memory[1]);
     }
     return status;
 }
@@ -91,7 +92,8 @@ static tenlode_status add_stored(const scan *s, const tenlode_range *region)
     tenlode_range box[TENLODE_MAX_RANK];
     blocks_by_chunk(&cutter, s->rank, region, s->has_chunk ? s->chunk : NULL, s->limit);
     for (uint64_t count; (count = blocks_next(&cutter, box));) {
-        TRY(add_block(s, (block_pair){.box = box, .count = count}, box, count));
+        TRY(add_block(s, (block_pair){.box = box, .count = count}, box,
+                      (uint64_t[]){count, count}));
         TRY(scan_report_progress(s->scanner, s->err));
     }
     return TENLODE_OK;
@@ -104,115 +106,21 @@ static tenlode_status add_unwritten(const scan *s, const tenlode_range *region)
         first[axis] = (tenlode_range){region[axis].start, 1, 1};
     const block_pair block = {
         .box = region, .count = slice_count(s->rank, region), .is_uniform = true};
-    return add_block(s, block, first, 1);
+    return add_block(s, block, first, (uint64_t[]){1, 1});
 }
 
-/* Moves the boxes that reach into `region` to the front, and returns their number. */
-static size_t gather_overlapping(const scan *s, const tenlode_range *region,
-                                 const tenlode_range **boxes, size_t count)
+static tenlode_status add_region(void *context, const tenlode_range *region, bool is_stored,
+                                 tenlode_error *err)
 {
-    size_t kept = 0;
-    for (size_t i = 0; i < count; i++) {
-        const tenlode_range *box = boxes[i];
-        bool overlaps = true;
-        for (uint32_t axis = 0; overlaps && axis < s->rank; axis++)
-            overlaps = box[axis].start < region[axis].start + region[axis].count &&
-                       region[axis].start < box[axis].start + box[axis].count;
-        if (overlaps) {
-            boxes[i] = boxes[kept];
-            boxes[kept++] = box;
-        }
-    }
-    return kept;
+    (void)err;
+    return is_stored ? add_stored(context, region) : add_unwritten(context, region);
 }
 
-/* Finds a border of `box` that runs through `region`; false if the box covers all of it. */
-static bool find_border(const scan *s, const tenlode_range *region, const tenlode_range *box,
-                        uint32_t *axis, uint64_t *border)
+static uint64_t element_size(const tenlode_info *info, const tenlode_type *type)
 {
-    for (*axis = 0; *axis < s->rank; ++*axis) {
-        const tenlode_range *own = &region[*axis];
-        *border =
-            box[*axis].start > own->start ? box[*axis].start : box[*axis].start + box[*axis].count;
-        if (*border < own->start + own->count)
-            return true;
-    }
-    return false;
-}
-
-/*
- * Cuts `region` along the borders of stored boxes until each piece is all stored or all unwritten.
- * Recursing only into the half with fewer boxes keeps the stack shallow.
- */
-static tenlode_status add_region(const scan *s, const tenlode_range *region,
-                                 const tenlode_range **boxes, size_t count)
-{
-    tenlode_range halves[2][TENLODE_MAX_RANK];
-    const size_t size = s->rank * sizeof *region;
-    memcpy(halves[0], region, size);
-    while ((count = gather_overlapping(s, halves[0], boxes, count))) {
-        uint32_t axis;
-        uint64_t border;
-        const tenlode_range *any = boxes[hash_bytes(halves[0], size, count) % count];
-        if (!find_border(s, halves[0], any, &axis, &border))
-            return add_stored(s, halves[0]);
-        const tenlode_range whole = halves[0][axis];
-        const tenlode_range low = {whole.start, border - whole.start, 1};
-        const tenlode_range high = {border, whole.count - low.count, 1};
-        size_t low_count = 0, high_count = 0;
-        for (size_t i = 0; i < count; i++) {
-            low_count += boxes[i][axis].start < border;
-            high_count += boxes[i][axis].start + boxes[i][axis].count > border;
-        }
-        memcpy(halves[1], halves[0], size);
-        halves[0][axis] = low_count < high_count ? high : low;
-        halves[1][axis] = low_count < high_count ? low : high;
-        TRY(add_region(s, halves[1], boxes, count));
-    }
-    return add_unwritten(s, halves[0]);
-}
-
-static tenlode_status add_by_boxes(const scan *s, const tenlode_range *all,
-                                   tenlode_range *const stored[2], const uint64_t counts[2])
-{
-    const uint64_t half = s->sides[0].info->count / 2;
-    for (int side = 0; side < 2; side++) {
-        uint64_t elements = 0;
-        for (uint64_t i = 0; i < counts[side]; i++)
-            elements += slice_count(s->rank, stored[side] + i * s->rank);
-        if (elements > half)
-            return add_stored(s, all);
-    }
-    const tenlode_range **boxes = calloc((size_t)(counts[0] + counts[1] + 1), sizeof(void *));
-    if (!boxes)
-        return error_memory(s->err);
-    size_t count = 0;
-    for (int side = 0; side < 2; side++)
-        for (uint64_t i = 0; i < counts[side]; i++)
-            boxes[count++] = stored[side] + i * s->rank;
-    const tenlode_status status = add_region(s, all, boxes, count);
-    free(boxes);
-    return status;
-}
-
-static tenlode_status add_vast(const scan *s, const tenlode_range *all)
-{
-    tenlode_range *stored[2] = {NULL, NULL};
-    uint64_t counts[2] = {0, 0};
-    tenlode_status status = TENLODE_OK;
-    for (int side = 0; side < 2 && status == TENLODE_OK; side++)
-        status =
-            tenlode_stored_boxes(*s->sides[side].node, NULL, &stored[side], &counts[side], s->err);
-    if (status == TENLODE_OK)
-        status = add_by_boxes(s, all, stored, counts);
-    tenlode_free(stored[0]);
-    tenlode_free(stored[1]);
-    return status;
-}
-
-static uint64_t element_size(const tenlode_info *info)
-{
-    return info->dtype == TENLODE_STRING ? max_u64(info->string_size, USUAL_STRING_BYTES)
+    if (type)
+        return type_usual_bytes(type);
+    return info->dtype == TENLODE_STRING ? max_u64(info->string_size, USUAL_HANDLE_BYTES)
                                          : max_u64(tenlode_dtype_size(info->dtype), 1);
 }
 
@@ -238,26 +146,39 @@ static void choose_blocks(scan *s, uint64_t size)
     }
 }
 
-tenlode_status scan_values(scanner *owner, const value_side sides[2], tally *t, tenlode_error *err)
+tenlode_status scan_values(scanner *owner, const value_side sides[2], const scan_job *job,
+                           tenlode_error *err)
 {
     const tenlode_info *info = sides[0].info;
-    const uint64_t size = max_u64(element_size(info), element_size(sides[1].info));
+    uint64_t size = 1;
+    uint64_t counts[2];
+    uint32_t ranks[2];
+    for (int side = 0; side < 2; side++) {
+        const tenlode_type *type = job->types[side];
+        size = max_u64(size, element_size(sides[side].info, type));
+        counts[side] = type ? info->count / type->items : info->count;
+        ranks[side] = info->rank - (type ? type->rank : 0);
+    }
     scan s;
     s.scanner = owner;
     s.sides = sides;
-    s.tally = t;
-    s.rank = info->rank;
-    s.limit = max_u64(BLOCK_BYTES / size, 1);
+    s.job = job;
+    s.rank = ranks[0];
+    s.limit = max_u64((ranks[0] == ranks[1] ? BLOCK_BYTES : LARGEST_JOINT_CHUNK) / size, 1);
     s.err = err;
     if (info->count == 0)
         return TENLODE_OK;
-    if (info->count <= s.limit)
-        return add_block(&s, (block_pair){.count = info->count}, NULL, info->count);
+    if (counts[0] <= s.limit && counts[1] <= s.limit)
+        return add_block(&s, (block_pair){.count = counts[0]}, NULL, counts);
+    if (ranks[0] != ranks[1])
+        return error_set(err, TENLODE_ERR_UNSUPPORTED,
+                         "they are large, and only in one of them do some axes belong to the type");
 
     choose_blocks(&s, size);
+    if (counts[0] >= LEAST_VAST_BYTES / size && info->kind == TENLODE_KIND_TENSOR)
+        return sparse_visit((tenlode_node[]){*sides[0].node, *sides[1].node}, 2, s.rank,
+                            info->shape, add_region, &s, err);
     tenlode_range all[TENLODE_MAX_RANK];
-    slice_of_all(info->rank, info->shape, all);
-    const bool is_vast =
-        info->count >= LEAST_VAST_BYTES / size && info->kind == TENLODE_KIND_TENSOR;
-    return is_vast ? add_vast(&s, all) : add_stored(&s, all);
+    slice_of_all(s.rank, info->shape, all);
+    return add_stored(&s, all);
 }

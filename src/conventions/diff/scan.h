@@ -1,9 +1,10 @@
-/* Reads two values of one shape into a tally, in bounded memory. */
+/* Reads two values of one shape block by block, in bounded memory. */
 #ifndef TENLODE_DIFF_SCAN_H
 #define TENLODE_DIFF_SCAN_H
 
 #include "base/buffer.h"
 #include "tally.h"
+#include "tenlode/types.h"
 
 /* A tensor, attribute or field. */
 typedef struct value_side {
@@ -25,9 +26,17 @@ typedef struct scanner {
     buffer blocks[2];
 } scanner;
 
+typedef struct scan_job {
+    const tenlode_type *types[2]; /* to read by; NULL: numbers or strings, each as its dtype */
+    /* Takes blocks in any order. `counts` are of the elements that were read. */
+    tenlode_status (*take)(void *context, const block_pair *block, const uint64_t counts[2],
+                           tenlode_error *err);
+    void *context;
+} scan_job;
+
 /* What has no storage in either value is read only once, however vast. */
-TENLODE_NODISCARD tenlode_status scan_values(scanner *s, const value_side sides[2], tally *t,
-                                             tenlode_error *err);
+TENLODE_NODISCARD tenlode_status scan_values(scanner *s, const value_side sides[2],
+                                             const scan_job *job, tenlode_error *err);
 
 TENLODE_NODISCARD tenlode_status scan_report_progress(const scanner *s, tenlode_error *err);
 

@@ -25,14 +25,15 @@ bool fits_float32(tenlode_dtype dtype)
     return dtype == TENLODE_F32 || tenlode_dtype_size(dtype) <= 2;
 }
 
-void tally_begin(tally *t, const tenlode_diff_options *options, const tenlode_info *a,
-                 const tenlode_info *b, bool has_sums)
+void tally_begin(tally *t, const tenlode_diff_options *options, const tenlode_dtype dtypes[2],
+                 uint32_t rank, const uint64_t *shape, bool has_sums)
 {
     t->options = options;
-    t->dtypes[0] = a->dtype;
-    t->dtypes[1] = b->dtype;
-    t->rank = a->rank;
-    t->shape = a->shape;
+    t->dtypes[0] = dtypes[0];
+    t->dtypes[1] = dtypes[1];
+    t->rank = rank;
+    t->shape = shape;
+    t->items = 1;
     t->has_sums = has_sums;
     t->differing = t->lone_nans = 0;
     if (has_sums)
@@ -43,9 +44,10 @@ static uint64_t whole_index(const tally *t, const block_pair *block, uint64_t in
 {
     if (!block->box)
         return index;
-    uint64_t whole = 0;
-    uint64_t stride = 1;
-    for (uint32_t axis = t->rank; axis-- > 0; stride *= t->shape[axis]) {
+    uint64_t whole = index % t->items;
+    uint64_t stride = t->items;
+    index /= t->items;
+    for (uint32_t axis = block->rank; axis-- > 0; stride *= t->shape[axis]) {
         whole += (block->box[axis].start + index % block->box[axis].count) * stride;
         index /= block->box[axis].count;
     }
@@ -87,10 +89,20 @@ static void keep_excerpts(tally *t, const tenlode_text *a, const tenlode_text *b
     start = start < EXCERPT_SIZE ? 0 : start - EXCERPT_LEAD;
     for (int side = 0; side < 2; side++) {
         const tenlode_text *text = side ? b : a;
-        const size_t size = strnlen(text->bytes + start, EXCERPT_SIZE);
+        const size_t size =
+            strnlen(text->bytes + start, (size_t)min_u64(text->size - start, EXCERPT_SIZE));
         snprintf(t->worst_texts[side], DECIMAL_SIZE, "\"%s%.*s%s\"", start ? "..." : "", (int)size,
                  text->bytes + start, start + size < text->size ? "..." : "");
     }
+}
+
+void tally_add_unlike(tally *t, const block_pair *block, uint64_t index, const char *a,
+                      const char *b)
+{
+    if (!note_differing(t, block, index, NAN))
+        return;
+    snprintf(t->worst_texts[0], DECIMAL_SIZE, "%s", a);
+    snprintf(t->worst_texts[1], DECIMAL_SIZE, "%s", b);
 }
 
 static void add_strings(tally *t, const block_pair *block, uint64_t count)
@@ -271,7 +283,7 @@ static void add_numbers(tally *t, const block_pair *block, uint64_t count)
 
 void tally_add(tally *t, const block_pair *block)
 {
-    const uint64_t count = block->is_uniform ? 1 : block->count;
+    const uint64_t count = (block->is_uniform ? 1 : block->count) * t->items;
     if (t->dtypes[0] == TENLODE_STRING)
         add_strings(t, block, count);
     else

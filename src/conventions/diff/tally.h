@@ -33,6 +33,7 @@ typedef struct tally {
     tenlode_dtype dtypes[2]; /* the same, or both real numbers */
     uint32_t rank;
     const uint64_t *shape;
+    uint64_t items; /* of each element of a block: the last axes of `shape`, which its box lacks */
     bool has_sums;
 
     uint64_t differing;
@@ -46,14 +47,21 @@ typedef struct tally {
 /* The elements of one box of both values. */
 typedef struct block_pair {
     const tenlode_range *box; /* NULL for the whole */
+    uint32_t rank;
     const void *elements[2];
     uint64_t count;
     bool is_uniform; /* only the first element of each is given: all the others equal it */
 } block_pair;
 
-void tally_begin(tally *t, const tenlode_diff_options *options, const tenlode_info *a,
-                 const tenlode_info *b, bool has_sums);
+void tally_begin(tally *t, const tenlode_diff_options *options, const tenlode_dtype dtypes[2],
+                 uint32_t rank, const uint64_t *shape, bool has_sums);
+
+/* Numbers or strings. */
 void tally_add(tally *t, const block_pair *block);
+
+/* Item `index` of a block of anything else differs, as the two texts show. */
+void tally_add_unlike(tally *t, const block_pair *block, uint64_t index, const char *a,
+                      const char *b);
 
 /* Whether a float32 holds every value of `dtype`. */
 bool fits_float32(tenlode_dtype dtype);

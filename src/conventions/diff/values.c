@@ -1,10 +1,10 @@
 /* Compares two tensors, attributes or fields. */
-#include <math.h>
-#include <stdio.h>
+#include <float.h>
 
 #include "base/dtype.h"
 #include "base/slice.h"
 #include "pairing.h"
+#include "typed.h"
 
 static bool is_real(tenlode_dtype dtype)
 {
@@ -28,33 +28,13 @@ static tenlode_status report_shapes(comparison *c, const place *at, const tenlod
                        b->is_null ? "null" : shape_text(b->rank, b->shape, texts[1]));
 }
 
-static tenlode_status report_elements(comparison *c, const place *at, const tally *t,
-                                      uint64_t count, uint64_t differing)
+static tenlode_status add_to_tally(void *t, const block_pair *block, const uint64_t counts[2],
+                                   tenlode_error *err)
 {
-    uint64_t index[TENLODE_MAX_RANK];
-    uint64_t rest = t->worst_index;
-    for (uint32_t axis = t->rank; axis-- > 0; rest /= t->shape[axis])
-        index[axis] = rest % t->shape[axis];
-    const tenlode_difference details = {.kind = TENLODE_DIFF_VALUES,
-                                        .rank = t->rank,
-                                        .count = count,
-                                        .differing = differing,
-                                        .index = index,
-                                        .error = t->worst_error};
-    const char *a = t->worst_texts[0];
-    const char *b = t->worst_texts[1];
-    if (count == 1)
-        return diff_report_details(c, at, details, "%s against %s", a, b);
-
-    char where[SHAPE_TEXT_SIZE];
-    char error[DECIMAL_SIZE] = "";
-    if (isfinite(t->worst_error))
-        snprintf(error, sizeof error, ", off by %.4g", t->worst_error);
-    return diff_report_details(
-        c, at, details, "%" PRIu64 " of %" PRIu64 " elements differ%s; %s at %s: %s against %s%s",
-        differing, count, differing == 1 ? "s" : "",
-        t->dtypes[0] == TENLODE_STRING ? "first" : "worst", shape_text(t->rank, index, where), a, b,
-        error);
+    (void)counts;
+    (void)err;
+    tally_add(t, block);
+    return TENLODE_OK;
 }
 
 static tenlode_status compare_elements(comparison *c, const place *at, const value_side sides[2],
@@ -63,8 +43,10 @@ static tenlode_status compare_elements(comparison *c, const place *at, const val
     const tenlode_diff_options *options = &c->options;
     const uint64_t count = sides[0].info->count;
     tally t;
-    tally_begin(&t, options, sides[0].info, sides[1].info, is_measured);
-    const tenlode_status status = scan_values(&c->scanner, sides, &t, c->err);
+    tally_begin(&t, options, (tenlode_dtype[]){sides[0].info->dtype, sides[1].info->dtype},
+                sides[0].info->rank, sides[0].info->shape, is_measured);
+    const tenlode_status status =
+        scan_values(&c->scanner, sides, &(scan_job){.take = add_to_tally, .context = &t}, c->err);
     if (status != TENLODE_OK)
         return diff_report_failure(c, at, status);
 
@@ -72,88 +54,92 @@ static tenlode_status compare_elements(comparison *c, const place *at, const val
                                    options->atol == 0 && options->rtol == 0;
     const uint64_t differing = is_left_to_limits ? t.lone_nans : t.differing;
     if (differing && t.dtypes[0] == t.dtypes[1])
-        TRY(report_elements(c, at, &t, count, differing));
+        TRY(diff_report_elements(c, at, &t, differing));
     return is_measured ? diff_add_metrics(c, at->path, &t, count) : TENLODE_OK;
 }
 
-/* Compares a field of one side with its namesake; of side 1, it only looks whether there is one. */
-static tenlode_status compare_field(comparison *c, const place *at, const value_side sides[2],
-                                    int side, const tenlode_entry *field)
+static tenlode_status compare_plain(comparison *c, const place *at, const value_side sides[2])
 {
-    tenlode_node other;
-    tenlode_info info;
-    tenlode_status status =
-        tenlode_find_field(*sides[!side].node, NULL, field->name, &other, c->err);
-    if (status == TENLODE_ERR_NOT_FOUND)
-        return diff_report(c, at, side ? TENLODE_DIFF_ONLY_IN_B : TENLODE_DIFF_ONLY_IN_A,
-                           "only in the %s", side ? "second" : "first");
-    if (status == TENLODE_OK)
-        status = tenlode_describe(other, NULL, &info, c->err);
-    if (status != TENLODE_OK)
-        return diff_report_failure(c, at, status);
-    if (side)
-        return TENLODE_OK;
-    return diff_values(c, at, (value_side[]){side_of(field), {&other, &info, NULL}});
+    const tenlode_info *a = sides[0].info;
+    const tenlode_info *b = sides[1].info;
+    const bool is_measured = (c->options.metrics || c->options.limited) &&
+                             a->kind == TENLODE_KIND_TENSOR && is_real(a->dtype) &&
+                             is_real(b->dtype);
+    return a->dtype == b->dtype || is_measured ? compare_elements(c, at, sides, is_measured)
+                                               : TENLODE_OK;
 }
 
-/* Fields are matched by name, so their order does not count. */
-static tenlode_status compare_fields(comparison *c, const place *at, const value_side sides[2],
-                                     int side)
+/* Whether both are one float with more digits than a long double, and all of those count. */
+static bool need_all_digits(const comparison *c, tenlode_type *const stored[2])
 {
-    tenlode_walk *walk;
-    tenlode_status status =
-        tenlode_walk_open(*sides[side].node, NULL, TENLODE_WALK_FIELDS, &walk, c->err);
-    if (status != TENLODE_OK)
-        return diff_report_failure(c, at, status);
-    buffer name = {0};
-    while (status == TENLODE_OK) {
-        const tenlode_entry *field;
-        status = tenlode_walk_next(walk, &field, c->err);
-        name.size = 0;
+    const tenlode_diff_options *options = &c->options;
+    return stored[0]->dtype == TENLODE_LONG_DOUBLE && stored[0]->bits &&
+           stored[0]->bits->mantissa_size >= LDBL_MANT_DIG && options->atol == 0 &&
+           options->rtol == 0 && !options->limited && tenlode_types_equal(stored[0], stored[1]);
+}
+
+/* `types` are for the caller to release: the stored two, then those in memory. */
+static tenlode_status compare_by_type(comparison *c, const place *at, const value_side sides[2],
+                                      tenlode_type *types[4], arena *memory)
+{
+    for (int side = 0; side < 2; side++) {
+        tenlode_status status =
+            tenlode_describe_type(*sides[side].node, NULL, &types[side], c->err);
+        if (status == TENLODE_OK)
+            status = tenlode_type_for_memory(types[side], &types[2 + side], c->err);
         if (status != TENLODE_OK)
-            status = diff_report_failure(c, at, status);
-        else if (!field)
-            break;
-        else if (!buffer_printf(&name, "%s%s%s", at->field ? at->field : "", at->field ? "." : "",
-                                field->name))
-            status = error_memory(c->err);
-        else
-            status = compare_field(c, &(place){at->path, at->attr, (const char *)name.bytes}, sides,
-                                   side, field);
+            return diff_report_failure(c, at, status);
     }
-    buffer_free(&name);
-    tenlode_walk_close(walk);
-    return status;
+    const tenlode_info *a = sides[0].info;
+    const tenlode_info *b = sides[1].info;
+    part_pair *whole;
+    TRY(parts_match(c, at, (const tenlode_type *[]){types[2], types[3]}, a, memory, &whole));
+    if (!have_one_shape(a, b))
+        return report_shapes(c, at, a, b);
+    if (a->dtype > TENLODE_STRING || b->dtype > TENLODE_STRING)
+        return whole ? typed_compare(c, at, sides, whole) : TENLODE_OK;
+
+    const uint64_t before = c->summary.differences;
+    TRY(compare_plain(c, at, sides));
+    if (!whole || c->summary.differences > before || !need_all_digits(c, types))
+        return TENLODE_OK;
+    whole->columns[0].type = whole->columns[1].type = types[0];
+    whole->is_by_bytes = true;
+    return typed_compare(c, at, sides, whole);
+}
+
+static bool dtype_says_all(const tenlode_info *info)
+{
+    return info->dtype <= TENLODE_STRING && info->dtype != TENLODE_LONG_DOUBLE &&
+           info->flavor != TENLODE_FLAVOR_ENUM && info->flavor != TENLODE_FLAVOR_TIME &&
+           info->flavor != TENLODE_FLAVOR_OPAQUE;
 }
 
 tenlode_status diff_values(comparison *c, const place *at, const value_side sides[2])
 {
     const tenlode_info *a = sides[0].info;
     const tenlode_info *b = sides[1].info;
+    if (!dtype_says_all(a) || !dtype_says_all(b)) {
+        tenlode_type *types[4] = {0};
+        arena memory = {0};
+        const tenlode_status status = compare_by_type(c, at, sides, types, &memory);
+        arena_free(&memory);
+        for (int i = 0; i < 4; i++)
+            tenlode_free(types[i]);
+        return status;
+    }
     if (a->dtype != b->dtype)
         TRY(diff_report(c, at, TENLODE_DIFF_DTYPE, "dtype %s against %s",
                         tenlode_dtype_name(a->dtype), tenlode_dtype_name(b->dtype)));
-    if (!have_one_shape(a, b))
-        return report_shapes(c, at, a, b);
-    if (a->dtype == TENLODE_RECORD && b->dtype == TENLODE_RECORD) {
-        TRY(compare_fields(c, at, sides, 0));
-        return compare_fields(c, at, sides, 1);
-    }
-    /* With no element to fail on, two unlike types would pass as the same "other". */
-    if (a->dtype == TENLODE_OTHER && b->dtype == TENLODE_OTHER && a->count == 0)
-        return diff_report(c, at, TENLODE_DIFF_NOT_COMPARED,
-                           "not compared: its type is not supported");
-    const bool is_measured = (c->options.metrics || c->options.limited) &&
-                             a->kind == TENLODE_KIND_TENSOR && !at->attr && !at->field &&
-                             is_real(a->dtype) && is_real(b->dtype);
-    return a->dtype == b->dtype || is_measured ? compare_elements(c, at, sides, is_measured)
-                                               : TENLODE_OK;
+    return have_one_shape(a, b) ? compare_plain(c, at, sides) : report_shapes(c, at, a, b);
 }
 
 static tenlode_status compare_attribute(comparison *c, const char *path, const tenlode_entry *a,
                                         const tenlode_entry *b)
 {
     const place at = {path, a ? a->name : b->name, NULL};
+    if (diff_excludes(c, &at))
+        return TENLODE_OK;
     if (!a || !b)
         return diff_report(c, &at, a ? TENLODE_DIFF_ONLY_IN_A : TENLODE_DIFF_ONLY_IN_B,
                            "only in the %s", a ? "first" : "second");

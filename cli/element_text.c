@@ -1,0 +1,100 @@
+#include "element_text.h"
+
+#include "base/checked.h"
+#include "base/decimal.h"
+#include "base/node_error.h"
+#include "base/reference_text.h"
+
+typedef struct writer {
+    buffer *text;
+    size_t limit;
+    const tenlode_file *home;
+    bool ran_out;
+    const char *unreadable; /* a type that no C type holds */
+} writer;
+
+static void write_typed(writer *w, const tenlode_type *type, const uint8_t *element);
+
+static void put(writer *w, const char *text)
+{
+    w->ran_out |= !buffer_append_text(w->text, text, strlen(text));
+}
+
+/* Starts part number `index` of a list; false if there is no room for it. */
+static bool begin_part(writer *w, uint64_t index)
+{
+    const bool has_room = w->text->size < w->limit;
+    put(w, index ? ", " : "");
+    put(w, has_room ? "" : "...");
+    return has_room && !w->ran_out;
+}
+
+static void write_string(writer *w, tenlode_text string)
+{
+    size_t size = string.size ? strnlen(string.bytes, (size_t)min_u64(string.size, w->limit)) : 0;
+    while (size && size < string.size && ((uint8_t)string.bytes[size] & 0xC0) == 0x80)
+        size--;
+    put(w, "\"");
+    w->ran_out |= !buffer_append_text(w->text, string.bytes, size);
+    put(w, size < string.size ? "...\"" : "\"");
+}
+
+static void write_number(writer *w, tenlode_dtype dtype, const void *element)
+{
+    char text[DECIMAL_SIZE];
+    max_align_t aligned;
+    decimal_write(text, dtype, memcpy(&aligned, element, tenlode_dtype_size(dtype)));
+    put(w, text);
+}
+
+static void write_list(writer *w, const tenlode_type *type, const uint8_t *items, uint64_t count)
+{
+    put(w, "[");
+    for (uint64_t i = 0; i < count && begin_part(w, i); i++)
+        write_typed(w, type, items + i * type->size);
+    put(w, "]");
+}
+
+static void write_typed(writer *w, const tenlode_type *type, const uint8_t *element)
+{
+    if (type->type_class == TENLODE_CLASS_ARRAY) {
+        write_list(w, type->base, element, type->size / type->base->size);
+    } else if (type->type_class == TENLODE_CLASS_SEQUENCE) {
+        tenlode_sequence sequence;
+        memcpy(&sequence, element, sizeof sequence);
+        write_list(w, type->base, sequence.items, sequence.count);
+    } else if (type->type_class == TENLODE_CLASS_REFERENCE) {
+        tenlode_reference reference;
+        memcpy(&reference, element, sizeof reference);
+        w->ran_out |= !append_reference(w->text, &reference, w->home);
+    } else if (type->dtype == TENLODE_OTHER) {
+        w->unreadable = type->note;
+        put(w, "?");
+    } else if (type->type_class == TENLODE_CLASS_OPAQUE) {
+        write_list(w, tenlode_type_of(TENLODE_U8), element, type->size);
+    } else if (type->dtype == TENLODE_RECORD) {
+        put(w, "(");
+        for (uint32_t i = 0; i < type->field_count && begin_part(w, i); i++)
+            write_typed(w, type->fields[i].type, element + type->fields[i].offset);
+        put(w, ")");
+    } else if (type->dtype == TENLODE_STRING) {
+        write_string(w, text_of_item(type, element));
+    } else {
+        write_number(w, type->dtype, element);
+    }
+}
+
+tenlode_status append_element(buffer *text, const value_stream *stream, uint64_t index,
+                              size_t limit, tenlode_error *err)
+{
+    const tenlode_type *type = stream->dtype <= TENLODE_STRING ? tenlode_type_of(stream->dtype)
+                                                               : type_item(stream->part.type);
+    writer w = {.text = text, .limit = limit, .home = stream->node.file};
+    write_typed(&w, type, (const uint8_t *)stream->elements + index * type->size);
+    if (w.ran_out)
+        return error_at_node(err, error_memory(err), stream->node);
+    if (w.unreadable)
+        return error_set_at(stream->node, err, TENLODE_ERR_UNSUPPORTED, "cannot read this type: %s",
+                            w.unreadable);
+    return TENLODE_OK;
+}

@@ -1,0 +1,87 @@
+#include <stdbool.h>
+
+#include "base/error.h"
+#include "base/options.h"
+#include "tenlode/survey.h"
+
+typedef struct checker {
+    tenlode_check_options options;
+    tenlode_check_counts *counts;
+} checker;
+
+void tenlode_check_count(tenlode_check_counts *counts, tenlode_status problem)
+{
+    const bool is_damage = problem == TENLODE_ERR_CORRUPT || problem == TENLODE_ERR_IO ||
+                           problem == TENLODE_ERR_FORMAT;
+    ++*(is_damage ? &counts->damaged : &counts->unreadable);
+}
+
+/* After a reader has been overtaken, nothing more can be read. */
+static tenlode_status note(const checker *c, tenlode_status status, const tenlode_error *err)
+{
+    if (status == TENLODE_OK || status == TENLODE_ERR_STALE)
+        return status;
+    tenlode_check_count(c->counts, status);
+    if (c->options.problem)
+        c->options.problem(c->options.context, err);
+    return TENLODE_OK;
+}
+
+static uint64_t *counter_of(tenlode_check_counts *counts, tenlode_kind kind)
+{
+    return kind == TENLODE_KIND_GROUP    ? &counts->groups
+           : kind == TENLODE_KIND_TENSOR ? &counts->tensors
+           : kind == TENLODE_KIND_TYPE   ? &counts->types
+           : kind == TENLODE_KIND_ATTR   ? &counts->attributes
+                                         : &counts->links;
+}
+
+static tenlode_status check_walk(const checker *c, tenlode_walk *walk, tenlode_error *err);
+
+static tenlode_status check_entry(const checker *c, const tenlode_entry *entry, tenlode_error *err)
+{
+    const tenlode_kind kind = entry->info.kind;
+    ++*counter_of(c->counts, kind);
+    if (c->options.progress && c->options.progress(c->options.context, entry))
+        return error_set(err, TENLODE_ERR_CANCELLED, "cancelled");
+    if ((kind == TENLODE_KIND_TENSOR || kind == TENLODE_KIND_ATTR) && !entry->values)
+        TRY(note(c, tenlode_verify(entry->node, NULL, err), err));
+    if (kind == TENLODE_KIND_LINK || kind == TENLODE_KIND_ATTR || !entry->info.attr_count)
+        return TENLODE_OK;
+    tenlode_walk *attrs;
+    const tenlode_status status = tenlode_walk_open(
+        entry->node, NULL, TENLODE_WALK_ATTRS | TENLODE_WALK_ANY_ORDER, &attrs, err);
+    return status == TENLODE_OK ? check_walk(c, attrs, err) : note(c, status, err);
+}
+
+/* It closes the walk. */
+static tenlode_status check_walk(const checker *c, tenlode_walk *walk, tenlode_error *err)
+{
+    tenlode_status status = TENLODE_OK;
+    while (status == TENLODE_OK) {
+        const tenlode_entry *entry;
+        status = tenlode_walk_next(walk, &entry, err);
+        if (status == TENLODE_OK && !entry)
+            break;
+        status = status == TENLODE_OK ? check_entry(c, entry, err) : note(c, status, err);
+    }
+    tenlode_walk_close(walk);
+    return status;
+}
+
+tenlode_status tenlode_check(tenlode_node at, const char *path,
+                             const tenlode_check_options *options, tenlode_check_counts *counts,
+                             tenlode_error *err)
+{
+    checker c = {.counts = counts};
+    tenlode_error own;
+    tenlode_walk *walk;
+    if (!counts)
+        return error_set(err, TENLODE_ERR_ARGUMENT, "tenlode_check: `counts` is NULL");
+    TRY(options_copy(&c.options, sizeof c.options, options, err));
+    TRY(tenlode_walk_open(at, path,
+                          TENLODE_WALK_SELF | TENLODE_WALK_RECURSIVE | TENLODE_WALK_ANY_ORDER |
+                              TENLODE_WALK_VALUES,
+                          &walk, err));
+    return error_deliver(err, check_walk(&c, walk, &own), &own);
+}
