@@ -104,19 +104,6 @@ tenlode_status encode_text(tenlode_text text, uint64_t index, const tenlode_type
     return TENLODE_OK;
 }
 
-tenlode_text text_without_padding(const tenlode_type *type, const char *bytes)
-{
-    size_t size = type->item_size;
-
-    if (type->padding == TENLODE_NULL_TERMINATED)
-        return (tenlode_text){bytes, strnlen(bytes, size)};
-    while (type->padding == TENLODE_SPACE_PADDED && size > 0 && bytes[size - 1] == ' ')
-        size--;
-    while (size > 0 && bytes[size - 1] == 0)
-        size--;
-    return (tenlode_text){bytes, size};
-}
-
 static tenlode_status encode_texts(const tenlode_text *texts, uint64_t count,
                                    const tenlode_type *type, uint8_t *fixed, tenlode_error *err)
 {

@@ -20,7 +20,4 @@ TENLODE_NODISCARD tenlode_status encode_text(tenlode_text text, uint64_t index,
                                              const tenlode_type *type, uint8_t *fixed,
                                              tenlode_error *err);
 
-/* The way back, from one fixed-length string. */
-tenlode_text text_without_padding(const tenlode_type *type, const char *bytes);
-
 #endif

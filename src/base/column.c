@@ -17,11 +17,10 @@ uint64_t type_usual_bytes(const tenlode_type *type)
 
 tenlode_text text_of_item(const tenlode_type *type, const void *item)
 {
-    tenlode_text text = {item, type->item_size};
-    if (type->padding == TENLODE_VARIABLE_LENGTH)
-        memcpy(&text, item, sizeof text);
-    else
-        text = text_unpadded(item, type->item_size, type->padding);
+    tenlode_text text;
+    if (type->padding != TENLODE_VARIABLE_LENGTH)
+        return text_without_padding(type, item);
+    memcpy(&text, item, sizeof text);
     return text;
 }
 

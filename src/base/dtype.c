@@ -137,11 +137,13 @@ tenlode_dtype dtype_for_odd(const tenlode_bits *bits, uint32_t size)
                                                   : TENLODE_LONG_DOUBLE;
 }
 
-tenlode_text text_unpadded(const char *bytes, size_t size, tenlode_padding padding)
+tenlode_text text_without_padding(const tenlode_type *type, const char *bytes)
 {
-    if (padding == TENLODE_NULL_TERMINATED)
+    size_t size = type->item_size;
+
+    if (type->padding == TENLODE_NULL_TERMINATED)
         return (tenlode_text){bytes, strnlen(bytes, size)};
-    while (padding == TENLODE_SPACE_PADDED && size > 0 && bytes[size - 1] == ' ')
+    while (type->padding == TENLODE_SPACE_PADDED && size > 0 && bytes[size - 1] == ' ')
         size--;
     while (size > 0 && bytes[size - 1] == 0)
         size--;

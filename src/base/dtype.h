@@ -52,7 +52,7 @@ static inline const tenlode_type *type_item(const tenlode_type *type)
 }
 
 /* A string of fixed length, less its padding. */
-tenlode_text text_unpadded(const char *bytes, size_t size, tenlode_padding padding);
+tenlode_text text_without_padding(const tenlode_type *type, const char *bytes);
 
 /* The integer of `size` bytes, or TENLODE_NO_DTYPE. */
 tenlode_dtype dtype_of_integer(uint64_t size, bool is_signed);

@@ -7,6 +7,7 @@ import subprocess
 import time
 
 import h5py
+import numpy as np
 
 from harness import program
 
@@ -71,4 +72,50 @@ def make_with_damaged_structure(path):
     content = bytearray(path.read_bytes().replace(b"BTLF", b"XXXX"))
     content[header + 12] ^= 0xFF
     path.write_bytes(content)
+    return path
+
+
+def ragged(rows, dtype):
+    """An array that h5py stores as sequences."""
+    array = np.empty(len(rows), h5py.vlen_dtype(dtype))
+    for index, row in enumerate(rows):
+        array[index] = np.array(row, dtype)
+    return array
+
+
+def put_raw(file, name, datatype, data):
+    """A vector of any type, from its stored bytes."""
+    space = h5py.h5s.create_simple((len(data) // datatype.get_size(),))
+    tensor = h5py.h5d.create(file.id, name.encode(), datatype, space)
+    tensor.write(space, space, np.frombuffer(data, f"V{datatype.get_size()}"), datatype)
+
+
+def wide_integer(order=h5py.h5t.STD_U64LE):
+    datatype = order.copy()
+    datatype.set_size(16)
+    datatype.set_precision(128)
+    return datatype
+
+
+def make_with_every_type(path):
+    soil = h5py.enum_dtype({"dry": -1, "wet": 7}, "i2")
+    point = np.dtype([("x", "f4"), ("tag", "S3")])
+    entry = np.dtype(
+        [("n", ">i2"), ("hits", h5py.vlen_dtype("u1")), ("to", h5py.ref_dtype), ("soil", soil)]
+    )
+    with h5py.File(path, "w") as file:
+        grid = file.create_dataset("g/grid", data=np.arange(24).reshape(4, 6))
+        file["rows"] = ragged([[701], [], [702, 703]], "i4")
+        file["points"] = ragged([[(0.5, b"a")], [(1, b"bc"), (2, b"def")]], point)
+        file["refs"] = np.array([grid.ref, h5py.Reference(), file["g"].ref], h5py.ref_dtype)
+        mask = np.isin(np.arange(24).reshape(4, 6), [1, 23])
+        regions = [grid.regionref[1:3, ::2], grid.regionref[mask], h5py.RegionReference()]
+        file["regions"] = np.array(regions, h5py.regionref_dtype)
+        file["soil"] = np.array([7, -1], soil)
+        file["days"] = np.array([11356], "M8[D]").astype(h5py.opaque_dtype(np.dtype("M8[D]")))
+        entries = file.create_dataset("entries", (2,), entry)
+        entries[0] = (1, np.array([4, 5], "u1"), grid.ref, 7)
+        entries[1] = (2, np.array([6], "u1"), file.ref, -1)
+        file["g"].attrs["rows"] = ragged([[1.5], [2, 3]], "f8")
+        file["g"].attrs["best"] = grid.ref
     return path

@@ -68,7 +68,11 @@ def test_ls_json_is_dump_without_values(mixed):
 
     lines = tenlode("dump", mixed).out.splitlines()
     want = [json.loads(line, object_hook=without_values) for line in lines]
-    assert json_lines("ls", mixed, "--json") == want
+    got = json_lines("ls", mixed, "--json")
+    assert [line.pop("storage", None) is None for line in got] == [
+        line["kind"] != "tensor" for line in want
+    ]
+    assert got == want
     assert "/g/x" not in [line["path"] for line in json_lines("ls", mixed, "--json", "--depth", 1)]
 
 
@@ -80,14 +84,14 @@ def test_ls(mixed):
         "g group",
         "h link -> /g",
         "latest link -> /g/x",
-        "null int32 null",
+        "null int32 null 0 B",
         "other link -> b.h5:/y",
     ]
     assert ".bins uint8 (3, 2)" in rows("records")
     assert rows("g", "-ra") == [
         "/g group",
         '@rawData string scalar "1"',
-        "/g/x float32 (2) big-endian",
+        "/g/x float32 (2) 8 B big-endian",
     ]
 
 
@@ -269,25 +273,6 @@ def test_a_read_that_fails_midway_still_gives_json(tmp_path):
     assert "does not fit int64" in line["error"]
 
 
-def test_a_field_that_cannot_be_read_does_not_block_the_others(tmp_path):
-    with h5py.File(tmp_path / "a.h5", "w") as file:
-        file.create_dataset("r", (2,), np.dtype([("link", h5py.ref_dtype), ("n", "i4")]))
-    fields = dump(tmp_path / "a.h5", status=1)["/r"]["fields"]
-    assert fields["n"] == value("int32", [2], [0, 0])
-    assert fields["link"]["dtype"] == "other"
-    assert "error" in fields["link"]
-
-
-@pytest.mark.parametrize("reader", READERS)
-def test_check_names_a_field_that_cannot_be_read(tmp_path, reader):
-    dtype = np.dtype([("n", "i4"), ("inner", [("link", h5py.ref_dtype)])])
-    with h5py.File(tmp_path / "a.h5", "w") as file:
-        file.create_dataset("r", (2,), dtype)
-    done = tenlode("check", tmp_path / "a.h5", "--reader", reader, status=1)
-    assert "link': its type is not supported" in done.err
-    assert done.out.split()[-2:] == ["1", "unreadable"]
-
-
 def test_dump_streams_a_tensor_larger_than_memory(tmp_path):
     with h5py.File(tmp_path / "a.h5", "w") as file:
         file.create_dataset("x", (1 << 20, 1 << 20), "f8", chunks=(64, 64), fillvalue=7)
@@ -313,11 +298,15 @@ def test_check_names_damage_and_goes_on(damaged, reader):
 
 
 def test_check_reports_hand_overs(tmp_path):
-    file = make(tmp_path / "a.h5", {"x": np.arange(9), "y": np.arange(9)}, scaleoffset=0)
-    (counts,) = json_lines("check", file, "--json")
+    file = tmp_path / "a.h5"
+    with h5py.File(file, "w") as f:
+        for name in "xy":
+            tensor = f.create_dataset(name, (4,), "u1", compression=311, allow_unknown_filter=True)
+            tensor.id.write_direct_chunk((0,), b"abcd")
+    (counts,) = json_lines("check", file, "--json", status=1)
     (hand_over,) = counts["hand_overs"]
     assert hand_over["count"] == 2
-    assert f"handed over to libhdf5: {hand_over['reason']}" in tenlode("check", file).out
+    assert f"handed over to libhdf5: {hand_over['reason']}" in tenlode("check", file, status=1).out
     (counts,) = json_lines("check", file, "--json", "--reader", "direct", status=1)
     assert (counts["unreadable"], counts["damaged"]) == (2, 0)
 

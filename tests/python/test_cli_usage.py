@@ -161,9 +161,9 @@ def test_columns_line_up(tmp_path):
         tmp_path / "a.h5", {"漢字": [[1, -200], [30, 4]], "é": 1.5, "z": h5py.SoftLink("/é")}
     )
     assert tenlode("ls", file).out.splitlines() == [
-        "z     link             -> /é",
-        "é     float64  scalar",
-        "漢字  int64    (2, 2)",
+        "z     link                   -> /é",
+        "é     float64  scalar   8 B",
+        "漢字  int64    (2, 2)  32 B",
     ]
     assert on_terminal("get", file, "漢字") == "   1 -200\n  30    4\n"
 

@@ -88,8 +88,8 @@ def test_fields_count(pair):
     b = np.array([((2, 4), 1)], [("at", [("x", "f4"), ("y", "f4")]), ("m", "i4")])
     assert [(line["field"], line["difference"]) for line in found(pair(a, b))] == [
         ("n", "only_in_a"),
-        ("at.y", "values"),
         ("m", "only_in_b"),
+        ("at.y", "values"),
     ]
 
 
@@ -144,16 +144,14 @@ def test_what_cannot_be_read_is_never_equal(pair):
     files = pair(np.arange(99), np.arange(99), compression="gzip")
     for path in files:
         damage_chunk(path, "x")
-        with h5py.File(path, "r+") as file:
-            file.create_dataset("refs", (1,), h5py.ref_dtype)
-    assert kinds(files) == [("/refs", "not_compared"), ("/x", "not_compared")]
-    assert "0 differences and 2 not compared" in tenlode("diff", *files, status=1).out
+    assert kinds(files) == [("/x", "not_compared")]
+    assert "0 differences and 1 not compared" in tenlode("diff", *files, status=1).out
 
 
-def test_unsupported_types_without_elements_are_not_equal(pair):
+def test_types_count_without_any_element(pair):
     sequences = h5py.vlen_dtype("i4"), h5py.vlen_dtype("f8")
     files = pair(*({"empty": np.empty(0, dtype), "type": dtype} for dtype in sequences))
-    assert kinds(files) == [("/empty", "not_compared"), ("/type", "not_compared")]
+    assert kinds(files) == [("/empty", "dtype"), ("/type", "dtype")]
 
 
 def test_a_committed_type_has_no_metrics(pair):
