@@ -22,6 +22,12 @@
 /* Soft and external links followed for one path. */
 #define TENLODE_MAX_LINKS 64
 
+/* Virtual tensors that are sources of one another. */
+#define TENLODE_MAX_VIRTUAL_DEPTH 16
+
+/* Rows of a virtual tensor's mapping that is no regular grid of blocks. */
+#define TENLODE_MAX_MAPPED_RUNS (UINT64_C(1) << 22)
+
 /* Bytes of an absolute path. */
 #define TENLODE_MAX_PATH (UINT64_C(1) << 20)
 

@@ -95,8 +95,8 @@ TENLODE_CALL tenlode_resize(tenlode_node at, const char *path, uint32_t rank, co
                             tenlode_error *err);
 
 /*
- * As tenlode_write_typed() without data, for a virtual tensor. What no mapping covers, or whose
- * source does not exist, reads as the fill value.
+ * As tenlode_write_typed() without data, for a virtual tensor. What no mapping covers reads as the
+ * fill value. A source need not exist until it is read: see TENLODE_OPEN_FILL_MISSING.
  */
 TENLODE_CALL tenlode_define_virtual(tenlode_node at, const char *path,
                                     const tenlode_elements *elements,

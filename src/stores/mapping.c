@@ -59,7 +59,8 @@ static bool count_slabs(const tenlode_region *region, uint64_t unlimited_count, 
     for (uint64_t i = 0; region->kind == TENLODE_REGION_SLABS && i < region->count; i++) {
         uint64_t counts[TENLODE_MAX_RANK], count;
         for (uint32_t axis = 0; axis < region->rank; axis++)
-            counts[axis] = stripe_of(&region->spans[i * region->rank + axis], unlimited_count).count;
+            counts[axis] =
+                stripe_of(&region->spans[i * region->rank + axis], unlimited_count).count;
         if (!checked_count(region->rank, counts, &count) || !checked_add(*total, count, total))
             return false;
     }

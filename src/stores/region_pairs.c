@@ -43,11 +43,10 @@ bool stripe_end(const stripe *s, uint64_t *end)
 {
     uint64_t inside;
     *end = 0;
-    return s->count == 0 ||
-           (checked_mul((s->count - 1) / s->block, s->stride, end) &&
-            checked_mul((s->count - 1) % s->block, s->step, &inside) &&
-            checked_add(*end, inside, end) && checked_add(*end, s->start, end) &&
-            checked_add(*end, 1, end));
+    return s->count == 0 || (checked_mul((s->count - 1) / s->block, s->stride, end) &&
+                             checked_mul((s->count - 1) % s->block, s->step, &inside) &&
+                             checked_add(*end, inside, end) && checked_add(*end, s->start, end) &&
+                             checked_add(*end, 1, end));
 }
 
 static uint64_t stripe_index(const stripe *s, uint64_t number)
@@ -152,8 +151,10 @@ static tenlode_status number_slabs(const tenlode_region *region, numbered_region
             is_empty |= slab[axis].count == 0 || slab[axis].block == 0;
         for (uint32_t axis = 0; !is_empty && axis < r->rank; axis++) {
             stripe *box = &r->axes[axis];
-            const uint64_t start = r->runs.size ? min_u64(box->start, slab[axis].start) : slab[axis].start;
-            const uint64_t end = max_u64(r->runs.size ? box->start + box->count : 0, span_end(&slab[axis]));
+            const uint64_t start =
+                r->runs.size ? min_u64(box->start, slab[axis].start) : slab[axis].start;
+            const uint64_t end =
+                max_u64(r->runs.size ? box->start + box->count : 0, span_end(&slab[axis]));
             *box = evenly(start, 1, end - start);
         }
         if (!is_empty)

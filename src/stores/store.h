@@ -64,6 +64,8 @@ typedef struct store_value {
     const tenlode_filter *filters; /* in the order of encoding, with their parameters settled */
     uint64_t type_id;              /* when reading: the committed type that it shares, or 0 */
     const char *type_path;         /* when writing: likewise, or NULL; `type` is that one's */
+    const char *member_name;       /* of a tensor in an archive, or NULL; a copy passes it on */
+    uint64_t member_number;        /* likewise its place there */
     bool has_max_shape;            /* otherwise it cannot grow past `shape` */
     uint64_t shape[TENLODE_MAX_RANK];
     uint64_t chunk[TENLODE_MAX_RANK];     /* if chunked */

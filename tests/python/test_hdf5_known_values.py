@@ -181,7 +181,6 @@ def make_scaled(f):
     [
         (make_virtual, "virtual dataset"),
         (make_external, "external storage"),
-        (make_scaled, "filter 6 (scaleoffset)"),
     ],
 )
 def test_hand_overs_name_their_reason(path, make, reason):

@@ -14,6 +14,11 @@
 /* The rows of a block in Fortran order are spread over the whole file, so fewer blocks are best. */
 #define FORTRAN_BLOCK_BYTES (128 << 20)
 
+/* The most that is read ahead, for slices that take at least one in so many of their rows'
+ * elements. */
+#define FORTRAN_BAND_BYTES (64 << 20)
+#define LEAST_BAND_SHARE 64
+
 /* The columns that are gathered together: their cache lines stay in the L1 cache. */
 #define TILE_COLUMNS 128
 
@@ -158,7 +163,59 @@ static tenlode_status deliver_by_blocks(const npy_source *source, const npy_head
     return status;
 }
 
-tenlode_status npy_deliver(const npy_source *source, const npy_header *header,
+/*
+ * One row of an array in Fortran order costs as much as many. So the band doubles for as long as
+ * the rows that are wanted lie next to it, in either direction.
+ */
+static tenlode_status move_band(const npy_source *source, const npy_header *header, npy_band *band,
+                                uint64_t first, uint64_t count, uint64_t row_size,
+                                tenlode_error *err)
+{
+    const store_value *value = &header->value;
+    const bool is_near = band->count && first <= band->first + 2 * band->count &&
+                         first + count + band->count >= band->first;
+    const uint64_t wanted = is_near ? min_u64(2 * band->count, FORTRAN_BAND_BYTES / row_size) : 0;
+    const uint64_t rows = min_u64(max_u64(count, wanted), value->shape[0]);
+    if (first < band->first)
+        first -= min_u64(first, rows - count);
+
+    tenlode_range slice[TENLODE_MAX_RANK];
+    slice_of_all(value->rank, value->shape, slice);
+    slice[0] = (tenlode_range){min_u64(first, value->shape[0] - rows), rows, 1};
+    store_sink sink = {value->type->size, buffer_reuse(&band->elements, rows * row_size), NULL};
+    band->count = 0;
+    if (!sink.direct)
+        return error_memory(err);
+    TRY(deliver_by_blocks(source, header, slice, &sink, err));
+    band->first = slice[0].start;
+    band->count = rows;
+    return TENLODE_OK;
+}
+
+static tenlode_status deliver_by_band(const npy_source *source, const npy_header *header,
+                                      npy_band *band, const tenlode_range *slice, store_sink *sink,
+                                      tenlode_error *err)
+{
+    const store_value *value = &header->value;
+    const uint64_t row = value->count / value->shape[0], row_size = row * value->type->size;
+    const uint64_t first = slice[0].start, count = (slice[0].count - 1) * slice[0].step + 1;
+    if (first < band->first || first + count > band->first + band->count) {
+        if (count > FORTRAN_BAND_BYTES / row_size ||
+            slice_count(value->rank, slice) < count * row / LEAST_BAND_SHARE)
+            return deliver_by_blocks(source, header, slice, sink, err);
+        TRY(move_band(source, header, band, first, count, row_size, err));
+    }
+    uint64_t shape[TENLODE_MAX_RANK];
+    tenlode_range inside[TENLODE_MAX_RANK];
+    memcpy(shape, value->shape, value->rank * sizeof *shape);
+    memcpy(inside, slice, value->rank * sizeof *slice);
+    shape[0] = band->count;
+    inside[0].start -= band->first;
+    sink_put_slice(sink, band->elements.bytes, value->rank, shape, inside);
+    return TENLODE_OK;
+}
+
+tenlode_status npy_deliver(const npy_source *source, const npy_header *header, npy_band *band,
                            const tenlode_range *slice, store_sink *sink, tenlode_error *err)
 {
     const store_value *value = &header->value;
@@ -167,10 +224,13 @@ tenlode_status npy_deliver(const npy_source *source, const npy_header *header,
     if (header->is_fortran && !slice && sink_discards(sink)) {
         npy_header any_order = *header;
         any_order.is_fortran = false;
-        return npy_deliver(source, &any_order, NULL, sink, err);
+        return npy_deliver(source, &any_order, band, NULL, sink, err);
     }
     if (!header->is_fortran && !header->has_unicode)
         return deliver_stored(source, header, value->shape, slice, sink, err);
+    /* Damaged text in rows that nobody asked for must not fail the read. */
+    if (header->is_fortran && slice && !header->has_unicode)
+        return deliver_by_band(source, header, band, slice, sink, err);
     slice_of_all(value->rank, value->shape, all);
     return deliver_by_blocks(source, header, slice ? slice : all, sink, err);
 }

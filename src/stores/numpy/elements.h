@@ -19,9 +19,15 @@ typedef struct npy_source {
 TENLODE_NODISCARD tenlode_status npy_source_read(const npy_source *source, uint64_t position,
                                                  void *dst, size_t size, tenlode_error *err);
 
+/* Rows of an array in Fortran order that were read ahead. Without a `count` it is empty. */
+typedef struct npy_band {
+    uint64_t first, count;
+    buffer elements;
+} npy_band;
+
 /* As store_ops.read(). Fortran order needs a source that can go back cheaply. */
 TENLODE_NODISCARD tenlode_status npy_deliver(const npy_source *source, const npy_header *header,
-                                             const tenlode_range *slice, store_sink *sink,
-                                             tenlode_error *err);
+                                             npy_band *band, const tenlode_range *slice,
+                                             store_sink *sink, tenlode_error *err);
 
 #endif

@@ -32,7 +32,7 @@ TENLODE_NODISCARD tenlode_status npy_header_size(const uint8_t prefix[NPY_PREFIX
                                                  uint64_t file_size, size_t *size,
                                                  tenlode_error *err);
 
-/* Also checks that the file holds all elements. The type lives in `memory`. */
+/* Also checks that the file holds all elements; more may follow. The type lives in `memory`. */
 TENLODE_NODISCARD tenlode_status npy_header_parse(const uint8_t *bytes, size_t size,
                                                   uint64_t file_size, arena *memory,
                                                   npy_header *header, tenlode_error *err);

@@ -42,6 +42,8 @@ static bool put_code(buffer *out, const tenlode_type *type)
 
     if (type->flavor == TENLODE_FLAVOR_OPAQUE)
         return buffer_printf(out, "'|V%" PRIu64 "'", type->shape[type->rank - 1]);
+    if (type->unit)
+        return buffer_printf(out, "'%c%s'", order, type->unit);
     if (npy_is_unicode(type))
         return buffer_printf(out, "'%cU%" PRIu32 "'", order, type->item_size / 4);
     if (dtype == TENLODE_STRING)

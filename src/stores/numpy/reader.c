@@ -3,9 +3,11 @@
 
 #include "base/checked.h"
 #include "base/error.h"
+#include "base/slice.h"
 #include "stores/numpy/elements.h"
 #include "stores/numpy/numpy.h"
 #include "stores/numpy/tree.h"
+#include "stores/numpy/unpacked.h"
 
 /* A member up to this size is read whole, in one pass that also compares its checksum. */
 #define SMALL_MEMBER (256 << 10)
@@ -14,6 +16,10 @@ typedef struct member {
     uint64_t index;
     const char *name;
     bool is_npy;
+    bool is_verified;
+    bool stays_deflated; /* there was no room to unpack it */
+    int fd;              /* once it is known to lie plain in a file; else -1 */
+    uint64_t offset;
 } member;
 
 typedef struct reader {
@@ -23,12 +29,15 @@ typedef struct reader {
     archive *archive;
     arena members;
 
-    const member *selected; /* the one that the rest describes, or NULL */
+    member *selected; /* the one that the rest describes, or NULL */
     archive_member facts;
     npy_source source;
     npy_header header;
     arena types;
-    buffer bytes; /* the header, or the whole member */
+    buffer bytes;          /* the header, or the whole member */
+    uint64_t next_element; /* after the last slice; 0 if it has had none since it was selected */
+    npy_band band;
+    unpacked_members unpacked;
 } reader;
 
 static void reader_close(store *s)
@@ -41,6 +50,8 @@ static void reader_close(store *s)
     arena_free(&r->members);
     arena_free(&r->types);
     buffer_free(&r->bytes);
+    buffer_free(&r->band.elements);
+    unpacked_free(&r->unpacked);
     free(r);
 }
 
@@ -83,6 +94,15 @@ static tenlode_status list_as_other(reader *r, const char *note, tenlode_error *
     return TENLODE_OK;
 }
 
+static void read_plain_if_known(reader *r, const member *m)
+{
+    if (m->fd < 0)
+        return;
+    r->source.archive = NULL;
+    r->source.fd = m->fd;
+    r->source.offset = m->offset;
+}
+
 static tenlode_status read_member_header(reader *r, const member *m, tenlode_error *err)
 {
     r->source = (npy_source){.zip = r->zip,
@@ -91,13 +111,15 @@ static tenlode_status read_member_header(reader *r, const member *m, tenlode_err
                              .fd = r->request->fd,
                              .threads = r->request->options.threads};
     TRY(r->zip->describe(r->archive, m->index, &r->facts, err));
+    read_plain_if_known(r, m);
     if (r->facts.size <= SMALL_MEMBER)
         TRY(load_member(r, err));
     return read_header(r, r->facts.size, err);
 }
 
-static tenlode_status select_member(reader *r, const member *m, tenlode_error *err)
+static tenlode_status select_member(reader *r, member *m, tenlode_error *err)
 {
+    r->next_element = r->band.count = 0;
     r->selected = NULL;
     arena_reset(&r->types);
     tenlode_status status = m->is_npy ? read_member_header(r, m, err)
@@ -106,9 +128,11 @@ static tenlode_status select_member(reader *r, const member *m, tenlode_error *e
         status = list_as_other(r, err->message, err);
     if (status == TENLODE_ERR_FORMAT)
         status = error_set(err, TENLODE_ERR_CORRUPT, "the ZIP member has no NumPy header");
-    if (status == TENLODE_OK)
-        r->selected = m;
-    return status;
+    TRY(status);
+    r->selected = m;
+    r->header.value.member_name = m->name;
+    r->header.value.member_number = m->index;
+    return TENLODE_OK;
 }
 
 static tenlode_status reader_select(store *s, store_ref object, const store_object **out,
@@ -126,18 +150,39 @@ static tenlode_status reader_select(store *s, store_ref object, const store_obje
     return TENLODE_OK;
 }
 
+/* Whether the stream of a deflated member, which goes only forward, has passed the slice. */
+static bool goes_back(reader *r, const tenlode_range *slice)
+{
+    const store_value *value = &r->header.value;
+    slice_runs runs;
+    slice_runs_init(&runs, value->rank, value->shape, slice);
+    const bool was_left = r->next_element == 0 && r->selected->is_verified;
+    const bool is_behind = runs.first < r->next_element;
+    r->next_element = slice_run_start(&runs, runs.total - 1) + (runs.length - 1) * runs.stride + 1;
+    return slice && (was_left || is_behind);
+}
+
 /* No element leaves a member unless its checksum is compared before the read returns. */
 static tenlode_status prepare_member(reader *r, const tenlode_range *slice, tenlode_error *err)
 {
-    if (r->facts.is_stored) {
-        TRY(r->zip->verify(r->archive, r->source.member, &r->source.offset, err));
-        r->source.archive = NULL;
-        return TENLODE_OK;
+    member *m = r->selected;
+    const npy_header *header = &r->header;
+    if (!r->facts.is_stored && (goes_back(r, slice) || header->is_fortran) && !m->stays_deflated) {
+        TRY(unpacked_add(&r->unpacked, &r->source, r->facts.size, &m->fd, &m->offset, err));
+        m->stays_deflated = m->fd < 0;
     }
-    if (r->header.is_fortran)
+    if (m->fd < 0 && !r->facts.is_stored && header->is_fortran)
         return load_member(r, err);
-    uint64_t offset = 0;
-    return slice ? r->zip->verify(r->archive, r->source.member, &offset, err) : TENLODE_OK;
+    const bool reaches_end =
+        !slice && !r->facts.is_stored &&
+        header->size + header->value.count * header->value.type->size == r->facts.size;
+    if (m->fd < 0 && !m->is_verified && !reaches_end) {
+        TRY(r->zip->verify(r->archive, m->index, &m->offset, err));
+        m->is_verified = true;
+        m->fd = r->facts.is_stored ? r->request->fd : -1;
+    }
+    read_plain_if_known(r, m);
+    return TENLODE_OK;
 }
 
 static tenlode_status reader_read(store *s, const tenlode_range *slice, store_sink *sink,
@@ -149,7 +194,7 @@ static tenlode_status reader_read(store *s, const tenlode_range *slice, store_si
         return error_set(err, TENLODE_ERR_UNSUPPORTED, "%s", r->header.value.type->note);
     if (r->source.archive && !r->source.memory)
         TRY(prepare_member(r, slice, err));
-    return npy_deliver(&r->source, &r->header, slice, sink, err);
+    return npy_deliver(&r->source, &r->header, &r->band, slice, sink, err);
 }
 
 static bool has_suffix(const char *name, const char *suffix)
@@ -179,6 +224,8 @@ static tenlode_status place_member(reader *r, member *m, tenlode_error *err)
         return error_set(err, TENLODE_ERR_UNSUPPORTED,
                          "the ZIP member '%s' has the same path as another", m->name);
     tree_set(node, m);
+    for (; node->parent && (node->tensor || node->number > m->index); node = node->parent)
+        node->number = m->index;
     return TENLODE_OK;
 }
 
@@ -197,13 +244,32 @@ static tenlode_status index_members(reader *r, tenlode_error *err)
             return error_memory(err);
         if (has_suffix(name, "/"))
             continue;
-        members[i] = (member){i, name, has_suffix(name, NPY_SUFFIX)};
+        members[i] = (member){i, name, has_suffix(name, NPY_SUFFIX), .fd = -1};
         TRY(tree_reach(&r->tree, name, &node, err));
+        for (; node->parent && node->number != UINT64_MAX; node = node->parent)
+            node->number = UINT64_MAX; /* until a member takes its place below it */
     }
     for (int is_npy = 0; is_npy <= 1; is_npy++)
         for (uint64_t i = 0; i < count; i++)
             if (members[i].name && members[i].is_npy == is_npy)
                 TRY(place_member(r, &members[i], err));
+    return TENLODE_OK;
+}
+
+/*
+ * A recorder's header may lag behind its rows, and as in NumPy those are passed over. But people
+ * also save one array after another into one file, and the later ones would go unnoticed.
+ */
+static tenlode_status check_rest(const reader *r, uint64_t file_size, tenlode_error *err)
+{
+    const uint64_t end = r->header.size + r->header.value.count * r->header.value.type->size;
+    char magic[NPY_MAGIC_SIZE] = {0};
+    if (file_size - end >= NPY_PREFIX_SIZE)
+        TRY(npy_source_read(&r->source, end, magic, sizeof magic, err));
+    if (memcmp(magic, NPY_MAGIC, sizeof magic) == 0)
+        return error_set(err, TENLODE_ERR_CORRUPT,
+                         "%" PRIu64 " bytes follow the array; save several arrays as .npz",
+                         file_size - end);
     return TENLODE_OK;
 }
 
@@ -221,6 +287,7 @@ static tenlode_status index_file(reader *r, tenlode_error *err)
     r->source = (npy_source){
         .fd = request->fd, .offset = request->options.offset, .threads = request->options.threads};
     TRY(read_header(r, request->options.size, err));
+    TRY(check_rest(r, request->options.size, err));
     TRY(tree_reach(&r->tree, "/data", &node, err));
     tree_set(node, &only);
     r->selected = &only;

@@ -73,6 +73,7 @@ tenlode_status tree_reach(tree_store *tree, const char *path, tree_node **out, t
             if (!child)
                 return error_memory(err);
             child->name = (tenlode_text){entry->key + sizeof(uintptr_t), part.size};
+            child->number = tree->nodes.count;
             child->parent = node;
             child->next_sibling = node->first_child;
             entry->value.pointer = node->first_child = child;
@@ -129,9 +130,13 @@ tenlode_status tree_list(store *s, store_ref group, store_listing *listing, tenl
     tree_node *node = NULL;
 
     TRY(tree_need((tree_store *)s, group.path, &node, err));
-    for (const tree_node *child = node->first_child; child; child = child->next_sibling)
-        if (child->tensors)
-            TRY(listing_add_name(listing, child->name.bytes, (size_t)child->name.size, 0, err));
+    for (const tree_node *child = node->first_child; child; child = child->next_sibling) {
+        if (!child->tensors)
+            continue;
+        TRY(listing_add_name(listing, child->name.bytes, (size_t)child->name.size, 0, err));
+        if (listing->wants_order)
+            TRY(listing_set_order(listing, child->number, err));
+    }
     return TENLODE_OK;
 }
 

@@ -12,6 +12,7 @@ struct tree_node {
     tree_node *parent;
     tree_node *first_child;
     tree_node *next_sibling;
+    uint64_t number;  /* its place in the order of creation */
     void *tensor;     /* the store's own description; NULL for a group */
     uint64_t tensors; /* here and below. A node with none does not exist, except the root. */
 };

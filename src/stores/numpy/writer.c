@@ -11,17 +11,14 @@
 #include "base/slice.h"
 #include "base/staged_file.h"
 #include "stores/numpy/encoder.h"
+#include "stores/numpy/member_name.h"
 #include "stores/numpy/numpy.h"
 #include "stores/numpy/tree.h"
-#include "stores/numpy/unicode.h"
 
 #define BLOCK_BYTES (256 << 10)
 
 /* Writing across a gap up to this size costs less than another system call. */
 #define BRIDGED_GAP 4096
-
-/* What the ZIP format allows a member's name. */
-#define MAX_MEMBER_NAME UINT16_MAX
 
 typedef struct writer writer;
 
@@ -30,7 +27,10 @@ typedef struct entry {
     writer *owner;
     const tree_node *node; /* leads back here unless the tensor was replaced or removed */
     struct entry *next;    /* in the order of writing */
-    const char *member_name;
+    const char *path;
+    const char *given_name; /* of the member that it is a copy of, or NULL */
+    uint64_t given_number;
+    uint64_t number; /* its place in the order of writing, at the commit */
     const void *fill;
     uint64_t room; /* bytes of the spool that are its own */
     bool takes_rows;
@@ -218,29 +218,11 @@ static tenlode_status fill_from(writer *w, const entry *e, uint64_t first, tenlo
     return TENLODE_OK;
 }
 
-static tenlode_status check_member_name(const char *path, tenlode_error *err)
-{
-    const tenlode_text text = {path, strlen(path)};
-
-    if (text.size + strlen(NPY_SUFFIX) > MAX_MEMBER_NAME || utf8_to_codes(text, NULL) == SIZE_MAX)
-        return error_set(err, TENLODE_ERR_UNSUPPORTED,
-                         "an .npz file cannot hold a path that is this long, or not UTF-8");
-    for (const char *c = path; *c; c++)
-        if ((unsigned char)*c < ' ')
-            return error_set(err, TENLODE_ERR_UNSUPPORTED,
-                             "an .npz file cannot hold a path with a control character");
-    /* Whoever unpacks the archive would write outside the folder. */
-    if (strstr(path, "/../") || strstr(path, "..\\") || path[1] == '\\')
-        return error_set(err, TENLODE_ERR_UNSUPPORTED,
-                         "an .npz file cannot hold a path that leads out of it");
-    return TENLODE_OK;
-}
-
 static tenlode_status claim_name(writer *w, const char *path, bool must_be_new, tree_node **out,
                                  tenlode_error *err)
 {
     if (w->zip)
-        TRY(check_member_name(path, err));
+        TRY(member_name_check(path, err));
     TRY(tree_reach(&w->tree, path, out, err));
     const tree_node *node = *out;
     if (must_be_new && node->tensors)
@@ -259,11 +241,11 @@ static tenlode_status new_entry(writer *w, const char *path, const store_definit
     const store_value *value = &definition->value;
     const void *fill = definition->fill;
     entry *e = *out = arena_alloc(&w->memory, sizeof *e);
-    char *name = arena_alloc(&w->memory, strlen(path) + strlen(NPY_SUFFIX));
+    const char *given = value->member_name;
 
-    if (!e || !name)
+    if (!e || !(path = arena_text(&w->memory, path, strlen(path))) ||
+        (given && !(given = arena_text(&w->memory, given, strlen(given)))))
         return error_memory(err);
-    memcpy(stpcpy(name, path + 1), NPY_SUFFIX, sizeof NPY_SUFFIX);
     TRY(keep_elements(w, value->type, &fill, 1, err));
     *e = (entry){
         .tensor = {.type = type_clone(value->type, &w->memory),
@@ -271,7 +253,9 @@ static tenlode_status new_entry(writer *w, const char *path, const store_definit
                    .shape = arena_copy(&w->memory, value->shape, value->rank * sizeof(uint64_t)),
                    .count = value->count},
         .owner = w,
-        .member_name = name,
+        .path = path,
+        .given_name = given,
+        .given_number = value->member_number,
         .fill = fill ? arena_copy(&w->memory, fill, value->type->size) : NULL,
         .takes_rows = value_takes_rows(value),
     };
@@ -442,6 +426,18 @@ static tenlode_status supply_member(void *context, bool is_first, const void **b
     return TENLODE_OK;
 }
 
+/* Copied members keep the order that they had, and come before the others. */
+static int compare_additions(const void *a, const void *b)
+{
+    const entry *left = ((const archive_addition *)a)->context;
+    const entry *right = ((const archive_addition *)b)->context;
+    if (!left->given_name != !right->given_name)
+        return left->given_name ? -1 : 1;
+    if (left->given_name && left->given_number != right->given_number)
+        return left->given_number < right->given_number ? -1 : 1;
+    return (left->number > right->number) - (left->number < right->number);
+}
+
 static tenlode_status commit_npz(writer *w, tenlode_error *err)
 {
     archive_addition *additions = arena_alloc(&w->memory, w->tree.root.tensors * sizeof *additions);
@@ -452,10 +448,14 @@ static tenlode_status commit_npz(writer *w, tenlode_error *err)
     for (entry *e = w->first; e; e = e->next) {
         if (e->node->tensor != e)
             continue;
+        e->number = count;
         archive_addition *addition = &additions[count++];
-        *addition = (archive_addition){e->member_name, 0, e->deflate_level, supply_member, e};
+        *addition = (archive_addition){NULL, 0, e->deflate_level, supply_member, e};
+        TRY(member_name_choose(&w->tree, e->node, e->path, e->given_name, &w->memory,
+                               &addition->name, err));
         TRY(encoder_plan(&w->encoder, &e->tensor, &addition->size, err));
     }
+    qsort(additions, count, sizeof *additions, compare_additions);
     TRY(io_truncate(w->request->fd, 0, err));
     return w->zip->write(w->request->fd, additions, count, err);
 }

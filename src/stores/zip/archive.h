@@ -41,7 +41,7 @@ typedef struct archive_services {
      */
     tenlode_status (*read)(archive *a, uint64_t index, uint64_t position, void *dst, size_t size,
                            tenlode_error *err);
-    /* Compares a member's checksum, once. For a stored one, *offset is where it lies in `fd`. */
+    /* Compares a member's checksum. For a stored one, *offset is where it lies in `fd`. */
     tenlode_status (*verify)(archive *a, uint64_t index, uint64_t *offset, tenlode_error *err);
     /* Writes a whole archive into the empty file `fd`, one member after another. */
     tenlode_status (*write)(int fd, const archive_addition *additions, size_t count,

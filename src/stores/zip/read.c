@@ -19,8 +19,6 @@ struct archive {
     zip_file_t *stream;
     uint64_t streamed; /* the member that `stream` is in */
     uint64_t position;
-    uint64_t verified; /* the member that was found whole last, and where it lies */
-    uint64_t verified_offset;
     uint8_t window[256 << 10];
 };
 
@@ -50,7 +48,7 @@ static tenlode_status archive_open(int fd, uint64_t offset, uint64_t size, archi
     if (!a)
         return error_memory(err);
     a->file = (extent){.fd = fd, .offset = offset, .size = size};
-    a->streamed = a->verified = NO_MEMBER;
+    a->streamed = NO_MEMBER;
     const tenlode_status status = extent_open(&a->file, ZIP_RDONLY, &a->zip, err);
     if (status != TENLODE_OK) {
         free(a);
@@ -178,18 +176,13 @@ static tenlode_status verify_stored(archive *a, const zip_stat_t *facts, uint64_
 static tenlode_status archive_verify(archive *a, uint64_t index, uint64_t *offset,
                                      tenlode_error *err)
 {
-    if (a->verified != index) {
-        zip_stat_t facts;
-        TRY(stat_member(a, index, &facts, err));
-        a->verified = NO_MEMBER;
-        if (facts.comp_method == ZIP_CM_STORE && facts.size > 0)
-            TRY(verify_stored(a, &facts, &a->verified_offset, err));
-        else
-            TRY(archive_read(a, index, facts.size, a->window, 0, err));
-        a->verified = index;
-    }
-    *offset = a->verified_offset;
-    return TENLODE_OK;
+    zip_stat_t facts;
+
+    *offset = 0;
+    TRY(stat_member(a, index, &facts, err));
+    if (facts.comp_method == ZIP_CM_STORE && facts.size > 0)
+        return verify_stored(a, &facts, offset, err);
+    return archive_read(a, index, facts.size, a->window, 0, err);
 }
 
 static const archive_services services = {
