@@ -109,15 +109,31 @@ static tenlode_status add_external(tenlode_file *owner, const char *real, const 
     return TENLODE_OK;
 }
 
+/* A name counts from the folder of the file that has it, and must stay in that of the outermost. */
+static tenlode_status confine(const tenlode_file *file, const char *name, char **real,
+                              tenlode_error *err)
+{
+    const store_request *outermost = &file->owner->request;
+    const bool allow_outside = outermost->options.flags & TENLODE_OPEN_ALLOW_OUTSIDE;
+    if (file == file->owner || name[0] == '/' || !file->request.folder)
+        return io_confine(outermost->folder, name, allow_outside, real, err);
+    buffer joined = {0};
+    const tenlode_status status =
+        buffer_printf(&joined, "%s/%s", file->request.folder, name)
+            ? io_confine(outermost->folder, (const char *)joined.bytes, allow_outside, real, err)
+            : error_memory(err);
+    buffer_free(&joined);
+    return status;
+}
+
 tenlode_status external_locate(const tenlode_file *file, const char *name, char **real,
                                tenlode_error *err)
 {
-    const char *folder = file->request.folder;
-    const bool allow_outside = file->request.options.flags & TENLODE_OPEN_ALLOW_OUTSIDE;
-    const tenlode_status status = io_confine(folder, name, allow_outside, real, err);
+    *real = NULL;
+    const tenlode_status status = confine(file, name, real, err);
     /* As in libhdf5, files that were moved together find each other by their last names. */
     if (status == TENLODE_ERR_NOT_FOUND && name[0] == '/' &&
-        io_confine(folder, strrchr(name, '/') + 1, allow_outside, real, NULL) == TENLODE_OK)
+        confine(file, strrchr(name, '/') + 1, real, NULL) == TENLODE_OK)
         return TENLODE_OK;
     return status;
 }

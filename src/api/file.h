@@ -40,6 +40,7 @@ struct tenlode_file {
     buffer encoded;
 
     view first_view;
+    atomic_uint loan_count;
     _Atomic(view *) views[PARALLEL_MAX_THREADS];
     pthread_mutex_t store_lock; /* held for the only view, or while `fallback` is in use */
     store *fallback;            /* libhdf5, for the values that the direct reader leaves to it */
@@ -50,7 +51,9 @@ struct tenlode_file {
     pthread_mutex_t lock; /* guards the rest */
     arena memory;
     map long_paths;
-    map externals; /* by their real paths */
+    map externals;     /* by their real paths */
+    map virtual_plans; /* by the paths of their tensors */
+    struct virtual_plan *last_virtual_plan;
     struct external *last_external;
     struct external *awake_externals;
     struct id_index *ids;
@@ -60,6 +63,17 @@ struct tenlode_file {
 
 TENLODE_NODISCARD tenlode_status view_take(tenlode_file *file, view **out, tenlode_error *err);
 void view_return(tenlode_file *file, view *v);
+
+/* Between these two, a view that this thread holds is what its own view_take() gives. */
+typedef struct view_loan {
+    tenlode_file *file;
+    view *view;
+    buffer path; /* the lender's */
+    bool is_used;
+    struct view_loan *outer;
+} view_loan;
+void view_lend(view_loan *loan, tenlode_file *file, view *v);
+void view_reclaim(view_loan *loan);
 
 /* Makes `s` the file's store; NULL closes all its handles. */
 void views_set_store(tenlode_file *file, store *s);

@@ -10,6 +10,7 @@
 #include "api/externals.h"
 #include "api/hand_over.h"
 #include "api/ids.h"
+#include "api/virtual_plan.h"
 #include "base/checked.h"
 #include "base/error.h"
 #include "base/io.h"
@@ -245,6 +246,7 @@ void tenlode_discard(tenlode_file *file)
     if (!file)
         return;
     externals_free(file);
+    virtual_plans_free(file);
     file_suspend(file);
     ids_forget(file);
     buffer_free(&file->first_view.path);

@@ -1,6 +1,8 @@
 #include "api/value.h"
 
+#include "api/external_storage.h"
 #include "api/hand_over.h"
+#include "api/virtual_read.h"
 #include "base/error.h"
 #include "base/slice.h"
 
@@ -84,7 +86,7 @@ static tenlode_status enter_named_field(value *v, const char *name, tenlode_erro
     return enter_numbered_field(v, number, err);
 }
 
-static tenlode_status select_value(value *v, const char *field, tenlode_error *err)
+static tenlode_status select_value(value *v, const value_job *job, tenlode_error *err)
 {
     const place *p = v->place;
     store *s = v->store;
@@ -101,6 +103,9 @@ static tenlode_status select_value(value *v, const char *field, tenlode_error *e
     if (!v->object)
         return error_set(err, TENLODE_ERR_NOT_FOUND, "no such attribute");
 
+    if (v->object->kind == TENLODE_KIND_TENSOR && v->object->value.layout == TENLODE_LAYOUT_VIRTUAL)
+        TRY(virtual_enter(v, job->reads, err));
+
     v->stored = &v->object->value;
     v->offset = v->rank = 0;
     v->count = 0;
@@ -114,7 +119,7 @@ static tenlode_status select_value(value *v, const char *field, tenlode_error *e
         TRY(enter_type(v, v->stored->type, err));
     if (p->field)
         TRY(enter_numbered_field(v, p->field, err));
-    return field ? enter_named_field(v, field, err) : TENLODE_OK;
+    return job->field ? enter_named_field(v, job->field, err) : TENLODE_OK;
 }
 
 static const char *note_of(const tenlode_type *type)
@@ -122,35 +127,21 @@ static const char *note_of(const tenlode_type *type)
     return type->note ? type->note : "unknown";
 }
 
-/* Why the direct reader's description cannot be relied on, or NULL. */
-static const char *doubt_about(const value *v, bool reads, bool odd_is_final)
-{
-    /* The shape that is stored of a virtual tensor lags behind sources that grow. */
-    const bool is_direct =
-        v->place->file->backend == TENLODE_BACKEND_DIRECT && v->store == v->place->view->store;
-    if (v->type && v->stored->layout == TENLODE_LAYOUT_VIRTUAL && is_direct &&
-        (reads || !odd_is_final))
-        return "virtual dataset";
-    return NULL;
-}
-
-static tenlode_status attempt(place *p, store *s, const value_job *job, bool odd_is_final,
-                              bool *wants_hand_over, tenlode_error *err)
+static tenlode_status attempt(place *p, store *s, const value_job *job, bool *wants_hand_over,
+                              tenlode_error *err)
 {
     const uint32_t field = p->field;
     value v;
     v.place = p;
     v.store = s;
-    tenlode_status status = select_value(&v, job->field, err);
-    const char *doubt = status == TENLODE_OK ? doubt_about(&v, job->reads, odd_is_final) : NULL;
-    if (doubt) {
-        v.wants_hand_over = true;
-        status = error_set(err, TENLODE_ERR_UNSUPPORTED, "%s", doubt);
-    } else if (status == TENLODE_OK) {
+    tenlode_status status = select_value(&v, job, err);
+    if (status == TENLODE_OK) {
         status = job->action(&v, job->context, err);
         if (status != TENLODE_OK && v.field_name)
             error_prefix(err, "field '%s'", v.field_name);
     }
+    if (v.store != s)
+        virtual_leave(&v);
     *wants_hand_over = status == TENLODE_ERR_UNSUPPORTED && v.wants_hand_over;
     p->field = field;
     return status;
@@ -161,17 +152,17 @@ static tenlode_status attempt_in_libhdf5(place *p, const value_job *job, tenlode
     bool again = false;
     if (p->file->mode != TENLODE_READ) {
         TRY(hand_over_file(p->file, err));
-        return attempt(p, p->file->store, job, true, &again, err);
+        return attempt(p, p->file->store, job, &again, err);
     }
     store *fallback = NULL;
     tenlode_status status = hand_over_value(p->file, job->reads, &fallback, err);
     if (status == TENLODE_OK) {
-        status = attempt(p, fallback, job, true, &again, err);
+        status = attempt(p, fallback, job, &again, err);
         hand_over_end(p->file);
     }
     /* An odd type that libhdf5 cannot help with is still listed, as `other`. */
     if (status != TENLODE_OK && status != TENLODE_ERR_MEMORY && !job->reads)
-        status = attempt(p, p->view->store, job, true, &again, err);
+        status = attempt(p, p->view->store, job, &again, err);
     return status;
 }
 
@@ -179,8 +170,7 @@ tenlode_status value_run_at(place *p, const value_job *job, tenlode_error *err)
 {
     const bool has_fallback = can_hand_over(p->file);
     bool wants_hand_over = false;
-    const tenlode_status status =
-        attempt(p, p->view->store, job, !has_fallback, &wants_hand_over, err);
+    const tenlode_status status = attempt(p, p->view->store, job, &wants_hand_over, err);
     return wants_hand_over && has_fallback ? attempt_in_libhdf5(p, job, err) : status;
 }
 
@@ -308,6 +298,8 @@ tenlode_status value_read_stored(value *v, const tenlode_range *slice, store_sin
 {
     if (!v->store->ops->read)
         return error_set(err, TENLODE_ERR_UNSUPPORTED, "cannot be read while it is being written");
+    if (v->stored->is_external)
+        return external_storage_read(v->place->file, v->store, v->stored, slice, sink, err);
     const tenlode_status status = v->store->ops->read(v->store, slice, sink, err);
     v->wants_hand_over = status == TENLODE_ERR_UNSUPPORTED;
     return status;
@@ -333,7 +325,7 @@ tenlode_status value_stored_boxes(value *v, buffer *boxes, uint64_t *count, tenl
     *count = 0;
     if (v->stored->count == 0)
         return TENLODE_OK;
-    if (!v->store->ops->boxes || v->place->attr) {
+    if (!v->store->ops->boxes || v->place->attr || v->stored->is_external) {
         tenlode_range all[TENLODE_MAX_RANK];
         slice_of_all(list.rank, v->stored->shape, all);
         return add_box(&list, all, err);

@@ -50,8 +50,41 @@ static inline tenlode_status take(tenlode_file *file, view **out, tenlode_error 
     }
 }
 
+static _Thread_local view_loan *innermost_loan;
+
+void view_lend(view_loan *loan, tenlode_file *file, view *v)
+{
+    *loan = (view_loan){file, v, v->path, false, innermost_loan};
+    v->path = (buffer){0};
+    innermost_loan = loan;
+    file->loan_count++;
+}
+
+void view_reclaim(view_loan *loan)
+{
+    loan->file->loan_count--;
+    innermost_loan = loan->outer;
+    buffer_free(&loan->view->path);
+    loan->view->path = loan->path;
+}
+
+static inline view_loan *loan_of(tenlode_file *file)
+{
+    view_loan *loan =
+        atomic_load_explicit(&file->loan_count, memory_order_relaxed) ? innermost_loan : NULL;
+    while (loan && loan->file != file)
+        loan = loan->outer;
+    return loan;
+}
+
 tenlode_status view_take(tenlode_file *file, view **out, tenlode_error *err)
 {
+    view_loan *loan = loan_of(file);
+    if (loan && !loan->is_used) {
+        loan->is_used = true;
+        *out = loan->view;
+        return TENLODE_OK;
+    }
     if (file->external)
         TRY(external_pin(file, err));
     const tenlode_status status = take(file, out, err);
@@ -62,6 +95,11 @@ tenlode_status view_take(tenlode_file *file, view **out, tenlode_error *err)
 
 void view_return(tenlode_file *file, view *v)
 {
+    view_loan *loan = loan_of(file);
+    if (loan && loan->view == v) {
+        loan->is_used = false;
+        return;
+    }
     if (file->has_clones)
         atomic_store_explicit(&v->is_taken, false, memory_order_release);
     else

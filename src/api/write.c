@@ -6,6 +6,7 @@
 #include "base/checked.h"
 #include "base/error.h"
 #include "base/options.h"
+#include "stores/mapping.h"
 
 #define KNOWN_FLAGS (2U * TENLODE_WRITE_FLETCHER32 - 1)
 
@@ -50,7 +51,7 @@ static tenlode_status make_virtual(const writing *w, store_definition *definitio
     described->layout = TENLODE_LAYOUT_VIRTUAL;
     definition->mappings = w->mappings;
     definition->mapping_count = w->mapping_count;
-    return TENLODE_OK;
+    return mappings_check(described, w->mappings, w->mapping_count, err);
 }
 
 static tenlode_status write_new(writing *w, const tenlode_node *at, tenlode_error *err)

@@ -176,21 +176,12 @@ def make_scaled(f):
     f.create_dataset("x", data=np.array([9, 1, 2, 9], "<i4"), scaleoffset=0)
 
 
-@pytest.mark.parametrize(
-    ("make", "reason"),
-    [
-        (make_virtual, "virtual dataset"),
-        (make_external, "external storage"),
-    ],
-)
-def test_hand_overs_name_their_reason(path, make, reason):
+@pytest.mark.parametrize("make", [make_virtual, make_external, make_scaled])
+def test_storage_that_needs_no_hand_over(path, make):
     with create(path) as f:
         make(f)
-    assert reason in refusal(path)
-    assert json_lines("ls", path, "x", "--json", "--reader", "direct")[0]["shape"] == [4]
-    assert get(path, reader="auto") == ("int32", [4], [9, 1, 2, 9])
-    report = json.loads(tenlode("check", path, "--json").out)
-    assert report["hand_overs"] == [{"reason": reason, "count": 1}]
+    assert get(path) == ("int32", [4], [9, 1, 2, 9])
+    assert json.loads(tenlode("check", path, "--json").out)["hand_overs"] == []
 
 
 def test_a_plugin_is_named_by_number_and_name(path):

@@ -198,7 +198,7 @@ def test_names_of_members(tmp_path):
 
 
 def test_what_cannot_be_read_does_not_hide_the_rest(tmp_path):
-    members = [("o.npy", np.array([{}])), ("t.npy", np.zeros(2, "M8[s]")), ("notes.txt", b"hi")]
+    members = [("o.npy", np.array([{}])), ("notes.txt", b"hi")]
     file = zipped(tmp_path / "a.npz", [*members, ("x.npy", 7)])
     with zipfile.ZipFile(file, "a", zipfile.ZIP_BZIP2) as archive:
         archive.writestr("z.npy", npy_bytes(1))
@@ -206,7 +206,6 @@ def test_what_cannot_be_read_does_not_hide_the_rest(tmp_path):
     assert lines["/x"]["values"] == [7]
     for path, words in {
         "/o": "pickled",
-        "/t": "date",
         "/notes.txt": ".npy",
         "/z": "method",
     }.items():

@@ -1,0 +1,34 @@
+/* The mappings of a virtual tensor as its sources stand today, and the shape that follows. */
+#ifndef TENLODE_API_VIRTUAL_PLAN_H
+#define TENLODE_API_VIRTUAL_PLAN_H
+
+#include "api/place.h"
+
+/* A mapping with one source, whose names are spelled out. */
+typedef struct virtual_piece {
+    uint64_t first_row, end_row; /* the target has no element outside them */
+    uint64_t unlimited_count;    /* of the indices on an unlimited axis */
+    tenlode_mapping mapping;
+} virtual_piece;
+
+/* Once made it never changes, so threads may share it. */
+typedef struct virtual_plan {
+    uint64_t shape[TENLODE_MAX_RANK];
+    buffer pieces;
+    arena memory;
+    bool is_kept; /* by its file */
+    struct virtual_plan *earlier;
+} virtual_plan;
+
+/*
+ * The plan of the virtual tensor at `p`, which is current in the place's view, and afterwards may
+ * not be. Release *out with virtual_plan_release().
+ */
+TENLODE_NODISCARD tenlode_status virtual_plan_get(const place *p, const store_value *stored,
+                                                  virtual_plan **out, tenlode_error *err);
+void virtual_plan_release(virtual_plan *plan);
+
+/* Releases the plans that a file keeps. */
+void virtual_plans_free(tenlode_file *file);
+
+#endif
