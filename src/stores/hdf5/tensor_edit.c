@@ -19,12 +19,15 @@ static bool is_chunked(const open_tensor *t)
 
 static tenlode_status open_chunks(hdf5_store *h, open_tensor *t, tenlode_error *err)
 {
-    const data_layout *layout = &t->stored.layout;
+    data_layout *layout = &t->stored.layout;
 
     if (t->value.rank == 0)
         return error_damaged(err, "damaged layout message");
     /* Reads have filed its chunks under its id, which will not notice what changes from now on. */
     tensors_forget(h);
+    /* libhdf5 frees a single chunk that it cuts off, but leaves its address in the header. */
+    if (layout->index_type == HDF5_INDEX_SINGLE && t->value.count == 0)
+        layout->address = HDF5_UNDEFINED;
     if (layout->index_type == HDF5_INDEX_IMPLICIT)
         t->stored_rows = UINT64_MAX;
     else if (layout->address != HDF5_UNDEFINED)

@@ -1,0 +1,10 @@
+function(add_update_program side)
+  add_executable(${side}_updates jobs.c ${side}.c)
+  target_link_libraries(${side}_updates PRIVATE ${ARGN})
+  add_dependencies(${side}_updates tenlode_modules)
+endfunction()
+
+add_update_program(ours tenlode)
+if(HDF5_FOUND)
+  add_update_program(libhdf5 HDF5::HDF5)
+endif()
