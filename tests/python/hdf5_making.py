@@ -5,7 +5,7 @@ import math
 
 import h5py
 import numpy as np
-from h5py import h5d, h5f, h5g, h5p, h5s, h5t
+from h5py import h5d, h5f, h5g, h5p, h5s, h5t, h5z
 
 HAS_VERSION_2 = h5py.version.hdf5_version_tuple >= (2,)
 FORMATS = [h5f.LIBVER_EARLIEST, h5f.LIBVER_V18, h5f.LIBVER_V110, h5f.LIBVER_LATEST]
@@ -69,11 +69,19 @@ def pick(rng, choices):
     return choices[rng.integers(len(choices))]
 
 
-def random_dtype(rng, depth=0):
+def takes_references(file):
+    """From 1.12 on, libhdf5 garbles the old references of a file with short addresses."""
+    return file.id.get_create_plist().get_sizes()[0] == 8 or h5py.version.hdf5_version_tuple < (
+        1,
+        12,
+    )
+
+
+def random_dtype(rng, file, depth=0):
     kind = rng.random()
     if kind < 0.12 and depth < 2:
         fields = [
-            (f"field{i}", random_dtype(rng, depth + 1), pick(rng, [(), (), (2,), (2, 3)]))
+            (f"field{i}", random_dtype(rng, file, depth + 1), pick(rng, [(), (), (2,), (2, 3)]))
             for i in range(rng.integers(1, 4))
         ]
         return np.dtype(fields, align=bool(rng.integers(2)))
@@ -85,14 +93,38 @@ def random_dtype(rng, depth=0):
         return np.dtype(bool)
     if kind < 0.35:
         return h5py.enum_dtype({"low": 0, "high": 200}, pick(rng, ["u1", ">i2", "<i8"]))
+    if kind < 0.39:
+        return h5py.opaque_dtype(pick(rng, ["<M8[ns]", ">m8[s]", "<M8[D]"]))
+    if kind < 0.41:
+        return np.dtype(f"V{rng.integers(1, 6)}")
+    if kind < 0.48 and depth < 2:
+        return h5py.vlen_dtype(np.dtype(pick(rng, NUMBERS)))
+    if kind < 0.53 and depth < 2 and takes_references(file):
+        return h5py.regionref_dtype if kind < 0.5 and depth == 0 else h5py.ref_dtype
     return np.dtype(pick(rng, "<>") + pick(rng, NUMBERS))
 
 
-def random_values(rng, dtype, shape):
+def random_handle(rng, dtype, file):
+    if kind := h5py.check_ref_dtype(dtype):
+        if kind is h5py.RegionReference:
+            return file["grid"].regionref[random_slice(rng, file["grid"].shape)]
+        return pick(rng, [h5py.Reference(), file.ref, file["grid"].ref, file["target"].ref])
+    return random_values(rng, h5py.check_vlen_dtype(dtype), (pick(rng, [0, 1, 2, 9]),), file)
+
+
+def random_values(rng, dtype, shape, file):
+    """References lead to /target and /grid of `file`."""
     values = np.zeros(shape, dtype)
     if dtype.names:
         for name in dtype.names:
-            values[name] = random_values(rng, dtype[name].base, shape + dtype[name].shape)
+            values[name] = random_values(rng, dtype[name].base, shape + dtype[name].shape, file)
+    elif dtype.kind == "O" and not h5py.check_string_dtype(dtype):
+        choices = np.empty(4, object)
+        for i in range(len(choices)):
+            choices[i] = random_handle(rng, dtype, file)
+        values.reshape(-1)[:] = choices[rng.integers(len(choices), size=values.size)]
+    elif dtype.kind in "MmV":
+        values[...] = np.frombuffer(rng.bytes(values.nbytes), dtype).reshape(shape)
     elif dtype.kind in "OS":
         words = [b"", b"a", b"two words", b"x" * 300, b"\xc2\xb5m"]
         values[...] = np.array(words, object)[rng.integers(len(words), size=shape)]
@@ -140,8 +172,9 @@ def random_storage(rng, dtype, shape):
             creation.set_shuffle,
             creation.set_fletcher32,
             lambda: creation.set_deflate(int(rng.integers(10))),
+            lambda: creation.set_filter(h5z.FILTER_LZF, h5z.FLAG_OPTIONAL),
         ]
-        usable = 0 if dtype.kind == "O" else len(filters)
+        usable = 0 if dtype.hasobject else len(filters)
         for index in rng.permutation(usable)[: rng.integers(4)]:
             filters[index]()
         if rng.random() < 0.15:
@@ -155,24 +188,24 @@ def random_storage(rng, dtype, shape):
 
 def add_random_attrs(rng, node, count):
     for i in range(count):
-        dtype = random_dtype(rng)
-        values = random_values(rng, dtype, random_shape(rng, 6))
+        dtype = random_dtype(rng, node.file)
+        values = random_values(rng, dtype, random_shape(rng, 6), node.file)
         node.attrs.create(f"attr{i}", values, dtype=dtype)
 
 
 def add_random_tensor(rng, group, name, most):
-    dtype, shape = random_dtype(rng), random_shape(rng, most)
+    dtype, shape = random_dtype(rng, group.file), random_shape(rng, most)
     datatype = dtype
     if rng.random() < 0.1:
         group[f"{name}_type"] = dtype
         datatype = group[f"{name}_type"].id
     tensor = create_tensor(group, name, datatype, shape, *random_storage(rng, dtype, shape))
-    values = random_values(rng, dtype, shape)
+    values = random_values(rng, dtype, shape, group.file)
     if values.size and shape and rng.random() < 0.4:
         for part in [random_slice(rng, shape) for _ in range(rng.integers(3))]:
-            tensor[part] = values[part]
+            tensor.write_direct(values, part, part)
     elif values.size:
-        tensor[...] = values
+        tensor.write_direct(values)
     add_random_attrs(rng, tensor, pick(rng, [0, 0, 0, 0, 1, 2]))
     return tensor
 
@@ -203,6 +236,7 @@ def make_random_file(path, seed, tensors=30, most_elements=2500, most_links=400)
     }
     with create(path, version, **settings) as file:
         target = file.create_dataset("target", data=1, track_times=False)
+        file.create_dataset("grid", data=np.arange(12).reshape(3, 4), track_times=False)
         sizes = [0, int(rng.integers(12)), int(rng.integers(most_links))]
         groups = [file]
         for i, links in enumerate(sizes):
