@@ -50,6 +50,9 @@ static void move_rows(rows r, size_t size)
         move_each(r, 4);
     else if (size == 8)
         move_each(r, 8);
+    else if (size <= 16)
+        for (size_t i = 0; i < r.count; i++)
+            copy_name(r.dst + i * r.dst_stride, r.src + i * r.src_stride, size);
     else
         move_each(r, size);
 }
@@ -375,4 +378,18 @@ void convert_free(converter *c)
     for (size_t depth = 0; depth < COUNT_OF(c->lent); depth++)
         if (c->lent[depth].bytes)
             buffer_free(&c->lent[depth]);
+}
+
+tenlode_status convert_plan_reading(converter *c, const value *v, const tenlode_type *from,
+                                    const tenlode_type *to, tenlode_cast_rule rule,
+                                    tenlode_error *err)
+{
+    c->purpose = CONVERT_READ;
+    c->rule = rule;
+    c->store = v->store;
+    c->file = v->place->file;
+    c->room = TENLODE_MAX_TEXTS;
+    c->nesting_room = value_nesting_room(v);
+    convert_reset(c);
+    return convert_plan(c, from, to, err);
 }

@@ -19,7 +19,7 @@ typedef struct converter {
     convert_purpose purpose;
     tenlode_cast_rule rule;
     store *store;       /* whose handles the source has; NULL: they are in memory */
-    tenlode_file *file; /* in which a caller's references must be */
+    tenlode_file *file; /* in which the references are */
     reference_mapper *map_reference;
     void *context;
     uint64_t room;         /* the most bytes of `data` */
@@ -44,6 +44,12 @@ typedef struct converter {
 /* Both types must outlast the plan. One that is there already is dropped. */
 TENLODE_NODISCARD tenlode_status convert_plan(converter *c, const tenlode_type *from,
                                               const tenlode_type *to, tenlode_error *err);
+
+/* Likewise, and sets a converter up for reading that value into a caller's type. */
+TENLODE_NODISCARD tenlode_status convert_plan_reading(converter *c, const value *v,
+                                                      const tenlode_type *from,
+                                                      const tenlode_type *to,
+                                                      tenlode_cast_rule rule, tenlode_error *err);
 
 /*
  * Converts between buffers that do not overlap; what no field covers in `dst` may be left alone.

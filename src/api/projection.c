@@ -164,3 +164,12 @@ tenlode_status read_items(value *v, const selection *s, store_sink *items, tenlo
     }
     return read_selected(v, s, &p.elements, err);
 }
+
+tenlode_status read_items_into(value *v, const selection *s, uint32_t size, buffer *items,
+                               tenlode_error *err)
+{
+    store_sink sink = {.element_size = size};
+    if (s->count > SIZE_MAX / size || !(sink.direct = buffer_reuse(items, s->count * size)))
+        return error_memory(err);
+    return read_items(v, s, &sink, err);
+}

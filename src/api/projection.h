@@ -38,4 +38,8 @@ TENLODE_NODISCARD tenlode_status read_selected(value *v, const selection *s, sto
 TENLODE_NODISCARD tenlode_status read_items(value *v, const selection *s, store_sink *items,
                                             tenlode_error *err);
 
+/* Makes those items, of `size` bytes each, the content of a buffer. */
+TENLODE_NODISCARD tenlode_status read_items_into(value *v, const selection *s, uint32_t size,
+                                                 buffer *items, tenlode_error *err);
+
 #endif

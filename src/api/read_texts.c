@@ -65,11 +65,7 @@ static tenlode_status read_strings(value *v, void *context, tenlode_error *err)
     if (s.count > TENLODE_MAX_TEXTS / (v->type->item_size + sizeof(tenlode_text)))
         return too_much_text(err);
 
-    store_sink sink = {.element_size = v->type->item_size,
-                       .direct = buffer_reuse(&r->stored, s.count * v->type->item_size)};
-    if (!sink.direct)
-        return error_memory(err);
-    TRY(read_items(v, &s, &sink, err));
+    TRY(read_items_into(v, &s, v->type->item_size, &r->stored, err));
     TRY(collect(v, r, s.count, err));
     const tenlode_text *first = items_of(&r->result);
     if (r->wants_one && strlen(first->bytes) != first->size)

@@ -84,7 +84,7 @@ def random_dtype(rng, file, depth=0):
             (f"field{i}", random_dtype(rng, file, depth + 1), pick(rng, [(), (), (2,), (2, 3)]))
             for i in range(rng.integers(1, 4))
         ]
-        return np.dtype(fields, align=bool(rng.integers(2)))
+        return np.dtype(fields, align=bool(rng.integers(2)) and not np.dtype(fields).hasobject)
     if kind < 0.2 and depth == 0:
         return h5py.string_dtype(pick(rng, ["utf-8", "ascii"]))
     if kind < 0.27:

@@ -166,8 +166,7 @@ static tenlode_status walk_elements(owner_walk *walk, const tenlode_type *type, 
 
 static heap_id id_in(const hdf5_store *h, const uint8_t *handle)
 {
-    cursor c = cursor_over(handle + 4, global_heap_handle_size(&h->source.file) - 4);
-    return cursor_heap_id(&c, &h->source.file);
+    return heap_id_in(handle, &h->source.file);
 }
 
 /* Takes a copy of the items, and walks the handles in it. */

@@ -57,8 +57,16 @@ tenlode_status global_heap_size(source *s, uint64_t address, uint64_t *size, ten
     return extent_check(&s->file, address, *size >> OFFSET_BITS ? UINT64_MAX : *size, WHAT, err);
 }
 
-static inline tenlode_status read_entry(source *s, uint64_t address, uint64_t size, uint64_t offset,
-                                        uint32_t *index, uint64_t *length, tenlode_error *err)
+/* From the head of an object, which has room for 8 bytes whatever the width of a length. */
+static inline uint64_t length_in(const uint8_t *head, const hdf5_extent *file)
+{
+    const uint64_t length = load_le(head + 8, 8);
+    return file->length_size < 8 ? length & ~(UINT64_MAX << 8 * file->length_size) : length;
+}
+
+__attribute__((always_inline)) static inline tenlode_status
+read_entry(source *s, uint64_t address, uint64_t size, uint64_t offset, uint32_t *index,
+           uint64_t *length, tenlode_error *err)
 {
     const uint64_t head = global_heap_head_size(&s->file);
     cursor c;
@@ -67,8 +75,8 @@ static inline tenlode_status read_entry(source *s, uint64_t address, uint64_t si
     if (offset + head > size)
         return TENLODE_OK;
     TRY(source_view(s, address + offset, head, WHAT, &c, err));
-    *index = (uint16_t)cursor_u64(&c);
-    *length = cursor_length(&c, &s->file);
+    *index = (uint32_t)load_le(c.next, 2);
+    *length = length_in(c.next, &s->file);
     if (*index && *length > size - offset - head)
         return error_damaged_at(err, WHAT, address, "an object lies outside it");
     return TENLODE_OK;
@@ -95,21 +103,24 @@ static tenlode_status note_objects(source *s, uint64_t address, uint64_t size, b
     uint64_t previous = 0;
     bool is_sorted = true;
 
-    for (uint64_t offset = head, met = 0;; met++) {
+    const uint64_t most = min_u64(size / head, UINT16_MAX + 1);
+    if (!buffer_reserve(objects, most * sizeof(uint64_t)))
+        return error_memory(err);
+    uint64_t *noted = (uint64_t *)(objects->bytes + start), met = 0;
+    for (uint64_t offset = head;;) {
         uint32_t index = 0;
         uint64_t length = 0;
         TRY(read_entry(s, address, size, offset, &index, &length, err));
         if (index == 0)
             break;
-        if (met > UINT16_MAX)
+        if (met == most)
             return error_damaged_at(err, WHAT, address, "an object lies outside it");
-        const uint64_t object = (uint64_t)index << OFFSET_BITS | offset;
-        if (!buffer_append(objects, &object, sizeof object))
-            return error_memory(err);
+        noted[met++] = (uint64_t)index << OFFSET_BITS | offset;
         is_sorted &= index > previous;
         previous = index;
         offset += head + length + padding_to_8(length);
     }
+    objects->size += (size_t)met * sizeof *noted;
     if (!is_sorted)
         qsort(objects->bytes + start, (objects->size - start) / sizeof(uint64_t), sizeof(uint64_t),
               compare_objects);
@@ -147,9 +158,9 @@ static tenlode_status enter_collection(source *s, global_heaps *heaps, uint64_t 
 }
 
 /* Where the bytes of an object are. Its id is not null. */
-static inline tenlode_status find_object(source *s, global_heaps *heaps, heap_id id,
-                                         const char *what, uint64_t *address, uint64_t *size,
-                                         tenlode_error *err)
+__attribute__((always_inline)) static inline tenlode_status
+find_object(source *s, global_heaps *heaps, heap_id id, const char *what, uint64_t *address,
+            uint64_t *size, tenlode_error *err)
 {
     if (heaps->last_address != id.address)
         TRY(enter_collection(s, heaps, id.address, err));
@@ -168,10 +179,10 @@ static inline tenlode_status find_object(source *s, global_heaps *heaps, heap_id
         return error_damaged(err, WHAT " at address %" PRIu64 ": %s is missing from it", id.address,
                              what);
     cursor c;
-    *address = id.address + (*found - key);
-    TRY(source_view(s, *address + 8, s->file.length_size, WHAT, &c, err));
-    *size = cursor_length(&c, &s->file);
-    *address += global_heap_head_size(&s->file);
+    const uint64_t head = global_heap_head_size(&s->file);
+    *address = id.address + (*found - key) + head;
+    TRY(source_view(s, *address - head, head, WHAT, &c, err));
+    *size = length_in(c.next, &s->file);
     return TENLODE_OK;
 }
 
@@ -198,9 +209,9 @@ tenlode_status global_heap_items(source *s, global_heaps *heaps, const void *han
                                  uint32_t item_size, const char *what, tenlode_sequence *items,
                                  tenlode_error *err)
 {
-    cursor c = cursor_over(handle, global_heap_handle_size(&s->file));
-    const uint64_t count = cursor_u32(&c), claimed = count * item_size;
-    const heap_id id = cursor_heap_id(&c, &s->file);
+    const uint64_t count = load_le(handle, 4), claimed = count * item_size;
+    const heap_id id = heap_id_in(handle, &s->file);
+    cursor c;
     uint64_t address = 0, size = 0;
 
     if (heap_id_is_null(id)) {

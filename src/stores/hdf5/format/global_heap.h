@@ -40,6 +40,14 @@ static inline uint32_t global_heap_handle_size(const hdf5_extent *file)
     return 4 + file->offset_size + 4;
 }
 
+static inline heap_id heap_id_in(const uint8_t *handle, const hdf5_extent *file)
+{
+    if (__builtin_expect(file->offset_size == 8, 1))
+        return (heap_id){load_le(handle + 4, 8), (uint32_t)load_le(handle + 12, 4)};
+    cursor c = cursor_over(handle + 4, file->offset_size + 4);
+    return cursor_heap_id(&c, file);
+}
+
 /* The head of a collection and that of an object are equally long. */
 static inline uint64_t global_heap_head_size(const hdf5_extent *file)
 {
