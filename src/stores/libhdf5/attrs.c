@@ -4,7 +4,6 @@
 #include "stores/libhdf5/objects.h"
 #include "stores/libhdf5/operations.h"
 #include "stores/libhdf5/order.h"
-#include "stores/libhdf5/tree.h"
 #include "stores/libhdf5/types.h"
 
 /* A message in an object header holds 64 KiB; this leaves room for the dataspace. */
@@ -46,14 +45,7 @@ static tenlode_status open_owner(h5_store *s, const char *path, const char *name
 {
     h5_object *object;
     (void)h5_close_id(&s->attr.id);
-    const tenlode_status status = h5_open(s, path, &object, err);
-    /* libhdf5 takes a path that goes on below a tensor for damage. */
-    h5_place place;
-    tenlode_error ignored;
-    if (status == TENLODE_ERR_CORRUPT &&
-        h5_find_place(s, path, &place, &ignored) == TENLODE_ERR_TYPE)
-        return error_set(err, TENLODE_ERR_NOT_FOUND, "no such object");
-    TRY(status);
+    TRY(h5_open(s, path, &object, err));
     const htri_t found = name[0] ? H5Aexists(object->id, name) : false;
     H5_TRY(found);
     *owner = object->id;

@@ -121,10 +121,18 @@ tenlode_status h5_keep_open(h5_store *s, const char *path, size_t size, hid_t id
     return TENLODE_OK;
 }
 
-static herr_t note_missing(unsigned index, const H5E_error2_t *step, void *is_missing)
+typedef struct absence {
+    bool of_name;
+    bool of_message;
+} absence;
+
+/* Where a path goes on below a tensor, libhdf5 misses the message of a symbol table in that. */
+static herr_t note_missing(unsigned index, const H5E_error2_t *step, void *context)
 {
-    if (index == 0)
-        *(bool *)is_missing = step->maj_num == H5E_SYM && step->min_num == H5E_NOTFOUND;
+    absence *missing = context;
+    if (index == 0 && step->min_num == H5E_NOTFOUND)
+        *missing = (absence){step->maj_num == H5E_SYM, step->maj_num == H5E_OHDR};
+    missing->of_name |= missing->of_message && strstr(step->func_name, "stab_lookup");
     return H5_ITER_CONT;
 }
 
@@ -134,10 +142,10 @@ tenlode_status h5_open_id(h5_store *s, hid_t group, const char *path, hid_t *out
     *out = H5Oopen(group, path, s->object_access);
     if (*out >= 0)
         return TENLODE_OK;
-    bool is_missing = false;
-    (void)H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, note_missing, &is_missing);
+    absence missing = {0};
+    (void)H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, note_missing, &missing);
     const tenlode_status status = h5_failure(s, err);
-    if (is_missing)
+    if (missing.of_name)
         return error_set(err, TENLODE_ERR_NOT_FOUND, "no such object");
     return status;
 }
