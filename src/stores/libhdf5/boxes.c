@@ -3,7 +3,6 @@
 #include "base/slice.h"
 #include "stores/libhdf5/chunks.h"
 #include "stores/libhdf5/operations.h"
-#include "stores/libhdf5/sources.h"
 
 static tenlode_status visit_found(const store_value *value, const buffer *offsets,
                                   store_box_visitor *visit, void *context, tenlode_error *err)
@@ -37,33 +36,6 @@ static tenlode_status visit_chunks(h5_store *s, const tenlode_range *all, store_
     return status;
 }
 
-/* Narrows `box` to the bounds of all mappings, which may overlap. */
-static tenlode_status bound_mappings(h5_store *s, const h5_object *tensor, tenlode_range *box,
-                                     tenlode_error *err)
-{
-    const store_value *value = &tensor->about.value;
-    uint64_t end[TENLODE_MAX_RANK] = {0};
-    size_t count;
-    H5_TRY(H5Pget_virtual_count(tensor->creation, &count));
-    for (uint32_t axis = 0; axis < value->rank; axis++)
-        box[axis].start = value->shape[axis];
-    for (size_t i = 0, mark = s->temporary_count; i < count; i++, h5_release(s, mark)) {
-        hsize_t first[H5S_MAX_RANK];
-        hsize_t last[H5S_MAX_RANK];
-        H5_TEMPORARY(space, H5Pget_virtual_vspace(tensor->creation, i));
-        if (H5Sget_select_npoints(space) == 0)
-            continue;
-        H5_TRY(H5Sget_select_bounds(space, first, last));
-        for (uint32_t axis = 0; axis < value->rank; axis++) {
-            box[axis].start = min_u64(box[axis].start, first[axis]);
-            end[axis] = max_u64(end[axis], min_u64(last[axis], value->shape[axis] - 1) + 1);
-        }
-    }
-    for (uint32_t axis = 0; axis < value->rank; axis++)
-        box[axis].count = end[axis] - min_u64(end[axis], box[axis].start);
-    return TENLODE_OK;
-}
-
 tenlode_status h5_boxes(h5_store *s, store_box_visitor *visit, void *context, tenlode_error *err)
 {
     const h5_object *tensor = s->current;
@@ -75,15 +47,11 @@ tenlode_status h5_boxes(h5_store *s, store_box_visitor *visit, void *context, te
 
     if (value->layout == TENLODE_LAYOUT_CHUNKED)
         return visit_chunks(s, box, visit, context, err);
-    if (value->layout == TENLODE_LAYOUT_CONTIGUOUS && !h5_has_sources(tensor)) {
+    if (value->layout == TENLODE_LAYOUT_CONTIGUOUS && !value->is_external) {
         H5D_space_status_t storage;
         H5_TRY(H5Dget_space_status(tensor->id, &storage));
         if (storage == H5D_SPACE_STATUS_NOT_ALLOCATED)
             return TENLODE_OK;
     }
-    if (value->layout == TENLODE_LAYOUT_VIRTUAL)
-        TRY(h5_need_creation(s, s->current, err));
-    if (value->layout == TENLODE_LAYOUT_VIRTUAL && !h5_shape_needs_sources(s, tensor->creation))
-        TRY(bound_mappings(s, tensor, box, err));
-    return slice_count(value->rank, box) ? visit(context, box, err) : TENLODE_OK;
+    return visit(context, box, err);
 }

@@ -4,7 +4,6 @@
 #include "base/checked.h"
 #include "stores/libhdf5/filters.h"
 #include "stores/libhdf5/order.h"
-#include "stores/libhdf5/sources.h"
 #include "stores/libhdf5/types.h"
 
 #if H5_VERSION_GE(1, 12, 0)
@@ -43,21 +42,7 @@ tenlode_status h5_close_objects(h5_store *s, tenlode_error *err)
         else
             (void)close_object(s, &s->objects[i], &later);
     }
-    h5_close_sources(s);
     return status;
-}
-
-tenlode_status h5_reopen_current(h5_store *s, hid_t access, tenlode_error *err)
-{
-    h5_object *tensor = s->current;
-    for (h5_object *other = s->objects; other < s->objects + H5_OPEN_OBJECTS; other++)
-        if (other != tensor)
-            TRY(close_object(s, other, err));
-    H5_TRY(h5_close_id(&tensor->id));
-    const hid_t id = H5Dopen2(s->file, (const char *)tensor->path.bytes, access);
-    H5_TRY(id);
-    tensor->id = id;
-    return TENLODE_OK;
 }
 
 void h5_free_objects(h5_store *s)
@@ -158,12 +143,6 @@ tenlode_status h5_open(h5_store *s, const char *path, h5_object **out, tenlode_e
         return TENLODE_OK;
     hid_t id;
     TRY(h5_open_id(s, s->file, path, &id, err));
-    /* A reader lets go of the last tensor's sources, which this id may share and hold open. */
-    if (s->request->mode == TENLODE_READ && s->files.main.next && H5Iget_type(id) == H5I_DATASET) {
-        H5_TRY(h5_close_id(&id));
-        TRY(h5_close_objects(s, err));
-        TRY(h5_open_id(s, s->file, path, &id, err));
-    }
     return h5_keep_open(s, path, size, id, out, err);
 }
 
@@ -225,6 +204,7 @@ static tenlode_status describe_storage(h5_store *s, hid_t creation, arena *memor
                     : layout == H5D_CONTIGUOUS ? TENLODE_LAYOUT_CONTIGUOUS
                     : layout == H5D_CHUNKED    ? TENLODE_LAYOUT_CHUNKED
                                                : TENLODE_LAYOUT_VIRTUAL;
+    value->is_external = layout == H5D_CONTIGUOUS && H5Pget_external_count(creation) != 0;
     if (layout != H5D_CHUNKED)
         return TENLODE_OK;
     hsize_t chunk[H5S_MAX_RANK] = {0};
@@ -254,14 +234,22 @@ static tenlode_status describe_once(h5_store *s, h5_object *object, tenlode_erro
     return describe_storage(s, object->creation, &object->memory, &object->about.value, err);
 }
 
+/* For the shape of a virtual tensor, libhdf5 would open its sources. A mapping has the stored one.
+ */
+static hid_t stored_space(const h5_object *tensor)
+{
+    size_t mappings = 0;
+    if (tensor->about.value.layout == TENLODE_LAYOUT_VIRTUAL &&
+        H5Pget_virtual_count(tensor->creation, &mappings) < 0)
+        return H5I_INVALID_HID;
+    return mappings ? H5Pget_virtual_vspace(tensor->creation, 0) : H5Dget_space(tensor->id);
+}
+
 static tenlode_status describe_shape(h5_store *s, h5_object *tensor, tenlode_error *err)
 {
     store_value *value = &tensor->about.value;
-    tensor->are_sources_checked = false;
     TRY(h5_need_creation(s, tensor, err));
-    if (value->layout == TENLODE_LAYOUT_VIRTUAL && h5_shape_needs_sources(s, tensor->creation))
-        TRY(h5_check_sources(s, tensor, err));
-    H5_TEMPORARY(space, H5Dget_space(tensor->id));
+    H5_TEMPORARY(space, stored_space(tensor));
     TRY(describe_space(s, space, value, err));
     if (value->layout != TENLODE_LAYOUT_CHUNKED)
         return TENLODE_OK;

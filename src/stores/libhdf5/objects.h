@@ -25,9 +25,6 @@ TENLODE_NODISCARD tenlode_status h5_open_described(h5_store *s, const char *path
 /* Closes all of them, whatever the result. That writes out their caches. */
 TENLODE_NODISCARD tenlode_status h5_close_objects(h5_store *s, tenlode_error *err);
 
-/* Opens the current tensor anew with other access properties, which needs all others closed. */
-TENLODE_NODISCARD tenlode_status h5_reopen_current(h5_store *s, hid_t access, tenlode_error *err);
-
 /* Releases their memory too. */
 void h5_free_objects(h5_store *s);
 

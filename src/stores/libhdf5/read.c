@@ -6,7 +6,6 @@
 #include "stores/libhdf5/handles.h"
 #include "stores/libhdf5/objects.h"
 #include "stores/libhdf5/operations.h"
-#include "stores/libhdf5/sources.h"
 
 /* What one call of H5Dread may cover. It keeps some 4 KB for each chunk that it touches. */
 #define BLOCK_BYTES (UINT64_C(4) << 20)
@@ -22,7 +21,6 @@ typedef struct reading {
     size_t element_size;
     bool has_handles;
     bool needs_zeros; /* libhdf5 may leave parts of the buffer alone */
-    bool is_lossy;    /* a source holds a value that the virtual tensor's type cannot */
 } reading;
 
 /* Zeroed room for libhdf5 to read `count` elements into, on their way to `dst`. */
@@ -55,9 +53,6 @@ static tenlode_status read_attr(h5_store *s, const tenlode_range *slice, store_s
 static tenlode_status explain_read(const reading *r, tenlode_error *err)
 {
     const tenlode_status status = h5_failure(r->store, err);
-    if (r->is_lossy)
-        return error_set(err, TENLODE_ERR_RANGE,
-                         "a source holds a value that does not fit the virtual tensor's type");
     if ((status == TENLODE_ERR_CORRUPT || status == TENLODE_ERR_UNSUPPORTED) &&
         r->tensor->about.value.layout == TENLODE_LAYOUT_CHUNKED)
         TRY(h5_check_filters(&r->tensor->about.value, err));
@@ -151,36 +146,6 @@ static tenlode_status read_slice(void *context, const tenlode_range *slice, tenl
     return TENLODE_OK;
 }
 
-static H5T_conv_ret_t refuse_loss(H5T_conv_except_t what, hid_t from, hid_t to, void *src,
-                                  void *dst, void *context)
-{
-    (void)from;
-    (void)src;
-    (void)dst;
-    const bool is_special =
-        what == H5T_CONV_EXCEPT_PINF || what == H5T_CONV_EXCEPT_NINF || what == H5T_CONV_EXCEPT_NAN;
-    if (is_special && H5Tget_class(to) == H5T_FLOAT)
-        return H5T_CONV_UNHANDLED;
-    ((reading *)context)->is_lossy = true;
-    return H5T_CONV_ABORT;
-}
-
-static tenlode_status choose_transfer(reading *r, tenlode_error *err)
-{
-    h5_store *s = r->store;
-    const store_value *value = &r->tensor->about.value;
-    const bool is_virtual = value->layout == TENLODE_LAYOUT_VIRTUAL;
-    r->transfer = H5P_DEFAULT;
-    if (!is_virtual && !r->has_handles)
-        return TENLODE_OK;
-    H5_TEMPORARY(transfer, H5Pcreate(H5P_DATASET_XFER));
-    H5_TRY(h5_read_into_lent(s, transfer));
-    if (is_virtual)
-        H5_TRY(H5Pset_type_conv_cb(transfer, refuse_loss, r));
-    r->transfer = transfer;
-    return TENLODE_OK;
-}
-
 static bool is_never_filled(const h5_object *tensor)
 {
     H5D_fill_time_t when;
@@ -196,11 +161,14 @@ static tenlode_status read_tensor(h5_store *s, const tenlode_range *slice, store
                  .sink = sink,
                  .element_size = value->type->size,
                  .has_handles = type_has_handles(value->type)};
-    TRY(h5_need_creation(s, s->current, err));
-    r.needs_zeros = r.has_handles || value->type->dtype == TENLODE_RECORD ||
-                    value->layout == TENLODE_LAYOUT_VIRTUAL || is_never_filled(s->current);
-    TRY(h5_check_sources(s, s->current, err));
-    TRY(choose_transfer(&r, err));
+    if (value->layout == TENLODE_LAYOUT_VIRTUAL || value->is_external)
+        return error_set(err, TENLODE_ERR_UNSUPPORTED, "libhdf5 is not let into other files");
+    r.needs_zeros = r.has_handles || is_never_filled(s->current);
+    r.transfer = H5P_DEFAULT;
+    if (r.has_handles) {
+        H5_TRY(r.transfer = h5_temporary(s, H5Pcreate(H5P_DATASET_XFER)));
+        H5_TRY(h5_read_into_lent(s, r.transfer));
+    }
 
     if (!slice && sink_discards(sink))
         return h5_boxes(s, read_slice, &r, err);
@@ -209,29 +177,12 @@ static tenlode_status read_tensor(h5_store *s, const tenlode_range *slice, store
     return read_slice(&r, slice ? slice : all, err);
 }
 
-/*
- * Without a prefix, libhdf5 looks for external storage in the working folder. With one, it refuses
- * to open the tensor a second time, as listing attributes does. So it is set for this read alone.
- */
-static tenlode_status read_external(h5_store *s, const tenlode_range *slice, store_sink *sink,
-                                    tenlode_error *err)
-{
-    H5_TEMPORARY(access, H5Pcopy(s->object_access));
-    H5_TRY(H5Pset_efile_prefix(access, "${ORIGIN}"));
-    TRY(h5_reopen_current(s, access, err));
-    const tenlode_status status = read_tensor(s, slice, sink, err);
-    TRY(h5_reopen_current(s, s->object_access, err));
-    return status;
-}
-
 tenlode_status h5_read(h5_store *s, const tenlode_range *slice, store_sink *sink,
                        tenlode_error *err)
 {
     arena_reset(&s->lent);
     if (s->current == &s->attr)
         return read_attr(s, slice, sink, err);
-    if (s->current->about.value.layout != TENLODE_LAYOUT_VIRTUAL && h5_has_sources(s->current))
-        return read_external(s, slice, sink, err);
     return read_tensor(s, slice, sink, err);
 }
 

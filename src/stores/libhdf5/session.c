@@ -120,7 +120,7 @@ tenlode_status h5_finish(h5_store *s, tenlode_status status, tenlode_error *err)
     for (h5_object *object = s->objects; object < s->objects + H5_OPEN_OBJECTS; object++)
         if (object->about.value.layout == TENLODE_LAYOUT_VIRTUAL)
             (void)h5_close_id(&object->creation);
-    /* libhdf5 1.10 takes a virtual source that it could not read for one that holds nothing. */
+    /* A read that failed may have been passed over. */
     if (status == TENLODE_OK && s->files.read_failure.status != TENLODE_OK) {
         *err = s->files.read_failure;
         status = err->status;

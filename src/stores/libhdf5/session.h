@@ -24,7 +24,6 @@ typedef struct h5_object {
     uint8_t order; /* see h5_order_of() */
     bool knows_order;
     bool is_described;
-    bool are_sources_checked;
     uint64_t described_at; /* the store's `changes` */
     uint64_t used_at;
     buffer path;
@@ -36,8 +35,8 @@ typedef struct h5_object {
 #define H5_OPEN_OBJECTS 16
 #define H5_CHUNK_CACHE_BYTES ((size_t)4 << 20)
 
-/* Enough for the deepest type inside the longest chain of virtual tensors. */
-#define H5_MOST_TEMPORARIES 512
+/* Loops release theirs as they go. */
+#define H5_MOST_TEMPORARIES 64
 
 typedef struct h5_store {
     store base;

@@ -12,7 +12,6 @@
 #include "stores/libhdf5/objects.h"
 #include "stores/libhdf5/operations.h"
 #include "stores/libhdf5/references.h"
-#include "stores/libhdf5/sources.h"
 
 static tenlode_status write_slice(h5_store *s, const h5_target *target, const tenlode_range *slice,
                                   const void *elements, tenlode_error *err)
@@ -169,7 +168,7 @@ static tenlode_status open_tensor(h5_store *s, const char *path, h5_object **out
     const h5_object *tensor = *out;
     if (tensor->id_type != H5I_DATASET)
         return error_set(err, TENLODE_ERR_TYPE, "it is not a tensor");
-    if (h5_has_sources(tensor))
+    if (tensor->about.value.layout == TENLODE_LAYOUT_VIRTUAL || tensor->about.value.is_external)
         return error_set(err, TENLODE_ERR_UNSUPPORTED,
                          "its elements lie in virtual sources or external storage, "
                          "which are never written");
