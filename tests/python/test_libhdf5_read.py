@@ -238,7 +238,7 @@ def test_external_storage(tmp_path, reader):
     (tmp_path / "b.bin").write_bytes(raw[40:])
     assert dump(path, "--reader", reader, cwd="/")["/x"]["values"] == VALUES.ravel().tolist()
     elsewhere = {**os.environ, "HDF5_EXTFILE_PREFIX": str(tmp_path / "elsewhere")}
-    assert "HDF5_EXTFILE_PREFIX" in error_of(path, "x", "--reader", "libhdf5", env=elsewhere)
+    assert dump(path, "--reader", reader, env=elsewhere)["/x"]["values"] == VALUES.ravel().tolist()
 
 
 @each_reader

@@ -138,6 +138,15 @@ static tenlode_status find_free_place(h5_store *s, const char *path, h5_place *p
     return TENLODE_OK;
 }
 
+static tenlode_status find_taken_place(h5_store *s, const char *path, h5_place *place,
+                                       tenlode_error *err)
+{
+    const tenlode_status status = h5_find_place(s, path, place, err);
+    if (status == TENLODE_ERR_TYPE || (status == TENLODE_OK && !place->is_taken))
+        return error_set(err, TENLODE_ERR_NOT_FOUND, "no such object");
+    return status;
+}
+
 /* Makes the missing groups, and gives the creation properties of the new link. */
 static tenlode_status prepare_link(h5_store *s, h5_place *place, hid_t *creation,
                                    tenlode_error *err)
@@ -245,9 +254,7 @@ tenlode_status h5_move(h5_store *s, const char *from, const char *to, tenlode_er
     h5_place old;
     h5_place new;
     hid_t creation;
-    TRY(h5_find_place(s, from, &old, err));
-    if (!old.is_taken)
-        return error_set(err, TENLODE_ERR_NOT_FOUND, "no such object");
+    TRY(find_taken_place(s, from, &old, err));
     TRY(find_free_place(s, to, &new, err));
     TRY(prepare_link(s, &new, &creation, err));
     TRY(h5_close_objects(s, err)); /* they are known by their paths */
@@ -273,8 +280,6 @@ tenlode_status h5_set_comment(h5_store *s, const char *path, const char *comment
 tenlode_status h5_remove(h5_store *s, const char *path, tenlode_error *err)
 {
     h5_place place;
-    TRY(h5_find_place(s, path, &place, err));
-    if (!place.is_taken)
-        return error_set(err, TENLODE_ERR_NOT_FOUND, "no such object");
+    TRY(find_taken_place(s, path, &place, err));
     return h5_unlink_at(s, &place, err);
 }
