@@ -5,16 +5,7 @@
 #include "api/ids.h"
 #include "api/place.h"
 #include "base/error.h"
-
-void file_break(tenlode_file *file, const tenlode_error *why)
-{
-    if (file->is_broken)
-        return;
-    file->is_broken = true;
-    error_format(&file->breakage, why->status,
-                 "nothing since the last commit can be kept, because a write failed: %s",
-                 why->message + why->cause);
-}
+#include "stores/hdf5/pager/pager.h"
 
 tenlode_status file_check_writable(const tenlode_file *file, tenlode_error *err)
 {
@@ -121,6 +112,8 @@ tenlode_status file_change(tenlode_file *file, const change *c, tenlode_error *e
 static tenlode_status publish(tenlode_file *file, bool is_last, tenlode_error *err)
 {
     store_request *request = &file->request;
+    if (is_last && request->pager)
+        pager_expect(request->pager, PAGER_CLOSES);
     TRY(file->store->ops->commit(file->store, request->is_staged, is_last, err));
     if (!request->is_staged)
         return TENLODE_OK;

@@ -64,19 +64,20 @@ tenlode_format detect_adios2(const char *name)
     return format_is_adios2(named) ? named : is_bp ? TENLODE_FORMAT_BP5 : TENLODE_FORMAT_AUTO;
 }
 
-tenlode_status detect_content(int fd, uint64_t offset, uint64_t size, tenlode_format *format,
-                              tenlode_error *err)
+tenlode_status detect_content(const medium *m, tenlode_format *format, tenlode_error *err)
 {
     char start[HDF5_SIGNATURE_SIZE] = {0};
-    TRY(io_read(fd, offset, start, (size_t)min_u64(size, sizeof start), err));
+    uint64_t size = 0;
+    TRY(medium_size(m, &size, err));
+    TRY(medium_read(m, 0, start, (size_t)min_u64(size, sizeof start), err));
     if (memcmp(start, "\x93NUMPY", 6) == 0) {
         *format = TENLODE_FORMAT_NPY;
     } else if (memcmp(start, "PK\3\4", 4) == 0 || memcmp(start, "PK\5\6", 4) == 0) {
         *format = TENLODE_FORMAT_NPZ;
     } else {
-        uint64_t superblock = 0;
+        fence found;
         if (memcmp(start, HDF5_SIGNATURE, sizeof start) != 0)
-            TRY(hdf5_find_superblock(fd, offset, size, &superblock, err));
+            TRY(fence_find(m, size, &found, err));
         *format = TENLODE_FORMAT_HDF5;
     }
     return TENLODE_OK;
@@ -90,10 +91,9 @@ tenlode_status tenlode_detect(const char *name, tenlode_format *format, tenlode_
     if (*format != TENLODE_FORMAT_AUTO)
         return TENLODE_OK;
     int fd = -1;
-    uint64_t size = 0;
-    tenlode_status status = io_open(name, O_RDONLY, &fd, &size, err);
+    tenlode_status status = io_open(name, O_RDONLY, &fd, NULL, err);
     if (status == TENLODE_OK) {
-        status = detect_content(fd, 0, size, format, err);
+        status = detect_content(&(medium){.fd = fd}, format, err);
         close(fd);
     }
     return error_place(err, status, name, NULL);

@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "tenlode/tenlode.h"
+#include "stores/hdf5/pager/medium.h"
 
 static inline bool format_is_adios2(tenlode_format format)
 {
@@ -17,8 +17,7 @@ const char *format_label(tenlode_format format);
 /* The ADIOS2 format of an existing stream or folder; TENLODE_FORMAT_AUTO for anything else. */
 tenlode_format detect_adios2(const char *name);
 
-/* The format of the `size` bytes from `offset`. */
-TENLODE_NODISCARD tenlode_status detect_content(int fd, uint64_t offset, uint64_t size,
-                                                tenlode_format *format, tenlode_error *err);
+TENLODE_NODISCARD tenlode_status detect_content(const medium *m, tenlode_format *format,
+                                                tenlode_error *err);
 
 #endif

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "api/ids.h"
 #include "base/error.h"
 #include "base/io.h"
 
@@ -16,6 +17,7 @@ typedef struct external {
     struct external *earlier;    /* of all that the owner has */
     struct external *next_awake; /* from the one that was used last */
     bool is_awake;
+    bool may_have_changed;
     uint32_t pins;
     struct stat facts; /* by which it is known again */
 } external;
@@ -56,7 +58,9 @@ static tenlode_status wake(external *e, tenlode_error *err)
     const char *name = e->file->request.name;
     struct stat facts;
     tenlode_status status = file_resume(e->file, err);
-    if (status == TENLODE_OK && (stat(name, &facts) != 0 || !is_unchanged(&facts, &e->facts)))
+    if (status == TENLODE_OK && e->may_have_changed)
+        e->may_have_changed = stat(name, &e->facts) != 0;
+    else if (status == TENLODE_OK && (stat(name, &facts) != 0 || !is_unchanged(&facts, &e->facts)))
         status = error_set(err, TENLODE_ERR_STALE, "it has changed since it was first opened");
     if (status != TENLODE_OK)
         file_suspend(e->file);
@@ -170,6 +174,17 @@ tenlode_status file_open_external(tenlode_file *file, const char *name, tenlode_
     const tenlode_status status = open_real(file->owner, real, out, err);
     free(real);
     return status;
+}
+
+void externals_refresh(tenlode_file *owner)
+{
+    for (external *e = owner->last_external; e; e = e->earlier) {
+        file_suspend(e->file);
+        ids_forget(e->file);
+        e->is_awake = false;
+        e->may_have_changed = e->file->has_old_nodes = true;
+    }
+    owner->awake_externals = NULL;
 }
 
 void externals_free(tenlode_file *owner)

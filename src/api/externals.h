@@ -22,4 +22,7 @@ void external_unpin(tenlode_file *file);
 /* Releases the files that `owner` led to. */
 void externals_free(tenlode_file *owner);
 
+/* Each is opened anew, at its last commit, when it is next used. None may be in use. */
+void externals_refresh(tenlode_file *owner);
+
 #endif

@@ -1,8 +1,7 @@
 #include "api/hand_over.h"
 
-#include <sys/stat.h>
-
 #include "base/error.h"
+#include "stores/hdf5/pager/pager.h"
 #include "stores/module.h"
 
 static void count_reason(tenlode_file *file, const char *reason)
@@ -42,16 +41,17 @@ static tenlode_status load_libhdf5(const store_module **module, tenlode_error *e
     return error_wrap(err, status, "%s", reason.message);
 }
 
+/* The store makes the file whole, but within the transaction, which libhdf5 goes on with. */
 static tenlode_status seal(tenlode_file *file, tenlode_error *err)
 {
     store_request *request = &file->request;
-    TRY(file->store->ops->commit(file->store, request->is_staged, true, err));
+    pager_expect(request->pager, PAGER_HANDS_OVER);
+    const tenlode_status status =
+        file->store->ops->commit(file->store, request->is_staged, true, err);
+    pager_expect(request->pager, PAGER_GOES_ON);
+    TRY(status);
     views_set_store(file, NULL);
-    struct stat facts;
-    if (fstat(request->fd, &facts) != 0)
-        return error_set(err, TENLODE_ERR_IO, "cannot tell the file's size");
     request->mode = TENLODE_UPDATE;
-    request->options.size = (uint64_t)facts.st_size;
     return TENLODE_OK;
 }
 

@@ -13,7 +13,7 @@ static inline bool can_hand_over(const tenlode_file *file)
            file->request.options.backend == TENLODE_BACKEND_AUTO;
 }
 
-/* The whole file, for good. A new one is sealed first. */
+/* The whole file, until a rollback. Its transaction stays open. */
 TENLODE_NODISCARD tenlode_status hand_over_file(tenlode_file *file, tenlode_error *err);
 
 /* One value of a file that is being read. On success, call hand_over_end() when done with *out. */

@@ -1,11 +1,11 @@
-#include <errno.h>
-#include <fcntl.h>
+#include "api/open.h"
+
 #include <limits.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "api/acquire.h"
 #include "api/detect.h"
 #include "api/externals.h"
 #include "api/hand_over.h"
@@ -15,12 +15,13 @@
 #include "base/error.h"
 #include "base/io.h"
 #include "base/options.h"
-#include "stores/hdf5/pager/undo.h"
+#include "stores/hdf5/pager/pager.h"
 #include "stores/module.h"
 #include "stores/openers.h"
 
 #define DEFAULT_UPDATE_MEMORY (64 << 20)
 #define DEFAULT_TIMEOUT 30
+#define SMALLEST_USER_BLOCK 512
 #define KNOWN_FLAGS (2U * TENLODE_OPEN_FILL_MISSING - 1)
 
 static tenlode_status settle_options(tenlode_open_options *options, tenlode_mode mode,
@@ -39,6 +40,8 @@ static tenlode_status settle_options(tenlode_open_options *options, tenlode_mode
                                         : parallel_cores();
     if (!options->update_memory)
         options->update_memory = DEFAULT_UPDATE_MEMORY;
+    if (io_sync_is_off())
+        options->flags |= TENLODE_OPEN_NO_SYNC;
     if (options->timeout == 0)
         options->timeout = DEFAULT_TIMEOUT;
     return TENLODE_OK;
@@ -53,7 +56,7 @@ static tenlode_status keep_strings(tenlode_file *file, const char *name, tenlode
         request->options.parameters = arena_text(&file->memory, parameters, strlen(parameters));
     if (!request->name || (parameters && !request->options.parameters))
         return error_memory(err);
-    if (request->options.image)
+    if (request->options.image || request->options.io)
         return TENLODE_OK;
 
     const char *slash = strrchr(name, '/');
@@ -66,88 +69,38 @@ static tenlode_status keep_strings(tenlode_file *file, const char *name, tenlode
     return TENLODE_OK;
 }
 
-static bool is_same_file(int fd, const char *name)
+/* A rollback makes the user block anew, and the callbacks are used to the end. */
+static tenlode_status keep_sources(tenlode_file *file, tenlode_error *err)
 {
-    struct stat opened;
-    struct stat named;
-    return fstat(fd, &opened) == 0 && stat(name, &named) == 0 && opened.st_dev == named.st_dev &&
-           opened.st_ino == named.st_ino;
-}
+    tenlode_open_options *options = &file->request.options;
+    const uint64_t block = options->user_block_size;
 
-/* The size counts only once the lock is held, and so does the name: it may have been replaced. */
-static tenlode_status lock_and_measure(int fd, const char *name, bool for_writing, uint64_t *size,
-                                       tenlode_error *err)
-{
-    TRY(io_lock(fd, for_writing, err));
-    if (for_writing && !is_same_file(fd, name))
-        return error_set(err, TENLODE_ERR_BUSY, "busy: another writer has just replaced the file");
-    const off_t end = lseek(fd, 0, SEEK_END);
-    if (end < 0)
-        return error_system(err, errno, "cannot open");
-    *size = (uint64_t)end;
-    return TENLODE_OK;
-}
-
-static tenlode_status open_image(store_request *request, tenlode_error *err)
-{
-    request->fd = memfd_create("tenlode", MFD_CLOEXEC);
-    if (request->fd < 0)
-        return error_system(err, errno, "cannot hold the image");
-    request->options.offset = 0;
-    return io_write(request->fd, 0, request->options.image, (size_t)request->options.size, err);
-}
-
-static tenlode_status open_existing(store_request *request, tenlode_error *err)
-{
-    tenlode_open_options *options = &request->options;
-    const bool for_writing = request->mode != TENLODE_READ;
-    uint64_t size = 0;
-    TRY(io_open(request->name, for_writing ? O_RDWR : O_RDONLY, &request->fd, &size, err));
-    if (for_writing || !(options->flags & TENLODE_OPEN_IGNORE_WRITER))
-        TRY(lock_and_measure(request->fd, request->name, for_writing, &size, err));
-    if (options->offset > size || options->size > size - options->offset)
-        return error_set(err, TENLODE_ERR_CORRUPT,
-                         "the file is cut short: it has %" PRIu64 " bytes", size);
-    if (!options->size)
-        options->size = size - options->offset;
-    return TENLODE_OK;
-}
-
-static tenlode_status prepare_update(store_request *request, tenlode_error *err)
-{
-    if (request->options.format != TENLODE_FORMAT_HDF5)
-        return error_set(err, TENLODE_ERR_UNSUPPORTED,
-                         "not an HDF5 file: %s files can be written anew, but not updated",
-                         format_label(request->options.format));
-    bool rolled_back = false;
-    TRY(undo_recover(request->fd, &rolled_back, err));
-    return lock_and_measure(request->fd, request->name, true, &request->options.size, err);
-}
-
-/* Settles the format, and gets the descriptor for the stores that work on one. */
-static tenlode_status acquire(tenlode_file *file, tenlode_error *err)
-{
-    store_request *request = &file->request;
-    tenlode_open_options *options = &request->options;
-    const bool is_new = request->mode == TENLODE_CREATE || request->mode == TENLODE_REPLACE;
-    if (!options->format && !options->image)
-        options->format =
-            is_new ? tenlode_format_for_name(request->name) : detect_adios2(request->name);
-    if (!options->format && (is_new || options->flags & TENLODE_OPEN_MPI))
-        options->format = TENLODE_FORMAT_HDF5;
-    if (format_is_adios2(options->format) || options->flags & TENLODE_OPEN_MPI)
+    if (block && (block < SMALLEST_USER_BLOCK || block & (block - 1)))
+        return error_set(err, TENLODE_ERR_ARGUMENT,
+                         "a user block of %" PRIu64 " bytes: it must be a power of two from %d",
+                         block, SMALLEST_USER_BLOCK);
+    if (options->user_block &&
+        !(options->user_block = arena_copy(&file->memory, options->user_block, (size_t)block)))
+        return error_memory(err);
+    file->given_size = options->size;
+    if (options->image)
+        options->offset = 0;
+    if (!options->io)
         return TENLODE_OK;
 
-    if (is_new) {
-        TRY(staged_open(&file->staged, request->name, request->mode == TENLODE_REPLACE, err));
-        file->is_new = request->is_staged = true;
-        request->fd = file->staged.fd;
-        return TENLODE_OK;
-    }
-    TRY(options->image ? open_image(request, err) : open_existing(request, err));
-    if (!options->format)
-        TRY(detect_content(request->fd, options->offset, options->size, &options->format, err));
-    return request->mode == TENLODE_UPDATE ? prepare_update(request, err) : TENLODE_OK;
+    tenlode_io *io = arena_alloc(&file->memory, sizeof *io);
+    if (!io)
+        return error_memory(err);
+    TRY(options_copy(io, sizeof *io, options->io, err));
+    options->io = io;
+    options->threads = 1;
+    if (options->image)
+        return error_set(err, TENLODE_ERR_ARGUMENT, "give an image or callbacks, not both");
+    if (!io->size || !io->read || (file->mode != TENLODE_READ && (!io->write || !io->truncate)))
+        return error_set(err, TENLODE_ERR_ARGUMENT,
+                         "a reader needs the callbacks size and read; a writer, write and truncate "
+                         "too");
+    return TENLODE_OK;
 }
 
 static tenlode_status choose_opener(tenlode_file *file, store_opener **opener, tenlode_error *err)
@@ -176,10 +129,8 @@ static tenlode_status choose_opener(tenlode_file *file, store_opener **opener, t
     return TENLODE_OK;
 }
 
-tenlode_status file_resume(tenlode_file *file, tenlode_error *err)
+tenlode_status file_open_store(tenlode_file *file, tenlode_error *err)
 {
-    TRY(acquire(file, err));
-
     store_opener *opener = NULL;
     TRY(choose_opener(file, &opener, err));
     store *opened = NULL;
@@ -191,14 +142,35 @@ tenlode_status file_resume(tenlode_file *file, tenlode_error *err)
     return status;
 }
 
+tenlode_status file_resume(tenlode_file *file, tenlode_error *err)
+{
+    TRY(file_acquire(file, err));
+    return file_open_store(file, err);
+}
+
+/* Behind callbacks, a file exists if it has any bytes. */
+static tenlode_status choose_mode(tenlode_file *file, tenlode_error *err)
+{
+    const store_request *request = &file->request;
+    uint64_t size = 0;
+
+    if (request->options.io)
+        TRY(medium_size(&(medium){.fd = -1, .io = request->options.io}, &size, err));
+    const bool exists = request->options.io ? size > 0 : access(request->name, F_OK) == 0;
+    file->mode = exists ? TENLODE_UPDATE : TENLODE_CREATE;
+    return TENLODE_OK;
+}
+
 static tenlode_status open_file(tenlode_file *file, const char *name, tenlode_mode mode,
                                 const tenlode_open_options *options, tenlode_error *err)
 {
     TRY(settle_options(&file->request.options, mode, options, err));
     TRY(keep_strings(file, name, err));
+    file->mode = mode;
+    TRY(keep_sources(file, err));
     if (mode == TENLODE_UPDATE_OR_CREATE)
-        mode = access(name, F_OK) == 0 ? TENLODE_UPDATE : TENLODE_CREATE;
-    file->mode = file->request.mode = mode;
+        TRY(choose_mode(file, err));
+    file->request.mode = file->mode;
     return file_resume(file, err);
 }
 
@@ -228,17 +200,18 @@ tenlode_status tenlode_open(const char *name, tenlode_mode mode,
     return error_deliver(err, error_place(&own, status, name, NULL), &own);
 }
 
-void file_suspend(tenlode_file *file)
+void file_close_store(tenlode_file *file)
 {
     if (file->fallback)
         file->fallback->ops->close(file->fallback);
     file->fallback = NULL;
     views_set_store(file, NULL);
-    if (file->is_new)
-        staged_close(&file->staged);
-    else if (file->request.fd >= 0)
-        close(file->request.fd);
-    file->request.fd = -1;
+}
+
+void file_suspend(tenlode_file *file)
+{
+    file_close_store(file);
+    file_release(file);
 }
 
 void tenlode_discard(tenlode_file *file)
@@ -257,27 +230,6 @@ void tenlode_discard(tenlode_file *file)
     pthread_mutex_destroy(&file->lock);
     pthread_mutex_destroy(&file->store_lock);
     free(file);
-}
-
-tenlode_status tenlode_recover(const char *name, int32_t *rolled_back, tenlode_error *err)
-{
-    tenlode_error own;
-    if (!name)
-        return error_set(err, TENLODE_ERR_ARGUMENT, "tenlode_recover: `name` is NULL");
-
-    int fd = -1;
-    uint64_t size = 0;
-    bool was_interrupted = false;
-    tenlode_status status = io_open(name, O_RDWR, &fd, &size, &own);
-    if (status == TENLODE_OK) {
-        status = lock_and_measure(fd, name, true, &size, &own);
-        if (status == TENLODE_OK)
-            status = undo_recover(fd, &was_interrupted, &own);
-        close(fd);
-    }
-    if (rolled_back)
-        *rolled_back = was_interrupted;
-    return error_deliver(err, error_place(&own, status, name, NULL), &own);
 }
 
 void tenlode_describe_file(tenlode_file *file, tenlode_file_info *info)
@@ -299,6 +251,8 @@ void tenlode_describe_file(tenlode_file *file, tenlode_file_info *info)
     }
     if (file->mode == TENLODE_READ)
         info->size = request->options.size;
+    else if (request->pager)
+        info->size = pager_size(request->pager);
     else if (request->fd >= 0 && fstat(request->fd, &facts) == 0)
         info->size = (uint64_t)facts.st_size;
 }

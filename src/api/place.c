@@ -109,6 +109,20 @@ static tenlode_status resolve(place *p, const node *at, const char *path, detour
     return TENLODE_OK;
 }
 
+/* What is at the node's path now. */
+static tenlode_status find_again(place *p, const node *at, tenlode_error *err)
+{
+    detour d = {0};
+    tenlode_status status = node_text(at, &d.rest) ? go_to_root(p, err) : error_memory(err);
+    if (status == TENLODE_OK)
+        status = descend(p, (const char *)d.rest.bytes, &d, err);
+    buffer_free(&d.rest);
+    p->ref.path = at->tail;
+    if (status != TENLODE_OK && p->view)
+        place_leave(p);
+    return status;
+}
+
 tenlode_status place_enter(place *p, const node *at, const char *path, tenlode_error *err)
 {
     if (!at->file)
@@ -116,6 +130,8 @@ tenlode_status place_enter(place *p, const node *at, const char *path, tenlode_e
     *p = (place){.file = at->file, .ref = {at->id, at->tail}, .field = at->field};
     TRY(view_take(p->file, &p->view, err));
 
+    if (at->file->has_old_nodes && !at->is_link && !(path && path[0] == '/'))
+        TRY(find_again(p, at, err));
     if (path || at->stem || at->is_link) {
         detour d = {0};
         const tenlode_status status = resolve(p, at, path ? path : "", &d, err);

@@ -124,3 +124,13 @@ void views_set_store(tenlode_file *file, store *s)
     file->views[0] = &file->first_view;
     file->has_clones = s && s->ops->clone && file->mode == TENLODE_READ;
 }
+
+void file_break(tenlode_file *file, const tenlode_error *why)
+{
+    if (file->is_broken)
+        return;
+    file->is_broken = true;
+    error_format(&file->breakage, why->status,
+                 "nothing since the last commit can be kept, because a write failed: %s",
+                 why->message + why->cause);
+}

@@ -296,9 +296,7 @@ static tenlode_status begin(value *v, void *context, tenlode_error *err)
     tenlode_walk *walk = context;
     tenlode_entry *entry = &walk->entry;
     const tenlode_file *file = walk->file = v->place->file;
-    const bool is_bounded = file->mode == TENLODE_READ &&
-                            file->request.options.format == TENLODE_FORMAT_HDF5 &&
-                            file->request.fd >= 0;
+    const bool is_bounded = file->mode == TENLODE_READ && file->request.pager;
     walk->entries_left = is_bounded ? file->request.options.size / SMALLEST_LINK : UINT64_MAX;
     TRY(place_node(v->place, &walk->start, err));
     if (!node_text(node_of(&walk->start), &walk->path))

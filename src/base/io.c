@@ -73,9 +73,16 @@ tenlode_status io_write(int fd, uint64_t offset, const void *src, size_t size, t
     return TENLODE_OK;
 }
 
+bool io_sync_is_off(void)
+{
+    const char *value = getenv("TENLODE_NO_SYNC");
+    return value && *value && strcmp(value, "0") != 0;
+}
+
 tenlode_status io_sync(int fd, tenlode_error *err)
 {
-    return fdatasync(fd) == 0 ? TENLODE_OK : error_system(err, errno, "cannot sync to disk");
+    return io_sync_is_off() || fdatasync(fd) == 0 ? TENLODE_OK
+                                                  : error_system(err, errno, "cannot sync to disk");
 }
 
 tenlode_status io_truncate(int fd, uint64_t size, tenlode_error *err)

@@ -14,8 +14,11 @@ TENLODE_NODISCARD tenlode_status io_read(int fd, uint64_t offset, void *dst, siz
                                          tenlode_error *err);
 TENLODE_NODISCARD tenlode_status io_write(int fd, uint64_t offset, const void *src, size_t size,
                                           tenlode_error *err);
-TENLODE_NODISCARD tenlode_status io_sync(int fd, tenlode_error *err);
 TENLODE_NODISCARD tenlode_status io_truncate(int fd, uint64_t size, tenlode_error *err);
+
+/* TENLODE_NO_SYNC in the environment, with any value but "" and "0", leaves out every sync. */
+bool io_sync_is_off(void);
+TENLODE_NODISCARD tenlode_status io_sync(int fd, tenlode_error *err);
 
 /* Bytes that can be read at any offset, as io_read() does. */
 typedef struct io_reader {

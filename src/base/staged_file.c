@@ -181,7 +181,7 @@ tenlode_status staged_publish(staged_file *staged, bool sync, tenlode_error *err
     TRY(take_name(staged, err));
     staged->is_published = true;
     drop_leftovers(staged);
-    return sync ? sync_folder(staged, err) : TENLODE_OK;
+    return sync && !io_sync_is_off() ? sync_folder(staged, err) : TENLODE_OK;
 }
 
 void staged_close(staged_file *staged)

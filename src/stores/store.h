@@ -243,9 +243,11 @@ typedef struct store_request {
     tenlode_mode mode;  /* never TENLODE_UPDATE_OR_CREATE */
     /*
      * The caller's descriptor, open and locked; for a new file, an empty one that has no name yet.
-     * It is -1 for ADIOS2 and with MPI, where the store opens `name` itself.
+     * It is -1 for ADIOS2 and with MPI, where the store opens `name` itself, and for an HDF5 file
+     * in memory or behind callbacks.
      */
     int fd;
+    struct pager *pager;          /* all I/O of an HDF5 file goes through it, except with MPI */
     bool is_staged;               /* `fd` has no name yet, so nothing in it needs protecting */
     tenlode_open_options options; /* with `format`, `threads`, `size` and all defaults settled */
 } store_request;

@@ -157,5 +157,5 @@ tenlode_status h5_put_chunk(h5_store *s, hid_t tensor, const store_chunk *chunk,
         H5_TRY(H5Dwrite_chunk(tensor, H5P_DEFAULT, 0, offset, chunk->size == 1 ? 2 : 1, "?"));
     H5_TRY(H5Dwrite_chunk(tensor, H5P_DEFAULT, chunk->skip_mask, offset, (size_t)chunk->size,
                           chunk->bytes));
-    return transaction_status(&s->files.main.view, err);
+    return driver_status(&s->files, err);
 }

@@ -111,7 +111,7 @@ static herr_t set_allocated_end(H5FD_t *common, H5FD_mem_t use, haddr_t end)
 static haddr_t get_size(const H5FD_t *common, H5FD_mem_t use)
 {
     (void)use;
-    return ((const opened_file *)common)->file->view.size;
+    return pager_size(((const opened_file *)common)->file->pager);
 }
 
 static herr_t read_bytes(H5FD_t *common, H5FD_mem_t use, hid_t transfer, haddr_t offset,
@@ -121,7 +121,7 @@ static herr_t read_bytes(H5FD_t *common, H5FD_mem_t use, hid_t transfer, haddr_t
     (void)transfer;
     opened_file *opened = (opened_file *)common;
     const tenlode_status status =
-        transaction_read(&opened->file->view, offset, dst, size, &opened->files->read_failure);
+        pager_read(opened->file->pager, offset, dst, size, &opened->files->read_failure);
     return status == TENLODE_OK ? 0 : -1;
 }
 
@@ -135,9 +135,9 @@ static herr_t write_bytes(H5FD_t *common, H5FD_mem_t use, hid_t transfer, haddr_
     if (!opened->files->is_in_call && getpid() != opened->files->opener) {
         tenlode_error why;
         error_format(&why, TENLODE_ERR_IO, "libhdf5 flushed the file in a forked process");
-        transaction_fail(&opened->file->view, &why);
+        pager_fail(opened->file->pager, &why);
     }
-    transaction_write(&opened->file->view, offset, src, size, use == H5FD_MEM_DRAW);
+    pager_write_anyway(opened->file->pager, offset, src, size, use == H5FD_MEM_DRAW);
     return 0;
 }
 
@@ -146,7 +146,7 @@ static herr_t truncate_file(H5FD_t *common, hid_t transfer, hbool_t is_closing)
     (void)transfer;
     (void)is_closing;
     opened_file *opened = (opened_file *)common;
-    opened->file->view.size = opened->allocated_end;
+    pager_resize(opened->file->pager, opened->allocated_end);
     return 0;
 }
 
@@ -186,22 +186,56 @@ herr_t driver_use(hid_t access, hid_t driver, driver_files *files)
     return H5Pset_driver(access, driver, &(driver_settings){files});
 }
 
-tenlode_status driver_check_superblock(int fd, uint64_t offset, uint64_t size, bool ignore_writer,
-                                       tenlode_error *err)
+static tenlode_status read_mark(io_reader file, uint64_t base, bool *is_marked, tenlode_error *err)
 {
     struct {
         uint8_t signature[HDF5_SIGNATURE_SIZE], version, offset_size, length_size, status;
     } start;
-    uint64_t found;
-    TRY(hdf5_find_superblock(fd, offset, size, &found, err));
-    TRY(io_read(fd, offset + found, &start, sizeof start, err));
-    if (start.version & HDF5_FENCE_BIT)
+    TRY(file.read(file.context, base, &start, sizeof start, err));
+    *is_marked =
+        start.version == 3 && start.status & (HDF5_STATUS_WRITING | HDF5_STATUS_SWMR_WRITING);
+    return TENLODE_OK;
+}
+
+static tenlode_status refuse_marked(tenlode_error *err)
+{
+    return error_set(err, TENLODE_ERR_BUSY,
+                     "busy: a writer has the file open, or died and left it marked so "
+                     "(`h5clear -s` removes the mark)");
+}
+
+tenlode_status driver_check_mark(pager *p, bool ignore_writer, tenlode_error *err)
+{
+    bool is_marked = false;
+    TRY(read_mark(pager_reader(p), pager_base(p), &is_marked, err));
+    if (is_marked && ignore_writer)
+        pager_note_foreign_writer(p);
+    return is_marked && !ignore_writer ? refuse_marked(err) : TENLODE_OK;
+}
+
+tenlode_status driver_check_superblock(int fd, uint64_t size, bool ignore_writer,
+                                       tenlode_error *err)
+{
+    fence found;
+    bool is_marked = false;
+    TRY(fence_find(&(medium){.fd = fd}, size, &found, err));
+    if (found.state != FENCE_DOWN)
         return error_set(err, TENLODE_ERR_RECOVER,
                          "a commit was interrupted: run `tenlode recover` on the file");
-    if (start.version >= 3 && !ignore_writer &&
-        (start.status & (HDF5_STATUS_WRITING | HDF5_STATUS_SWMR_WRITING)))
-        return error_set(err, TENLODE_ERR_BUSY,
-                         "busy: a writer has the file open, or died and left it marked so "
-                         "(`h5clear -s` removes the mark)");
-    return TENLODE_OK;
+    TRY(read_mark(io_reader_of(fd), found.offset - HDF5_SIGNATURE_SIZE, &is_marked, err));
+    return is_marked && !ignore_writer ? refuse_marked(err) : TENLODE_OK;
+}
+
+tenlode_status driver_status(const driver_files *files, tenlode_error *err)
+{
+    return files->main.pager ? pager_status(files->main.pager, err)
+                             : error_deliver(err, files->failure.status, &files->failure);
+}
+
+void driver_fail(driver_files *files, const tenlode_error *why)
+{
+    if (files->main.pager)
+        pager_fail(files->main.pager, why);
+    else if (files->failure.status == TENLODE_OK)
+        files->failure = *why;
 }

@@ -25,26 +25,18 @@ static tenlode_status prepare_driver(h5_store *s, bool is_new, tenlode_error *er
 {
     const store_request *request = s->request;
     const tenlode_open_options *options = &request->options;
-    const bool is_reading = request->mode == TENLODE_READ;
-    struct stat about;
-    if (fstat(request->fd, &about) != 0)
+    const bool ignores_writer =
+        request->mode == TENLODE_READ && options->flags & TENLODE_OPEN_IGNORE_WRITER;
+    struct stat about = {0};
+    if (request->fd >= 0 && fstat(request->fd, &about) != 0)
         return error_system(err, errno, "cannot examine the file");
-    const uint64_t size = is_reading ? options->size : (uint64_t)about.st_size;
 
-    driver_file *main = &s->files.main;
-    main->device = about.st_dev;
-    main->inode = about.st_ino;
-    main->view = (transaction){.fd = request->fd,
-                               .base = is_reading ? options->offset : 0,
-                               .folder = request->folder,
-                               .memory_cap = options->update_memory,
-                               .sync = !(options->flags & TENLODE_OPEN_NO_SYNC),
-                               .is_detached = is_reading};
-    transaction_begin(&main->view, size, request->is_staged);
-    if (!is_new)
-        TRY(driver_check_superblock(request->fd, main->view.base, size,
-                                    is_reading && (options->flags & TENLODE_OPEN_IGNORE_WRITER),
-                                    err));
+    s->files.main =
+        (driver_file){.device = about.st_dev, .inode = about.st_ino, .pager = request->pager};
+    /* A hand-over may leave changes for our commit to finish. */
+    s->changes += request->mode != TENLODE_READ && pager_has_changes(request->pager);
+    if (!is_new && !s->changes)
+        TRY(driver_check_mark(request->pager, ignores_writer, err));
     TRY(name_main_file(s, err));
     H5_TRY(s->driver = driver_register());
     H5_TRY(driver_use(s->file_access, s->driver, &s->files));
@@ -99,9 +91,8 @@ static tenlode_status write_user_block(h5_store *s, tenlode_error *err)
         return TENLODE_OK;
     if (s->is_parallel)
         return h5_mpi_write_start(s, options->user_block, (size_t)options->user_block_size, err);
-    transaction_write(&s->files.main.view, 0, options->user_block, (size_t)options->user_block_size,
-                      false);
-    return TENLODE_OK;
+    return pager_write(s->files.main.pager, 0, options->user_block,
+                       (size_t)options->user_block_size, err);
 }
 
 static tenlode_status create_new(h5_store *s, tenlode_error *err)
@@ -143,7 +134,9 @@ static tenlode_status keeps_free_space(h5_store *s, bool *keeps, tenlode_error *
 tenlode_status h5_commit(h5_store *s, bool is_staged, bool is_last, tenlode_error *err)
 {
     if (s->changes == s->committed_changes && !is_staged)
-        return TENLODE_OK;
+        return s->is_parallel || pager_has_changes(s->files.main.pager)
+                   ? TENLODE_OK
+                   : pager_commit(s->files.main.pager, err);
     s->is_changing = true;
     bool must_close = true;
     if (!is_last && !s->is_unpublished)
@@ -154,7 +147,7 @@ tenlode_status h5_commit(h5_store *s, bool is_staged, bool is_last, tenlode_erro
     if (must_close)
         H5_TRY(h5_close_id(&s->file));
     if (!s->is_parallel)
-        TRY(transaction_commit(&s->files.main.view, is_staged, err));
+        TRY(pager_commit(s->files.main.pager, err));
     if (s->is_unpublished)
         TRY(h5_mpi_publish(s, err));
     s->committed_changes = s->changes;
@@ -163,7 +156,8 @@ tenlode_status h5_commit(h5_store *s, bool is_staged, bool is_last, tenlode_erro
 
 void h5_close_file(h5_store *s)
 {
-    s->files.main.view.is_detached = true;
+    if (s->files.main.pager && s->request->mode != TENLODE_READ)
+        pager_detach(s->files.main.pager);
     h5_free_objects(s);
     hid_t *const ids[] = {&s->file,          &s->tensor_creation, &s->transfer,
                           &s->object_access, &s->file_access,     &s->driver};
@@ -171,5 +165,4 @@ void h5_close_file(h5_store *s)
         (void)h5_close_id(ids[i]);
     (void)H5Eclear2(H5E_DEFAULT);
     h5_mpi_abandon(s);
-    transaction_end(&s->files.main.view);
 }

@@ -145,7 +145,7 @@ static tenlode_status check_file(const store_request *request, bool is_new, tenl
     TRY(io_open(request->name, is_reading ? O_RDONLY : O_RDWR, &fd, &size, err));
     tenlode_status status = ignore_writer ? TENLODE_OK : io_lock(fd, !is_reading, err);
     if (status == TENLODE_OK && !is_new)
-        status = driver_check_superblock(fd, 0, size, ignore_writer, err);
+        status = driver_check_superblock(fd, size, ignore_writer, err);
     close(fd);
     return status;
 }

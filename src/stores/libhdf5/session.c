@@ -109,7 +109,6 @@ tenlode_status h5_need_creation(h5_store *s, h5_object *tensor, tenlode_error *e
 
 tenlode_status h5_finish(h5_store *s, tenlode_status status, tenlode_error *err)
 {
-    transaction *view = &s->files.main.view;
     h5_release(s, 0);
 #if H5_VERSION_GE(1, 12, 0)
     for (size_t at = 0; at < s->references.size; at += sizeof(H5R_ref_t))
@@ -128,13 +127,13 @@ tenlode_status h5_finish(h5_store *s, tenlode_status status, tenlode_error *err)
     if (status != TENLODE_OK && s->is_changing) {
         if (status == TENLODE_ERR_UNSUPPORTED)
             err->status = TENLODE_ERR_IO; /* the other would promise that nothing has changed */
-        transaction_fail(view, err);
+        driver_fail(&s->files, err);
     }
     s->is_changing = false;
     s->files.is_in_call = false;
     s->met_external_link = false;
     s->lent_ran_out = false;
     s->files.read_failure.status = TENLODE_OK;
-    TRY(transaction_status(view, err));
+    TRY(driver_status(&s->files, err));
     return status;
 }

@@ -13,7 +13,7 @@
 /* The body of an entry point that has `base` and `err`. `call` may use `s`. */
 #define RUN(call)                                                                                  \
     h5_store *s = (h5_store *)base;                                                                \
-    TRY(transaction_status(&s->files.main.view, err));                                             \
+    TRY(driver_status(&s->files, err));                                                            \
     tenlode_status status;                                                                         \
     s->files.is_in_call = true;                                                                    \
     H5_QUIETLY(status = h5_finish(s, call, err));                                                  \

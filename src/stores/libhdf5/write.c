@@ -198,8 +198,8 @@ static tenlode_status allocate_clean(h5_store *s, const h5_target *target,
                                      const tenlode_range *slice, const void *elements,
                                      bool *was_cleared, tenlode_error *err)
 {
-    transaction *view = &s->files.main.view;
-    const uint64_t used = max_u64(view->size, view->disk_size);
+    pager *bytes = s->files.main.pager;
+    const uint64_t used = bytes ? max_u64(pager_size(bytes), pager_blank_from(bytes)) : 0;
     const uint64_t size = target->value->count * target->value->type->size;
     tenlode_range first[TENLODE_MAX_RANK];
     for (uint32_t axis = 0; axis < target->value->rank; axis++)
@@ -209,7 +209,7 @@ static tenlode_status allocate_clean(h5_store *s, const h5_target *target,
     *was_cleared = offset < used;
     if (*was_cleared) {
         TRY(h5_close_objects(s, err));
-        transaction_clear(view, offset, min_u64(size, used - offset));
+        TRY(pager_zero(bytes, offset, min_u64(size, used - offset), err));
     }
     return TENLODE_OK;
 }

@@ -21,6 +21,12 @@ edited_file *editing_open(const char *name, tenlode_mode mode)
                       : request->is_staged ? O_RDWR | O_CREAT | O_TRUNC
                                            : O_RDWR;
     assert_ok(io_open(name, flags, &request->fd, &request->options.size, &test_error));
+    const pager_options wanted = {.medium.fd = request->fd,
+                                  .mode = mode == TENLODE_READ ? PAGER_READ
+                                          : request->is_staged ? PAGER_CREATE
+                                                               : PAGER_UPDATE,
+                                  .memory_cap = request->options.update_memory};
+    assert_ok(pager_open(&wanted, &request->pager, &test_error));
     assert_ok(superblock_open(request, &file->source, &file->superblock, &test_error));
     return file;
 }
@@ -33,6 +39,7 @@ void editing_commit(edited_file *file)
 void editing_close(edited_file *file)
 {
     source_free(&file->source);
+    pager_close(file->request.pager);
     close(file->request.fd);
     free(file);
 }

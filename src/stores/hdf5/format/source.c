@@ -10,8 +10,6 @@ void source_free(source *s)
     block_cache_free(&s->cache);
     buffer_free(&s->spill);
     map_free(&s->large_verified);
-    if (s->owns_pager)
-        pager_close(s->file.pager);
 }
 
 static tenlode_status get_block(source *s, uint64_t number, const cached_block **block,
@@ -120,10 +118,10 @@ tenlode_status source_verify(source *s, uint64_t address, uint64_t size, const c
 }
 
 tenlode_status source_view_verified(source *s, uint64_t address, uint64_t size, const char *magic,
-                                    const char *what, cursor *view, tenlode_error *err)
+                                    const char *what, cursor *out, tenlode_error *err)
 {
     TRY(source_verify(s, address, size, magic, what, err));
-    TRY(source_view(s, address, size, what, view, err));
-    cursor_skip(view, HDF5_MAGIC_SIZE + 1);
+    TRY(source_view(s, address, size, what, out, err));
+    cursor_skip(out, HDF5_MAGIC_SIZE + 1);
     return TENLODE_OK;
 }

@@ -33,7 +33,6 @@ typedef struct hdf5_extent {
 /* All zeros, and a `file`, is a fresh one. */
 typedef struct source {
     hdf5_extent file;
-    bool owns_pager;
     buffer spill; /* a view that crosses blocks */
     map large_verified;
     uint64_t small_verified[VERIFIED_SLOTS];
@@ -135,28 +134,28 @@ TENLODE_NODISCARD tenlode_status source_view_uncached(source *s, uint64_t addres
 
 TENLODE_NODISCARD static inline tenlode_status source_view(source *s, uint64_t address,
                                                            uint64_t size, const char *what,
-                                                           cursor *view, tenlode_error *err)
+                                                           cursor *out, tenlode_error *err)
 {
     const cached_block *block = block_cache_find(&s->cache, address / BLOCK_SIZE);
     const uint64_t within = address % BLOCK_SIZE;
 
     if (__builtin_expect(block && size <= BLOCK_SIZE && within + size <= block->size, 1)) {
-        *view = cursor_over(block->bytes + within, (size_t)size);
+        *out = cursor_over(block->bytes + within, (size_t)size);
         return TENLODE_OK;
     }
     const uint8_t *bytes = NULL;
     TRY(source_view_uncached(s, address, size, what, &bytes, err));
-    *view = cursor_over(bytes, (size_t)size);
+    *out = cursor_over(bytes, (size_t)size);
     return TENLODE_OK;
 }
 
 /* A view of `most` bytes, or fewer where the file ends. */
 TENLODE_NODISCARD static inline tenlode_status source_peek(source *s, uint64_t address,
                                                            uint64_t most, const char *what,
-                                                           cursor *view, tenlode_error *err)
+                                                           cursor *out, tenlode_error *err)
 {
     const uint64_t size = address < s->file.size ? min_u64(most, s->file.size - address) : most;
-    return source_view(s, address, size, what, view, err);
+    return source_view(s, address, size, what, out, err);
 }
 
 /* Asks the CPU for the cached bytes that a search is about to hop through, all at once. */
@@ -197,7 +196,7 @@ TENLODE_NODISCARD tenlode_status source_verify(source *s, uint64_t address, uint
 /* Verifies a structure, and views what follows its version. */
 TENLODE_NODISCARD tenlode_status source_view_verified(source *s, uint64_t address, uint64_t size,
                                                       const char *magic, const char *what,
-                                                      cursor *view, tenlode_error *err);
+                                                      cursor *out, tenlode_error *err);
 
 /* For a structure that has its checksum elsewhere: whether it was verified, and a note that it is.
  */

@@ -71,11 +71,8 @@ static tenlode_status decode(cursor c, hdf5_extent *file, superblock *out, openi
 {
     cursor_skip(&c, HDF5_SIGNATURE_SIZE);
     const unsigned version = cursor_u8(&c);
-    if ((version & ~(unsigned)HDF5_FENCE_BIT) > 3)
+    if (version > 3)
         return error_damaged(err, "superblock: unknown version %u", version);
-    if (version & HDF5_FENCE_BIT)
-        return error_set(err, TENLODE_ERR_RECOVER,
-                         "a commit was interrupted: `tenlode recover` rolls it back");
     out->version = version;
     TRY((version < 2 ? decode_old : decode_new)(&c, version, file, out, fields, err));
     if (c.overrun)
@@ -149,24 +146,42 @@ static tenlode_status read_extension(source *s, const opening *fields, superbloc
                                              : error_wrap(err, status, "superblock extension");
 }
 
+static tenlode_status read_fields(pager *p, hdf5_extent *file, superblock *out, opening *fields,
+                                  tenlode_error *err)
+{
+    uint8_t bytes[LARGEST_SUPERBLOCK];
+
+    file->pager = p;
+    file->base = pager_base(p);
+    file->size = pager_size(p) - file->base;
+    fields->extension = fields->driver_info = HDF5_UNDEFINED;
+    const size_t size = (size_t)min_u64(sizeof bytes, file->size);
+    TRY(extent_read(file, 0, bytes, size, err));
+    return decode(cursor_over(bytes, size), file, out, fields, err);
+}
+
+tenlode_status superblock_trim(pager *p, tenlode_error *err)
+{
+    hdf5_extent file = {0};
+    superblock block = {0};
+    opening fields = {0};
+    const tenlode_status status = read_fields(p, &file, &block, &fields, err);
+    const uint64_t used = fields.stored_end - fields.stored_base;
+
+    if (status == TENLODE_OK && !fields.has_writer && fields.driver_info == HDF5_UNDEFINED &&
+        fields.stored_end > fields.stored_base && used < file.size && block.root < used)
+        pager_set_end(p, file.base + used);
+    return status == TENLODE_ERR_CORRUPT ? TENLODE_OK : status;
+}
+
 static tenlode_status read_existing(const store_request *request, source *s, superblock *out,
                                     tenlode_error *err)
 {
-    const tenlode_open_options *options = &request->options;
-    const bool ignores_writer = options->flags & TENLODE_OPEN_IGNORE_WRITER;
-    uint8_t bytes[LARGEST_SUPERBLOCK];
-    uint64_t start = 0;
-    opening fields = {.extension = HDF5_UNDEFINED,
-                      .driver_info = HDF5_UNDEFINED,
-                      .is_update = request->mode == TENLODE_UPDATE};
+    const bool ignores_writer =
+        request->mode == TENLODE_READ && request->options.flags & TENLODE_OPEN_IGNORE_WRITER;
+    opening fields = {.is_update = request->mode == TENLODE_UPDATE};
 
-    TRY(hdf5_find_superblock(request->fd, options->offset, options->size, &start, err));
-    s->file.base = start;
-    s->file.size = options->size - start;
-    const size_t size = (size_t)min_u64(sizeof bytes, s->file.size);
-    TRY(extent_read(&s->file, 0, bytes, size, err));
-
-    TRY(decode(cursor_over(bytes, size), &s->file, out, &fields, err));
+    TRY(read_fields(request->pager, &s->file, out, &fields, err));
     if (fields.has_writer && !ignores_writer)
         return error_set(err, TENLODE_ERR_BUSY,
                          "a writer has the file open, or ended without closing it");
@@ -179,9 +194,10 @@ static tenlode_status read_existing(const store_request *request, source *s, sup
     const uint64_t used = fields.stored_end - fields.stored_base;
     if (used > s->file.size && !fields.has_writer)
         return error_damaged(err, "cut short: it has %" PRIu64 " of its %" PRIu64 " bytes",
-                             options->size, start + used);
-    if (fields.is_update && used < s->file.size)
-        TRY(pager_release(s->file.pager, start + used, s->file.size - used, err));
+                             pager_size(s->file.pager), s->file.base + used);
+    if (fields.has_writer)
+        pager_note_foreign_writer(s->file.pager);
+    /* A writer of libhdf5's stores the end last. */
     if (!ignores_writer)
         s->file.size = used;
     if (fields.extension != HDF5_UNDEFINED)
@@ -230,20 +246,11 @@ tenlode_status superblock_open(const store_request *request, source *s, superblo
 {
     const tenlode_open_options *options = &request->options;
     const bool is_new = request->mode == TENLODE_CREATE || request->mode == TENLODE_REPLACE;
-    const pager_options wanted = {.fd = request->fd,
-                                  .offset = options->offset,
-                                  .size = options->size,
-                                  .folder = request->folder,
-                                  .memory_cap = options->update_memory,
-                                  .is_writer = request->mode != TENLODE_READ,
-                                  .is_staged = request->is_staged,
-                                  .sync = !(options->flags & TENLODE_OPEN_NO_SYNC)};
     *out = (superblock){.root = HDF5_UNDEFINED, .shared_table = HDF5_UNDEFINED};
-    s->file = (hdf5_extent){.group_leaf_k = HDF5_GROUP_LEAF_K,
+    s->file = (hdf5_extent){.pager = request->pager,
+                            .group_leaf_k = HDF5_GROUP_LEAF_K,
                             .group_internal_k = HDF5_GROUP_INTERNAL_K,
                             .chunk_internal_k = HDF5_CHUNK_INTERNAL_K};
-    s->owns_pager = true;
-    TRY(pager_open(&wanted, &s->file.pager, err));
     return is_new ? start_new(options, s, out, err) : read_existing(request, s, out, err);
 }
 
@@ -263,6 +270,8 @@ tenlode_status superblock_commit(source *s, const superblock *block, tenlode_err
     uint8_t bytes[LARGEST_SUPERBLOCK];
     cursor old;
 
+    TRY(pager_list_free_space(s->file.pager, s->file.base, err));
+    s->file.size = pager_size(s->file.pager) - s->file.base;
     TRY(source_view(s, 0, size, "superblock", &old, err));
     memcpy(bytes, old.next, size);
     store_le(bytes + first + 2 * width, load_le(bytes + first, (unsigned)width) + s->file.size,

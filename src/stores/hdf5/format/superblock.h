@@ -21,6 +21,12 @@ TENLODE_NODISCARD tenlode_status superblock_open(const store_request *request, s
                                                  superblock *out, tenlode_error *err);
 
 /*
+ * Tells a writer's pager where the file ends, before any store has it. A superblock that is
+ * damaged, or that another writer has marked, tells nothing: that is for the store to report.
+ */
+TENLODE_NODISCARD tenlode_status superblock_trim(pager *p, tenlode_error *err);
+
+/*
  * Versions 0 and 1 hold a copy of the root's symbol table message. Call this when the root stops
  * being a symbol table, or that message changes.
  */

@@ -1,56 +1,63 @@
-/* The undo log at the end of a file, and the fence. docs/durability.md gives the format. */
+/* The undo log at the end of a file. docs/durability.md gives the format of each version. */
 #ifndef TENLODE_STORES_HDF5_PAGER_LOG_H
 #define TENLODE_STORES_HDF5_PAGER_LOG_H
 
-#include <stdbool.h>
+#include "stores/hdf5/pager/signature.h"
 
-#include "base/buffer.h"
-#include "tenlode/tenlode.h"
+/* The most bytes that are moved at once, and the most in one record of version 2. */
+#define LOG_RUN_SIZE ((size_t)256 << 10)
 
-/* The most bytes that are moved at once, and the most that we put in one record. */
-#define UNDO_RUN_SIZE ((size_t)256 << 10)
+#define LOG_RECORD_HEAD_SIZE 16
+#define LOG_TRAILER_SIZE 88
 
-/* The superblock's version byte, whose top bit is the fence. */
-typedef struct undo_fence {
-    uint64_t offset;
-    uint8_t version; /* without the fence */
-    bool was_raised;
-} undo_fence;
+/* How far before the end of a trailer its `end` stands, which no checksum covers. */
+#define LOG_END_FROM_END 20
 
-TENLODE_NODISCARD tenlode_status undo_fence_find(int fd, uint64_t file_size, undo_fence *fence,
-                                                 tenlode_error *err);
-
-TENLODE_NODISCARD tenlode_status undo_fence_set(int fd, const undo_fence *fence, bool raised,
-                                                tenlode_error *err);
-
-/* Overwrites part of a fenced file. If the fence is among `bytes`, it is raised there first. */
-TENLODE_NODISCARD tenlode_status undo_fence_overwrite(int fd, const undo_fence *fence,
-                                                      uint64_t offset, uint8_t *bytes, size_t size,
-                                                      tenlode_error *err);
-
-/* A log that is being written. Set the first three fields, and release `pending` at the end. */
+/* Version 1 has the first five. */
 typedef struct undo_log {
-    int fd;
-    uint64_t start;    /* at or past the end of the file */
-    uint64_t old_size; /* of the file at its last commit */
-    uint64_t written;
-    uint32_t checksum;
-    buffer pending;
+    uint32_t version;
+    uint64_t start;    /* of the records */
+    uint64_t length;   /* of the records */
+    uint64_t old_size; /* of the file, before the commit */
+    uint64_t checksum;
+    uint64_t new_size;
+    uint64_t new_hash; /* of what the commit puts in the place of the records */
+    uint64_t session;  /* these three are for readers: see beacon.h */
+    uint64_t number;
+    uint64_t first_number; /* of the logs that lie in a row up to this one */
+    bool is_partial;       /* it lacks the bytes that the commit cuts off */
+    uint64_t end;          /* where it ended when it was the last thing in the file */
 } undo_log;
 
-/* Adds a record of what the file now holds in these bytes. */
-TENLODE_NODISCARD tenlode_status undo_log_save(undo_log *log, uint64_t offset, size_t size,
-                                               tenlode_error *err);
+uint64_t log_hash(uint64_t hash, const uint8_t *bytes, size_t size);
 
-TENLODE_NODISCARD tenlode_status undo_log_finish(undo_log *log, tenlode_error *err);
-
-/* Whether the last bytes of the file look like those of a log. */
-TENLODE_NODISCARD tenlode_status undo_log_is_present(int fd, uint64_t file_size, bool *is_present,
-                                                     tenlode_error *err);
-
-/* Checks the whole log, and only then puts the old bytes back. The fence stays raised. */
-TENLODE_NODISCARD tenlode_status undo_log_replay(int fd, uint64_t file_size,
-                                                 const undo_fence *fence, uint64_t *old_size,
+/* These two add to `pending`, and keep the log's `length` and `checksum`. */
+TENLODE_NODISCARD tenlode_status log_add_record(undo_log *log, buffer *pending, uint64_t offset,
+                                                const uint8_t *old, size_t size,
+                                                tenlode_error *err);
+TENLODE_NODISCARD tenlode_status log_add_trailer(undo_log *log, buffer *pending,
                                                  tenlode_error *err);
+
+/* Whether the bytes before `end` look like a trailer. */
+TENLODE_NODISCARD tenlode_status log_is_present(const medium *m, uint64_t end, bool *is_present,
+                                                tenlode_error *err);
+
+/* Reads the trailer that ends at `end`. TENLODE_ERR_CORRUPT if there is no sound one. */
+TENLODE_NODISCARD tenlode_status log_find(const medium *m, uint64_t end, undo_log *log,
+                                          tenlode_error *err);
+
+/* Old bytes, LOG_RUN_SIZE at most, which the visitor may change. */
+typedef struct log_record {
+    uint64_t offset;   /* where they belong */
+    uint64_t position; /* where they are */
+    uint8_t *bytes;
+    size_t size;
+} log_record;
+
+typedef tenlode_status log_visitor(void *context, const log_record *record, tenlode_error *err);
+
+/* The checksum is judged last, so check with a `visit` of NULL before relying on any record. */
+TENLODE_NODISCARD tenlode_status log_visit(const medium *m, const undo_log *log, buffer *scratch,
+                                           log_visitor *visit, void *context, tenlode_error *err);
 
 #endif

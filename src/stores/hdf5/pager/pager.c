@@ -1,46 +1,137 @@
-#include "stores/hdf5/pager/pager.h"
-
+/* Opening, closing, and what is abandoned. */
 #include <stdlib.h>
 
+#include "base/checked.h"
 #include "base/error.h"
-#include "stores/hdf5/pager/transaction.h"
+#include "stores/hdf5/pager/recovery.h"
+#include "stores/hdf5/pager/state.h"
 
-struct pager {
-    transaction changes;
-    bool is_staged;
-};
+static bool is_writer(const pager *p)
+{
+    return p->options.mode == PAGER_UPDATE || p->options.mode == PAGER_CREATE;
+}
+
+static tenlode_status recover(pager *p, uint64_t *size, tenlode_error *err)
+{
+    const medium *m = &p->options.medium;
+    undo_log log;
+    bool needs_log = false;
+
+    TRY(recovery_judge(m, *size, &p->fence, &log, &needs_log, err));
+    TRY(recovery_finish(m, &p->fence, needs_log ? &log : NULL, p->options.sync, err));
+    p->has_rolled_back = needs_log;
+    if (needs_log)
+        *size = log.old_size;
+    return needs_log ? medium_cut(m, *size, err) : TENLODE_OK;
+}
+
+static tenlode_status open_writer(pager *p, tenlode_error *err)
+{
+    const medium *m = &p->options.medium;
+    uint64_t size = 0;
+
+    if (p->options.mode == PAGER_UPDATE) {
+        bool has_log = false;
+        TRY(medium_size(m, &size, err));
+        TRY(fence_find(m, size, &p->fence, err));
+        if (p->fence.state != FENCE_DOWN)
+            TRY(recover(p, &size, err));
+        else if (p->options.sync)
+            TRY(log_is_present(m, size, &has_log, err));
+        /* A writer may have died before its lowered fence was on disk. Then the log is needed. */
+        if (has_log)
+            TRY(medium_sync(m, err));
+    }
+    tail_open(&p->tail, m, size);
+    changes_forget(p, size);
+    return TENLODE_OK;
+}
+
+static tenlode_status open_reader(pager *p, tenlode_error *err)
+{
+    const medium *m = &p->options.medium;
+    const bool is_live = p->options.mode == PAGER_READ_LIVE;
+
+    p->is_detached = true;
+    if (!is_live) {
+        TRY(medium_size(m, &p->size, err));
+        TRY(fence_find(m, p->size, &p->fence, err));
+        p->tail.data_end = p->size;
+        if (p->fence.state == FENCE_DOWN)
+            return TENLODE_OK;
+    }
+    TRY(snapshot_open(m, is_live, p->options.memory_cap, &p->snapshot, err));
+    return pager_advance(p, err);
+}
 
 tenlode_status pager_open(const pager_options *options, pager **out, tenlode_error *err)
 {
-    pager *p = *out = calloc(1, sizeof *p);
+    pager *p = calloc(1, sizeof *p);
+
+    *out = NULL;
     if (!p)
         return error_memory(err);
-    p->changes = (transaction){.fd = options->fd,
-                               .base = options->offset,
-                               .folder = options->folder,
-                               .memory_cap = options->memory_cap,
-                               .sync = options->sync,
-                               .is_detached = !options->is_writer};
-    p->is_staged = options->is_staged;
-    transaction_begin(&p->changes, options->size, p->is_staged);
-    return TENLODE_OK;
+    p->options = *options;
+    const tenlode_status status = is_writer(p) ? open_writer(p, err) : open_reader(p, err);
+    if (status == TENLODE_OK)
+        *out = p;
+    else
+        pager_close(p);
+    return status;
 }
 
 void pager_close(pager *p)
 {
-    if (p)
-        transaction_end(&p->changes);
+    if (!p)
+        return;
+    if (p->tail.medium) {
+        const bool has_fenced = p->tail.beacon.commits > 0;
+        if (!p->committed && p->options.medium.io)
+            (void)!tail_cut(&p->tail, 0, NULL);
+        tail_close(&p->tail, p->is_fenced ? 0 : p->committed);
+        /* The sooner the lowered fence is on disk, the fewer power cuts leave a need to recover. */
+        if (has_fenced && p->options.sync)
+            medium_write_back(&p->options.medium);
+    }
+    snapshot_close(p->snapshot);
+    spill_close(&p->spill);
+    patches_free(&p->loose);
+    patches_free(&p->held);
+    free_space_free(&p->space);
+    buffer *const buffers[] = {&p->window, &p->old_run, &p->new_run, &p->pending_log,
+                               &p->overwrites};
+    for (size_t i = 0; i < sizeof buffers / sizeof(buffer *); i++)
+        buffer_free(buffers[i]);
     free(p);
+}
+
+bool pager_has_rolled_back(const pager *p)
+{
+    return p->has_rolled_back;
+}
+
+uint64_t pager_base(const pager *p)
+{
+    return p->fence.offset - min_u64(p->fence.offset, HDF5_SIGNATURE_SIZE);
+}
+
+void pager_set_end(pager *p, uint64_t end)
+{
+    if (end >= p->committed || pager_has_changes(p))
+        return;
+    p->tail.data_end = end;
+    p->tail.has_leftover = true;
+    changes_forget(p, end);
 }
 
 uint64_t pager_size(const pager *p)
 {
-    return p->changes.size;
+    return p->size;
 }
 
-tenlode_status pager_read(pager *p, uint64_t offset, void *dst, size_t size, tenlode_error *err)
+void pager_resize(pager *p, uint64_t size)
 {
-    return transaction_read(&p->changes, offset, dst, size, err);
+    p->size = size;
 }
 
 static tenlode_status read_for_others(void *context, uint64_t offset, void *dst, size_t size,
@@ -54,45 +145,62 @@ io_reader pager_reader(pager *p)
     return (io_reader){read_for_others, p};
 }
 
-tenlode_status pager_write(pager *p, uint64_t offset, const void *src, size_t size,
-                           tenlode_error *err)
+void pager_expect(pager *p, pager_plan plan)
 {
-    transaction_write(&p->changes, offset, src, size, true);
-    return transaction_status(&p->changes, err);
+    p->plan = plan;
 }
 
-tenlode_status pager_zero(pager *p, uint64_t offset, uint64_t size, tenlode_error *err)
+void pager_detach(pager *p)
 {
-    transaction_clear(&p->changes, offset, size);
-    return transaction_status(&p->changes, err);
+    p->is_detached = true;
 }
 
-tenlode_status pager_allocate(pager *p, uint64_t size, uint64_t *offset, tenlode_error *err)
+void pager_fail(pager *p, const tenlode_error *why)
 {
-    if (size > (uint64_t)INT64_MAX - p->changes.size)
-        return error_set(err, TENLODE_ERR_LIMIT, "the file would have more than 2^63 bytes");
-    *offset = p->changes.size;
-    p->changes.size += size;
-    return TENLODE_OK;
+    if (p->failure.status == TENLODE_OK)
+        p->failure = *why;
+    p->is_detached = true;
 }
 
-tenlode_status pager_extend(pager *p, uint64_t end, uint64_t more, bool *is_extended,
-                            tenlode_error *err)
+tenlode_status pager_status(const pager *p, tenlode_error *err)
 {
-    *is_extended = end == p->changes.size;
-    return *is_extended ? pager_allocate(p, more, &end, err) : TENLODE_OK;
+    return error_deliver(err, p->failure.status, &p->failure);
 }
 
-tenlode_status pager_release(pager *p, uint64_t offset, uint64_t size, tenlode_error *err)
+tenlode_status pager_roll_back(pager *p, tenlode_error *err)
 {
-    if (offset + size == p->changes.size)
-        p->changes.size = offset;
-    return transaction_status(&p->changes, err);
+    if (p->is_fenced)
+        return pager_status(p, err);
+    const bool has_failed = p->failure.status != TENLODE_OK;
+    changes_forget(p, p->committed);
+    free_space_free(&p->space);
+    p->list = LIST_UNREAD;
+    p->plan = PAGER_GOES_ON;
+    p->failure.status = TENLODE_OK;
+    p->is_detached = false;
+    if (has_failed || (p->tail.data_end > p->committed && !p->tail.first_kept))
+        TRY(pager_note(p, tail_cut(&p->tail, p->committed, err), err));
+    return p->committed && !p->fence.offset
+               ? fence_find(&p->options.medium, p->committed, &p->fence, err)
+               : TENLODE_OK;
 }
 
-tenlode_status pager_commit(pager *p, tenlode_error *err)
+void pager_note_foreign_writer(pager *p)
 {
-    TRY(transaction_commit(&p->changes, p->is_staged, err));
-    p->is_staged = false;
+    if (p->snapshot)
+        snapshot_give_up(p->snapshot);
+}
+
+tenlode_refresh_state pager_wait(pager *p, double timeout)
+{
+    return p->snapshot ? snapshot_wait(p->snapshot, timeout) : TENLODE_NO_WRITER;
+}
+
+tenlode_status pager_advance(pager *p, tenlode_error *err)
+{
+    patches_clear(&p->held);
+    p->failure.status = TENLODE_OK;
+    TRY(snapshot_take(p->snapshot, &p->size, &p->fence, err));
+    p->tail.data_end = p->size;
     return TENLODE_OK;
 }

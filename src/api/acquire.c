@@ -1,0 +1,171 @@
+#include "api/acquire.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "api/detect.h"
+#include "base/error.h"
+#include "stores/hdf5/format/superblock.h"
+
+static bool is_same_file(int fd, const char *name, bool if_unknown)
+{
+    struct stat opened;
+    struct stat named;
+    if (fstat(fd, &opened) != 0 || stat(name, &named) != 0)
+        return if_unknown;
+    return opened.st_dev == named.st_dev && opened.st_ino == named.st_ino;
+}
+
+bool file_is_replaced(const tenlode_file *file)
+{
+    return !is_same_file(file->request.fd, file->request.name, true);
+}
+
+/* The name counts only once the lock is held: it may have been replaced. */
+static tenlode_status open_for_writing(const char *name, int *fd, tenlode_error *err)
+{
+    TRY(io_open(name, O_RDWR, fd, NULL, err));
+    TRY(io_lock(*fd, true, err));
+    if (!is_same_file(*fd, name, false))
+        return error_set(err, TENLODE_ERR_BUSY, "busy: another writer has just replaced the file");
+    return TENLODE_OK;
+}
+
+static tenlode_status open_existing(store_request *request, tenlode_error *err)
+{
+    if (request->mode != TENLODE_READ)
+        return open_for_writing(request->name, &request->fd, err);
+    TRY(io_open(request->name, O_RDONLY, &request->fd, NULL, err));
+    return request->options.flags & TENLODE_OPEN_IGNORE_WRITER ? TENLODE_OK
+                                                               : io_lock(request->fd, false, err);
+}
+
+static tenlode_status empty_callbacks(const medium *m, tenlode_mode mode, tenlode_error *err)
+{
+    uint64_t size = 0;
+    TRY(medium_size(m, &size, err));
+    if (size && mode == TENLODE_CREATE)
+        return error_set(err, TENLODE_ERR_EXISTS, "already exists: it has %" PRIu64 " bytes", size);
+    return size ? medium_cut(m, 0, err) : TENLODE_OK;
+}
+
+static tenlode_status open_pager(tenlode_file *file, medium m, tenlode_error *err)
+{
+    store_request *request = &file->request;
+    tenlode_open_options *options = &request->options;
+    const bool is_live =
+        options->flags & TENLODE_OPEN_IGNORE_WRITER && m.fd >= 0 && !m.offset && !m.size;
+    const pager_mode mode = request->mode == TENLODE_UPDATE ? PAGER_UPDATE
+                            : request->mode != TENLODE_READ ? PAGER_CREATE
+                            : is_live                       ? PAGER_READ_LIVE
+                                                            : PAGER_READ;
+    if (m.image && !(m.image = arena_copy(&file->memory, m.image, (size_t)m.size)))
+        return error_memory(err);
+    if (m.io && mode == PAGER_CREATE)
+        TRY(empty_callbacks(&m, request->mode, err));
+
+    const pager_options wanted = {m, mode, request->folder, options->update_memory,
+                                  !(options->flags & TENLODE_OPEN_NO_SYNC)};
+    TRY(pager_open(&wanted, &request->pager, err));
+    if (mode == PAGER_UPDATE)
+        TRY(superblock_trim(request->pager, err));
+    options->size = pager_size(request->pager);
+    return TENLODE_OK;
+}
+
+/* The stores of the other formats work on a descriptor. */
+static tenlode_status prepare_other_format(store_request *request, const medium *m,
+                                           tenlode_error *err)
+{
+    const char *label = format_label(request->options.format);
+    if (request->mode == TENLODE_UPDATE)
+        return error_set(err, TENLODE_ERR_UNSUPPORTED,
+                         "not an HDF5 file: %s files can be written anew, but not updated", label);
+    if (m->io)
+        return error_set(err, TENLODE_ERR_UNSUPPORTED, "callbacks serve only HDF5 files, not %s",
+                         label);
+    TRY(medium_size(m, &request->options.size, err));
+    if (!m->image)
+        return TENLODE_OK;
+    request->fd = memfd_create("tenlode", MFD_CLOEXEC);
+    if (request->fd < 0)
+        return error_system(err, errno, "cannot hold the image");
+    return io_write(request->fd, 0, m->image, (size_t)m->size, err);
+}
+
+tenlode_status file_acquire(tenlode_file *file, tenlode_error *err)
+{
+    store_request *request = &file->request;
+    tenlode_open_options *options = &request->options;
+    const bool is_new = request->mode == TENLODE_CREATE || request->mode == TENLODE_REPLACE;
+    const bool has_name = !options->image && !options->io;
+
+    if (!options->format && has_name)
+        options->format =
+            is_new ? tenlode_format_for_name(request->name) : detect_adios2(request->name);
+    if (!options->format && (is_new || options->flags & TENLODE_OPEN_MPI))
+        options->format = TENLODE_FORMAT_HDF5;
+    if (format_is_adios2(options->format) || options->flags & TENLODE_OPEN_MPI)
+        return has_name ? TENLODE_OK
+                        : error_set(err, TENLODE_ERR_UNSUPPORTED,
+                                    "ADIOS2 and MPI take neither an image nor callbacks");
+
+    if (has_name && is_new) {
+        TRY(staged_open(&file->staged, request->name, request->mode == TENLODE_REPLACE, err));
+        file->is_new = request->is_staged = true;
+        request->fd = file->staged.fd;
+    } else if (has_name) {
+        TRY(open_existing(request, err));
+    }
+    const medium m = {request->fd, options->image, options->io, options->offset, file->given_size};
+    if (!options->format)
+        TRY(detect_content(&m, &options->format, err));
+    return options->format == TENLODE_FORMAT_HDF5 ? open_pager(file, m, err)
+                                                  : prepare_other_format(request, &m, err);
+}
+
+void file_release(tenlode_file *file)
+{
+    pager_close(file->request.pager);
+    file->request.pager = NULL;
+    if (file->is_new)
+        staged_close(&file->staged);
+    else if (file->request.fd >= 0)
+        close(file->request.fd);
+    file->request.fd = -1;
+}
+
+static tenlode_status recover(int fd, bool *rolled_back, tenlode_error *err)
+{
+    const pager_options wanted = {.medium.fd = fd, .mode = PAGER_UPDATE, .sync = true};
+    pager *p = NULL;
+
+    TRY(pager_open(&wanted, &p, err));
+    *rolled_back = pager_has_rolled_back(p);
+    tenlode_status status = superblock_trim(p, err);
+    if (status == TENLODE_OK)
+        status = pager_commit(p, err);
+    pager_close(p);
+    return status;
+}
+
+tenlode_status tenlode_recover(const char *name, int32_t *rolled_back, tenlode_error *err)
+{
+    tenlode_error own;
+    if (!name)
+        return error_set(err, TENLODE_ERR_ARGUMENT, "tenlode_recover: `name` is NULL");
+
+    int fd = -1;
+    bool was_interrupted = false;
+    tenlode_status status = open_for_writing(name, &fd, &own);
+    if (status == TENLODE_OK)
+        status = recover(fd, &was_interrupted, &own);
+    if (fd >= 0)
+        close(fd);
+    if (rolled_back)
+        *rolled_back = was_interrupted;
+    return error_deliver(err, error_place(&own, status, name, NULL), &own);
+}

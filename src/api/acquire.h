@@ -1,0 +1,16 @@
+/* Getting at a file's bytes: its descriptor and lock, or its memory or callbacks, and its pager. */
+#ifndef TENLODE_API_ACQUIRE_H
+#define TENLODE_API_ACQUIRE_H
+
+#include "api/file.h"
+
+/* Settles the format, and fills in the request. Call file_release() whatever the result. */
+TENLODE_NODISCARD tenlode_status file_acquire(tenlode_file *file, tenlode_error *err);
+
+/* The store is closed already. */
+void file_release(tenlode_file *file);
+
+/* Whether the name now leads to another file than the open one. */
+bool file_is_replaced(const tenlode_file *file);
+
+#endif

@@ -1,0 +1,224 @@
+#include "stores/hdf5/pager/patches.h"
+
+#include <stdlib.h>
+
+#include "base/checked.h"
+#include "base/error.h"
+
+#define SPARE_PAGES 1024
+
+/* Passing over this many bytes costs less than another system call. */
+#define BRIDGED_GAP 512
+
+/* What the allocator, the map and the list need for each page, rounded up. */
+#define PAGE_OVERHEAD 96
+
+typedef struct patch_page {
+    uint64_t number;
+    size_t start, end; /* of the bytes that are known */
+    bool has_gaps;     /* if not, `known` is not kept */
+    uint64_t known[PATCH_PAGE_SIZE / 64];
+    uint8_t bytes[PATCH_PAGE_SIZE];
+} patch_page;
+
+static patch_page **page_list(const patches *p)
+{
+    return (patch_page **)p->pages.bytes;
+}
+
+static size_t pages_owned(const patches *p)
+{
+    return p->pages.size / sizeof(patch_page *);
+}
+
+uint64_t patches_memory(const patches *p)
+{
+    return (uint64_t)p->count * (sizeof(patch_page) + PAGE_OVERHEAD);
+}
+
+static patch_page *find_page(const patches *p, uint64_t number)
+{
+    if (p->latest && p->latest->number == number)
+        return p->latest;
+    const map_entry *entry = map_find(&p->by_number, &number, sizeof number);
+    return entry ? entry->value.pointer : NULL;
+}
+
+static patch_page *need_page(patches *p, uint64_t number)
+{
+    if (p->latest && p->latest->number == number)
+        return p->latest;
+    map_entry *entry = map_insert(&p->by_number, &number, sizeof number);
+    if (!entry || entry->value.pointer)
+        return p->latest = entry ? entry->value.pointer : NULL;
+    if (p->count == pages_owned(p)) {
+        patch_page *added = malloc(sizeof *added);
+        if (!added || !buffer_append(&p->pages, (const void *)&added, sizeof(patch_page *))) {
+            free(added);
+            return NULL;
+        }
+    }
+    patch_page *page = page_list(p)[p->count++];
+    page->number = number;
+    page->start = page->end = 0;
+    page->has_gaps = false;
+    return p->latest = entry->value.pointer = page;
+}
+
+static void set_bits(uint64_t *bits, size_t start, size_t end)
+{
+    for (size_t part; start < end; start += part) {
+        part = (size_t)min_u64(64 - start % 64, end - start);
+        bits[start / 64] |= UINT64_MAX >> (64 - part) << start % 64;
+    }
+}
+
+static void mark_known(patch_page *page, size_t start, size_t end)
+{
+    if (page->end == 0)
+        page->start = page->end = start;
+    if (!page->has_gaps && (start > page->end || end < page->start)) {
+        memset(page->known, 0, sizeof page->known);
+        set_bits(page->known, page->start, page->end);
+        page->has_gaps = true;
+    }
+    if (page->has_gaps)
+        set_bits(page->known, start, end);
+    page->start = (size_t)min_u64(page->start, start);
+    page->end = (size_t)max_u64(page->end, end);
+}
+
+/* The first byte from `at` on that is known, or that is not; `end` at most. */
+static size_t next_byte(const patch_page *page, size_t at, size_t end, bool is_known)
+{
+    if (!page->has_gaps) {
+        const bool is_inside = at >= page->start && at < page->end;
+        const size_t change = is_inside ? page->end : at < page->start ? page->start : end;
+        return (size_t)min_u64(is_inside == is_known ? at : change, end);
+    }
+    for (; at < end; at = (at | 63) + 1) {
+        const uint64_t bits = (is_known ? page->known[at / 64] : ~page->known[at / 64]) >> at % 64;
+        if (bits)
+            return (size_t)min_u64(at + (size_t)__builtin_ctzll(bits), end);
+    }
+    return end;
+}
+
+static size_t rest_of_page(uint64_t offset, size_t most)
+{
+    return (size_t)min_u64(most, PATCH_PAGE_SIZE - offset % PATCH_PAGE_SIZE);
+}
+
+static inline tenlode_status put(patches *p, uint64_t offset, const uint8_t *src, size_t size,
+                                 bool replaces, tenlode_error *err)
+{
+    p->start = p->count ? min_u64(p->start, offset) : offset;
+    p->end = max_u64(p->end, offset + size);
+    for (size_t part; size; offset += part, src += part, size -= part) {
+        part = rest_of_page(offset, size);
+        patch_page *page = need_page(p, offset / PATCH_PAGE_SIZE);
+        if (!page)
+            return error_memory(err);
+        const size_t start = offset % PATCH_PAGE_SIZE, end = start + part;
+        for (size_t from = start, to; from < end; from = to) {
+            from = replaces ? from : next_byte(page, from, end, false);
+            to = replaces ? end : next_byte(page, from, end, true);
+            memcpy(page->bytes + from, src + (from - start), to - from);
+        }
+        mark_known(page, start, end);
+    }
+    return TENLODE_OK;
+}
+
+tenlode_status patches_put(patches *p, uint64_t offset, const uint8_t *src, size_t size,
+                           tenlode_error *err)
+{
+    return put(p, offset, src, size, true, err);
+}
+
+tenlode_status patches_put_missing(patches *p, uint64_t offset, const uint8_t *src, size_t size,
+                                   tenlode_error *err)
+{
+    return put(p, offset, src, size, false, err);
+}
+
+bool patches_cover(const patches *p, uint64_t offset, size_t size)
+{
+    if (offset < p->start || offset + size > p->end)
+        return false;
+    for (size_t part; size; offset += part, size -= part) {
+        part = rest_of_page(offset, size);
+        const patch_page *page = find_page(p, offset / PATCH_PAGE_SIZE);
+        const size_t start = offset % PATCH_PAGE_SIZE;
+        if (!page || next_byte(page, start, start + part, false) < start + part)
+            return false;
+    }
+    return true;
+}
+
+void patches_apply(const patches *p, uint64_t offset, uint8_t *dst, size_t size)
+{
+    if (!patches_may_touch(p, offset, size))
+        return;
+    for (size_t part; size; offset += part, dst += part, size -= part) {
+        part = rest_of_page(offset, size);
+        const patch_page *page = find_page(p, offset / PATCH_PAGE_SIZE);
+        const size_t start = offset % PATCH_PAGE_SIZE, end = start + part;
+        for (size_t from = start, to; page && from < end; from = to) {
+            from = next_byte(page, from, end, true);
+            to = next_byte(page, from, end, false);
+            memcpy(dst + (from - start), page->bytes + from, to - from);
+        }
+    }
+}
+
+static int compare_pages(const void *left, const void *right)
+{
+    const uint64_t a = (*(patch_page *const *)left)->number;
+    const uint64_t b = (*(patch_page *const *)right)->number;
+    return (a > b) - (a < b);
+}
+
+tenlode_status patches_visit(patches *p, size_t most, run_visitor *visit, void *context,
+                             tenlode_error *err)
+{
+    uint64_t start = 0, end = 0;
+
+    if (p->count > 1)
+        qsort(p->pages.bytes, p->count, sizeof(patch_page *), compare_pages);
+    for (size_t i = 0; i < p->count; i++) {
+        const patch_page *page = page_list(p)[i];
+        const uint64_t base = page->number * PATCH_PAGE_SIZE;
+        for (size_t from = page->start, to; from < page->end;
+             from = next_byte(page, to, page->end, true)) {
+            to = next_byte(page, from, page->end, false);
+            if (end && (base + from - end > BRIDGED_GAP || base + to - start > most)) {
+                TRY(visit(context, start, (size_t)(end - start), err));
+                end = 0;
+            }
+            start = end ? start : base + from;
+            end = base + to;
+        }
+    }
+    return end ? visit(context, start, (size_t)(end - start), err) : TENLODE_OK;
+}
+
+static void keep_pages(patches *p, size_t most)
+{
+    for (; pages_owned(p) > most; p->pages.size -= sizeof(patch_page *))
+        free(page_list(p)[pages_owned(p) - 1]);
+    map_free(&p->by_number);
+    *p = (patches){.pages = p->pages};
+}
+
+void patches_clear(patches *p)
+{
+    if (p->end)
+        keep_pages(p, SPARE_PAGES);
+}
+
+void patches_free(patches *p)
+{
+    keep_pages(p, 0);
+    buffer_free(&p->pages);
+}
