@@ -4,6 +4,7 @@
 #include "base/slice.h"
 #include "dump_lines.h"
 #include "files.h"
+#include "follow.h"
 #include "json.h"
 #include "lookup.h"
 #include "terminal.h"
@@ -139,6 +140,11 @@ static int run(const arguments *args)
 {
     if (arg_given(args, "json") && arg_given(args, "output"))
         return fail_usage(args, "give --json or -o, not both");
+    if (arg_given(args, "follow") &&
+        (arg_given(args, "index") || arg_given(args, "output") || arg_given(args, "step")))
+        return fail_usage(args, "--follow goes with none of --index, --step and -o");
+    if (arg_given(args, "follow"))
+        return follow_rows(args, give);
     tenlode_error err;
     tenlode_file *file;
     if (open_input(args, args->operands[0], &file, &err) != TENLODE_OK)
@@ -154,6 +160,7 @@ static const option options[] = {
     {"slice", OPTION_TEXT, "0:10,::2", .help = "a part, as in NumPy; steps must be positive"},
     {"index", OPTION_TEXT, "5,1,9",
      .help = "these rows, in this order; --slice then counts in them"},
+    {"follow", OPTION_FLAG, .help = "print rows as a running writer commits them, until it closes"},
     {"as", OPTION_DTYPE, "DTYPE", .help = "cast to this dtype"},
     CAST_OPTION,
     {"json", OPTION_FLAG, .help = "print dtype, shape and values as JSON"},

@@ -15,21 +15,12 @@
 typedef struct opened_file {
     H5FD_t common;
     driver_files *files;
-    driver_file *file;
     haddr_t allocated_end;
 } opened_file;
 
 typedef struct driver_settings {
     driver_files *files;
 } driver_settings;
-
-driver_file *driver_find(driver_files *files, const struct stat *about)
-{
-    driver_file *file = &files->main;
-    while (file && (file->device != about->st_dev || file->inode != about->st_ino))
-        file = file->next;
-    return file;
-}
 
 static void *copy_settings(const void *settings)
 {
@@ -53,15 +44,7 @@ static H5FD_t *open_file(const char *name, unsigned flags, hid_t access, haddr_t
     (void)flags;
     (void)largest;
     const driver_settings *settings = H5Pget_driver_info(access);
-    if (!settings)
-        return NULL;
-    driver_file *file = NULL;
-    struct stat about;
-    if (strcmp(name, settings->files->main_name) == 0)
-        file = &settings->files->main;
-    else if (name[0] == '/' && stat(name, &about) == 0)
-        file = driver_find(settings->files, &about);
-    if (!file)
+    if (!settings || strcmp(name, settings->files->main_name) != 0)
         return NULL;
 
     opened_file *opened = calloc(1, sizeof *opened);
@@ -70,7 +53,6 @@ static H5FD_t *open_file(const char *name, unsigned flags, hid_t access, haddr_t
         return NULL;
     }
     opened->files = settings->files;
-    opened->file = file;
     return &opened->common;
 }
 
@@ -82,8 +64,8 @@ static herr_t close_file(H5FD_t *common)
 
 static int compare_files(const H5FD_t *left, const H5FD_t *right)
 {
-    const uintptr_t a = (uintptr_t)((const opened_file *)left)->file;
-    const uintptr_t b = (uintptr_t)((const opened_file *)right)->file;
+    const uintptr_t a = (uintptr_t)((const opened_file *)left)->files;
+    const uintptr_t b = (uintptr_t)((const opened_file *)right)->files;
     return (a > b) - (a < b);
 }
 
@@ -111,7 +93,7 @@ static herr_t set_allocated_end(H5FD_t *common, H5FD_mem_t use, haddr_t end)
 static haddr_t get_size(const H5FD_t *common, H5FD_mem_t use)
 {
     (void)use;
-    return pager_size(((const opened_file *)common)->file->pager);
+    return pager_size(((const opened_file *)common)->files->pager);
 }
 
 static herr_t read_bytes(H5FD_t *common, H5FD_mem_t use, hid_t transfer, haddr_t offset,
@@ -121,7 +103,7 @@ static herr_t read_bytes(H5FD_t *common, H5FD_mem_t use, hid_t transfer, haddr_t
     (void)transfer;
     opened_file *opened = (opened_file *)common;
     const tenlode_status status =
-        pager_read(opened->file->pager, offset, dst, size, &opened->files->read_failure);
+        pager_read(opened->files->pager, offset, dst, size, &opened->files->read_failure);
     return status == TENLODE_OK ? 0 : -1;
 }
 
@@ -135,9 +117,9 @@ static herr_t write_bytes(H5FD_t *common, H5FD_mem_t use, hid_t transfer, haddr_
     if (!opened->files->is_in_call && getpid() != opened->files->opener) {
         tenlode_error why;
         error_format(&why, TENLODE_ERR_IO, "libhdf5 flushed the file in a forked process");
-        pager_fail(opened->file->pager, &why);
+        pager_fail(opened->files->pager, &why);
     }
-    pager_write_anyway(opened->file->pager, offset, src, size, use == H5FD_MEM_DRAW);
+    pager_write_anyway(opened->files->pager, offset, src, size, use == H5FD_MEM_DRAW);
     return 0;
 }
 
@@ -146,7 +128,7 @@ static herr_t truncate_file(H5FD_t *common, hid_t transfer, hbool_t is_closing)
     (void)transfer;
     (void)is_closing;
     opened_file *opened = (opened_file *)common;
-    pager_resize(opened->file->pager, opened->allocated_end);
+    pager_resize(opened->files->pager, opened->allocated_end);
     return 0;
 }
 
@@ -228,14 +210,14 @@ tenlode_status driver_check_superblock(int fd, uint64_t size, bool ignore_writer
 
 tenlode_status driver_status(const driver_files *files, tenlode_error *err)
 {
-    return files->main.pager ? pager_status(files->main.pager, err)
-                             : error_deliver(err, files->failure.status, &files->failure);
+    return files->pager ? pager_status(files->pager, err)
+                        : error_deliver(err, files->failure.status, &files->failure);
 }
 
 void driver_fail(driver_files *files, const tenlode_error *why)
 {
-    if (files->main.pager)
-        pager_fail(files->main.pager, why);
+    if (files->pager)
+        pager_fail(files->pager, why);
     else if (files->failure.status == TENLODE_OK)
         files->failure = *why;
 }

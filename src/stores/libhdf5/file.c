@@ -1,5 +1,3 @@
-#include <errno.h>
-
 #include "stores/libhdf5/mpi_file.h"
 #include "stores/libhdf5/objects.h"
 #include "stores/libhdf5/operations.h"
@@ -27,12 +25,8 @@ static tenlode_status prepare_driver(h5_store *s, bool is_new, tenlode_error *er
     const tenlode_open_options *options = &request->options;
     const bool ignores_writer =
         request->mode == TENLODE_READ && options->flags & TENLODE_OPEN_IGNORE_WRITER;
-    struct stat about = {0};
-    if (request->fd >= 0 && fstat(request->fd, &about) != 0)
-        return error_system(err, errno, "cannot examine the file");
 
-    s->files.main =
-        (driver_file){.device = about.st_dev, .inode = about.st_ino, .pager = request->pager};
+    s->files.pager = request->pager;
     /* A hand-over may leave changes for our commit to finish. */
     s->changes += request->mode != TENLODE_READ && pager_has_changes(request->pager);
     if (!is_new && !s->changes)
@@ -91,8 +85,8 @@ static tenlode_status write_user_block(h5_store *s, tenlode_error *err)
         return TENLODE_OK;
     if (s->is_parallel)
         return h5_mpi_write_start(s, options->user_block, (size_t)options->user_block_size, err);
-    return pager_write(s->files.main.pager, 0, options->user_block,
-                       (size_t)options->user_block_size, err);
+    return pager_write(s->files.pager, 0, options->user_block, (size_t)options->user_block_size,
+                       err);
 }
 
 static tenlode_status create_new(h5_store *s, tenlode_error *err)
@@ -134,9 +128,9 @@ static tenlode_status keeps_free_space(h5_store *s, bool *keeps, tenlode_error *
 tenlode_status h5_commit(h5_store *s, bool is_staged, bool is_last, tenlode_error *err)
 {
     if (s->changes == s->committed_changes && !is_staged)
-        return s->is_parallel || pager_has_changes(s->files.main.pager)
+        return s->is_parallel || pager_has_changes(s->files.pager)
                    ? TENLODE_OK
-                   : pager_commit(s->files.main.pager, err);
+                   : pager_commit(s->files.pager, err);
     s->is_changing = true;
     bool must_close = true;
     if (!is_last && !s->is_unpublished)
@@ -147,7 +141,7 @@ tenlode_status h5_commit(h5_store *s, bool is_staged, bool is_last, tenlode_erro
     if (must_close)
         H5_TRY(h5_close_id(&s->file));
     if (!s->is_parallel)
-        TRY(pager_commit(s->files.main.pager, err));
+        TRY(pager_commit(s->files.pager, err));
     if (s->is_unpublished)
         TRY(h5_mpi_publish(s, err));
     s->committed_changes = s->changes;
@@ -156,8 +150,8 @@ tenlode_status h5_commit(h5_store *s, bool is_staged, bool is_last, tenlode_erro
 
 void h5_close_file(h5_store *s)
 {
-    if (s->files.main.pager && s->request->mode != TENLODE_READ)
-        pager_detach(s->files.main.pager);
+    if (s->files.pager && s->request->mode != TENLODE_READ)
+        pager_detach(s->files.pager);
     h5_free_objects(s);
     hid_t *const ids[] = {&s->file,          &s->tensor_creation, &s->transfer,
                           &s->object_access, &s->file_access,     &s->driver};

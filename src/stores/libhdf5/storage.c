@@ -129,7 +129,7 @@ tenlode_status h5_user_block(h5_store *s, buffer *bytes, tenlode_error *err)
     if (!block)
         return error_memory(err);
     if (!s->is_parallel)
-        return pager_read(s->files.main.pager, 0, block, (size_t)size, err);
+        return pager_read(s->files.pager, 0, block, (size_t)size, err);
     int fd;
     uint64_t file_size;
     TRY(io_open(s->files.main_name, O_RDONLY, &fd, &file_size, err));

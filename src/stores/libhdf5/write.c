@@ -198,7 +198,7 @@ static tenlode_status allocate_clean(h5_store *s, const h5_target *target,
                                      const tenlode_range *slice, const void *elements,
                                      bool *was_cleared, tenlode_error *err)
 {
-    pager *bytes = s->files.main.pager;
+    pager *bytes = s->files.pager;
     const uint64_t used = bytes ? max_u64(pager_size(bytes), pager_blank_from(bytes)) : 0;
     const uint64_t size = target->value->count * target->value->type->size;
     tenlode_range first[TENLODE_MAX_RANK];
