@@ -10,7 +10,7 @@ endfunction()
 glob_sources(common_sources base/*.c stores/*.c stores/hdf5/pager/*.c stores/hdf5/filters/*.c
              stores/hdf5/format/*.c)
 glob_sources(own_sources stores/hdf5/*.c
-             stores/numpy/*.c api/*.c conventions/*.c conventions/*/*.c)
+             stores/numpy/*.c api/*.c api/*/*.c conventions/*.c conventions/*/*.c)
 if(TENLODE_MINIMAL)
   list(FILTER common_sources EXCLUDE REGEX "/filters/(nbit|scale_offset)\\.c$")
   list(FILTER own_sources EXCLUDE REGEX "/conventions/(keras|openpmd)/")

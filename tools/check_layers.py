@@ -20,7 +20,7 @@ ALLOWED = {
     "src/stores/libhdf5/": ["base/", STORE_INTERFACE, HDF5_SHARED],
     "src/stores/numpy/": ["base/", STORE_INTERFACE, "stores/zip/"],
     "src/stores/": ["base/", STORE_INTERFACE],
-    "src/api/": ["base/", "stores/"],
+    "src/api/": ["base/", "stores/", "api/"],
     "src/conventions/": ["base/", "conventions/"],
     "cli/": ["base/", "conventions/"],
     "fortran/": [],

@@ -1,5 +1,7 @@
+#include "base/node_error.h"
 #include "files.h"
 #include "json_value.h"
+#include "tenlode/guard.h"
 #include "terminal.h"
 #include "value_copy.h"
 
@@ -38,21 +40,34 @@ static tenlode_status load_source(const arguments *args, const destination *to, 
     return error_place(err, status, args->operands[0], to->path);
 }
 
-static tenlode_status write_source(const source *s, destination *to, tenlode_error *err)
+static tenlode_status write_source(const source *s, const chunk_shape *chunk, destination *to,
+                                   tenlode_error *err)
 {
     const tenlode_node root = tenlode_root(to->file);
     tenlode_node owner;
     if (to->attr && tenlode_find(root, to->path, &owner, NULL) == TENLODE_ERR_NOT_FOUND)
         TRY(tenlode_make_group(root, to->path, NULL, err));
+    to->options.flags |= s->value.is_null ? TENLODE_WRITE_NULL : 0;
+    const tenlode_tensor given =
+        s->file ? (tenlode_tensor){s->info.dtype, s->info.rank, s->info.shape, NULL}
+                : s->value.tensor;
+    const bool may_be_one_row = to->options.flags & TENLODE_WRITE_APPEND;
+    if (chunk->rank && chunk->rank != given.rank + (may_be_one_row && given.rank == 0)) {
+        error_format(err, TENLODE_ERR_SHAPE, "--chunks has %u axes, and the value has %u",
+                     chunk->rank, given.rank);
+        return error_at_node(err, TENLODE_ERR_SHAPE, root);
+    }
+    to->options.chunk = chunk->rank ? chunk->extents : NULL;
+    TRY(tenlode_guard_write(root, to->path, to->attr, &given, &to->options, err));
     if (s->file) {
         const value_view view = {.as = to->options.stored_dtype, .cast = to->options.cast};
         return transfer_value(s->node, &s->info, &view, to, err);
     }
-    to->options.flags |= s->value.is_null ? TENLODE_WRITE_NULL : 0;
     return write_value(to, &s->value.tensor, err);
 }
 
-static tenlode_status put(const arguments *args, source *s, tenlode_error *err)
+static tenlode_status put(const arguments *args, const chunk_shape *chunk, source *s,
+                          tenlode_error *err)
 {
     destination to = {.path = args->operands[1],
                       .attr = arg_text(args, "attr"),
@@ -63,18 +78,22 @@ static tenlode_status put(const arguments *args, source *s, tenlode_error *err)
     TRY(load_source(args, &to, s, err));
 
     TRY(open_for_change(args, args->operands[0], TENLODE_UPDATE_OR_CREATE, &to.file, err));
-    return close_output(to.file, write_source(s, &to, err), err);
+    return close_output(to.file, write_source(s, chunk, &to, err), err);
 }
 
 static int run(const arguments *args)
 {
     if (arg_given(args, "text") + arg_given(args, "value") + arg_given(args, "npy") != 1)
         return fail_usage(args, "give one of --text, --value and --npy");
-    if (arg_given(args, "attr") && (arg_given(args, "append") || arg_count(args, "deflate", 0)))
+    if (arg_given(args, "attr") && (arg_given(args, "append") || arg_count(args, "deflate", 0) ||
+                                    arg_given(args, "filter") || arg_given(args, "chunks")))
         return fail_usage(args, "an attribute cannot be appended to or compressed");
+    chunk_shape chunk;
+    if (parse_chunks(args, &chunk) != EXIT_DONE)
+        return EXIT_FAILED;
     tenlode_error err;
     source s = {0};
-    const tenlode_status status = put(args, &s, &err);
+    const tenlode_status status = put(args, &chunk, &s, &err);
     tenlode_discard(s.file);
     arena_free(&s.value.memory);
     return status == TENLODE_OK ? EXIT_DONE : fail(&err);
@@ -98,8 +117,9 @@ const command command_put = {
     .summary = "set one tensor or attribute, in one commit",
     .operands = "FILE PATH",
     .details = "It replaces a tensor or link at PATH, but not a group. The file and the groups on "
-               "the way are made if they are missing.",
-    .uses = USES_OUTPUT | USES_COMPRESSION | USES_ADIOS_OUTPUT,
+               "the way are made if they are missing. A tensor that has scales or is referred to "
+               "stays, and takes the new values if they fit.",
+    .uses = USES_OUTPUT | USES_STORAGE | USES_COMPRESSION | USES_ADIOS_OUTPUT,
     .options = options,
     .examples = {{"put run.h5 / --attr author --text 'Test rig 2'", "A string attribute."},
                  {"put run.h5 /mask --value '[[1,0],[0,1]]' --as uint8", "A small matrix."},

@@ -1,13 +1,14 @@
 #include "files.h"
 #include "lookup.h"
+#include "tenlode/guard.h"
 #include "terminal.h"
 
 static tenlode_status remove_named(tenlode_file *file, const char *path, const char *attr,
                                    tenlode_error *err)
 {
     const tenlode_node root = tenlode_root(file);
-    const tenlode_status status =
-        attr ? tenlode_remove_attr(root, path, attr, err) : tenlode_remove(root, path, err);
+    const tenlode_status status = attr ? tenlode_remove_attr_guarded(root, path, attr, err)
+                                       : tenlode_remove_guarded(root, path, err);
     tenlode_node node;
     /* Looking it up gives the same error, with the nearest name. */
     if (status == TENLODE_ERR_NOT_FOUND)
@@ -30,8 +31,9 @@ const command command_rm = {
     .name = "rm",
     .summary = "remove a tensor, group, link or attribute",
     .operands = "FILE PATH",
-    .details = "A group goes with all that is below it; a link goes without its target. The file "
-               "does not shrink: convert it to get the space back.",
+    .details = "A group goes with all that is below it; a link goes without its target. What "
+               "a reference or netCDF still needs is refused. Later changes use the space again; "
+               "convert the file to make it smaller.",
     .uses = USES_OUTPUT,
     .options = (const option[]){{"attr", OPTION_TEXT, "NAME",
                                  .help = "remove this attribute of the object instead"},

@@ -666,7 +666,7 @@ enum {
 typedef struct tenlode_copy_options {
     uint32_t struct_size;
     uint32_t flags;   /* with `deflate`: TENLODE_WRITE_NO_SHUFFLE, TENLODE_WRITE_FLETCHER32 */
-    uint32_t deflate; /* 0: each tensor keeps its chunks, deflate, shuffle and Fletcher-32 */
+    uint32_t deflate; /* 0: each tensor keeps its chunks and filters */
     uint32_t reserved;
     const char *codec; /* as in tenlode_write_options */
     void *context;     /* for the callbacks, which may be NULL and must use neither file */
@@ -674,7 +674,10 @@ typedef struct tenlode_copy_options {
     int32_t (*skip)(void *context, const tenlode_error *why);
     /* Hears of the objects and bytes copied so far. Non-zero cancels the copy. */
     int32_t (*progress)(void *context, uint64_t objects, uint64_t bytes);
-    /* Hears of what the copy holds in another form, such as the values of a virtual tensor. */
+    /*
+     * Hears of what the copy holds in another form, such as the values of a virtual tensor, with
+     * the status TENLODE_OK; and, with another status, of a scale that was not copied along.
+     */
     void (*note)(void *context, const tenlode_error *what);
     const char *filter;         /* in place of `deflate`: as in tenlode_write_options, or "none" */
     const uint64_t *chunk;      /* a new chunk shape, for the tensors of `chunk_rank` axes */
@@ -687,8 +690,10 @@ typedef struct tenlode_copy_options {
     ((tenlode_copy_options){.struct_size = sizeof(tenlode_copy_options), __VA_ARGS__})
 
 /*
- * Copies a tensor, or a group and all below it, into another file, in bounded memory. Attributes,
- * links, records and stored types come along. After a failure, discard the target.
+ * Copies a tensor, or a group and all below it, in bounded memory. Between HDF5 files, or within
+ * one, everything comes along, and references lead to the copies. One that leads out of the copy
+ * is offered to `skip`, which makes it null; within one file it stays. The user block and the
+ * root's order are open options of the target. After a failure, discard the target.
  */
 TENLODE_CALL tenlode_copy(tenlode_node from, const char *from_path, tenlode_node to,
                           const char *to_path, const tenlode_copy_options *options,

@@ -18,12 +18,14 @@ def program(name):
 
 
 def run(name, *arguments, status=0, timeout=120, **options):
-    """Runs a built program, checks its exit status and returns the finished process."""
+    """Runs a built program, checks its exit status (None: no crash) and returns the process."""
     command = [program(name), *map(str, arguments)]
     done = subprocess.run(command, capture_output=True, timeout=timeout, check=False, **options)
     done.out = done.stdout.decode(errors="surrogateescape")
     done.err = done.stderr.decode(errors="surrogateescape")
-    assert done.returncode == status, f"exit {done.returncode}: {done.err[-2000:]}"
+    assert done.returncode in ((0, 1, 2) if status is None else (status,)), (
+        f"exit {done.returncode}: {done.err[-2000:]}"
+    )
     return done
 
 
