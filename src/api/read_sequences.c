@@ -1,4 +1,6 @@
 /* Reading sequences as their lengths, and their items end to end. */
+#include <sys/mman.h>
+
 #include "api/hand_out.h"
 #include "api/projection.h"
 #include "base/blocks.h"
@@ -9,6 +11,9 @@
 
 /* So many handles stay in the CPU's cache. */
 #define BLOCK_HANDLES (16 << 10)
+
+#define MOST_GUESSED (64 << 20)
+#define HUGE_PAGE_BYTES ((size_t)2 << 20)
 
 typedef struct sequences_read {
     tenlode_read_options options;
@@ -41,16 +46,36 @@ static tenlode_status collect(sequences_read *r, value *v, const selection *s, t
     buffer *items = r->converter.is_copy ? &r->result : &r->stored;
 
     TRY(read_items_into(v, s, handle_size, &r->handles, err));
-    for (size_t i = 0; i < s->count; i++) {
+    store *from = v->store;
+    const uint8_t *handle = r->handles.bytes, *end = handle + r->handles.size;
+    uint64_t count = r->count, item_count = r->item_count;
+    for (; handle < end; handle += handle_size) {
         tenlode_sequence one;
-        TRY(v->store->ops->sequence(v->store, r->handles.bytes + i * handle_size, size, &one, err));
-        if ((r->item_count += one.count) > most)
+        TRY(from->ops->sequence(from, handle, size, &one, err));
+        if ((item_count += one.count) > most)
             return too_many_items(err);
         if (!buffer_append(items, one.items, (size_t)one.count * size))
             return error_memory(err);
-        ((uint64_t *)(r->result.bytes + sizeof(tenlode_sequences)))[r->count++] = one.count;
+        ((uint64_t *)(r->result.bytes + sizeof(tenlode_sequences)))[count++] = one.count;
     }
+    r->count = count;
+    r->item_count = item_count;
     return TENLODE_OK;
+}
+
+/* Most of the time that is left goes to faults on fresh pages, unless those are large ones. */
+static void expect_more(sequences_read *r, uint64_t total)
+{
+    const uint64_t so_far = r->item_count * r->item_type->size;
+    const uint64_t guess = min_u64((so_far + so_far / 8) * ceil_div(total, r->count), MOST_GUESSED);
+
+    if (!buffer_reserve(&r->result, guess))
+        return;
+#ifdef MADV_HUGEPAGE
+    const size_t skipped = -(uintptr_t)r->result.bytes % HUGE_PAGE_BYTES;
+    if (r->result.capacity > skipped + HUGE_PAGE_BYTES)
+        (void)madvise(r->result.bytes + skipped, (r->result.capacity - skipped) & -HUGE_PAGE_BYTES, MADV_HUGEPAGE);
+#endif
 }
 
 /* Items that are handles last only until the next read, and a chunk should be decoded once. */
@@ -65,12 +90,16 @@ static tenlode_status collect_all(sequences_read *r, value *v, selection *s, ten
         return collect(r, v, s, err);
     if (s->is_all)
         slice_of_all(v->rank, v->shape, s->slice);
+    const uint64_t total = s->count;
     blocks b;
     blocks_in_order(&b, v->rank, s->slice, is_chunked ? stored->chunk : NULL,
                     max_u64(BLOCK_HANDLES, is_chunked ? stored->chunk[0] : 0));
     s->is_all = false;
-    while ((s->count = blocks_next(&b, s->slice)))
+    for (bool is_first = true; (s->count = blocks_next(&b, s->slice)); is_first = false) {
         TRY(collect(r, v, s, err));
+        if (is_first)
+            expect_more(r, total);
+    }
     return TENLODE_OK;
 }
 

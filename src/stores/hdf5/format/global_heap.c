@@ -21,7 +21,7 @@ void global_heaps_free(global_heaps *heaps)
     map_free(&heaps->collections);
     buffer_free(&heaps->objects);
     arena_free(&heaps->lent);
-    heaps->last_address = heaps->kept_bytes = 0;
+    heaps->last_address = heaps->kept_bytes = heaps->next.address = 0;
 }
 
 /* To have forgotten more than the file holds is to go round in circles, so more is kept. */
@@ -41,6 +41,7 @@ static void make_room(global_heaps *heaps, uint64_t file_size)
 
 void global_heaps_forget(global_heaps *heaps, uint64_t address)
 {
+    heaps->next.address = 0;
     if (map_find(&heaps->collections, &address, sizeof address))
         global_heaps_free(heaps);
 }
@@ -64,9 +65,8 @@ static inline uint64_t length_in(const uint8_t *head, const hdf5_extent *file)
     return file->length_size < 8 ? length & ~(UINT64_MAX << 8 * file->length_size) : length;
 }
 
-__attribute__((always_inline)) static inline tenlode_status
-read_entry(source *s, uint64_t address, uint64_t size, uint64_t offset, uint32_t *index,
-           uint64_t *length, tenlode_error *err)
+static inline tenlode_status read_entry(source *s, uint64_t address, uint64_t size, uint64_t offset,
+                                        uint32_t *index, uint64_t *length, tenlode_error *err)
 {
     const uint64_t head = global_heap_head_size(&s->file);
     cursor c;
@@ -158,9 +158,9 @@ static tenlode_status enter_collection(source *s, global_heaps *heaps, uint64_t 
 }
 
 /* Where the bytes of an object are. Its id is not null. */
-__attribute__((always_inline)) static inline tenlode_status
-find_object(source *s, global_heaps *heaps, heap_id id, const char *what, uint64_t *address,
-            uint64_t *size, tenlode_error *err)
+static inline tenlode_status find_object(source *s, global_heaps *heaps, heap_id id,
+                                         const char *what, uint64_t *address, uint64_t *size,
+                                         tenlode_error *err)
 {
     if (heaps->last_address != id.address)
         TRY(enter_collection(s, heaps, id.address, err));
@@ -205,27 +205,63 @@ tenlode_status global_heap_object(source *s, global_heaps *heaps, heap_id id, cu
     return view_object(s, address, size, "an object", view, err);
 }
 
-tenlode_status global_heap_items(source *s, global_heaps *heaps, const void *handle,
-                                 uint32_t item_size, const char *what, tenlode_sequence *items,
-                                 tenlode_error *err)
+__attribute__((noinline)) static tenlode_status search_items(source *s, global_heaps *heaps,
+                                                             heap_id id, uint64_t claimed,
+                                                             const char *what, cursor *view,
+                                                             tenlode_error *err)
 {
-    const uint64_t count = load_le(handle, 4), claimed = count * item_size;
-    const heap_id id = heap_id_in(handle, &s->file);
-    cursor c;
     uint64_t address = 0, size = 0;
 
-    if (heap_id_is_null(id)) {
-        *items = (tenlode_sequence){"", 0};
-        return count ? error_damaged(err, "%s of %" PRIu64 " bytes has no address", what, claimed)
-                     : TENLODE_OK;
-    }
     TRY(find_object(s, heaps, id, what, &address, &size, err));
     if (size != claimed)
         return error_damaged(err,
                              WHAT " at address %" PRIu64 ": %s has the wrong length: %" PRIu64
                                   " bytes, where %" PRIu64 " are stored",
                              id.address, what, claimed, size);
-    TRY(view_object(s, address, size, what, &c, err));
+    heaps->next.index = id.index + 1;
+    heaps->next_head = address + size + padding_to_8(size);
+    return view_object(s, address, size, what, view, err);
+}
+
+static tenlode_status expect_first(source *s, global_heaps *heaps, uint64_t address,
+                                   tenlode_error *err)
+{
+    uint64_t size = 0;
+
+    TRY(global_heap_size(s, address, &size, err));
+    heaps->next = (heap_id){address, 1};
+    heaps->next_head = address + global_heap_head_size(&s->file);
+    heaps->next_end = address + size;
+    return TENLODE_OK;
+}
+
+tenlode_status global_heap_items(source *s, global_heaps *heaps, const void *handle,
+                                 uint32_t item_size, const char *what, tenlode_sequence *items,
+                                 tenlode_error *err)
+{
+    const uint64_t count = load_le(handle, 4), claimed = count * item_size;
+    const uint64_t head = global_heap_head_size(&s->file);
+    const heap_id id = heap_id_in(handle, &s->file);
+    cursor c;
+
+    if (heap_id_is_null(id)) {
+        *items = (tenlode_sequence){"", 0};
+        return count ? error_damaged(err, "%s of %" PRIu64 " bytes has no address", what, claimed)
+                     : TENLODE_OK;
+    }
+    if (id.address != heaps->next.address)
+        TRY(expect_first(s, heaps, id.address, err));
+    if (id.index == heaps->next.index && claimed < HDF5_GLOBAL_HEAP_MIN_SIZE &&
+        heaps->next_head + head + claimed <= heaps->next_end) {
+        TRY(source_view(s, heaps->next_head, head + claimed, WHAT, &c, err));
+        if (load_le(c.next, 2) == id.index && length_in(c.next, &s->file) == claimed) {
+            heaps->next.index++;
+            heaps->next_head += head + claimed + padding_to_8(claimed);
+            *items = (tenlode_sequence){c.next + head, count};
+            return TENLODE_OK;
+        }
+    }
+    TRY(search_items(s, heaps, id, claimed, what, &c, err));
     *items = (tenlode_sequence){c.next, count};
     return TENLODE_OK;
 }

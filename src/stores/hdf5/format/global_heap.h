@@ -5,6 +5,12 @@
 #include "stores/hdf5/format/source.h"
 #include "tenlode/types.h"
 
+/* An object: the address of its collection, and its index there. */
+typedef struct heap_id {
+    uint64_t address;
+    uint32_t index;
+} heap_id;
+
 /* Where the objects are, in the collections met lately. All zeros is an empty one. */
 typedef struct global_heaps {
     map collections;
@@ -14,14 +20,12 @@ typedef struct global_heaps {
     uint64_t kept_bytes;      /* of the file, in the collections that are noted */
     uint64_t forgotten_bytes; /* likewise, since the limits last doubled */
     uint32_t doublings;
-    arena lent; /* for what is decoded from one object */
+    /* Objects are mostly read as they were written, and the next one needs no search. */
+    heap_id next;
+    uint64_t next_head; /* its address, if it exists */
+    uint64_t next_end;  /* of its collection */
+    arena lent;         /* for what is decoded from one object */
 } global_heaps;
-
-/* An object: the address of its collection, and its index there. */
-typedef struct heap_id {
-    uint64_t address;
-    uint32_t index;
-} heap_id;
 
 static inline heap_id cursor_heap_id(cursor *c, const hdf5_extent *file)
 {
