@@ -7,3 +7,8 @@ foreach(source ${targets})
   target_link_libraries(${name} PRIVATE tenlode_internal)
   target_link_options(${name} PRIVATE -fsanitize=fuzzer)
 endforeach()
+
+add_executable(write_hdf5_seeds write_hdf5_seeds.c)
+target_link_libraries(write_hdf5_seeds PRIVATE tenlode_internal)
+add_dependencies(write_hdf5_seeds tenlode_modules)
+add_dependencies(fuzz_hdf5 write_hdf5_seeds)

@@ -66,7 +66,9 @@ static tenlode_status cast_items(run *r, const convert_step *step, const uint8_t
                : cast_explain(&step->cast, src + done * step->from_size, r->index, r->err);
 }
 
-static tenlode_status cast_rows(run *r, const convert_step *step, rows all)
+/* Its buffers stay out of the frames of those that recur. */
+__attribute__((noinline)) static tenlode_status cast_rows(run *r, const convert_step *step,
+                                                          rows all)
 {
     const size_t from_size = (size_t)step->count * step->from_size;
     const size_t to_size = (size_t)step->count * step->to_size;

@@ -74,7 +74,8 @@ static void expect_more(sequences_read *r, uint64_t total)
 #ifdef MADV_HUGEPAGE
     const size_t skipped = -(uintptr_t)r->result.bytes % HUGE_PAGE_BYTES;
     if (r->result.capacity > skipped + HUGE_PAGE_BYTES)
-        (void)madvise(r->result.bytes + skipped, (r->result.capacity - skipped) & -HUGE_PAGE_BYTES, MADV_HUGEPAGE);
+        (void)madvise(r->result.bytes + skipped, (r->result.capacity - skipped) & -HUGE_PAGE_BYTES,
+                      MADV_HUGEPAGE);
 #endif
 }
 

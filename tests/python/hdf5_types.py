@@ -105,10 +105,10 @@ def objects(dtype, *items):
     return values
 
 
-def add_handles(group):
+def add_handles(group, longest=2100):
     grid = group.create_dataset("grid", data=np.arange(20).reshape(4, 5), track_times=False)
     ints, text = h5py.vlen_dtype("i2"), h5py.string_dtype()
-    rows = objects(ints, *(np.arange(count, dtype="i2") for count in (2, 0, 2100, 1)))
+    rows = objects(ints, *(np.arange(count, dtype="i2") for count in (2, 0, longest, 1)))
     point = np.dtype([("x", "f4"), ("n", "u1")])
     references = objects(h5py.ref_dtype, grid.ref, h5py.Reference(), group.ref, group.file.ref)
     regions = [grid.regionref[where] for where in (np.s_[1:, ::2], grid[...] % 7 == 0, ...)]

@@ -12,7 +12,15 @@ from h5py import h5s, h5t
 from harness import READERS, json_lines, run, tenlode
 from hdf5_making import FORMATS, LIBHDF5, create, make_random_file
 from hdf5_patching import DATATYPE, capped_check, header_of, message_in, patch
-from hdf5_types import ODD_VALUES, VAX_WORDS, add_handles, add_nested, add_numbers, odd_numbers
+from hdf5_types import (
+    ODD_VALUES,
+    VAX_WORDS,
+    add_handles,
+    add_nested,
+    add_numbers,
+    odd_numbers,
+    predefined,
+)
 
 PAIRS = [("direct", "direct"), ("direct", "libhdf5"), ("libhdf5", "direct")]
 
@@ -195,3 +203,42 @@ def test_an_impossible_type_of_reference_is_damage(tmp_path, place, byte, words)
     patch(path, message_in(path, header, DATATYPE) + place, bytes([byte]))
     status, messages = capped_check(path)
     assert status == 1 and words in messages
+
+
+def add_new_references(file, other):
+    """/r leads to a tensor, part of it, its attribute, a group of another file, and nothing."""
+    x = file.create_dataset("x", data=np.arange(6))
+    x.attrs["unit"] = 5
+    part, zero = x.id.get_space(), ctypes.c_int64(0)
+    part.select_hyperslab((1,), (3,))
+    references = np.zeros((5, 64), "u1")
+    places = [ctypes.c_void_p(row.ctypes.data) for row in references]
+    here, there = ctypes.c_int64(file.id.id), ctypes.c_int64(other.id.id)
+    assert LIBHDF5.H5Rcreate_object(here, b"x", zero, places[0]) >= 0
+    assert LIBHDF5.H5Rcreate_region(here, b"x", ctypes.c_int64(part.id), zero, places[1]) >= 0
+    assert LIBHDF5.H5Rcreate_attr(here, b"x", b"unit", zero, places[2]) >= 0
+    assert LIBHDF5.H5Rcreate_object(there, b"far", zero, places[3]) >= 0
+    datatype = predefined("STD_REF")
+    tensor = h5py.h5d.create(file.id, b"r", datatype, h5s.create_simple((5,)))
+    ids = (tensor.id, datatype.id, 0, 0, 0, references.ctypes.data)
+    assert LIBHDF5.H5Dwrite(*map(ctypes.c_int64, ids)) >= 0
+    for place in places[:4]:
+        LIBHDF5.H5Rdestroy(place)
+
+
+@pytest.mark.skipif(h5py.version.hdf5_version_tuple < (1, 12), reason="libhdf5 is older than 1.12")
+def test_references_of_the_new_form_are_read_and_copied(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with h5py.File("in.h5", "w") as file, h5py.File("other.h5", "w") as other:
+        other.create_group("far")
+        add_new_references(file, other)
+    tenlode("convert", "--reader", "direct", "--writer", "direct", "in.h5", "out.h5")
+    seen = [
+        json_lines("get", "--json", "--reader", reader, name, "/r")
+        for reader in READERS
+        for name in ("in.h5", "out.h5")
+    ]
+    assert all(lines == seen[0] for lines in seen)
+    assert seen[0][0]["values"] == ["/x", "/x", "/x", "/far", None]
+    assert [bool(region) for region in seen[0][0]["regions"]] == [False, True, False, False, False]
+    tenlode("check", "--reader", "direct", "out.h5")
