@@ -233,12 +233,20 @@ def test_references_of_the_new_form_are_read_and_copied(tmp_path, monkeypatch):
         other.create_group("far")
         add_new_references(file, other)
     tenlode("convert", "--reader", "direct", "--writer", "direct", "in.h5", "out.h5")
-    seen = [
-        json_lines("get", "--json", "--reader", reader, name, "/r")
-        for reader in READERS
-        for name in ("in.h5", "out.h5")
-    ]
-    assert all(lines == seen[0] for lines in seen)
-    assert seen[0][0]["values"] == ["/x", "/x", "/x", "/far", None]
-    assert [bool(region) for region in seen[0][0]["regions"]] == [False, True, False, False, False]
+    [want] = json_lines("get", "--json", "--reader", "direct", "in.h5", "/r")
+    assert want["values"] == ["/x", "/x", "/x", "/far", None] and want["attrs"][2] == "unit"
+    assert want["regions"][1]["slabs"][0]["count"] == [3] and want["files"][3].endswith("other.h5")
+    assert json_lines("get", "--json", "--reader", "direct", "out.h5", "/r") == [want]
+    references, datatype = np.zeros((5, 64), "u1"), predefined("STD_REF")
+    with h5py.File("out.h5") as file:
+        tensor = h5py.h5d.open(file.id, b"r")
+        ids = (tensor.id, datatype.id, 0, 0, 0, references.ctypes.data)
+        assert LIBHDF5.H5Dread(*map(ctypes.c_int64, ids)) >= 0
+        places = [ctypes.c_void_p(row.ctypes.data) for row in references[:4]]
+        name, names = ctypes.create_string_buffer(99), []
+        for place in places:
+            assert LIBHDF5.H5Rget_obj_name(place, ctypes.c_int64(0), name, ctypes.c_size_t(99)) > 0
+            names.append((name.value, LIBHDF5.H5Rget_type(place)))
+            LIBHDF5.H5Rdestroy(place)
+    assert names == [(b"/x", 2), (b"/x", 3), (b"/x", 4), (b"/far", 2)]
     tenlode("check", "--reader", "direct", "out.h5")
