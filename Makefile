@@ -48,7 +48,11 @@ test:
 bench:
 	$(call prepare,bench,-DTENLODE_BENCH=ON -DTENLODE_TESTS=OFF)
 	$(compile)
-	@$(in_env) "$(python)" bench/run.py --build "$(BUILD)" $(SUITES)
+ifeq ($(DEPS),conda)
+	@CONDA="$(CONDA)" tools/dependencies.sh conda judges environment-judges.yml "$(env)-judges"
+endif
+	@$(in_env) TENLODE_JUDGES_PYTHON="$(if $(filter conda,$(DEPS)),$(env)-judges/bin/python)" \
+		"$(python)" bench/run.py --build "$(BUILD)" $(SUITES)
 
 install: all
 	@cmake --install "$(BUILD)"

@@ -25,6 +25,9 @@
 /* Virtual tensors that are sources of one another. */
 #define TENLODE_MAX_VIRTUAL_DEPTH 16
 
+/* Sources three or more deep that one source may lead to, beyond 16 for each element read. */
+#define TENLODE_MAX_VIRTUAL_VISITS (UINT64_C(1) << 17)
+
 /* Rows of a virtual tensor's mapping that is no regular grid of blocks. */
 #define TENLODE_MAX_MAPPED_RUNS (UINT64_C(1) << 22)
 

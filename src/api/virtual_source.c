@@ -4,12 +4,8 @@
 #include "base/checked.h"
 #include "base/error.h"
 
-/*
- * Mappings may overlap, so a few nested tensors could ask for more visits than there is time for.
- * Each source of the outermost tensor may cause this many, and some for each element that is read.
+/* Mappings may overlap, so a few nested tensors could ask for more visits than there is time for.
  */
-#define FREE_VISITS (UINT64_C(1) << 20)
-
 static _Thread_local struct {
     uint32_t depth;
     uint64_t visits_left;
@@ -43,14 +39,14 @@ tenlode_status virtual_source_run(const place *from, const char *file, const cha
 {
     *is_missing = false;
     if (nesting.depth == 0)
-        nesting.visits_left = FREE_VISITS;
+        nesting.visits_left = TENLODE_MAX_VIRTUAL_VISITS;
     if (nesting.depth == TENLODE_MAX_VIRTUAL_DEPTH)
         return error_set(err, TENLODE_ERR_LIMIT,
                          "virtual tensors form a cycle, or a chain of more than %d",
                          TENLODE_MAX_VIRTUAL_DEPTH);
     if (nesting.visits_left == 0)
         return error_set(err, TENLODE_ERR_LIMIT, "nested virtual tensors overlap too often");
-    nesting.visits_left--;
+    nesting.visits_left -= nesting.depth > 1;
 
     nesting.depth++;
     view_loan loan;

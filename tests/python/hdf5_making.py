@@ -155,6 +155,18 @@ def random_slice(rng, shape):
     )
 
 
+def add_random_codec(rng, creation, dtype, count):
+    """One of h5py's further filters, or of hdf5plugin's if that is imported."""
+    plugins = [(307, 1), (32001, 0, 0, 0, 0, 5, 2, 1), (32004, 64), (32008, 0, 2), (32015, 3)]
+    choices = [(32000,), *(each for each in plugins if h5py.h5z.filter_avail(each[0]))]
+    is_number = dtype.kind in "iu" and not h5py.check_enum_dtype(dtype)
+    number, *parameters = pick(rng, choices + [(6, 2, 0), (4,)] * (is_number and count >= 8))
+    if number == 4:
+        creation.set_szip(h5py.h5z.SZIP_NN_OPTION_MASK, 8)
+    else:
+        creation.set_filter(number, h5py.h5z.FLAG_OPTIONAL, tuple(parameters))
+
+
 def random_storage(rng, dtype, shape):
     """A creation list, and the shape that the tensor may grow to."""
     creation, maximum = h5p.create(h5p.DATASET_CREATE), None
@@ -172,9 +184,10 @@ def random_storage(rng, dtype, shape):
             creation.set_shuffle,
             creation.set_fletcher32,
             lambda: creation.set_deflate(int(rng.integers(10))),
-            lambda: creation.set_filter(h5z.FILTER_LZF, h5z.FLAG_OPTIONAL),
         ]
         usable = 0 if dtype.hasobject else len(filters)
+        if usable and rng.random() < 0.4:
+            add_random_codec(rng, creation, dtype, math.prod(chunk))
         for index in rng.permutation(usable)[: rng.integers(4)]:
             filters[index]()
         if rng.random() < 0.15:

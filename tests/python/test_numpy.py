@@ -1,6 +1,7 @@
 """The NumPy store, judged by NumPy."""
 
 import io
+import os
 import struct
 import zipfile
 
@@ -8,7 +9,7 @@ import h5py
 import numpy as np
 import pytest
 
-from harness import dump, json_lines, tenlode
+from harness import dump, json_lines, run, tenlode
 
 NUMBERS = ["?", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8", "g", "c8", "c16"]
 RECORD = np.dtype(
@@ -299,3 +300,76 @@ def test_a_npy_file_holds_one_tensor_and_no_bfloat16(tmp_path):
     assert "one tensor" in tenlode("convert", tmp_path / "a.npz", out, status=2).err
     done = tenlode("get", tmp_path / "a.npz", "x", "--as", "bfloat16", "-o", out, status=2)
     assert "cannot hold bfloat16" in done.err and not out.exists()
+
+
+@pytest.mark.parametrize("through", ["b.npz", "b.h5"])
+def test_dates_and_durations_keep_their_units(tmp_path, through):
+    dated = np.dtype([("when", ">M8[ms]"), ("spans", "m8[25s]", (2,)), ("where", "U2")])
+    arrays = {code: sample(code) for code in ("M8[D]", ">m8[ns]", "m8[3h]")}
+    arrays["never"] = np.array(["NaT", "2001-02-03"], "M8[s]")
+    arrays["records"] = np.array([("2001-02-03", (1, -2), "µm")], dated)
+    np.savez(tmp_path / "a.npz", **arrays)
+    tenlode("convert", tmp_path / "a.npz", tmp_path / through)
+    tenlode("convert", tmp_path / through, tmp_path / "c.npz")
+    with np.load(tmp_path / "c.npz") as back:
+        for name, want in arrays.items():
+            assert (back[name].dtype, back[name].tobytes()) == (want.dtype, want.tobytes())
+
+
+def test_other_spellings_of_a_type(tmp_path):
+    codes = [*"?bBhHiIlLqQpPefdgFDG", ">d", "<i", "=u2", "float32", "uint8", "complex128", "double"]
+    codes += ["int", "bool", "intc", "datetime64[ns]", "timedelta64[s]"]
+    members = []
+    for number, code in enumerate(codes):
+        header = f"{{'descr': '{code}', 'fortran_order': False, 'shape': (3,)}}"
+        members.append((f"{number}.npy", by_hand(header, sample(code, (3,)).tobytes())))
+    tenlode("convert", zipped(tmp_path / "a.npz", members), tmp_path / "b.npz")
+    with np.load(tmp_path / "b.npz") as back:
+        for number, code in enumerate(codes):
+            assert same(back[str(number)], sample(code, (3,))), code
+
+
+def test_nested_subarrays_and_empty_fields(tmp_path):
+    values = np.zeros(2, [("a", ("<f8", (2,)), (3,)), ("empty", "f4", (0,)), ("z", "i1")])
+    values["a"], values["z"] = sample("f8", (2, 3, 2)), [5, 6]
+    np.save(tmp_path / "a.npy", values)
+    got = get(tmp_path / "a.npy", "data", tmp_path)
+    assert got.dtype.names == ("a", "z") and all(same(got[n], values[n]) for n in "az")
+
+
+@pytest.mark.parametrize("compression", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED])
+def test_rows_that_the_header_does_not_count_are_passed_over(tmp_path, compression):
+    content = npy_bytes(np.arange(70_000)) + bytes(24)
+    (tmp_path / "a.npy").write_bytes(content)
+    for file in (
+        tmp_path / "a.npy",
+        zipped(tmp_path / "a.npz", [("data.npy", content)], compression),
+    ):
+        assert same(get(file, "data", tmp_path), np.arange(70_000))
+
+
+def test_members_keep_their_order_and_names(tmp_path):
+    names = ["z/b", "arr_10", "z/a", "arr_2", "/rooted", "x//y", "net/op", "net/op/shape", "q.npy"]
+    np.savez(tmp_path / "a.npz", **{name: [number] for number, name in enumerate(names)})
+    tenlode("convert", tmp_path / "a.npz", tmp_path / "b.npz", "--deflate", 1)
+    with np.load(tmp_path / "b.npz") as back:
+        assert back.zip.namelist() == [f"{name}.npy" for name in names]
+        assert [back[f"{name}.npy"][0] for name in names] == list(range(len(names)))
+    tenlode("convert", tmp_path / "a.npz", tmp_path / "c.h5")
+    tenlode("convert", tmp_path / "c.h5", tmp_path / "d.npz")
+    assert {"net/op", "net/op/shape", "q.npy"} < set(np.load(tmp_path / "d.npz"))
+
+
+@pytest.mark.parametrize("temporary", [".", "missing"])
+@pytest.mark.parametrize("save", [np.savez, np.savez_compressed])
+def test_rows_in_any_order_from_members_in_turn(tmp_path, save, temporary):
+    values = np.arange(90 * 40 * 30, dtype="i4").reshape(90, 40, 30)
+    arrays = {"c": values, "d": -values, "f": np.asfortranarray(values)}
+    save(tmp_path / "a.npz", **arrays)
+    rows = [*range(30), *range(89, 50, -1), 3, 77, 4]
+    asked = [(name, row) for name in arrays for row in rows]
+    asked += [(name, row) for row in rows[::5] for name in arrays]
+    lines = "".join(f"/{name} 3 {row} 1 1 2 19 2 0 30 1\n" for name, row in asked).encode()
+    variables = {**os.environ, "TMPDIR": str(tmp_path / temporary)}
+    got = run("driver_slices", tmp_path / "a.npz", "auto", 1, input=lines, env=variables).stdout
+    assert got == b"".join(arrays[name][row, 2::2].tobytes() for name, row in asked)
