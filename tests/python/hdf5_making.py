@@ -158,13 +158,16 @@ def random_slice(rng, shape):
 def add_random_codec(rng, creation, dtype, count):
     """One of h5py's further filters, or of hdf5plugin's if that is imported."""
     plugins = [(307, 1), (32001, 0, 0, 0, 0, 5, 2, 1), (32004, 64), (32008, 0, 2), (32015, 3)]
-    choices = [(32000,), *(each for each in plugins if h5py.h5z.filter_avail(each[0]))]
+    choices = [(32000,), *(each for each in plugins if h5z.filter_avail(each[0]))]
     is_number = dtype.kind in "iu" and not h5py.check_enum_dtype(dtype)
-    number, *parameters = pick(rng, choices + [(6, 2, 0), (4,)] * (is_number and count >= 8))
+    if is_number and count >= 8:
+        # libhdf5 1.14.6 cannot read the chunks that its scale-offset leaves at full width.
+        choices += [(4,)] if h5py.version.hdf5_version.startswith("1.14") else [(4,), (6, 2, 0)]
+    number, *parameters = pick(rng, choices)
     if number == 4:
-        creation.set_szip(h5py.h5z.SZIP_NN_OPTION_MASK, 8)
+        creation.set_szip(h5z.SZIP_NN_OPTION_MASK, 8)
     else:
-        creation.set_filter(number, h5py.h5z.FLAG_OPTIONAL, tuple(parameters))
+        creation.set_filter(number, h5z.FLAG_OPTIONAL, tuple(parameters))
 
 
 def random_storage(rng, dtype, shape):

@@ -16,10 +16,7 @@ static tenlode_status check_type(const tenlode_type *type, tenlode_error *err)
 {
     if (type->dtype == TENLODE_BF16)
         return cannot_hold(err, "bfloat16");
-    const tenlode_type *item = type_item(type);
-    const bool is_wide_complex = item->type_class == TENLODE_CLASS_COMPLEX &&
-                                 item->base->dtype == TENLODE_LONG_DOUBLE && !item->base->is_odd;
-    if ((type->dtype == TENLODE_OTHER || type->is_odd) && !is_wide_complex)
+    if (type->dtype == TENLODE_OTHER || type->is_odd)
         return cannot_hold(err, "this type (%s)", type->note ? type->note : type_name(type));
     for (uint32_t i = 0; i < type->field_count; i++) {
         const char *name = type->fields[i].name;

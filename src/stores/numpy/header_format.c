@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "base/bytes.h"
 #include "base/checked.h"
 #include "base/dtype.h"
@@ -57,8 +59,20 @@ static bool put_code(buffer *out, const tenlode_type *type)
                          type->item_size);
 }
 
+/* No dtype holds a complex of long doubles, so it comes as the record that h5py makes of it. */
+static bool is_wide_complex(const tenlode_type *type)
+{
+    const tenlode_field *f = type->fields;
+    return type->field_count == 2 && strcmp(f[0].name, "r") == 0 && strcmp(f[1].name, "i") == 0 &&
+           f[0].type->dtype == TENLODE_LONG_DOUBLE && f[1].type->dtype == TENLODE_LONG_DOUBLE &&
+           !f[0].type->rank && !f[1].type->rank && f[0].type->big_endian == f[1].type->big_endian;
+}
+
 static bool put_type(buffer *out, const tenlode_type *type)
 {
+    if (is_wide_complex(type))
+        return buffer_printf(out, "'%cc%" PRIu32 "'", type->fields[0].type->big_endian ? '>' : '<',
+                             type->item_size);
     if (type->dtype != TENLODE_RECORD)
         return put_code(out, type);
 
