@@ -9,6 +9,7 @@
 #include "stores/hdf5/element_writer.h"
 #include "stores/hdf5/filters/chunk_encoder.h"
 #include "stores/hdf5/format/chunk_btree1.h"
+#include "stores/hdf5/format/chunk_index.h"
 
 /* A smaller slab would not repay the setting up of its encoders. */
 #define SMALLEST_SLAB (256 << 10)
@@ -20,6 +21,13 @@ typedef struct write_pass {
     element_source from;
     buffer *records; /* of an index that is built at the end; or NULL */
 } write_pass;
+
+typedef struct lossy_pass {
+    hdf5_store *h;
+    const open_tensor *t;
+    const tenlode_range *slice;
+    bool is_any;
+} lossy_pass;
 
 /* The elements of a chunk that can ever lie within the tensor. */
 static uint64_t capacity_of(const store_value *value, const uint64_t *cell)
@@ -77,6 +85,44 @@ static tenlode_status write_cell(void *context, const uint64_t *cell, const chun
 
     (void)place;
     return chunk_write(pass->h, pass->t, cell, pass->slice, pass->from, err);
+}
+
+static tenlode_status refuse_chunk(void *context, const uint64_t *cell, const chunk_place *place,
+                                   tenlode_error *err)
+{
+    const lossy_pass *pass = context;
+    chunk_overlap overlap;
+
+    (void)place;
+    chunk_overlap_init(&overlap, &pass->t->value, pass->slice, cell);
+    if (overlap.left == 0 && !pass->is_any)
+        return TENLODE_OK;
+    pass->h->base.is_refusal = true;
+    return error_set(err, TENLODE_ERR_UNSUPPORTED,
+                     "its scale-offset filter would round the rest of a stored chunk again: write "
+                     "whole chunks, or replace the tensor");
+}
+
+tenlode_status chunks_check_lossless(hdf5_store *h, open_tensor *t, const tenlode_range *slice,
+                                     bool is_any, tenlode_error *err)
+{
+    lossy_pass pass = {h, t, slice, is_any};
+    chunk_scan scan = {&t->stored, slice, refuse_chunk, &pass, .wants_unwritten = false};
+
+    return chunk_index_scan(&h->source, &scan, err);
+}
+
+/* Sets `cell` if the slice lies within one chunk. */
+static bool is_in_one_chunk(const store_value *value, const tenlode_range *slice, uint64_t *cell)
+{
+    for (uint32_t axis = 0; axis < value->rank; axis++) {
+        const tenlode_range range = slice[axis];
+        const uint64_t extent = value->chunk[axis];
+        cell[axis] = range.start < extent ? 0 : range.start / extent;
+        if (range.start + (range.count - 1) * range.step - cell[axis] * extent >= extent)
+            return false;
+    }
+    return true;
 }
 
 static bool is_slab(const hdf5_store *h, const open_tensor *t, const tenlode_range *slice)
@@ -159,7 +205,11 @@ tenlode_status chunks_write(hdf5_store *h, open_tensor *t, const tenlode_range *
                             element_source from, tenlode_error *err)
 {
     write_pass pass = {h, t, slice, from, NULL};
+    uint64_t cell[TENLODE_MAX_RANK];
 
-    return is_slab(h, t, slice) ? write_slab(&pass, err)
-                                : chunk_cells_visit(&t->stored, slice, write_cell, &pass, err);
+    if (is_slab(h, t, slice))
+        return write_slab(&pass, err);
+    return is_in_one_chunk(&t->value, slice, cell)
+               ? chunk_write(h, t, cell, slice, from, err)
+               : chunk_cells_visit(&t->stored, slice, write_cell, &pass, err);
 }

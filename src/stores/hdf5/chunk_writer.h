@@ -4,6 +4,14 @@
 
 #include "stores/hdf5/open_tensor.h"
 
+/*
+ * Refuses a slice that takes a part of a stored chunk, for a tensor that `is_lossy`: the rest of
+ * that chunk would be rounded a second time. With `is_any`, a whole chunk is refused too.
+ */
+TENLODE_NODISCARD tenlode_status chunks_check_lossless(hdf5_store *h, open_tensor *t,
+                                                       const tenlode_range *slice, bool is_any,
+                                                       tenlode_error *err);
+
 /* `slice` is never NULL. */
 TENLODE_NODISCARD tenlode_status chunks_write(hdf5_store *h, open_tensor *t,
                                               const tenlode_range *slice, element_source from,

@@ -13,6 +13,7 @@ typedef struct open_tensor {
     buffer fill; /* one element, or empty for zeros */
     arena memory;
     bool has_handles;
+    bool is_lossy;    /* its filters round */
     bool is_writable; /* the checks before a first change have passed */
     bool is_reshaped; /* since the last flush */
     data_layout flushed;

@@ -46,6 +46,7 @@ static tenlode_status describe(hdf5_store *h, const object_header *header, open_
         return error_memory(err);
     TRY(fill_value_read(&h->shared, header, value->type->size, &t->rules, &t->fill, err));
     t->has_handles = type_has_handles(value->type);
+    t->is_lossy = filters_are_lossy(value->filters, value->filter_count);
     if (layout->compact)
         t->compact_at = (uint32_t)(layout->compact - header_body(header, HDF5_MESSAGE_LAYOUT).next);
     layout->compact = NULL;
@@ -152,6 +153,8 @@ tenlode_status tensor_write(hdf5_store *h, open_tensor *t, object_header *header
         slice_of_all(t->value.rank, t->value.shape, all);
         slice = all;
     }
+    if (t->is_lossy)
+        TRY(chunks_check_lossless(h, t, slice, false, err));
     if (!t->has_handles)
         return write_stored(h, t, header, slice, elements, err);
 
@@ -215,6 +218,8 @@ tenlode_status tensor_resize(hdf5_store *h, open_tensor *t, const uint64_t *shap
                    ? TENLODE_OK
                    : error_set(err, TENLODE_ERR_UNSUPPORTED, "only chunked tensors are resized");
     TRY(check_shape(h, t, shape, err));
+    if (t->is_lossy)
+        TRY(chunks_check_lossless_resize(h, t, shape, err));
     if (!t->is_writable && chunks_resize_codes(t, shape))
         TRY(prepare_change(h, t, err));
     TRY(chunks_resize(h, t, shape, err));

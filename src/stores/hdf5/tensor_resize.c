@@ -155,6 +155,23 @@ bool chunks_resize_codes(const open_tensor *t, const uint64_t *shape)
     return codes;
 }
 
+tenlode_status chunks_check_lossless_resize(hdf5_store *h, open_tensor *t, const uint64_t *shape,
+                                            tenlode_error *err)
+{
+    const store_value *value = &t->value;
+    tenlode_range edge[TENLODE_MAX_RANK];
+
+    for (uint32_t axis = 0; value->count && axis < value->rank; axis++) {
+        const uint64_t kept = min_u64(shape[axis], value->shape[axis]);
+        if (shape[axis] == value->shape[axis] || kept % value->chunk[axis] == 0)
+            continue;
+        slice_of_all(value->rank, value->shape, edge);
+        edge[axis] = (tenlode_range){kept - 1, 1, 1};
+        TRY(chunks_check_lossless(h, t, edge, true, err));
+    }
+    return TENLODE_OK;
+}
+
 tenlode_status chunks_resize(hdf5_store *h, open_tensor *t, const uint64_t *shape,
                              tenlode_error *err)
 {
