@@ -64,6 +64,17 @@ series() {
     test "$("$bin/tenlode" pmd dump "$2" | grep -c '"particles/e/position/x"')" = 4
 }
 
+# The rest of HDF5's data model, which one process without MPI then reads with our own reader.
+model() {
+    on "$1" "$bin/mpi_model" out.h5
+    test "$(head -c 6 out.h5)" = header
+    "$bin/tenlode" check out.h5 --reader direct
+    test "$("$bin/tenlode" get out.h5 /to --reader direct)" = /moved/x
+    test "$("$bin/tenlode" get out.h5 /moved/x --attr DIMENSION_LIST --reader direct)" = "[/depth]"
+    test "$("$bin/tenlode" get out.h5 /moved/x --reader direct | xargs)" = "0 1 -1 -1 -1 -1"
+    h5dump out.h5 | grep 'COMMENT "a comment"'
+}
+
 refusals() {
     on "$1" "$bin/mpi_slices" refuse "$2"
     test "$(ls -A)" = "$2"
@@ -96,6 +107,7 @@ example() {
 for ranks in 2 4; do
     try slices "$ranks" out.h5
     try refusals "$ranks" out.h5
+    try model "$ranks"
     for name in out.bp4 out.bp5; do
         try slices "$ranks" "$name" native
         try slices "$ranks" "$name" variables

@@ -8,24 +8,12 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "tenlode/mpi.h"
+#include "expect.h"
 
 enum { COLUMNS = 3, MOST_ROWS = 40, STEPS = 3 };
 
-static int rank;
 static int size;
 static const char *parameters;
-static tenlode_error err;
-
-#define expect(condition) ((condition) ? (void)0 : fail(#condition, __LINE__))
-#define expect_ok(call) expect((call) == TENLODE_OK)
-
-static _Noreturn void fail(const char *condition, int line)
-{
-    fprintf(stderr, "rank %d, line %d: %s (last error: %s)\n", rank, line, condition, err.message);
-    MPI_Abort(MPI_COMM_WORLD, 1);
-    exit(1);
-}
 
 static tenlode_status open_together(const char *name, tenlode_mode mode, tenlode_file **file)
 {

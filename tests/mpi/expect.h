@@ -1,0 +1,23 @@
+/* Checks that end all ranks when one fails. */
+#ifndef TENLODE_TESTS_MPI_EXPECT_H
+#define TENLODE_TESTS_MPI_EXPECT_H
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "tenlode/mpi.h"
+
+static int rank;
+static tenlode_error err;
+
+#define expect(condition) ((condition) ? (void)0 : fail(#condition, __LINE__))
+#define expect_ok(call) expect((call) == TENLODE_OK)
+
+static _Noreturn void fail(const char *condition, int line)
+{
+    fprintf(stderr, "rank %d, line %d: %s (last error: %s)\n", rank, line, condition, err.message);
+    MPI_Abort(MPI_COMM_WORLD, 1);
+    exit(1);
+}
+
+#endif
