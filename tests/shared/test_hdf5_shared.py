@@ -1,5 +1,6 @@
 """Files by other writers read as h5py reads them, whichever reader is asked."""
 
+import contextlib
 import subprocess
 import sys
 
@@ -7,40 +8,56 @@ import h5py
 import pytest
 
 from harness import READERS, ROOT, program
-from hdf5_judge import judge_dump
+from hdf5_judge import judge_dump, judge_storage
 from hdf5_patching import capped_check
+
+with contextlib.suppress(ImportError):
+    import hdf5plugin  # noqa: F401  (without it, h5py judges no tensor that needs a plugin)
 
 SHARED = ROOT.parent / "shared"
 FOLDERS = [SHARED / "data" / "hdf5", SHARED / "data" / "keras"]
 FILES = sorted(path for folder in FOLDERS for path in folder.rglob("*") if h5py.is_hdf5(path))
-
-# The shared judge has no way to excuse a reader from part of these files, so ours takes them.
-BEYOND = {
-    "auto": set(),
-    # Tensors with szip, n-bit or scale-offset.
-    "direct": {"h5ex_d_nbit.h5", "h5ex_d_soint.h5", "tfilters.h5", "scaleoffset.h5"},
-    # Records with LZF, for which libhdf5 needs a plugin.
-    "libhdf5": {"v0.7.0_adata.h5ad", "v0.7.8_adata.h5ad"},
-}
+# What lies outside a file, and what only its own writer can decode.
+EXCUSES = ("filter ", "external storage", "virtual source", "user-defined link")
 
 
-@pytest.mark.parametrize("reader", BEYOND)
+def output(*arguments):
+    done = subprocess.run([program("tenlode"), *arguments], capture_output=True, check=False)
+    assert done.returncode in (0, 1), done.stderr
+    return done.stdout.decode(errors="replace")
+
+
+@pytest.mark.parametrize("reader", ["auto", *READERS])
 def test_the_shared_judge_agrees(reader):
-    files = [path for path in FILES if path.name not in BEYOND[reader]]
-    everything = [] if reader == "libhdf5" else ["--everything"]
     tool = [sys.executable, SHARED / "tools" / "compare_with_h5py.py", program("tenlode")]
-    command = [*tool, *files, "--reader", reader, *everything]
+    command = [*tool, *FILES, "--reader", reader, "--all-types"]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stdout + done.stderr
 
 
-@pytest.mark.parametrize("reader", READERS)
-def test_the_rest_is_read_of_files_with_a_filter_that_a_reader_lacks(reader):
-    partly = [path for path in FILES if path.name in BEYOND[reader]]
-    assert sum(judge_dump(path, reader)["matched"] for path in partly) > 0
+@pytest.mark.parametrize("path", FILES, ids=lambda path: path.name)
+def test_labels_regions_and_storage_are_those_of_h5py(path):
+    for reader in READERS:
+        judge_dump(path, reader)
+        judge_storage(path, reader)
+
+
+@pytest.mark.parametrize("path", FILES, ids=lambda path: path.name)
+def test_a_file_equals_itself_and_both_readers_measure_it_alike(path):
+    for line in output("diff", path, path, "--json").splitlines():
+        assert '"not_compared"' in line and any(cause in line for cause in EXCUSES)
+    direct, by_libhdf5 = (
+        [
+            line
+            for line in output("stats", path, "--json", "--reader", reader).splitlines()
+            if '"error"' not in line
+        ]
+        for reader in READERS
+    )
+    assert direct == by_libhdf5
 
 
 def test_no_sound_file_counts_as_damaged():
     for path in FILES:
         for line in capped_check(path)[1].splitlines():
-            assert any(cause in line for cause in ("not supported", "filter ", "external storage"))
+            assert any(cause in line for cause in EXCUSES), line
