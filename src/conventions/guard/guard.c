@@ -315,7 +315,9 @@ tenlode_status tenlode_guard_write(tenlode_node at, const char *path, const char
     if (!tensor || !options || options->struct_size < sizeof *options)
         return error_set(err, TENLODE_ERR_ARGUMENT,
                          "tenlode_guard_write: an argument is NULL, or `options` is too small");
-    if (!is_hdf5(at) || options->flags & (TENLODE_WRITE_APPEND | TENLODE_WRITE_IN_PLACE))
+    tenlode_node old;
+    if (!is_hdf5(at) || options->flags & TENLODE_WRITE_IN_PLACE ||
+        (options->flags & TENLODE_WRITE_APPEND && tenlode_find(at, path, &old, NULL) == TENLODE_OK))
         return TENLODE_OK;
     tenlode_error own = {0};
     guard g;
@@ -323,5 +325,7 @@ tenlode_status tenlode_guard_write(tenlode_node at, const char *path, const char
     if (status == TENLODE_OK)
         status = attr ? fit_attr(&g, at, path, attr, tensor, options, &own)
                       : fit_tensor(&g, tensor, options, &own);
+    if (status == TENLODE_OK && g.is_netcdf && !attr && !(options->flags & TENLODE_WRITE_IN_PLACE))
+        status = netcdf_check_new_variable(g.survey.root, tensor, options, &own);
     return error_deliver(err, guard_end(&g, status, at, path, attr, &own), &own);
 }

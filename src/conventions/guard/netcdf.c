@@ -245,6 +245,16 @@ tenlode_status netcdf_fit_attr(tenlode_node at, const char *path, const char *na
     return TENLODE_OK;
 }
 
+tenlode_status netcdf_check_new_variable(tenlode_node root, const tenlode_tensor *tensor,
+                                         const tenlode_write_options *options, tenlode_error *err)
+{
+    if (options->flags & TENLODE_WRITE_NULL)
+        return in_use(err, "netCDF cannot read a tensor without a shape");
+    if (tensor->dtype == TENLODE_STRING && has_attr(root, CLASSIC_MARK))
+        return in_use(err, "netCDF's classic model has no variables of strings");
+    return TENLODE_OK;
+}
+
 tenlode_status netcdf_check_variable(tenlode_node tensor, tenlode_error *err)
 {
     return scale_name_starts(tensor, BARE_DIMENSION)

@@ -24,6 +24,12 @@ TENLODE_NODISCARD tenlode_status netcdf_fit_attr(tenlode_node at, const char *pa
                                                  tenlode_write_options *options,
                                                  tenlode_error *err);
 
+/* Refuses a tensor that would keep netCDF from opening the file. */
+TENLODE_NODISCARD tenlode_status netcdf_check_new_variable(tenlode_node root,
+                                                           const tenlode_tensor *tensor,
+                                                           const tenlode_write_options *options,
+                                                           tenlode_error *err);
+
 /* Refuses new values for a tensor that netCDF does not show as a variable. */
 TENLODE_NODISCARD tenlode_status netcdf_check_variable(tenlode_node tensor, tenlode_error *err);
 
