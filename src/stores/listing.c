@@ -73,20 +73,21 @@ static int by_name(const void *a, const void *b, void *strings)
 
 typedef struct ordered_slot {
     uint64_t order;
+    size_t place; /* as stored, which decides between equal orders, as it does in libhdf5 */
     slot slot;
 } ordered_slot;
 
 tenlode_status listing_set_order(store_listing *listing, uint64_t order, tenlode_error *err)
 {
-    const ordered_slot added = {order, ((const slot *)listing->slots.bytes)[listing->count - 1]};
+    const ordered_slot added = {order, listing->count, ((const slot *)listing->slots.bytes)[listing->count - 1]};
     return buffer_append(&listing->orders, &added, sizeof added) ? TENLODE_OK : error_memory(err);
 }
 
-static int by_order(const void *a, const void *b, void *strings)
+static int by_order(const void *a, const void *b)
 {
     const ordered_slot *left = a, *right = b;
     if (left->order == right->order)
-        return by_name(&left->slot, &right->slot, strings);
+        return left->place < right->place ? -1 : left->place > right->place;
     return left->order < right->order ? -1 : 1;
 }
 
@@ -94,7 +95,7 @@ void listing_sort(store_listing *listing)
 {
     ordered_slot *ordered = (ordered_slot *)listing->orders.bytes;
     if (listing->count > 1 && listing->orders.size == listing->count * sizeof *ordered) {
-        qsort_r(ordered, listing->count, sizeof *ordered, by_order, listing->strings.bytes);
+        qsort(ordered, listing->count, sizeof *ordered, by_order);
         for (size_t i = 0; i < listing->count; i++)
             ((slot *)listing->slots.bytes)[i] = ordered[i].slot;
     } else if (listing->count > 1)
