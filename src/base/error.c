@@ -23,14 +23,23 @@ void error_format(tenlode_error *err, tenlode_status status, const char *format,
     err->cause = 0;
 }
 
+/* The start of the UTF-8 character that has the byte `at`. */
+static size_t character_start(const char *text, size_t at)
+{
+    for (int steps = 0; steps < 3 && at && (text[at] & 0xC0) == 0x80; steps++)
+        at--;
+    return at;
+}
+
 /* Inserts `text` and ": " at byte `at`, and returns how many bytes that is. */
 static uint32_t insert(tenlode_error *err, uint32_t at, const char *text)
 {
-    char piece[LONGEST_PLACE + ELLIPSIS_SIZE + sizeof ": "];
+    char piece[LONGEST_PLACE + 3 + ELLIPSIS_SIZE + sizeof ": "];
     const size_t size = strlen(text);
     if (size > LONGEST_PLACE)
-        (void)snprintf(piece, sizeof piece, "%.*s" ELLIPSIS "%s: ", LONGEST_PLACE / 2, text,
-                       text + size - LONGEST_PLACE / 2);
+        (void)snprintf(piece, sizeof piece,
+                       "%.*s" ELLIPSIS "%s: ", (int)character_start(text, LONGEST_PLACE / 2), text,
+                       text + character_start(text, size - LONGEST_PLACE / 2));
     else
         (void)snprintf(piece, sizeof piece, "%s: ", text);
 
@@ -38,7 +47,8 @@ static uint32_t insert(tenlode_error *err, uint32_t at, const char *text)
     const size_t room = sizeof err->message - 1 - at;
     if (added > room)
         return 0;
-    const size_t kept = strnlen(err->message + at, room - added);
+    const size_t kept =
+        character_start(err->message + at, strnlen(err->message + at, room - added));
     memmove(err->message + at + added, err->message + at, kept);
     memcpy(err->message + at, piece, added);
     err->message[at + added + kept] = 0;

@@ -173,3 +173,10 @@ def test_a_long_job_shows_progress_on_a_terminal_and_takes_it_away(tmp_path):
     shown = on_terminal("convert", *files, "--skip-unsupported", status=1, pause=0.3)
     assert re.search(r"\rconverting \[#* *\] +\d+%", shown)
     assert shown.endswith("\r\x1b[K")
+
+
+@pytest.mark.parametrize("start", ["", "a"])
+def test_a_long_name_in_a_message_is_cut_between_characters(tmp_path, start):
+    path = make(tmp_path / "a.h5")
+    message = tenlode("get", path, start + "é" * 400 + start, status=2).err
+    assert "é...é" in message

@@ -16,7 +16,7 @@ def path(tmp_path):
         file["g/salt"] = np.array([35, 36], "f4")
         file["g/salt"].dims[0].attach_scale(file["depth"])
         file["g/salt"].attrs["units"] = np.bytes_("psu")
-        growing = file.create_dataset("growing", data=[1, 2], maxshape=(None,))
+        growing = file.create_dataset("growing", data=[1, 2], maxshape=(None,), chunks=(1 << 16,))
         growing.dims[0].attach_scale(file["depth"])
         row = np.dtype([("n", "i4"), ("to", h5py.ref_dtype, (2,))])
         table = file.create_dataset("table", (10**10,), row, chunks=(4,))

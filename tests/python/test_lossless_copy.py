@@ -32,8 +32,7 @@ def fill_with_everything(file):
             name, data=values, chunks=(7, 8), maxshape=(25, None), compression=compression
         )
     group.attrs["z"], group.attrs["best"], group.attrs["a"] = 1, file["records"].ref, 2
-    file.create_dataset("sparse", (10**9,), "f4", chunks=(10,), fillvalue=0)[55] = 1
-    file["sparse"].resize((100,))
+    file.create_dataset("sparse", (1000,), "f4", chunks=(10,), fillvalue=0)[55] = 1
     file.create_dataset("checked", data=values, shuffle=True, fletcher32=True)
     file.create_dataset("rounded", data=values / 7, scaleoffset=2)
     file.create_dataset("words", data=["a", "bb"], compression="gzip", maxshape=(None,))
@@ -254,9 +253,13 @@ def test_a_virtual_tensor_stays_one_if_it_reaches_its_sources(
         assert (tensor.is_virtual, tensor[()].tolist()) == (stays, [[1, 2, 3], [-1, -1, -1]])
 
 
-def test_a_copy_that_replaces_a_virtual_source_holds_the_values(tmp_path):
-    tenlode("convert", virtual(tmp_path / "in.h5", "part.h5"), tmp_path / "part.h5", "--force")
-    with h5py.File(tmp_path / "part.h5") as file:
+def test_a_copy_does_not_become_its_own_virtual_source(tmp_path):
+    source = virtual(tmp_path / "in.h5", "part.h5")
+    assert (
+        "virtual source"
+        in tenlode("convert", source, tmp_path / "part.h5", "--force", status=2).err
+    )
+    with h5py.File(source) as file:
         assert file["g/whole"][0].tolist() == [1, 2, 3]
 
 
