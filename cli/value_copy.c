@@ -1,7 +1,6 @@
 #include "value_copy.h"
 
-#include "base/slice.h"
-#include "lookup.h"
+#include "base/node_error.h"
 #include "terminal.h"
 
 tenlode_status write_value(const destination *to, const tenlode_tensor *tensor, tenlode_error *err)
@@ -11,110 +10,124 @@ tenlode_status write_value(const destination *to, const tenlode_tensor *tensor, 
                     : tenlode_write(root, to->path, tensor, &to->options, err);
 }
 
-/* The least that can be written at once. */
-static uint64_t least_block(const tenlode_info *info, const selection *part, const destination *to)
+typedef struct transfer {
+    selection part;
+    destination to;
+    tenlode_dtype dtype;
+    tenlode_type *stored;
+    tenlode_type *type; /* in memory, where the dtype does not say enough; else NULL */
+    tenlode_blocks *blocks;
+} transfer;
+
+/* NULL `elements` only define the tensor. */
+static tenlode_status write_elements(const transfer *t, const destination *to, uint32_t rank,
+                                     const uint64_t *shape, const void *elements,
+                                     tenlode_error *err)
 {
-    if (to->attr || info->dtype == TENLODE_STRING || part->count <= 1)
+    const tenlode_node root = tenlode_root(to->file);
+    const tenlode_elements typed = {t->type, rank, shape, elements};
+    if (t->type)
+        return to->attr
+                   ? tenlode_write_attr_typed(root, to->path, to->attr, &typed, &to->options, err)
+                   : tenlode_write_typed(root, to->path, &typed, &to->options, err);
+    return elements ? write_value(to, &(tenlode_tensor){t->dtype, rank, shape, elements}, err)
+                    : tenlode_define(root, to->path, t->dtype, rank, shape, &to->options, err);
+}
+
+/* The least that can be written at once. */
+static uint64_t least_block(const transfer *t)
+{
+    const destination *to = &t->to;
+    if (to->attr || t->dtype == TENLODE_STRING || t->part.count <= 1)
         return UINT64_MAX;
     if (!(to->options.flags & TENLODE_WRITE_APPEND))
         return 0;
     tenlode_info target;
     const bool is_one_row =
         tenlode_describe(tenlode_root(to->file), to->path, &target, NULL) == TENLODE_OK &&
-        target.rank > part->rank;
-    return is_one_row ? UINT64_MAX : part->count / part->shape[0];
+        target.rank > t->part.rank;
+    return is_one_row ? UINT64_MAX : t->part.count / t->part.shape[0];
 }
 
-/* Writes the stream's current block, which is not all of `part`. */
-static tenlode_status write_block(const value_stream *stream, const selection *part,
-                                  const destination *to, tenlode_error *err)
+/* Writes a block that is not all of the part. */
+static tenlode_status write_block(const transfer *t, const tenlode_block *block, tenlode_error *err)
 {
     tenlode_range slice[TENLODE_MAX_RANK];
     uint64_t shape[TENLODE_MAX_RANK];
     uint32_t rank = 0;
-    for (uint32_t axis = 0; axis < part->range_count; axis++) {
-        const tenlode_range *block = &stream->block[axis];
-        if (part->dropped_axes >> axis & 1)
+    for (uint32_t axis = 0; axis < t->part.range_count; axis++) {
+        const tenlode_range *range = &block->box[axis];
+        if (t->part.dropped_axes >> axis & 1)
             continue;
-        const uint64_t start = (block->start - part->ranges[axis].start) / block->step;
-        slice[rank] = (tenlode_range){start, block->count, 1};
-        shape[rank++] = block->count;
+        const uint64_t start = (range->start - t->part.ranges[axis].start) / range->step;
+        slice[rank] = (tenlode_range){start, range->count, 1};
+        shape[rank++] = range->count;
     }
-    destination piece = *to;
-    if (!(to->options.flags & TENLODE_WRITE_APPEND))
+    destination piece = t->to;
+    if (!(piece.options.flags & TENLODE_WRITE_APPEND))
         piece.options =
-            TENLODE_WRITE_OPTIONS(.cast = to->options.cast, .slice = slice, .slice_rank = rank);
-    return write_value(&piece, &(tenlode_tensor){stream->dtype, rank, shape, stream->elements},
-                       err);
+            TENLODE_WRITE_OPTIONS(.cast = t->to.options.cast, .slice = slice, .slice_rank = rank);
+    return write_elements(t, &piece, rank, shape, block->elements, err);
 }
 
-static tenlode_status write_blocks(value_stream *stream, const selection *part,
-                                   const destination *to, tenlode_error *err)
+static tenlode_status write_blocks(const transfer *t, tenlode_error *err)
 {
-    TRY(value_stream_next(stream, err));
-    if (!stream->left) {
-        const void *elements = stream->count ? stream->elements : "";
-        return write_value(to, &(tenlode_tensor){stream->dtype, part->rank, part->shape, elements},
-                           err);
-    }
-    if (!(to->options.flags & (TENLODE_WRITE_APPEND | TENLODE_WRITE_IN_PLACE)))
-        TRY(tenlode_define(tenlode_root(to->file), to->path, stream->dtype, part->rank, part->shape,
-                           &to->options, err));
-    while (stream->count) {
-        TRY(write_block(stream, part, to, err));
-        progress_show("copying", part->count - stream->left, part->count, "elements");
-        TRY(value_stream_next(stream, err));
+    const selection *part = &t->part;
+    const tenlode_block *block;
+    TRY(tenlode_blocks_next(t->blocks, &block, err));
+    if (!block->left)
+        return write_elements(t, &t->to, part->rank, part->shape,
+                              block->count ? block->elements : "", err);
+    if (!(t->to.options.flags & (TENLODE_WRITE_APPEND | TENLODE_WRITE_IN_PLACE)))
+        TRY(write_elements(t, &t->to, part->rank, part->shape, NULL, err));
+    while (block->count) {
+        TRY(write_block(t, block, err));
+        progress_show("copying", part->count - block->left, part->count, "elements");
+        TRY(tenlode_blocks_next(t->blocks, &block, err));
     }
     return TENLODE_OK;
 }
 
-static int32_t note_refusal(void *context, const tenlode_error *why)
+static tenlode_status choose_type(transfer *t, tenlode_node from, const tenlode_info *info,
+                                  tenlode_error *err)
 {
-    *(tenlode_error *)context = *why;
-    return 1;
-}
-
-/* Only the value is asked for, so attributes that the target cannot hold are no obstacle. */
-static tenlode_status copy_record(tenlode_node from, const tenlode_info *info,
-                                  const value_view *view, const destination *to, tenlode_error *err)
-{
-    if (view->part || view->as || to->attr || (to->options.flags & TENLODE_WRITE_APPEND)) {
-        error_format(err, TENLODE_ERR_UNSUPPORTED,
-                     "records can only be copied whole, as a new tensor: take one field instead");
-        return place_at_node(from, err);
+    if (info->flavor == TENLODE_FLAVOR_ENUM) {
+        tenlode_error note = {0};
+        (void)error_set_at(from, &note, TENLODE_ERR_TYPE,
+                           "the copy has the enum's integers, without their labels");
+        report_error(&note);
     }
-    const tenlode_node root = tenlode_root(to->file);
-    tenlode_error refusal = {0};
-    const tenlode_copy_options options =
-        TENLODE_COPY_OPTIONS(.flags = to->options.flags, .deflate = to->options.deflate,
-                             .filter = to->options.filter, .chunk = to->options.chunk,
-                             .chunk_rank = to->options.chunk ? info->rank : 0, .context = &refusal,
-                             .skip = info->attr_count ? note_refusal : NULL);
-    TRY(tenlode_copy(from, NULL, root, to->path, &options, err));
-    tenlode_node copy;
-    if (refusal.status == TENLODE_OK || tenlode_find(root, to->path, &copy, NULL) == TENLODE_OK)
+    if (info->dtype <= TENLODE_STRING && info->flavor != TENLODE_FLAVOR_TIME)
         return TENLODE_OK;
-    *err = refusal;
-    return refusal.status;
+    TRY(tenlode_describe_type(from, NULL, &t->stored, err));
+    if (t->stored->rank)
+        return error_set_at(from, err, TENLODE_ERR_UNSUPPORTED,
+                            "each element is an array of this type: use convert or cp");
+    t->to.options.stored_type = t->stored;
+    return error_at_node(err, tenlode_type_for_memory(t->stored, &t->type, err), from);
 }
 
 tenlode_status transfer_value(tenlode_node from, const tenlode_info *info, const value_view *view,
                               const destination *to, tenlode_error *err)
 {
-    if (info->dtype == TENLODE_RECORD)
-        return copy_record(from, info, view, to, err);
-    selection all;
-    select_all(info->rank, info->shape, &all);
-    const selection *part = view->part ? view->part : &all;
-    destination target = *to;
-    target.options.flags |= info->is_null ? TENLODE_WRITE_NULL : 0;
-    value_view blockwise = *view;
-    blockwise.least_block = least_block(info, part, to);
+    transfer t = {.to = *to, .dtype = view->as ? view->as : info->dtype};
+    if (view->part)
+        t.part = *view->part;
+    else
+        select_all(info->rank, info->shape, &t.part);
+    t.to.options.flags |= info->is_null ? TENLODE_WRITE_NULL : 0;
 
-    value_stream stream;
-    value_stream_open(&stream, from, info, &blockwise);
-    stream.needs_verifying = false;
-    const tenlode_status status = write_blocks(&stream, part, &target, err);
-    value_stream_close(&stream);
+    tenlode_status status = view->as ? TENLODE_OK : choose_type(&t, from, info, err);
+    const tenlode_blocks_options options =
+        TENLODE_BLOCKS_OPTIONS(.dtype = view->as, .cast = view->cast, .type = t.type,
+                               .slice = t.part.ranges, .slice_rank = t.part.range_count,
+                               .rows = view->rows, .least_count = least_block(&t), .info = info);
+    if (status == TENLODE_OK)
+        status = tenlode_blocks_open(from, NULL, &options, &t.blocks, err);
+    if (status == TENLODE_OK)
+        status = write_blocks(&t, err);
+    tenlode_blocks_close(t.blocks);
+    tenlode_free(t.stored);
+    tenlode_free(t.type);
     return status;
 }

@@ -25,7 +25,7 @@ typedef struct destination {
 TENLODE_NODISCARD tenlode_status write_value(const destination *to, const tenlode_tensor *tensor,
                                              tenlode_error *err);
 
-/* A tensor of numbers goes block by block. */
+/* A tensor goes block by block, unless it holds strings. */
 TENLODE_NODISCARD tenlode_status transfer_value(tenlode_node from, const tenlode_info *info,
                                                 const value_view *view, const destination *to,
                                                 tenlode_error *err);

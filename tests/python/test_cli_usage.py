@@ -171,7 +171,7 @@ def test_columns_line_up(tmp_path):
 def test_a_long_job_shows_progress_on_a_terminal_and_takes_it_away(tmp_path):
     files = make_talkative(tmp_path / "a.h5"), tmp_path / "b.npz"
     shown = on_terminal("convert", *files, "--skip-unsupported", status=1, pause=0.3)
-    assert re.search(r"\rconverting \[#* *\] +\d+%", shown)
+    assert re.search(r"\rcopying \[#* *\] +\d+%", shown)
     assert shown.endswith("\r\x1b[K")
 
 

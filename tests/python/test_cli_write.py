@@ -229,3 +229,20 @@ def test_ctrl_c_leaves_no_partial_output(tmp_path, file):
         assert job.stderr.read().endswith(b"b.npz: interrupted\n")
     assert job.returncode == -signal.SIGINT
     assert list(tmp_path.iterdir()) == [file]
+
+
+def test_records_and_times_keep_their_type_through_put_and_get(tmp_path):
+    rows = np.zeros(600_000, [("when", "M8[s]"), ("loss", ">f4")])
+    rows["when"], rows["loss"] = np.arange(len(rows)), 0.5
+    path, source, target = tmp_path / "a.h5", tmp_path / "in.npy", tmp_path / "out.npy"
+    for name, value in ("rows", rows), ("times", rows["when"][:3].copy()):
+        np.save(source, value)
+        for _ in range(2):
+            tenlode("put", path, name, "--npy", source, "--append")
+        tenlode("get", path, name, "--slice", "1:", "-o", target, "--force")
+        assert np.load(target).dtype == value.dtype
+        assert np.array_equal(
+            np.load(target), np.concatenate([value, value], dtype=value.dtype)[1:]
+        )
+    np.save(source, np.array([1], "M8[D]"))
+    assert "M8[D]" in tenlode("put", path, "times", "--npy", source, "--append", status=2).err
