@@ -8,14 +8,21 @@ TENLODE_BUILD=$(realpath "$1")
 export TENLODE_BUILD PYTHONDONTWRITEBYTECODE=1
 python=$2 jobs=${JOBS:-2} reports=$TENLODE_BUILD/reports status=0
 
-left_out=(--ignore tests/python/mpi)
-if [[ ! -d $TENLODE_BUILD/src/stores/adios2/CMakeFiles/tenlode_adios2_objects.dir ]]; then
-    echo "This build has no ADIOS2, so tests/python/adios2 is left out."
-    left_out+=(--ignore tests/python/adios2)
-fi
-
 rm -rf "$reports"
 mkdir -p "$reports"
+
+# TENLODE_ADIOS2_TESTS is "required", or "elsewhere" if another build runs them.
+left_out=()
+if [[ ! -d $TENLODE_BUILD/src/stores/adios2/CMakeFiles/tenlode_adios2_objects.dir ]]; then
+    echo "This build has no ADIOS2, so tests/python/adios2 is left out."
+    left_out=(--ignore tests/python/adios2)
+    case ${TENLODE_ADIOS2_TESTS:-} in
+    required) echo '<testcase><failure/></testcase>' >"$reports/adios2.xml" && status=1 ;;
+    elsewhere) ;;
+    *) echo '<testcase><skipped/></testcase>' >"$reports/adios2.xml" ;;
+    esac
+fi
+
 ctest --test-dir "$TENLODE_BUILD" --parallel "$jobs" --output-on-failure --timeout 900 \
     --output-junit "$reports/ctest.xml" || status=1
 "$python" -m pytest -q -n "$jobs" "${left_out[@]}" --junitxml "$reports/pytest.xml" || status=1
