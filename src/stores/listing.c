@@ -79,7 +79,8 @@ typedef struct ordered_slot {
 
 tenlode_status listing_set_order(store_listing *listing, uint64_t order, tenlode_error *err)
 {
-    const ordered_slot added = {order, listing->count, ((const slot *)listing->slots.bytes)[listing->count - 1]};
+    const ordered_slot added = {order, listing->count,
+                                ((const slot *)listing->slots.bytes)[listing->count - 1]};
     return buffer_append(&listing->orders, &added, sizeof added) ? TENLODE_OK : error_memory(err);
 }
 
