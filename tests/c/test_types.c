@@ -234,6 +234,40 @@ static void sequences_come_as_lengths_and_items(void **state)
     assert_memory_equal(inner[1].items, ((int16_t[]){1, 2}), 4);
 }
 
+static void many_sequences_are_read_by_any_slice(void **state)
+{
+    (void)state;
+    enum { COUNT = 50000 };
+    static tenlode_sequence rows[COUNT];
+    static int32_t numbers[COUNT + 3];
+    const tenlode_range slices[] = {{0, COUNT, 1}, {7, 24000, 2}};
+
+    for (int32_t i = 0; i < COUNT + 3; i++)
+        numbers[i] = i;
+    for (size_t i = 0; i < COUNT; i++)
+        rows[i] = (tenlode_sequence){numbers + i, i % 4};
+    const tenlode_elements *all = VECTOR(SEQUENCE(OF(I32)), COUNT, rows);
+    assert_ok(tenlode_write_typed(root, "0", all, NULL, E));
+    assert_ok(tenlode_write_typed(root, "1", all, OPTIONS(.chunk = (uint64_t[]){999}), E));
+    reopen(TENLODE_READ);
+    for (size_t turn = 0; turn < 4; turn++) {
+        const tenlode_range *slice = &slices[turn / 2];
+        tenlode_sequences *got = NULL;
+        assert_ok(tenlode_read_sequences(root, turn % 2 ? "1" : "0", turn % 3 ? OF(I32) : OF(U32),
+                                         &TENLODE_READ_OPTIONS(.slice = slice, .slice_rank = 1),
+                                         &got, E));
+        *own() = got;
+        assert_int_equal(got->count, slice->count);
+        const int32_t *next = got->items;
+        for (size_t i = 0; i < got->count; next += got->lengths[i++]) {
+            const tenlode_sequence *row = &rows[slice->start + i * slice->step];
+            assert_int_equal(got->lengths[i], row->count);
+            assert_memory_equal(next, row->items, row->count * sizeof *next);
+        }
+        assert_int_equal(next - (const int32_t *)got->items, got->item_count);
+    }
+}
+
 static void assert_leads_to(const tenlode_reference *reference, const char *path)
 {
     char got[64];
@@ -442,6 +476,7 @@ int main(void)
         TEST(writing_some_fields_keeps_the_others),
         TEST(enums_are_matched_by_label),
         TEST(sequences_come_as_lengths_and_items),
+        TEST(many_sequences_are_read_by_any_slice),
         TEST(references_lead_to_nodes_and_follow_a_move),
         TEST(references_of_the_new_form_lead_to_attributes_too),
         TEST(a_committed_type_is_shared),

@@ -17,10 +17,14 @@ def name_of(function):
     return function.__name__
 
 
+def has_dtype(dtype):
+    return dtype.kind not in "OV" or h5py.check_string_dtype(dtype)
+
+
 def random_slices(path, names, seed, each):
     rng = np.random.default_rng(seed)
     with h5py.File(path) as f:
-        usable = [f[name] for name in names if f[name].size and not f[name].dtype.names]
+        usable = [f[name] for name in names if f[name].size and has_dtype(f[name].dtype)]
         return [(t.name, random_slice(rng, t.shape)) for t in usable for _ in range(each)]
 
 

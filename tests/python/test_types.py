@@ -28,8 +28,11 @@ PAIRS = [("direct", "direct"), ("direct", "libhdf5"), ("libhdf5", "direct")]
 def plain(value, file):
     """What h5py has read, as something that can be compared between files."""
     if isinstance(value, h5py.Reference):
-        if not value or not isinstance(value, h5py.RegionReference):
-            return value and file[value].name or None
+        if not value:
+            return None
+        if not isinstance(value, h5py.RegionReference):
+            # In the random files, /target has many names.
+            return "/target" if file[value] == file.get("target") else file[value].name
         return file[value].name, file[value][value].tolist()
     if isinstance(value, np.ndarray | np.void) and value.dtype.names:
         return [plain(value[name], file) for name in value.dtype.names]
