@@ -1,9 +1,12 @@
-/* What the direct writer does without libhdf5, and what makes it hand over. */
+/* What the HDF5 engine does without libhdf5. */
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/io.h"
 #include "support/harness.h"
+#include "tenlode/storage.h"
+#include "tenlode/types.h"
 
 #define E (&test_error)
 #define MOST_ROWS 160
@@ -73,7 +76,7 @@ static void write_slabs(tenlode_node root, uint64_t seed, model *m)
     }
 }
 
-static void slabs_and_appends_need_no_hand_over_and_give_the_same_bytes(void **state)
+static void slabs_and_appends_give_the_same_bytes(void **state)
 {
     (void)state;
     for (uint64_t seed = 0; seed < 300; seed++) {
@@ -93,32 +96,6 @@ static void slabs_and_appends_need_no_hand_over_and_give_the_same_bytes(void **s
         buffer_free(&content[1]);
 
         const tenlode_node root = open_root("a.h5", TENLODE_READ, TENLODE_BACKEND_LIBHDF5);
-        assert_matches(root, &m);
-        tenlode_discard(root.file);
-    }
-}
-
-static void a_write_out_of_order_hands_over_with_all_that_came_before(void **state)
-{
-    (void)state;
-    for (uint64_t seed = 0; seed < 60; seed++) {
-        model m;
-        tenlode_node root = open_root("a.h5", TENLODE_REPLACE, TENLODE_BACKEND_AUTO);
-        write_slabs(root, seed, &m);
-        const char *reason = NULL;
-        assert_int_equal(tenlode_hand_overs(root.file, 0, &reason), 0);
-        if (m.shape[0] > 4) {
-            const tenlode_range corners[] = {{0, 2, m.shape[0] - 1}, {0, 1, 1}};
-            m.values[0] = m.values[(m.shape[0] - 1) * m.shape[1]] = 5555;
-            assert_ok(tenlode_write(
-                root, "g/t",
-                &(tenlode_tensor){TENLODE_I32, 1, (uint64_t[]){2}, (int32_t[]){5555, 5555}},
-                &TENLODE_WRITE_OPTIONS(.slice = corners, .slice_rank = 2), E));
-            assert_int_equal(tenlode_hand_overs(root.file, 0, &reason), 1);
-            assert_non_null(strstr(reason, "consecutive slabs"));
-        }
-        assert_ok(tenlode_close(root.file, E));
-        root = open_root("a.h5", TENLODE_READ, TENLODE_BACKEND_DIRECT);
         assert_matches(root, &m);
         tenlode_discard(root.file);
     }
@@ -160,34 +137,151 @@ static void attributes_may_return_to_any_earlier_object(void **state)
     tenlode_discard(root.file);
 }
 
-static void alone_it_refuses_what_it_cannot_do_and_stays_usable(void **state)
+static void put(tenlode_node at, const char *path, int32_t value)
+{
+    assert_ok(
+        tenlode_write(at, path, &(tenlode_tensor){.dtype = TENLODE_I32, .data = &value}, NULL, E));
+}
+
+static int32_t get(tenlode_node at, const char *path)
+{
+    int32_t value = 0;
+    assert_ok(tenlode_read(at, path, TENLODE_I32, &value, 1, NULL, E));
+    return value;
+}
+
+static tenlode_node find(tenlode_node at, const char *path)
+{
+    tenlode_node found;
+    assert_ok(tenlode_find(at, path, &found, E));
+    return found;
+}
+
+static uint64_t id_of(tenlode_node at, const char *path)
+{
+    tenlode_object *object = NULL;
+    assert_ok(tenlode_describe_object(at, path, &object, E));
+    const uint64_t id = object->id;
+    tenlode_free(object);
+    return id;
+}
+
+static void a_node_means_what_is_now_at_its_path(void **state)
 {
     (void)state;
-    static const uint8_t large[70000];
     const tenlode_node root = open_root("a.h5", TENLODE_REPLACE, TENLODE_BACKEND_DIRECT);
-    assert_ok(tenlode_write_text(root, "x", "kept", NULL, E));
-    assert_fails(tenlode_write_text(root, "x", "new", NULL, E), TENLODE_ERR_UNSUPPORTED, "replace");
-    assert_fails(tenlode_remove(root, "x", E), TENLODE_ERR_UNSUPPORTED, "remove");
-    assert_fails(tenlode_write_attr(root, "x", "large",
-                                    &(tenlode_tensor){TENLODE_U8, 1, (uint64_t[]){70000}, large},
-                                    NULL, E),
-                 TENLODE_ERR_UNSUPPORTED, "64 KB");
+    put(root, "g/x", 1);
+    const tenlode_node group = find(root, "g"), x = find(root, "g/x");
+    put(root, "g/x", 2);
+    assert_int_equal(get(x, NULL), 2);
+    assert_ok(tenlode_move(root, "g", "h", E));
+    put(root, "takes the freed space", 3);
+    int32_t value = 0;
+    assert_fails(tenlode_read(x, NULL, TENLODE_I32, &value, 1, NULL, E), TENLODE_ERR_NOT_FOUND,
+                 "no such object");
+    put(group, "x", 4);
+    assert_int_equal(get(x, NULL), 4);
+    assert_int_equal(get(group, "x"), 4);
+    assert_int_equal(get(root, "h/x"), 2);
+    tenlode_discard(root.file);
+}
+
+static void an_id_outlasts_growth_moves_and_commits(void **state)
+{
+    (void)state;
+    tenlode_node root = open_root("a.h5", TENLODE_REPLACE, TENLODE_BACKEND_DIRECT);
+    put(root, "g/x", 1);
+    const uint64_t group = id_of(root, "g"), x = id_of(root, "g/x");
+    for (int32_t i = 0; i < 100; i++) {
+        char name[16];
+        snprintf(name, sizeof name, "g/%d", i);
+        put(root, name, i);
+        assert_ok(tenlode_write_attr_text(root, "g/x", name, name, NULL, E));
+        if (i % 30 == 0)
+            assert_ok(tenlode_commit(root.file, E));
+    }
+    assert_ok(tenlode_move(root, "g", "above/h", E));
+    assert_ok(tenlode_close(root.file, E));
+    root = open_root("a.h5", TENLODE_READ, TENLODE_BACKEND_LIBHDF5);
+    assert_int_equal(id_of(root, "above/h"), group);
+    assert_int_equal(id_of(root, "above/h/x"), x);
+    tenlode_discard(root.file);
+}
+
+/* More objects and groups than the writer holds headers for, while it holds that of the attribute.
+ */
+static void references_lead_to_objects_of_the_same_transaction(void **state)
+{
+    (void)state;
+    enum { COUNT = 40 };
+    tenlode_reference references[COUNT] = {0};
+    const tenlode_type *type = tenlode_reference_type();
+    tenlode_node root = open_root("a.h5", TENLODE_REPLACE, TENLODE_BACKEND_DIRECT);
+    for (int32_t i = 0; i < COUNT; i++) {
+        char name[16];
+        snprintf(name, sizeof name, "g%d/x", i);
+        put(root, name, i);
+        if (i == COUNT / 2) {
+            assert_ok(tenlode_close(root.file, E));
+            root = open_root("a.h5", TENLODE_UPDATE, TENLODE_BACKEND_DIRECT);
+        }
+    }
+    for (int32_t i = 0; i < COUNT; i++) {
+        char name[16];
+        snprintf(name, sizeof name, "g%d/x", i);
+        references[i].node = find(root, name);
+    }
+    const tenlode_elements elements = {type, 1, (uint64_t[]){COUNT}, references};
+    assert_ok(tenlode_write_attr_typed(root, "g39/x", "all", &elements, NULL, E));
+    assert_ok(tenlode_close(root.file, E));
+
+    void *memory = NULL;
+    tenlode_node attr;
+    root = open_root("a.h5", TENLODE_READ, TENLODE_BACKEND_LIBHDF5);
+    assert_ok(tenlode_find_attr(root, "g39/x", "all", &attr, E));
+    assert_ok(tenlode_read_typed(attr, NULL, type, references, COUNT, NULL, &memory, E));
+    for (int32_t i = 0; i < COUNT; i++)
+        assert_int_equal(get(references[i].node, NULL), i);
+    tenlode_free(memory);
+    tenlode_discard(root.file);
+}
+
+static void a_walk_survives_the_removal_of_what_it_has_met(void **state)
+{
+    (void)state;
+    tenlode_node root = open_root("a.h5", TENLODE_REPLACE, TENLODE_BACKEND_DIRECT);
+    tenlode_walk *walk = NULL;
+    int32_t count = 0;
+    for (int32_t i = 0; i < 6000; i++) {
+        char name[16];
+        snprintf(name, sizeof name, "%05d", i);
+        put(root, name, i);
+    }
     assert_ok(tenlode_commit(root.file, E));
-    assert_fails(tenlode_make_group(root, "g", NULL, E), TENLODE_ERR_UNSUPPORTED, "first commit");
-    char *text = NULL;
-    assert_ok(tenlode_read_text(root, "x", &text, E));
-    assert_string_equal(text, "kept");
-    tenlode_free(text);
+    assert_ok(tenlode_walk_open(root, NULL, TENLODE_WALK_CHILDREN, &walk, E));
+    for (const tenlode_entry *entry = NULL;; count++) {
+        assert_ok(tenlode_walk_next(walk, &entry, E));
+        if (!entry)
+            break;
+        assert_int_equal(get(entry->node, NULL), count);
+        assert_ok(tenlode_remove(root, entry->path, E));
+        if (count % 1000 == 0)
+            assert_ok(tenlode_commit(root.file, E));
+    }
+    assert_int_equal(count, 6000);
+    tenlode_walk_close(walk);
     assert_ok(tenlode_close(root.file, E));
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(slabs_and_appends_need_no_hand_over_and_give_the_same_bytes),
-        cmocka_unit_test(a_write_out_of_order_hands_over_with_all_that_came_before),
+        cmocka_unit_test(slabs_and_appends_give_the_same_bytes),
         cmocka_unit_test(attributes_may_return_to_any_earlier_object),
-        cmocka_unit_test(alone_it_refuses_what_it_cannot_do_and_stays_usable),
+        cmocka_unit_test(a_node_means_what_is_now_at_its_path),
+        cmocka_unit_test(an_id_outlasts_growth_moves_and_commits),
+        cmocka_unit_test(references_lead_to_objects_of_the_same_transaction),
+        cmocka_unit_test(a_walk_survives_the_removal_of_what_it_has_met),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,4 +1,4 @@
-/* A caller sees the same from the direct writer, across its hand-over, and from libhdf5. */
+/* A caller sees the same from the engine and from libhdf5. */
 #include "base/buffer.h"
 #include "base/checked.h"
 #include "support/harness.h"
@@ -126,7 +126,7 @@ static void random_changes_give_the_same_statuses_and_content(void **state)
     (void)state;
     for (uint64_t seed = 0; seed < 400; seed++) {
         buffer logs[2] = {0};
-        run_script(seed, TENLODE_BACKEND_AUTO, &logs[0]);
+        run_script(seed, TENLODE_BACKEND_DIRECT, &logs[0]);
         run_script(seed, TENLODE_BACKEND_LIBHDF5, &logs[1]);
         assert_string_equal((char *)logs[0].bytes, (char *)logs[1].bytes);
         buffer_free(&logs[0]);

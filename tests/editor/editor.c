@@ -15,6 +15,7 @@
 #include "base/error.h"
 #include "faults.h"
 #include "tenlode/storage.h"
+#include "tenlode/types.h"
 
 static json_t *request;
 static json_t *reply;
@@ -104,7 +105,8 @@ static tenlode_status do_open(void)
         TENLODE_OPEN_OPTIONS(.flags = number("flags"), .threads = number("threads"),
                              .backend = number("backend"), .update_memory = number("update_memory"),
                              .offset = number("offset"), .size = number("size"),
-                             .chunk_memory = number("chunk_memory"));
+                             .chunk_memory = number("chunk_memory"),
+                             .root_order = number("root_order"));
     return tenlode_open(text("name"), number("mode"), &options, &file, &error);
 }
 
@@ -149,7 +151,7 @@ static tenlode_status do_write(void)
                               .string_size = number("string_size"), .charset = number("charset"),
                               .layout = number("layout"), .chunk = numbers("chunk"),
                               .max_shape = numbers("max_shape"), .fill = elements("fill"),
-                              .deflate = number("deflate"));
+                              .deflate = number("deflate"), .type_path = text("type_path"));
     if (given("attr"))
         return tenlode_write_attr(root, text("path"), text("attr"), &tensor, &options, &error);
     if (tensor.data)
@@ -207,12 +209,62 @@ static tenlode_status do_read(void)
 
 static tenlode_status do_make_group(void)
 {
+    if (given("order"))
+        return tenlode_make_new_group(tenlode_root(file), text("path"), number("order"), NULL,
+                                      &error);
     return tenlode_make_group(tenlode_root(file), text("path"), NULL, &error);
 }
 
 static tenlode_status do_link(void)
 {
-    return tenlode_link(tenlode_root(file), text("path"), text("target"), &error);
+    const tenlode_node root = tenlode_root(file);
+    if (given("hard"))
+        return tenlode_link_hard(root, text("path"), root, text("hard"), &error);
+    if (given("file"))
+        return tenlode_link_external(root, text("path"), text("file"), text("target"), &error);
+    return tenlode_link(root, text("path"), text("target"), &error);
+}
+
+static tenlode_status do_move(void)
+{
+    return tenlode_move(tenlode_root(file), text("path"), text("to"), &error);
+}
+
+static tenlode_status do_comment(void)
+{
+    return tenlode_set_comment(tenlode_root(file), text("path"), text("text"), &error);
+}
+
+static tenlode_status do_commit_type(void)
+{
+    tenlode_type *type;
+    TRY(tenlode_describe_type(tenlode_root(file), text("like"), &type, &error));
+    const tenlode_status status =
+        tenlode_commit_type(tenlode_root(file), text("path"), type, &error);
+    tenlode_free(type);
+    return status;
+}
+
+static tenlode_status do_list(void)
+{
+    tenlode_walk *walk;
+    const tenlode_entry *entry;
+    tenlode_status status;
+    TRY(tenlode_walk_open(tenlode_root(file), text("path"), number("flags"), &walk, &error));
+    json_t *names = json_array();
+    while ((status = tenlode_walk_next(walk, &entry, &error)) == TENLODE_OK && entry)
+        json_array_append_new(names, json_string(entry->name));
+    json_object_set_new(reply, "names", names);
+    tenlode_walk_close(walk);
+    return status;
+}
+
+static tenlode_status do_hand_overs(void)
+{
+    const char *reason = NULL;
+    answer("count", tenlode_hand_overs(file, 0, &reason));
+    json_object_set_new(reply, "reason", json_string(reason ? reason : ""));
+    return TENLODE_OK;
 }
 
 static tenlode_status do_remove(void)
@@ -249,11 +301,25 @@ static tenlode_status do_limit_size(void)
 static const struct {
     const char *name;
     tenlode_status (*run)(void);
-} calls[] = {{"open", do_open},       {"commit", do_commit},        {"close", do_close},
-             {"discard", do_discard}, {"recover", do_recover},      {"write", do_write},
-             {"read", do_read},       {"resize", do_resize},        {"make_group", do_make_group},
-             {"link", do_link},       {"remove", do_remove},        {"fault", do_fault},
-             {"record", do_record},   {"limit_size", do_limit_size}};
+} calls[] = {{"open", do_open},
+             {"commit", do_commit},
+             {"close", do_close},
+             {"discard", do_discard},
+             {"recover", do_recover},
+             {"write", do_write},
+             {"read", do_read},
+             {"resize", do_resize},
+             {"make_group", do_make_group},
+             {"link", do_link},
+             {"remove", do_remove},
+             {"fault", do_fault},
+             {"move", do_move},
+             {"comment", do_comment},
+             {"commit_type", do_commit_type},
+             {"list", do_list},
+             {"hand_overs", do_hand_overs},
+             {"record", do_record},
+             {"limit_size", do_limit_size}};
 
 static void serve(const char *line)
 {

@@ -16,9 +16,11 @@ NO_SYNC, IGNORE_WRITER, ALLOW_OUTSIDE = 1, 2, 4
 NEW, IN_PLACE, APPEND, GROWABLE, NULL, NO_SHUFFLE, SHUFFLE, FLETCHER32 = (1 << i for i in range(8))
 LITTLE, BIG = 1, 2
 NULL_TERMINATED, NULL_PADDED, SPACE_PADDED = 1, 2, 3
+ORDER_LINKS, ORDER_ATTRS, ORDER_NONE = 1, 2, 4
+WALK_ATTRS, WALK_CREATION_ORDER = 8, 128
 COMPACT, CONTIGUOUS, CHUNKED = 1, 2, 3
 
-each_writer = pytest.mark.parametrize("backend", [AUTO, LIBHDF5], ids=["auto", "libhdf5"])
+each_writer = pytest.mark.parametrize("backend", [DIRECT, LIBHDF5], ids=["direct", "libhdf5"])
 
 
 class Refused(Exception):
