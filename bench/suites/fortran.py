@@ -38,7 +38,7 @@ def run(bench: Bench) -> None:
     compare("write 100,000 small datasets", "write-small", output, SMALL_COUNT)
     compare(f"read {LARGE_MIB} MiB", "read-large", large, LARGE_MIB)
     compare(f"write {LARGE_MIB} MiB, no sync", "write-large", output, LARGE_MIB)
-    compare("1,000 calls of h5write, no sync", "write-each-unsynced", output, 1000)
+    compare("1,000 calls of h5write, no sync", "write-each-unsynced", output, 1000, target=2)
 
     for verb, file in (("read", large), ("write", output)):
         remove_output()

@@ -46,4 +46,4 @@ def run(bench: Bench) -> None:
     compare_reading(bench, "bp5", "read", "variable-based BP5", target=3)
     compare_reading(bench, "h5", "read-linear", "group-based HDF5", target=20)
     compare_writing(bench, "bp5", "variable-based BP5", target=1)
-    compare_writing(bench, "h5", "group-based HDF5", target=None)
+    compare_writing(bench, "h5", "group-based HDF5", target=15)

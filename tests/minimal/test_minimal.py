@@ -12,7 +12,7 @@ def test_it_needs_no_large_library_and_is_small():
     library = BUILD / "libtenlode-stripped.so"
     needed = subprocess.check_output(["ldd", library], text=True)
     assert not any(name in needed for name in ("hdf5", "adios", "zip", "zstd", "jansson"))
-    assert library.stat().st_size < 300_000
+    assert library.stat().st_size < 400_000
 
 
 def test_it_reads_and_writes_hdf5_and_min_max_files(tmp_path):
@@ -27,8 +27,21 @@ def test_it_reads_and_writes_hdf5_and_min_max_files(tmp_path):
     assert (line["runs"], line["min"], line["max"]) == (2, -1, 2)
 
 
+def test_it_updates_files_of_any_writer(tmp_path):
+    path = tmp_path / "a.h5"
+    with h5py.File(path, "w", libver="latest", track_order=True) as file:
+        file.update({f"t{i}": i for i in range(20)})
+    tenlode("put", path, "g/new", "--text", "added")
+    tenlode("put", path, "t1", "--text", "replaced")
+    tenlode("rm", path, "t2")
+    tenlode("mv", path, "t3", "g/moved")
+    with h5py.File(path) as file:
+        assert list(file) == ["t0", "t1", *(f"t{i}" for i in range(4, 20)), "g"]
+        assert [file[name][()] for name in ("g/new", "t1", "g/moved")] == [b"added", b"replaced", 3]
+
+
 def test_it_says_what_it_was_built_without(tmp_path):
     tenlode("put", tmp_path / "a.h5", "x", "--text", "new")
-    update = tenlode("put", tmp_path / "a.h5", "y", "--text", "more", status=2)
-    assert "needs libhdf5, and tenlode was built without it" in update.err
+    refusal = tenlode("ls", "--reader", "libhdf5", tmp_path / "a.h5", status=2)
+    assert "needs libhdf5, and tenlode was built without it" in refusal.err
     assert "ADIOS2" in tenlode("convert", tmp_path / "a.h5", tmp_path / "a.bp", status=2).err

@@ -1,6 +1,8 @@
-"""Updates of files that h5py made."""
+"""Updates of files, most of which h5py made."""
 
+import contextlib
 import os
+import re
 import subprocess
 import sys
 
@@ -80,15 +82,92 @@ def test_no_change_and_a_discard_leave_every_byte(editor, path):
     assert path.read_bytes() == before[0] and os.listdir(path.parent) == [path.name]
 
 
-def test_a_large_attribute_on_an_old_object_keeps_the_old_value(editor, path):
-    editor.open(path, api.UPDATE)
-    with refused("unsupported: .*64 KB"):
-        editor.write("x", VALUES, attr="a")
-    editor.write("new", 0)
-    editor.write("new", VALUES, attr="a")
+def test_an_object_of_the_oldest_format_takes_a_large_attribute(editor, path):
+    editor.open(path, api.UPDATE, backend=api.DIRECT)
+    editor.write("x", VALUES, attr="large")
     editor.close()
     with h5py.File(path) as f:
-        assert dict(f["x"].attrs) == {"a": "old"} and (f["new"].attrs["a"] == VALUES).all()
+        assert f["x"].attrs["a"] == "old" and (f["x"].attrs["large"] == VALUES).all()
+
+
+def test_what_the_engine_cannot_edit_is_handed_over_with_all_that_came_before(editor, path):
+    with h5py.File(path, "a") as f:
+        unknown = {"compression": 60_000, "allow_unknown_filter": True}
+        f.create_dataset("odd", (8,), "i4", chunks=(8,), **unknown)
+    before = path.read_bytes()
+    for backend in (api.DIRECT, api.AUTO):
+        editor.open(path, api.UPDATE, backend=backend)
+        editor.write("g/new", VALUES)
+        with refused("unsupported: .*60000"):
+            editor.write("odd", [1], np.s_[0:1,])
+        counted = editor.hand_overs()
+        assert (counted["count"], "60000" in counted["reason"]) == (backend == api.AUTO,) * 2
+        assert (editor.read("g/new") == VALUES).all()
+        editor.discard()
+        assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize("magic", [b"OHDR", b"BTLF", b"FHDB", b"FRHP"])
+def test_damage_fails_an_update_in_the_readers_words_and_nothing_changes(editor, tmp_path, magic):
+    path = tmp_path / "damaged.h5"
+    with h5py.File(path, "w", libver="latest") as f:
+        f.update({f"g/t{i}": i for i in range(12)})
+    content = bytearray(path.read_bytes())
+    content[content.rindex(magic) + 20] ^= 1
+    path.write_bytes(content)
+    editor.open(path, api.READ, backend=api.DIRECT)
+    with refused("corrupt") as reading:
+        editor.read("g/t11")
+    editor.close()
+    cause = str(reading.value).partition("/g/t11: ")[2]
+    for change in [
+        lambda: editor.write("g/t11", 1),
+        lambda: editor.write("g/t11", 1, attr="a"),
+        lambda: editor.remove("g/t11"),
+        lambda: editor.remove("g"),
+    ]:
+        editor.open(path, api.UPDATE)
+        with refused("corrupt: .*" + re.escape(cause)):
+            change()
+        with contextlib.suppress(api.Refused):
+            editor.close()
+        assert cause and path.read_bytes() == content
+
+
+def test_removal_gives_back_all_that_an_object_took(editor, tmp_path):
+    path, sizes = tmp_path / "file.h5", []
+    editor.open(path, api.CREATE, backend=api.DIRECT, flags=api.NO_SYNC)
+    for _ in range(12):
+        editor.write("g/chunked", VALUES, chunk=[100], deflate=1)
+        editor.commit_type("g/type", like="g/chunked")
+        editor.write("g/flat", VALUES, type_path="g/type")
+        editor.link("g/again", hard="g/flat")
+        editor.write("g/texts", texts(*["text" * 500] * 20))
+        editor.write("g/flat", VALUES, attr="large", type_path="g/type")
+        for i in range(20):
+            editor.write(f"g/inner/t{i}", i)
+            editor.write("g", texts("note" * 200), attr=f"a{i}")
+        editor.write("last", 0)
+        editor.commit()
+        editor.remove("g")
+        editor.commit()
+        sizes.append(path.stat().st_size)
+    assert max(sizes[6:]) <= max(sizes[:6]) + 4096
+
+
+def test_more_objects_than_the_engine_holds_take_changes_in_turn(editor, tmp_path):
+    path, names = tmp_path / "file.h5", [f"/g{i % 20}/t{i}" for i in range(40)]
+    editor.open(path, api.CREATE, backend=api.DIRECT)
+    for turn in range(12):
+        for name in names:
+            editor.write(name, [turn], flags=api.APPEND)
+            editor.write(name, turn, attr=f"a{turn}")
+            editor.write(name.rpartition("/")[0], turn, attr=f"a{turn}")
+    editor.close()
+    with h5py.File(path) as f:
+        for name in names:
+            assert list(f[name]) == list(range(12))
+            assert f[name].attrs == f[name].parent.attrs == {f"a{i}": i for i in range(12)}
 
 
 def test_space_that_is_used_again_reads_as_zeros(editor, path):

@@ -52,6 +52,8 @@ static tenlode_status store_links(hdf5_store *h, uint32_t group, tenlode_error *
     held_header *held = NULL;
     link_batch batch = {0};
 
+    if (e->scan.group == group)
+        e->scan.group = NO_OBJECT;
     TRY(object_hold(h, group, &held, err));
     const uint64_t table = group == ROOT_OBJECT ? table_digest(&held->header) : 0;
     if (e->has_unlinked)
@@ -124,6 +126,8 @@ static tenlode_status store_all(hdf5_store *h, tenlode_error *err)
     const bool is_kept =
         max_u64(e->names.count, e->by_address.count) < MOST_KEPT + 4 * (uint64_t)e->open.count;
 
+    if (!is_kept)
+        names_end_searches(&e->names);
     TRY(tensors_store_chunks(h, err));
     TRY(store_held(h, &e->open, false, err));
     TRY(store_held(h, &e->plain, false, err));

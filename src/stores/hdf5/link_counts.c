@@ -11,6 +11,7 @@
 typedef struct removal {
     hdf5_store *h;
     buffer addresses; /* of the objects that have yet to lose a link */
+    id_set gone;      /* the groups and types, through which a cycle could lead */
     store_listing listing;
 } removal;
 
@@ -137,8 +138,13 @@ static tenlode_status release_object(removal *r, uint32_t object, tenlode_error 
     const uint8_t kind = object_at(h->editor, object)->kind;
     held_header *held = NULL;
 
-    if (object == ROOT_OBJECT)
-        return error_damaged(err, "the root group has more links than it counts");
+    if (kind != TENLODE_KIND_TENSOR) {
+        bool is_first = false;
+        if (!id_set_add(&r->gone, address, &is_first))
+            return error_memory(err);
+        if (!is_first || object == ROOT_OBJECT)
+            return error_damaged_at(err, "object header", address, "has more links than it counts");
+    }
     if (kind == TENLODE_KIND_GROUP)
         TRY(flush_object(h, object, err));
     TRY(object_hold(h, object, &held, err));
@@ -148,9 +154,6 @@ static tenlode_status release_object(removal *r, uint32_t object, tenlode_error 
         TRY(or_leave(release_elements(r, held, err)));
     if (header_has_attrs(&held->header))
         TRY(or_leave(release_attrs(r, &held->header, err)));
-
-    /* A reference that is left behind, or a link that was not counted, then finds no header. */
-    TRY(source_write(&h->source, address, "", 1, err));
     TRY(header_release(&h->source, &held->header, err));
     object_drop(h, object);
     hdf5_forget_header(h, address);
@@ -181,6 +184,7 @@ tenlode_status link_count_lower(hdf5_store *h, uint64_t address, tenlode_error *
         status = lower_one(&r, address, err);
     }
     buffer_free(&r.addresses);
+    id_set_free(&r.gone);
     listing_free(&r.listing);
     return hdf5_spoil(h, status, err);
 }

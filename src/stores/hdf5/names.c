@@ -9,22 +9,35 @@ static const char *name_of(const name_table *t, const known_link *link)
     return (const char *)t->texts.bytes + link->name;
 }
 
-static uint32_t *slot_for(const name_table *t, uint32_t group, tenlode_text name)
+static uint64_t hash_of(uint32_t group, tenlode_text name)
+{
+    return hash_bytes(name.bytes, (size_t)name.size, (uint64_t)group << 32);
+}
+
+/* An index is below the capacity. The other bits of a slot spare most looks at other links. */
+static uint32_t tag_of(const name_table *t, uint64_t hash)
+{
+    return (uint32_t)(hash >> 32) & ~(uint32_t)(t->capacity - 1);
+}
+
+static uint32_t *slot_for(const name_table *t, uint64_t hash, uint32_t group, tenlode_text name)
 {
     const size_t size = (size_t)name.size;
+    const uint32_t tag = tag_of(t, hash);
 
-    for (uint64_t i = hash_bytes(name.bytes, size, (uint64_t)group << 32);; i++) {
+    for (uint64_t i = hash;; i++) {
         uint32_t *slot = &t->slots[i & (t->capacity - 1)];
         if (*slot == NO_LINK)
             return slot;
-        const known_link *link = names_at(t, *slot);
+        if ((*slot ^ tag) >= t->capacity)
+            continue;
+        const known_link *link = names_at(t, *slot ^ tag);
         if (link->group == group && strncmp(name_of(t, link), name.bytes, size) == 0 &&
             name_of(t, link)[size] == 0)
             return slot;
     }
 }
 
-/* The newest go in first, so a search meets them before those that they hide. */
 static bool grow_slots(name_table *t)
 {
     const size_t capacity = t->capacity ? 2 * t->capacity : 64;
@@ -35,22 +48,24 @@ static bool grow_slots(name_table *t)
     free(t->slots);
     t->slots = slots;
     t->capacity = capacity;
-    for (uint32_t index = t->count; index != NO_LINK; index--) {
+    for (uint32_t index = 1; index <= t->count; index++) {
         const known_link *link = names_at(t, index);
-        if (link->state == LINK_GONE)
+        const uint64_t hash = hash_of(link->group, text_from(name_of(t, link)));
+        uint64_t i = hash;
+        if (link->is_hidden)
             continue;
-        const char *name = name_of(t, link);
-        uint64_t i = hash_bytes(name, strlen(name), (uint64_t)link->group << 32);
         while (slots[i & (capacity - 1)] != NO_LINK)
             i++;
-        slots[i & (capacity - 1)] = index;
+        slots[i & (capacity - 1)] = index | tag_of(t, hash);
     }
     return true;
 }
 
 uint32_t names_find(const name_table *t, uint32_t group, tenlode_text name)
 {
-    return t->count ? *slot_for(t, group, name) : NO_LINK;
+    if (!t->count)
+        return NO_LINK;
+    return *slot_for(t, hash_of(group, name), group, name) & (uint32_t)(t->capacity - 1);
 }
 
 static char *copy_text(char *to, tenlode_text text)
@@ -70,8 +85,8 @@ tenlode_status names_add(name_table *t, uint32_t group, const store_link *link, 
     const uint64_t size = link->name.size + 1 + (is_hard ? 0 : link->target.size + file.size + 2);
     const size_t start = t->texts.size;
 
-    if (start + size > UINT32_MAX)
-        return error_set(err, TENLODE_ERR_LIMIT, "one commit has over 4 GiB of names");
+    if (start + size > UINT32_MAX || t->count >= 1U << 30)
+        return error_set(err, TENLODE_ERR_LIMIT, "one commit has 2^30 names, or 4 GiB of them");
     if ((t->count >= t->capacity / 2 && !grow_slots(t)) ||
         !buffer_reserve(&t->links, sizeof(known_link)))
         return error_memory(err);
@@ -83,7 +98,12 @@ tenlode_status names_add(name_table *t, uint32_t group, const store_link *link, 
         copy_text(copy_text(text, link->target), file);
 
     t->links.size += sizeof(known_link);
-    *slot_for(t, group, link->name) = *index = ++t->count;
+    const uint64_t hash = hash_of(group, link->name);
+    uint32_t *slot = slot_for(t, hash, group, link->name);
+    if (*slot != NO_LINK)
+        names_at(t, *slot ^ tag_of(t, hash))->is_hidden = true;
+    *index = ++t->count;
+    *slot = *index | tag_of(t, hash);
     *names_at(t, *index) = (known_link){.target = is_hard ? link->id : link->target.size,
                                         .group = group,
                                         .name = (uint32_t)start,
@@ -105,6 +125,12 @@ void names_get(const name_table *t, uint32_t index, store_link *link)
     }
     link->target = (tenlode_text){link->name.bytes + link->name.size + 1, known->target};
     link->target_file = text_from(link->target.bytes + link->target.size + 1);
+}
+
+void names_end_searches(name_table *t)
+{
+    free(t->slots);
+    t->slots = NULL;
 }
 
 void names_free(name_table *t)

@@ -28,7 +28,8 @@ typedef struct known_link {
     uint8_t kind;     /* a tenlode_link_kind */
     uint8_t state;    /* a link_state */
     uint8_t custom_class;
-    bool has_index;
+    bool has_index : 1;
+    bool is_hidden : 1; /* by a later one of its name */
 } known_link;
 
 /* All zeros is an empty one. */
@@ -59,6 +60,9 @@ TENLODE_NODISCARD tenlode_status names_add(name_table *t, uint32_t group, const 
 
 /* Its strings are lent until the next names_add(). */
 void names_get(const name_table *t, uint32_t index, store_link *link);
+
+/* Gives back the memory for finding and adding, which must not follow before names_free(). */
+void names_end_searches(name_table *t);
 
 /* Leaves an empty one. */
 void names_free(name_table *t);

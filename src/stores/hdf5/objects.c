@@ -66,20 +66,11 @@ static void let_go(hdf5_store *h, held_header *held)
     object_discard(h, held);
 }
 
-uint32_t object_find(const editor *e, uint64_t address)
-{
-    const map_entry *entry = map_find(&e->by_address, &address, sizeof address);
-    return entry ? (uint32_t)entry->value.number : NO_OBJECT;
-}
-
 static tenlode_status note_address(editor *e, uint32_t index, tenlode_error *err)
 {
-    map_entry *entry = map_insert(&e->by_address, &object_at(e, index)->address, sizeof(uint64_t));
-
-    if (!entry)
-        return error_memory(err);
-    entry->value.number = index;
-    return TENLODE_OK;
+    return address_table_put(&e->by_address, object_at(e, index)->address, index)
+               ? TENLODE_OK
+               : error_memory(err);
 }
 
 /* Known links name their group by its index, so that of a group is not used again. */
@@ -88,7 +79,7 @@ static void forget(editor *e, uint32_t index, bool has_entry)
     known_object *object = object_at(e, index);
 
     if (has_entry)
-        map_find(&e->by_address, &object->address, sizeof(uint64_t))->value.number = NO_OBJECT;
+        address_table_remove(&e->by_address, object->address);
     if (object->kind == TENLODE_KIND_GROUP) {
         object->last_link = NO_LINK;
         return;
@@ -279,7 +270,7 @@ tenlode_status object_new_group(hdf5_store *h, uint32_t parent, uint32_t order, 
                                 tenlode_error *err)
 {
     const known_object group = {
-        .kind = TENLODE_KIND_GROUP, .order = (uint8_t)order, .is_new = true, .is_checked = true};
+        .kind = TENLODE_KIND_GROUP, .order = (uint8_t)order, .is_known = true, .is_checked = true};
 
     TRY(note_waiting(h->editor, parent, err));
     TRY(add_object(h->editor, group, index, err));
@@ -345,7 +336,7 @@ tenlode_status object_hold(hdf5_store *h, uint32_t index, held_header **held, te
     TRY(take_spare(h, held, err));
     const known_object *group = object_at(e, index);
     object_header *header = &(*held)->header;
-    (*held)->is_checked = (*held)->are_attrs_checked = group->is_new;
+    (*held)->is_checked = (*held)->are_attrs_checked = !group->address;
     const tenlode_status status = group->address
                                       ? header_load(&h->source, group->address, header, err)
                                       : start_group(h, header, group->order, err);
@@ -394,12 +385,13 @@ void objects_forget(hdf5_store *h)
     while (e->open.oldest || e->plain.oldest)
         let_go(h, e->open.oldest ? e->open.oldest : e->plain.oldest);
     names_free(&e->names);
-    map_free(&e->by_address);
+    address_table_free(&e->by_address);
     buffer *const buffers[] = {&e->objects,  &e->waiting,      &e->recent_path, &e->batch,
                                &e->elements, &e->old_elements, &e->scratch.data};
     for (size_t i = 0; i < COUNT_OF(buffers); i++)
         buffer_free(buffers[i]);
-    e->unused = NO_OBJECT;
+    e->unused = e->scan.group = NO_OBJECT;
+    listing_free(&e->scan.listing);
 }
 
 tenlode_status objects_start(hdf5_store *h, tenlode_error *err)

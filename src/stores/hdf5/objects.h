@@ -7,6 +7,7 @@
 #ifndef TENLODE_STORES_HDF5_OBJECTS_H
 #define TENLODE_STORES_HDF5_OBJECTS_H
 
+#include "stores/hdf5/address_table.h"
 #include "stores/hdf5/names.h"
 #include "stores/hdf5/tensor_edit.h"
 
@@ -37,16 +38,23 @@ typedef struct known_object {
     uint32_t last_link; /* of those in it that wait */
     uint8_t kind;       /* a tenlode_kind */
     uint8_t order;      /* TENLODE_ORDER_... */
-    bool is_new;        /* a group whose links are all in `names` */
+    bool is_known;      /* a group whose links are all in `names` */
     bool is_checked;    /* a group whose links can be edited */
     bool is_waiting;    /* a group in `waiting` */
 } known_object;
 
+/* A group that is searched so often that reading all its links pays. */
+typedef struct group_scan {
+    uint32_t group;
+    int64_t credit; /* the links that the searches so far have paid for, less those read */
+    store_listing listing;
+} group_scan;
+
 typedef struct editor {
     name_table names;
     buffer objects;
-    map by_address;        /* the indices of objects */
-    uint32_t unused;       /* heads a chain, through `link`, of indices to use again */
+    address_table by_address; /* the indices of objects */
+    uint32_t unused;          /* heads a chain, through `link`, of indices to use again */
     buffer waiting;        /* the indices of groups that have something to store, parents first */
     held_list plain, open; /* without a tensor, and with one */
     held_header *spare;
@@ -55,6 +63,7 @@ typedef struct editor {
 
     buffer recent_path; /* of the group in which the last path ended */
     uint32_t recent_group;
+    group_scan scan;
     bool has_unlinked; /* so an id may no longer be that of the object at its path */
 
     tenlode_error failure; /* why the store `is_spoiled` */
@@ -97,7 +106,10 @@ TENLODE_NODISCARD tenlode_status objects_make_root(hdf5_store *h, uint32_t order
 void objects_free(hdf5_store *h);
 
 /* Or NO_OBJECT. */
-uint32_t object_find(const editor *e, uint64_t address);
+static inline uint32_t object_find(const editor *e, uint64_t address)
+{
+    return address_table_get(&e->by_address, address);
+}
 
 /*
  * The object that a hard link leads to, or the one at an address. The index of anything but a group

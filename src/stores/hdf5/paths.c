@@ -1,5 +1,62 @@
 #include "stores/hdf5/paths.h"
 
+/* A search of the file costs as much as reading this many links in a row. */
+#define LINKS_PER_SEARCH 16
+#define SEARCHES_BEFORE_A_SCAN 128
+
+static tenlode_status scan_batch(hdf5_store *h, tenlode_error *err)
+{
+    editor *e = h->editor;
+    group_scan *scan = &e->scan;
+    known_object *group = object_at(e, scan->group);
+
+    listing_clear(&scan->listing);
+    TRY(group_list(&h->groups, group->address, &scan->listing, err));
+    scan->credit -= (int64_t)scan->listing.count;
+    for (size_t i = 0; i < scan->listing.count; i++) {
+        store_link link;
+        uint32_t added = NO_LINK;
+        listing_get(&scan->listing, i, &link);
+        if (link.kind == TENLODE_LINK_CUSTOM) /* a listing lacks its data */
+            return TENLODE_ERR_UNSUPPORTED;
+        if (names_find(&e->names, scan->group, link.name) == NO_LINK)
+            TRY(names_add(&e->names, scan->group, &link, &added, err));
+    }
+    group->is_known = !scan->listing.resume.size;
+    return TENLODE_OK;
+}
+
+/* Each search pays for a part of the scan, so a few of them never cost what the whole group does.
+ */
+static void pay_for_scan(hdf5_store *h, uint32_t group)
+{
+    group_scan *scan = &h->editor->scan;
+    tenlode_error ignored;
+
+    if (scan->group != group) {
+        scan->group = group;
+        scan->credit = -(int64_t)SEARCHES_BEFORE_A_SCAN * LINKS_PER_SEARCH;
+        scan->listing.resume.size = 0;
+    }
+    scan->credit += LINKS_PER_SEARCH;
+    /* Damage is left for the search that meets it. */
+    if (scan->credit > 0 && scan_batch(h, &ignored) != TENLODE_OK)
+        scan->credit = INT64_MIN;
+}
+
+/* The link among those known, in any state; or NO_LINK. */
+static uint32_t find_known(hdf5_store *h, uint32_t group, tenlode_text name)
+{
+    const editor *e = h->editor;
+    const known_object *object = object_at(e, group);
+    const uint32_t index = names_find(&e->names, group, name), count = e->names.count;
+
+    if (index != NO_LINK || object->is_known || object->kind != TENLODE_KIND_GROUP)
+        return index;
+    pay_for_scan(h, group);
+    return e->names.count == count ? NO_LINK : names_find(&e->names, group, name);
+}
+
 /* Reads a link of a known group from the file. */
 static tenlode_status find_stored(hdf5_store *h, uint32_t group, tenlode_text name,
                                   store_link *link, bool *found, tenlode_error *err)
@@ -7,7 +64,7 @@ static tenlode_status find_stored(hdf5_store *h, uint32_t group, tenlode_text na
     const known_object *object = object_at(h->editor, group);
 
     *found = false;
-    if (object->is_new || object->kind != TENLODE_KIND_GROUP)
+    if (object->is_known || object->kind != TENLODE_KIND_GROUP)
         return TENLODE_OK;
     if (object->held)
         return group_find_in(&h->groups, &object->held->header, name, link, found, err);
@@ -21,7 +78,7 @@ static tenlode_status find_link(hdf5_store *h, uint32_t group, tenlode_text name
     store_link link;
     bool found = false;
 
-    *index = names_find(names, group, name);
+    *index = find_known(h, group, name);
     if (*index != NO_LINK) {
         if (link_is_removed(names_at(names, *index)))
             *index = NO_LINK;
@@ -40,7 +97,7 @@ tenlode_status path_look_up(hdf5_store *h, uint64_t group, tenlode_text name, st
 
     if (object == NO_OBJECT)
         return group_find(&h->groups, group, name, link, found, err);
-    const uint32_t index = names_find(&e->names, object, name);
+    const uint32_t index = find_known(h, object, name);
     if (index == NO_LINK)
         return find_stored(h, object, name, link, found, err);
     *found = !link_is_removed(names_at(&e->names, index));
