@@ -134,6 +134,22 @@ def test_damage_fails_an_update_in_the_readers_words_and_nothing_changes(editor,
         assert cause and path.read_bytes() == content
 
 
+def test_a_link_that_was_not_counted_fails_a_removal(editor, path):
+    with h5py.File(path, "a", libver="earliest") as f:
+        f["g/inner/again"] = f.create_group("g")
+        address = h5py.h5o.get_info(f["g"].id).addr
+    content = bytearray(path.read_bytes())
+    assert content[address : address + 8 : 4] == b"\1\2"
+    content[address + 4] = 1
+    path.write_bytes(content)
+    editor.open(path, api.UPDATE)
+    with refused("corrupt"):
+        editor.remove("g")
+    with refused("corrupt"):
+        editor.close()
+    assert path.read_bytes() == content
+
+
 def test_removal_gives_back_all_that_an_object_took(editor, tmp_path):
     path, sizes = tmp_path / "file.h5", []
     editor.open(path, api.CREATE, backend=api.DIRECT, flags=api.NO_SYNC)
@@ -257,12 +273,12 @@ def test_slices_of_tensors_with_other_types_and_filters(editor, tmp_path, libver
         editor.write(name, -values[50:950], np.s_[50:950,])
     editor.write("pairs", [1 + 2j], np.s_[1:2,])
     editor.write("flags", [True], np.s_[1:2,])
-    with refused("scale-offset"):
-        editor.write("lossy", [0.123], np.s_[0:1,])
+    editor.write("lossy", [0.123], np.s_[0:1,])
     editor.close()
     with h5py.File(path) as f:
         for name in storage:
             assert (f[name][...] == np.where(abs(values - 499.5) < 450, -values, values + 1)).all()
+        assert f["lossy"][0] == 0.123
         assert f["pairs"][1].tolist() == (1, 2) and f["flags"][...].tolist() == [False, True]
 
 

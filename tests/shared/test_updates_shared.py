@@ -5,9 +5,10 @@ import shutil
 
 import h5py
 import numpy as np
+import pytest
 
 import editor as api
-from editor import Refused
+from editor import Editor, Refused
 from harness import ROOT
 
 SHARED = ROOT.parent / "shared"
@@ -61,6 +62,12 @@ def apart_from(facts, touched):
             value = [name for name in value if (where, name) not in touched]
         kept[where, aspect] = value
     return kept
+
+
+@pytest.fixture
+def editor():
+    with Editor() as running:
+        yield running
 
 
 def test_nearly_all_files_take_changes_and_keep_the_rest(editor, tmp_path):

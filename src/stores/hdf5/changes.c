@@ -251,6 +251,18 @@ static tenlode_status place_draft(hdf5_store *h, path_end *end, held_header *dra
                : TENLODE_OK;
 }
 
+/* Whether nothing but the disk or memory can make it fail. It may then take the old one's space. */
+static bool is_sure_to_fit(const hdf5_store *h, const store_definition *definition)
+{
+    const store_value *value = &definition->value;
+    const tenlode_type *type = value->type;
+
+    return (type->type_class == TENLODE_CLASS_INTEGER || type->type_class == TENLODE_CLASS_FLOAT) &&
+           !value->filter_count && value->layout != TENLODE_LAYOUT_COMPACT &&
+           value->layout != TENLODE_LAYOUT_VIRTUAL && !value->type_path &&
+           h->source.file.offset_size >= 8 && h->source.file.length_size >= 8;
+}
+
 tenlode_status hdf5_define(store *s, const char *path, const store_definition *definition,
                            const void *elements, tenlode_error *err)
 {
@@ -270,18 +282,21 @@ tenlode_status hdf5_define(store *s, const char *path, const store_definition *d
     TRY(check_link(h, &end, &(store_link){.name = end.name}, err));
     if (definition->value.type_path)
         TRY(link_count_prepare_type(h, definition->value.type_path, &type_address, err));
+    const bool frees_first = replaced && is_sure_to_fit(h, definition);
+    if (frees_first)
+        TRY(link_count_lower(h, replaced, err));
 
     TRY(object_draft(h, order_within(h, end.group, definition->order), &draft, err));
     const tenlode_status status =
         tensor_define(h, &draft->header, definition, type_address, elements, err);
     if (status != TENLODE_OK) {
         object_discard(h, draft);
-        return status;
+        return frees_first ? hdf5_spoil(h, status, err) : status;
     }
     TRY(hdf5_spoil(h, place_draft(h, &end, draft, TENLODE_KIND_TENSOR, err), err));
     if (type_address)
         TRY(link_count_raise(h, type_address, err));
-    return replaced ? link_count_lower(h, replaced, err) : TENLODE_OK;
+    return replaced && !frees_first ? link_count_lower(h, replaced, err) : TENLODE_OK;
 }
 
 tenlode_status hdf5_make_type(store *s, const char *path, const tenlode_type *type,

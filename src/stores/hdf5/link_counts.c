@@ -11,7 +11,6 @@
 typedef struct removal {
     hdf5_store *h;
     buffer addresses; /* of the objects that have yet to lose a link */
-    id_set gone;      /* the groups and types, through which a cycle could lead */
     store_listing listing;
 } removal;
 
@@ -138,13 +137,8 @@ static tenlode_status release_object(removal *r, uint32_t object, tenlode_error 
     const uint8_t kind = object_at(h->editor, object)->kind;
     held_header *held = NULL;
 
-    if (kind != TENLODE_KIND_TENSOR) {
-        bool is_first = false;
-        if (!id_set_add(&r->gone, address, &is_first))
-            return error_memory(err);
-        if (!is_first || object == ROOT_OBJECT)
-            return error_damaged_at(err, "object header", address, "has more links than it counts");
-    }
+    if (object == ROOT_OBJECT)
+        return error_damaged(err, "the root group has more links than it counts");
     if (kind == TENLODE_KIND_GROUP)
         TRY(flush_object(h, object, err));
     TRY(object_hold(h, object, &held, err));
@@ -184,7 +178,6 @@ tenlode_status link_count_lower(hdf5_store *h, uint64_t address, tenlode_error *
         status = lower_one(&r, address, err);
     }
     buffer_free(&r.addresses);
-    id_set_free(&r.gone);
     listing_free(&r.listing);
     return hdf5_spoil(h, status, err);
 }
