@@ -249,7 +249,13 @@ static tenlode_status change_huge(heap_editor *e, uint64_t id, const uint8_t *re
         return error_damaged_at(err, FRACTAL_WHAT, e->heap->address,
                                 found ? "a huge object has a later id than the last"
                                       : "a huge object is missing");
-    return TENLODE_OK;
+    if (index.records)
+        return TENLODE_OK;
+
+    /* libhdf5 deletes an empty index when it closes the heap, and fails if it may only read. */
+    e->heap->fields[HEAP_HUGE_INDEX] = HDF5_UNDEFINED;
+    e->heap->fields[HEAP_LAST_HUGE_ID] = 0;
+    return btree2_release(e->source, &index, err);
 }
 
 static tenlode_status add_huge(heap_editor *e, cursor object, uint64_t *id, tenlode_error *err)
