@@ -5,6 +5,9 @@
 /* That of a filtered chunk with the widest address and size, and the most axes. */
 #define LARGEST_RECORD (32 + 32 + 4 + 8 * TENLODE_MAX_RANK)
 
+/* A leaf up to this size is copied at once, when all records are wanted. */
+#define WHOLE_LEAF 2048
+
 typedef struct tree_pass {
     source *source;
     const btree2 *tree;
@@ -91,6 +94,20 @@ static tenlode_status visit_record(tree_pass *pass, uint64_t address, tenlode_er
     return pass->search->visit(pass->search->context, record, &pass->is_done, err);
 }
 
+static tenlode_status visit_leaf(tree_pass *pass, uint64_t records, uint64_t count,
+                                 tenlode_error *err)
+{
+    const uint32_t size = pass->tree->record_size;
+    uint8_t copy[WHOLE_LEAF];
+    cursor c;
+
+    TRY(source_view(pass->source, records, count * size, BTREE2_WHAT, &c, err));
+    c.next = memcpy(copy, c.next, c.left);
+    while (c.left && !pass->is_done)
+        TRY(pass->search->visit(pass->search->context, cursor_part(&c, size), &pass->is_done, err));
+    return TENLODE_OK;
+}
+
 tenlode_status btree2_verify_node(source *s, const btree2 *tree, uint64_t address, uint32_t depth,
                                   uint64_t count, uint64_t *size, tenlode_error *err)
 {
@@ -115,6 +132,9 @@ static tenlode_status scan_node(tree_pass *pass, uint64_t address, uint32_t dept
 
     TRY(btree2_verify_node(s, tree, address, depth, count, &size, err));
     TRY(budget_spend(&pass->budget, size, BTREE2_WHAT, address, err));
+
+    if (depth == 0 && !pass->search->is_passed && size <= WHOLE_LEAF)
+        return visit_leaf(pass, records, count, err);
 
     for (uint64_t index = 0; !pass->is_done; index++) {
         TRY(skip_passed(pass, records, count, &index, err));

@@ -12,6 +12,11 @@
 /* How many times larger than the file the links in a filtered heap may be: deflate's best. */
 #define MOST_INFLATION 1032
 
+/* A search of the B-tree costs as much as copying about this many records. */
+#define RECORDS_PER_LOOKUP 32
+#define FEWEST_INDEXED 256
+#define MOST_INDEXED (4 << 20)
+
 typedef struct link_search {
     source *source;
     fractal_heap *heap;
@@ -56,16 +61,92 @@ static tenlode_status try_record(void *context, cursor record, bool *is_done, te
     return TENLODE_OK;
 }
 
+void name_index_free(name_index *index)
+{
+    buffer_free(&index->records);
+    buffer_free(&index->starts);
+    *index = (name_index){0};
+}
+
+static tenlode_status copy_record(void *context, cursor record, bool *is_done, tenlode_error *err)
+{
+    *is_done = false;
+    return buffer_append(context, record.next, RECORD_SIZE) ? TENLODE_OK : error_memory(err);
+}
+
+/* If this fails, searches of the B-tree go on, and each meets only the damage on its own way. */
+static bool fill_index(source *s, const btree2 *names, name_index *index)
+{
+    const unsigned bits = floor_log2(names->records) - 1;
+    const size_t buckets = (size_t)1 << bits;
+    uint32_t last = 0, count = 0;
+    tenlode_error unused;
+
+    uint32_t *starts = buffer_reuse(&index->starts, (buckets + 1) * sizeof *starts);
+    if (!starts || !buffer_reserve(&index->records, names->records * RECORD_SIZE) ||
+        btree2_scan(s, names, &(btree2_search){&index->records, NULL, copy_record}, &unused) ||
+        index->records.size != names->records * RECORD_SIZE)
+        return false;
+    index->shift = 32 - bits;
+    for (size_t bucket = 0; bucket <= buckets; bucket++) {
+        for (; count < names->records; count++) {
+            const uint32_t hash =
+                (uint32_t)load_le(index->records.bytes + (size_t)count * RECORD_SIZE, 4);
+            if (hash < last)
+                return false;
+            if ((last = hash) >> index->shift >= bucket)
+                break;
+        }
+        starts[bucket] = count;
+    }
+    return true;
+}
+
+static void count_lookup(source *s, const btree2 *names, name_index *index)
+{
+    if (++index->lookups <= names->records / RECORDS_PER_LOOKUP ||
+        names->records < FEWEST_INDEXED || names->records > MOST_INDEXED || index->has_failed ||
+        fill_index(s, names, index))
+        return;
+    name_index_free(index);
+    index->has_failed = true;
+}
+
+static tenlode_status search_index(const name_index *index, link_search *search, tenlode_error *err)
+{
+    const uint32_t *starts = (const uint32_t *)index->starts.bytes + (search->hash >> index->shift);
+    size_t low = starts[0], high = starts[1];
+    bool is_done = false;
+
+    while (low < high) {
+        const size_t middle = (low + high) / 2;
+        if (load_le(index->records.bytes + middle * RECORD_SIZE, 4) < search->hash)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    for (; low < starts[1] && !is_done; low++)
+        TRY(try_record(search, cursor_over(index->records.bytes + low * RECORD_SIZE, RECORD_SIZE),
+                       &is_done, err));
+    return TENLODE_OK;
+}
+
 tenlode_status dense_links_find(source *s, const dense_storage *dense, fractal_heap *heap,
-                                tenlode_text name, store_link *link, bool *found,
+                                name_index *index, tenlode_text name, store_link *link, bool *found,
                                 tenlode_error *err)
 {
     link_search search = {s, heap, name, hdf5_lookup3(name.bytes, (size_t)name.size), link, false};
     btree2 names;
 
     TRY(fractal_heap_open(s, dense->heap, heap, err));
-    TRY(btree2_open(s, dense->names, HDF5_BTREE2_LINK_NAMES, RECORD_SIZE, &names, err));
-    TRY(btree2_scan(s, &names, &(btree2_search){&search, is_hash_passed, try_record}, err));
+    if (index && index->starts.size) {
+        TRY(search_index(index, &search, err));
+    } else {
+        TRY(btree2_open(s, dense->names, HDF5_BTREE2_LINK_NAMES, RECORD_SIZE, &names, err));
+        if (index)
+            count_lookup(s, &names, index);
+        TRY(btree2_scan(s, &names, &(btree2_search){&search, is_hash_passed, try_record}, err));
+    }
     *found = search.found;
     return TENLODE_OK;
 }

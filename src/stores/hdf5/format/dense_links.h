@@ -6,10 +6,25 @@
 #include "stores/hdf5/format/fractal_heap.h"
 #include "stores/listing.h"
 
-/* `heap` is scratch memory. The link's strings are a view. */
+/*
+ * A copy of the records of one group, which is made once there have been enough lookups to pay for
+ * it. All zeros is an empty one.
+ */
+typedef struct name_index {
+    uint64_t lookups;
+    bool has_failed;
+    unsigned shift; /* from a hash to its bucket */
+    buffer records;
+    buffer starts; /* of each bucket, and the end; empty until the copy is whole */
+} name_index;
+
+/* Leaves it empty. */
+void name_index_free(name_index *index);
+
+/* `heap` is scratch memory, and `index` this group's or NULL. The link's strings are a view. */
 TENLODE_NODISCARD tenlode_status dense_links_find(source *s, const dense_storage *dense,
-                                                  fractal_heap *heap, tenlode_text name,
-                                                  store_link *link, bool *found,
+                                                  fractal_heap *heap, name_index *index,
+                                                  tenlode_text name, store_link *link, bool *found,
                                                   tenlode_error *err);
 
 /* Adds the next batch. */

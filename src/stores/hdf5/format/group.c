@@ -7,6 +7,7 @@
 #define MANY_LOOKUPS 256
 #define MEMO_SLOTS 8192
 #define MEMO_EPOCHS 512
+#define MEMO_INDEXES 8
 
 typedef struct open_group {
     uint64_t address;
@@ -35,7 +36,10 @@ typedef struct lookup_memo {
     known_link links[MEMO_SLOTS / 2][2]; /* the newer of each pair first */
     known_link last;
     open_group groups[MEMO_SLOTS];
-    uint32_t epochs[MEMO_EPOCHS]; /* a change to a group outdates its links by raising one */
+    uint32_t epochs[MEMO_EPOCHS];   /* a change to a group outdates its links by raising one */
+    uint64_t indexed[MEMO_INDEXES]; /* the dense groups that `indexes` are for */
+    uint64_t rivals[MEMO_INDEXES];
+    name_index indexes[MEMO_INDEXES];
 } lookup_memo;
 
 typedef struct compact_links {
@@ -51,7 +55,7 @@ void group_reader_free(group_reader *groups)
     fractal_heap_free(&groups->heap);
     buffer_free(&groups->last_name);
     buffer_free(&groups->draft.data);
-    free(groups->memo);
+    group_forget_all(groups);
 }
 
 static size_t memo_slot(uint64_t group)
@@ -62,6 +66,8 @@ static size_t memo_slot(uint64_t group)
 void group_forget_all(group_reader *groups)
 {
     groups->header.address = groups->heap.address = groups->lookups = 0;
+    for (size_t i = 0; groups->memo && i < MEMO_INDEXES; i++)
+        name_index_free(&groups->memo->indexes[i]);
     free(groups->memo);
     groups->memo = NULL;
 }
@@ -77,6 +83,8 @@ void group_forget(group_reader *groups, uint64_t address)
     const size_t slot = memo_slot(address);
     if (memo->groups[slot].address == address)
         memo->groups[slot].address = 0;
+    if (memo->indexed[slot % MEMO_INDEXES] == address)
+        name_index_free(&memo->indexes[slot % MEMO_INDEXES]);
     if (++memo->epochs[slot % MEMO_EPOCHS] == 0)
         group_forget_all(groups);
 }
@@ -145,6 +153,24 @@ tenlode_status group_find_compact(const hdf5_extent *file, object_header *header
     return *index == SIZE_MAX ? TENLODE_OK : read_compact(&links, *index, &name, err);
 }
 
+/* A group keeps its place until others have been asked for as often, in a row. */
+static name_index *index_for(lookup_memo *memo, uint64_t group)
+{
+    if (!memo || !group)
+        return NULL;
+    const size_t slot = memo_slot(group) % MEMO_INDEXES;
+    name_index *index = &memo->indexes[slot];
+
+    if (memo->indexed[slot] == group) {
+        memo->rivals[slot] = 0;
+    } else if (++memo->rivals[slot] > index->lookups) {
+        name_index_free(index);
+        memo->indexed[slot] = group;
+        memo->rivals[slot] = 0;
+    }
+    return memo->indexed[slot] == group ? index : NULL;
+}
+
 static inline tenlode_status find_open(group_reader *groups, const open_group *group,
                                        tenlode_text name, store_link *link, bool *found,
                                        tenlode_error *err)
@@ -156,11 +182,21 @@ static inline tenlode_status find_open(group_reader *groups, const open_group *g
     if (group->form == GROUP_SYMBOL_TABLE)
         return symbol_table_find(s, &group->table, name, link, found, err);
     if (group->form == GROUP_DENSE)
-        return dense_links_find(s, &group->dense, &groups->heap, name, link, found, err);
+        return dense_links_find(s, &group->dense, &groups->heap,
+                                index_for(groups->memo, group->address), name, link, found, err);
     if (group->form == GROUP_COMPACT)
         TRY(group_find_compact(&s->file, group->header, name, &index, link, &extras, err));
     *found = index != SIZE_MAX;
     return TENLODE_OK;
+}
+
+static inline tenlode_status count_lookup(group_reader *groups, tenlode_error *err)
+{
+    if (groups->memo || ++groups->lookups <= MANY_LOOKUPS)
+        return TENLODE_OK;
+    groups->memo = calloc(1, sizeof *groups->memo);
+    groups->source->cache.is_random_access = true;
+    return groups->memo ? TENLODE_OK : error_memory(err);
 }
 
 tenlode_status group_find_in(group_reader *groups, object_header *header, tenlode_text name,
@@ -170,6 +206,8 @@ tenlode_status group_find_in(group_reader *groups, object_header *header, tenlod
 
     *found = false;
     TRY(open_in(groups->source, header, &group, err));
+    if (group.form == GROUP_DENSE)
+        TRY(count_lookup(groups, err));
     return find_open(groups, &group, name, link, found, err);
 }
 
@@ -230,12 +268,7 @@ static tenlode_status find_remembered(group_reader *groups, uint64_t group, tenl
 tenlode_status group_find(group_reader *groups, uint64_t group, tenlode_text name, store_link *link,
                           bool *found, tenlode_error *err)
 {
-    if (!groups->memo && ++groups->lookups > MANY_LOOKUPS) {
-        groups->memo = calloc(1, sizeof *groups->memo);
-        if (!groups->memo)
-            return error_memory(err);
-        groups->source->cache.is_random_access = true;
-    }
+    TRY(count_lookup(groups, err));
     return (groups->memo ? find_remembered : find_stored)(groups, group, name, link, found, err);
 }
 
