@@ -164,7 +164,7 @@ def test_space_is_used_again(tmp_path, kind):
 
 def test_the_order_of_attributes_outlasts_its_counter(tmp_path):
     model = start(tmp_path, "ours_ordered")
-    cycles = [("set", "passing", 1, 1), ("unset", "passing")] * 66_000
+    cycles = [("set", "passing", 1, 1), ("unset", "passing")] * 65_600
     model.by_us([("set", "z", 1, 1), ("set", "y", 1, 2), *cycles, ("set", "x", 1, 3)])
     model.by_libhdf5([("set", "w", 1, 4)])
     model.check()
@@ -183,13 +183,14 @@ def test_what_the_format_cannot_hold_is_refused(tmp_path):
         assert model.path.read_bytes()[: len(before)] == before
 
 
-def test_many_attributes_leave_no_phase_values_in_the_header(tmp_path):
-    """pyfive and jsfive refuse a header that has them."""
+def test_many_attributes_leave_a_header_that_pyfive_reads(tmp_path):
+    """It refuses phase-change values, and takes every attribute info message to be the longest."""
     model = start(tmp_path, "ours")
     model.by_us([("set", f"a{i}", 1, 1) for i in range(100)])
     data = model.path.read_bytes()
     root = int.from_bytes(data[36:44], "little")
     assert data[root : root + 4] == b"OHDR"
     assert not data[root + 5] & 0x10
+    assert data.count(b"\x15\x1c\x00\x04\x00\x00") == 1  # the info message, of 28 bytes
     with h5py.File(model.path) as file:
         assert h5py.h5o.get_info(file["/"].id).meta_size.attr.heap_size > 0

@@ -77,6 +77,12 @@ static tenlode_status save_info(attribute_edit *edit, tenlode_error *err)
                                  &edit->dense.info, err);
 }
 
+/* The message goes with the last attribute, as in libhdf5. */
+static void drop_info(object_header *header)
+{
+    header_remove_all(header, 1U << HDF5_MESSAGE_ATTR_INFO);
+}
+
 static tenlode_status get_item(const void *context, size_t index, dense_item *item,
                                tenlode_error *err)
 {
@@ -150,8 +156,11 @@ static tenlode_status rebuild(attribute_edit *edit, tenlode_error *err)
         ((dense_item *)edit->items.bytes)[i].order = i;
     edit->dense.info.next_order = count;
     TRY(dense_release(&edit->dense, err));
-    if (count)
-        TRY(create_from_items(edit, err));
+    if (count == 0) {
+        drop_info(edit->header);
+        return TENLODE_OK;
+    }
+    TRY(create_from_items(edit, err));
     return save_info(edit, err);
 }
 
@@ -305,6 +314,8 @@ static tenlode_status remove_item(attribute_edit *edit, tenlode_text name, bool 
     *found = index != SIZE_MAX;
     if (*found && !is_crowded(header)) {
         header_remove(header, header_list_get(&header->attrs, index));
+        if (compact_count(header) == 0 && !dense_exists(&edit->dense))
+            drop_info(header);
         return TENLODE_OK;
     }
     if (*found)

@@ -7,6 +7,9 @@
 #define WHAT "B-tree header"
 #define LARGEST_RECORD 24
 
+/* pyfive reads this much of any attribute info message, and fails where the header ends sooner. */
+#define LONGEST_ATTR_INFO 28
+
 typedef enum { BY_NAME, BY_ORDER } index_kind;
 
 /* Where the fields of a record lie (III.A.2). The key is a hash of the name, or the order. */
@@ -99,6 +102,8 @@ tenlode_status dense_save_info(object_header *header, unsigned type, const hdf5_
         store_le(body + size, addresses[i], 8);
         size += file->offset_size;
     }
+    if (!is_of_links && info->heap != HDF5_UNDEFINED)
+        size = LONGEST_ATTR_INFO;
     if (!header_has(header, type) || header->first[type].size < size)
         return header_set(header, type, is_of_links ? 0 : HDF5_MESSAGE_NEVER_SHARED, body, size,
                           err);
