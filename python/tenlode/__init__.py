@@ -6,11 +6,10 @@ with h5py.File("run.h5", "w") as f:
     f["loss"] = [0.9, 0.4]
 """
 
-import re
 import sys
 from typing import TYPE_CHECKING
 
-from . import _native, calib, keras, minmax, version
+from . import _low_level, _native, calib, keras, minmax, version
 from ._attributes import AttributeManager
 from ._constants import UNLIMITED
 from ._dataset import Dataset
@@ -19,7 +18,7 @@ from ._file import File, is_hdf5
 from ._group import Group
 from ._links import ExternalLink, HardLink, SoftLink
 from ._native import CastError, ExistsError, StaleError
-from ._object import Datatype, HLObject, refuse_low_level
+from ._object import Datatype, HLObject
 from ._references import Reference, RegionReference
 from ._selections import MultiBlockSlice
 from ._special import (
@@ -55,6 +54,7 @@ __all__ = [
 ]  # fmt: skip
 
 _native.use_classes(Followed, Group, Dataset, Datatype, Attribute)
+sys.meta_path.append(_low_level.Finder)
 
 if TYPE_CHECKING:
     __version__: str
@@ -65,6 +65,6 @@ else:
             # Programs that take this for h5py ask in order to learn which API they can use.
             is_stand_in = sys.modules.get("h5py") is sys.modules[__name__]
             return version.version if is_stand_in else version.tenlode_version
-        if re.fullmatch(r"h5[a-z]{0,2}|_hl|filters|get_config|(un)?register(ed)?_drivers?", name):
-            refuse_low_level(name)
+        if _low_level.is_low_level(name):
+            raise AttributeError(_low_level.refusal(name))
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -83,13 +83,12 @@ def _text_form(encoding: str, as_str: bool) -> Form:
 
 @functools.lru_cache(maxsize=256)
 def _kept_form(tree: tuple[Any, ...], as_str: bool) -> tuple[Form, object]:
-    form = form_of(dtype_of(tree), as_str)
-    return form, form.dtype.names
+    return form_of(dtype_of(tree), as_str), dtype_of(tree)
 
 
 def stored_form(node: Node, as_str: bool = False) -> Form:
     """The form of the dtype that a dataset or an attribute has."""
     tree = node._stored_type().tree()
-    form, names = _kept_form(tree, as_str)
+    form, untouched = _kept_form(tree, as_str)
     # Arrays share the dtype, and NumPy lets their owner rename its fields.
-    return form if form.dtype.names == names else form_of(dtype_of(tree), as_str)
+    return form if form.dtype == untouched else form_of(dtype_of(tree), as_str)

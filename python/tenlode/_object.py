@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 from ._attributes import AttributeManager
 from ._dtypes import dtype_of
+from ._low_level import refusal
 from ._names import printable, shown
 from ._references import Reference, RegionReference
 from ._regions import Shape
@@ -16,10 +17,6 @@ from ._value import Followed
 if TYPE_CHECKING:
     from ._file import File
     from ._group import Group
-
-
-def refuse_low_level(name: str) -> NoReturn:
-    raise AttributeError(f"{name} belongs to h5py's low-level API, which tenlode does not have")
 
 
 class HLObject(Followed):
@@ -81,7 +78,7 @@ class HLObject(Followed):
     @property
     def id(self) -> NoReturn:
         """There is none: it belongs to the low-level API."""
-        refuse_low_level("`id`")
+        raise AttributeError(refusal("`id`"))
 
     def _plain_node(self) -> Followed:
         if self._is_foreign or self._handle.settings.is_nameless:

@@ -23,7 +23,7 @@ def _read_points(read: Reader, axes: list[Axis], listed: list[int], lists: list[
     count = len(lists[0])
     uniques, places = zip(*(np.unique(each, return_inverse=True) for each in lists), strict=True)
     each = math.prod(len(range(a.start, a.stop, a.step)) for a in axes if isinstance(a, slice))
-    if count > 1 and math.prod(map(len, uniques)) * each > max(8 * count * each, 4096):
+    if count > 1 and math.prod(map(len, uniques)) * each > max(8 * count * each, 256):
         halves = [slice(count // 2), slice(count // 2, count)]
         parts = [_read_points(read, axes, listed, [a[half] for a in lists]) for half in halves]
         return np.concatenate(parts, dtype=parts[0].dtype)
