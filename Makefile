@@ -28,7 +28,7 @@ define prepare
 endef
 compile = @echo "Building in $(BUILD)"; MAKEFLAGS=-s cmake --build "$(BUILD)" --parallel $(JOBS)
 
-.PHONY: all demo test test-mpi bench install package minimal fuzz lint coverage clean
+.PHONY: all demo test test-mpi bench install wheel package minimal fuzz lint coverage clean
 .NOTPARALLEL:
 
 all:
@@ -76,6 +76,16 @@ package:
 	$(call prepare,package,-DCMAKE_SKIP_INSTALL_RPATH=ON)
 	$(compile) --target package
 
+wheel: override DEPS = conda
+wheel: override BUILD := $(BUILD)-wheel
+wheel:
+	@CONDA="$(CONDA)" tools/dependencies.sh conda build $(environment_file) "$(env)"
+	@rm -rf "$(BUILD)/bare" dist/tenlode-*.whl
+	@CMAKE_PREFIX_PATH="$(env)" CMAKE_ARGS="$(CMAKE_FLAGS)" CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) \
+		"$(env)/bin/python" -m pip wheel --quiet --no-index --no-deps --no-build-isolation \
+		--config-settings build-dir="$(BUILD)" --wheel-dir "$(BUILD)/bare" .
+	@PATH="$(env)/bin:$$PATH" auditwheel repair --wheel-dir dist "$(BUILD)"/bare/*.whl
+
 minimal: override BUILD := $(BUILD)-minimal
 minimal:
 	$(call prepare,build,-DTENLODE_MINIMAL=ON -DCMAKE_BUILD_TYPE=MinSizeRel)
@@ -106,4 +116,4 @@ coverage:
 		--txt "$(BUILD)/coverage.txt" "$(BUILD)"
 
 clean:
-	rm -rf "$(BUILD)" $(foreach part,mpi package minimal fuzz coverage,"$(BUILD)-$(part)")
+	rm -rf "$(BUILD)" $(foreach part,mpi wheel package minimal fuzz coverage,"$(BUILD)-$(part)")

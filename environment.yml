@@ -26,6 +26,10 @@ dependencies:
   - flatbuffers
   - openpmd-api=0.17.1
   - openpmd-validator
+  - pip
+  - scikit-build-core
+  - auditwheel
+  - patchelf
   - ruff
   - mypy
   - shellcheck

@@ -38,7 +38,7 @@ mapfile -t scripts < <(git ls-files '*.sh' .ci/run)
 check clang-format clang-format --dry-run --Werror "${c_files[@]}"
 check "ruff format" ruff format --check --quiet --exclude '*.md' .
 check "ruff check" ruff check --quiet .
-check mypy mypy --no-error-summary bench fuzz tools
+check mypy mypy --no-error-summary bench fuzz tools python/_tenlode_command.py
 check "mypy on the package" mypy --no-error-summary --strict -p tenlode
 check shellcheck shellcheck "${scripts[@]}"
 check layers python tools/check_layers.py

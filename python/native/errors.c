@@ -72,22 +72,12 @@ static PyObject *class_for(tenlode_status status)
     }
 }
 
-static const char *hint_for(tenlode_status status)
-{
-    switch (status) {
-    case TENLODE_ERR_OUTSIDE:
-        return " (File(..., allow_outside=True) allows that)";
-    case TENLODE_ERR_RECOVER:
-        return " (File(..., swmr=True) reads the last commit, and the mode \"r+\" recovers)";
-    default:
-        return "";
-    }
-}
-
 static int raise_as(PyObject *class, int number, const tenlode_error *err)
 {
     char text[sizeof err->message + 128];
-    (void)snprintf(text, sizeof text, "%s%s", err->message, hint_for(err->status));
+    (void)snprintf(
+        text, sizeof text, "%s%s", err->message,
+        err->status == TENLODE_ERR_OUTSIDE ? " (File(..., allow_outside=True) allows that)" : "");
     PyObject *message = PyUnicode_DecodeUTF8(text, (Py_ssize_t)strlen(text), "backslashreplace");
     PyObject *arguments = number ? Py_BuildValue("iN", number, message) : message;
     if (arguments)

@@ -106,8 +106,8 @@ static PyObject *tree_of(const tenlode_type *t)
     PyObject *parts = t->part_names ? Py_BuildValue("NN", text_object(t->part_names[0]),
                                                     text_object(t->part_names[1]))
                                     : Py_NewRef(Py_None);
-    return Py_BuildValue("iiIiiiiNNNNNNN", t->type_class, t->dtype, t->size, t->big_endian,
-                         t->padding, t->charset, t->reference_form, tree_of(t->base),
+    return Py_BuildValue("iiIiiiiiNNNNNNN", t->type_class, t->dtype, t->size, t->big_endian,
+                         t->is_odd, t->padding, t->charset, t->reference_form, tree_of(t->base),
                          extents_object(is_array ? t->rank - t->base->rank : 0, t->shape),
                          members_of(t), parts, text_object(t->tag), text_object(t->unit),
                          text_object(t->note));

@@ -30,6 +30,7 @@ class Tree(NamedTuple):
     dtype: int
     size: int
     big_endian: int
+    is_odd: int
     padding: int
     charset: int
     reference_form: int

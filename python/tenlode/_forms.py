@@ -9,7 +9,7 @@ import numpy as np
 from . import _constants as c
 from . import _special as special
 from ._convert import as_dtype, item_of, text_bytes
-from ._dtypes import dtype_of, fields_of, record_type, type_of
+from ._dtypes import Tree, dtype_of, fields_of, record_type, type_of
 from ._native import Form, Node, Type
 from ._special import Array, Dtype
 
@@ -88,7 +88,10 @@ def _kept_form(tree: tuple[Any, ...], as_str: bool) -> tuple[Form, object]:
 
 def stored_form(node: Node, as_str: bool = False) -> Form:
     """The form of the dtype that a dataset or an attribute has."""
-    tree = node._stored_type().tree()
+    stored = node._stored_type()
+    tree = stored.tree()
+    if tree[0] == c.CLASS_COMPLEX and Tree(*tree).base == _number_form("g").type.tree():
+        return Form(SAME, dtype_of(tree), stored, ())  # the library has no dtype to cast it by
     form, untouched = _kept_form(tree, as_str)
     # Arrays share the dtype, and NumPy lets their owner rename its fields.
     return form if form.dtype == untouched else form_of(dtype_of(tree), as_str)

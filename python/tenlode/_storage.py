@@ -16,7 +16,6 @@ COMPRESSIONS = {
     "bitshuffle": c.FILTER_ID_BITSHUFFLE,
     "bzip2": c.FILTER_ID_BZIP2,
 }
-_OF_H5PY = {COMPRESSIONS[name]: name for name in ("gzip", "szip", "lzf")}
 _NO_COMPRESSIONS = (c.FILTER_ID_SHUFFLE, c.FILTER_ID_FLETCHER32, c.FILTER_ID_SCALE_OFFSET)
 SZIP_CODINGS = {"ec": 4, "nn": 32}
 
@@ -44,7 +43,8 @@ class Storage(NamedTuple):
 
     def compression(self) -> str | None:
         ids = [number for number, _, _ in self.filters if number not in _NO_COMPRESSIONS]
-        return next((_OF_H5PY[n] for n in ids if n in _OF_H5PY), "unknown" if ids else None)
+        known = (name for name in ("gzip", "lzf", "szip") if COMPRESSIONS[name] in ids)
+        return next(known, "unknown" if ids else None)
 
     def compression_options(self) -> Any:
         if level := self.parameters(c.FILTER_ID_DEFLATE):

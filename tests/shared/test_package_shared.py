@@ -17,10 +17,21 @@ FILES = sorted(path for path in FOLDER.rglob("*") if h5py.is_hdf5(path))
 assert FILES, f"{FOLDER} has no samples"
 MOST_ELEMENTS = 1 << 24
 
+# h5py gives the items of these big-endian sequences their stored bytes but the host's byte order.
+WRONG_IN_H5PY = {
+    "tcomplex_be.h5": lambda f: f["VariableLengthDatasetFloatComplex"][()],
+    "attr_datatypes.hdf5": lambda f: f.attrs["vlen_uint64"],
+}
+
 
 def values(dataset):
     key = () if (dataset.size or 0) <= MOST_ELEMENTS else (slice(64),) * dataset.ndim
     return plain(dataset[key], dataset.file)
+
+
+def link(group, name):
+    found = group.get(name, getlink=True)
+    return type(found).__name__, getattr(found, "path", None), getattr(found, "filename", None)
 
 
 def questions(item):
@@ -30,7 +41,7 @@ def questions(item):
         yield f"attribute {name!r}", lambda x, name=name: plain(x.attrs[name], x.file)
     if isinstance(item, h5py.Group):
         yield "members", list
-        yield "links", lambda x: [vars(x.get(name, getlink=True)) for name in x]
+        yield "links", lambda x: [link(x, name) for name in x]
         return
     yield "dtype", lambda x: plain_dtype(x.dtype)
     if isinstance(item, h5py.Dataset):
@@ -62,4 +73,9 @@ def differences(theirs, ours):
 @pytest.mark.parametrize("path", FILES, ids=lambda path: str(path.relative_to(FOLDER)))
 def test_everything_is_as_h5py_gives_it(path):
     with h5py.File(path) as theirs, tenlode.File(path, fill_missing=True) as ours:
-        assert list(differences(theirs, ours))[:3] == []
+        found = list(differences(theirs, ours))
+        if read := WRONG_IN_H5PY.get(path.name):
+            assert [a.tobytes() for a in read(ours)] == [a.tobytes() for a in read(theirs)]
+            assert len(found) == 1 and all(a.dtype.byteorder == ">" for a in read(ours))
+        else:
+            assert found[:3] == []

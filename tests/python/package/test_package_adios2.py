@@ -4,11 +4,11 @@ import pickle
 
 import numpy as np
 import pytest
-import tenlode
-from package_support import python
 
 import adios2
+import tenlode
 from harness import loopback
+from package_support import python
 
 FIELD = np.arange(12.0).reshape(3, 4)
 

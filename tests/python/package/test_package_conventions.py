@@ -3,11 +3,11 @@
 import h5py
 import numpy as np
 import pytest
-import tenlode
-from tenlode import calib, keras, minmax
 
 import flat_models
 import minmax_files
+import tenlode
+from tenlode import calib, keras, minmax
 from test_keras import KEYS, LAYERS, write_legacy
 
 SAMPLES = np.random.default_rng(0).normal(size=(40, 1, 4)).astype("f4")

@@ -9,10 +9,10 @@ import sys
 import h5py
 import numpy as np
 import pytest
-import tenlode
-from package_support import python
 
+import tenlode
 from harness import ROOT
+from package_support import python
 
 
 def names_on_disk(path):

@@ -5,6 +5,7 @@ import os
 import h5py
 import numpy as np
 import pytest
+
 import tenlode
 
 SEEDS = int(os.environ.get("TENLODE_SEEDS", 40))

@@ -13,11 +13,11 @@ from concurrent.futures import ThreadPoolExecutor
 import h5py
 import numpy as np
 import pytest
+
 import tenlode
 import test_package_types as kinds
-from package_support import python, tree
-
 from hdf5_patching import IS_SANITIZED
+from package_support import python, tree
 
 ROWS = np.arange(64 * 512).reshape(64, 512)
 

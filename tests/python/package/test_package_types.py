@@ -3,6 +3,7 @@
 import h5py
 import numpy as np
 import pytest
+
 import tenlode
 from package_support import plain, tree
 
