@@ -135,8 +135,8 @@ class Group(HLObject, _native.Container, MutableMapping[str, Any]):
         file = self.file
         if mode == "r+" and file.mode == "r":
             raise ValueError(f"{file.filename} is open for reading only, and so are its links")
-        if swmr and ((mode or file.mode) != "r" or (file.mode != "r" and file.swmr_mode)):
-            raise ValueError("elink_swmr is for reading, from a file that no reader follows")
+        if swmr and (mode or file.mode) != "r":
+            raise ValueError("elink_swmr is only for reading")
         folder = os.path.dirname(os.path.realpath(file.filename))
         path = os.path.realpath(os.path.join(folder, link.filename))
         is_allowed = self._handle.settings.allows_outside

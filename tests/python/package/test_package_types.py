@@ -16,7 +16,7 @@ def numbers(h5, f):
         f[f"scalar {name}"] = f.attrs[f"scalar {name}"] = np.array(1, name)
     f["python"] = f.attrs["python"] = [[1, 2.5]]
     f["strided"] = np.arange(24).reshape(4, 6).T[::2]
-    f["none"] = f.attrs["none"] = np.zeros((0, 3))
+    f["none"] = f.attrs["none"] = np.ones((0, 3), "f4")
     f["empty"] = f.attrs["empty"] = h5.Empty("i2")
 
 
