@@ -145,12 +145,18 @@ static void make_contiguous(void)
     make_matrices(1, (job_matrix){{n, WIDE_ROW}, {0, 0}, 0});
 }
 
+/* Each row gets the values of the next, so that every one of them changes. */
 static void overwrite_rows(void)
 {
+    int32_t values[WIDE_ROW];
+
     job_open(name, JOB_UPDATE);
     job_find(0, "t0");
-    for (uint32_t row = 0; row < n; row++)
-        write_rows(0, row, 1, WIDE_ROW);
+    for (uint32_t row = 0; row < n; row++) {
+        for (uint32_t i = 0; i < WIDE_ROW; i++)
+            values[i] = (int32_t)((row + 1) * WIDE_ROW + i);
+        job_write_rows(0, row, 1, WIDE_ROW, values);
+    }
     job_close();
 }
 

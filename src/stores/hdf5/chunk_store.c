@@ -97,32 +97,31 @@ tenlode_status chunk_load(hdf5_store *h, cached_chunk *chunk, tenlode_error *err
     return status;
 }
 
-/* Makes `place` that of a chunk of `size` bytes, which keeps its address if it had that size. */
-static tenlode_status make_place(hdf5_store *h, open_tensor *t, const uint64_t *cell,
-                                 chunk_place *place, uint64_t size, uint32_t skip_mask,
-                                 tenlode_error *err)
-{
-    const bool stays = place->address != HDF5_UNDEFINED && place->size == size;
-
-    if (stays && place->skip_mask == skip_mask)
-        return TENLODE_OK;
-    TRY(chunk_check_size(size, err));
-    if (!stays) {
-        TRY(source_release(&h->source, place->address, place->size, err));
-        TRY(source_allocate(&h->source, size, &place->address, err));
-    }
-    place->size = size;
-    place->skip_mask = skip_mask;
-    t->stored_rows = max_u64(t->stored_rows, cell[0] + 1);
-    return chunk_index_set(&h->source, &t->stored, cell, place, err);
-}
-
+/*
+ * Stores a chunk of `stored->size` bytes, of which `given` are there and the rest is the fill
+ * value. It keeps its address if it had that size. The index is written after the chunk, so that
+ * zeros at the end of the file can stay a hole.
+ */
 static tenlode_status chunk_replace(hdf5_store *h, open_tensor *t, const uint64_t *cell,
-                                    chunk_place *place, const store_chunk *stored,
+                                    chunk_place *place, const store_chunk *stored, size_t given,
                                     tenlode_error *err)
 {
-    TRY(make_place(h, t, cell, place, stored->size, stored->skip_mask, err));
-    return source_write(&h->source, place->address, stored->bytes, (size_t)stored->size, err);
+    const bool stays = place->address != HDF5_UNDEFINED && place->size == stored->size;
+
+    TRY(chunk_check_size(stored->size, err));
+    if (!stays) {
+        TRY(source_release(&h->source, place->address, place->size, err));
+        TRY(source_allocate(&h->source, stored->size, &place->address, err));
+    }
+    if (given)
+        TRY(source_write(&h->source, place->address, stored->bytes, given, err));
+    TRY(elements_write_fill(h, t, place->address + given, stored->size - given, err));
+    if (stays && place->skip_mask == stored->skip_mask)
+        return TENLODE_OK;
+    place->size = stored->size;
+    place->skip_mask = stored->skip_mask;
+    t->stored_rows = max_u64(t->stored_rows, cell[0] + 1);
+    return chunk_index_set(&h->source, &t->stored, cell, place, err);
 }
 
 tenlode_status chunk_overwrite(hdf5_store *h, open_tensor *t, const uint64_t *cell,
@@ -135,7 +134,7 @@ tenlode_status chunk_overwrite(hdf5_store *h, open_tensor *t, const uint64_t *ce
     if (chunk)
         chunk_cache_drop(h->chunk_cache, chunk);
     TRY(find_place(h, t, cell, &place, err));
-    return chunk_replace(h, t, cell, &place, stored, err);
+    return chunk_replace(h, t, cell, &place, stored, (size_t)stored->size, err);
 }
 
 static void mark_stored(hdf5_store *h, cached_chunk *chunk)
@@ -150,12 +149,9 @@ static void mark_stored(hdf5_store *h, cached_chunk *chunk)
 static tenlode_status store_plain(hdf5_store *h, cached_chunk *chunk, tenlode_error *err)
 {
     open_tensor *t = tensor_of_chunk(chunk);
-    const uint64_t size = t->stored.layout.chunk_size;
+    const store_chunk stored = {NULL, 0, t->stored.layout.chunk_size, chunk->bytes};
 
-    TRY(make_place(h, t, chunk->cell, &chunk->place, size, 0, err));
-    if (chunk->size)
-        TRY(source_write(&h->source, chunk->place.address, chunk->bytes, chunk->size, err));
-    TRY(elements_write_fill(h, t, chunk->place.address + chunk->size, size - chunk->size, err));
+    TRY(chunk_replace(h, t, chunk->cell, &chunk->place, &stored, chunk->size, err));
     (void)chunk_cache_resize(h->chunk_cache, chunk, 0);
     mark_stored(h, chunk);
     return TENLODE_OK;
@@ -198,8 +194,8 @@ static tenlode_status store_batch(batch *b, tenlode_error *err)
         cached_chunk *chunk = item->chunk;
         const store_chunk stored = {NULL, item->skip_mask, item->encoded.size, item->encoded.bytes};
         if (status == TENLODE_OK)
-            status =
-                chunk_replace(h, tensor_of_chunk(chunk), chunk->cell, &chunk->place, &stored, err);
+            status = chunk_replace(h, tensor_of_chunk(chunk), chunk->cell, &chunk->place, &stored,
+                                   item->encoded.size, err);
         if (status == TENLODE_OK)
             mark_stored(h, chunk);
         buffer_free(&item->encoded);
