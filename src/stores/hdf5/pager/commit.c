@@ -80,13 +80,16 @@ static tenlode_status log_run(void *context, uint64_t offset, size_t size, tenlo
 
     if (!old || !new)
         return error_memory(err);
-    TRY(medium_read(&p->options.medium, offset, old, size, err));
+    TRY(p->tail.beacon.commits > 1 ? recent_pages_read(&p->recent, &p->options.medium, p->committed,
+                                                       offset, old, size, err)
+                                   : medium_read(&p->options.medium, offset, old, size, err));
     if (spill_is_open(&p->spill)) {
         TRY(pager_read(p, offset, new, size, err));
     } else {
         memcpy(new, old, size);
         patches_apply(&p->held, offset, new, size);
     }
+    recent_pages_update(&p->recent, offset, new, size);
     for (size_t at = 0; at < size; at += COMPARED_BLOCK) {
         if (!block_differs(old, new, at, size))
             continue;
@@ -246,6 +249,8 @@ static tenlode_status commit_changes(pager *p, tenlode_error *err)
     commit c = {
         .p = p, .log = {.old_size = p->committed, .new_size = p->size}, .has_all_overwrites = true};
     const tenlode_status status = commit_logged(&c, err);
+    if (status != TENLODE_OK || p->size < p->committed)
+        recent_pages_free(&p->recent);
     if (c.has_begun)
         tail_end_commit(&p->tail);
     TRY(status);

@@ -97,6 +97,7 @@ void pager_close(pager *p)
     spill_close(&p->spill);
     patches_free(&p->loose);
     patches_free(&p->held);
+    recent_pages_free(&p->recent);
     free_space_free(&p->space);
     buffer *const buffers[] = {&p->window, &p->old_run, &p->new_run, &p->pending_log,
                                &p->overwrites};

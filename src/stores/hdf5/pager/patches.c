@@ -1,11 +1,15 @@
 #include "stores/hdf5/pager/patches.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #include "base/checked.h"
 #include "base/error.h"
 
 #define SPARE_PAGES 1024
+
+/* More pages than that come from huge ones, which spares most of the page faults. */
+#define SLAB_BYTES ((size_t)2 << 20)
 
 /* Passing over this many bytes costs less than another system call. */
 #define BRIDGED_GAP 512
@@ -17,6 +21,7 @@ typedef struct patch_page {
     uint64_t number;
     size_t start, end; /* of the bytes that are known */
     bool has_gaps;     /* if not, `known` is not kept */
+    bool is_in_slab;
     uint64_t known[PATCH_PAGE_SIZE / 64];
     uint8_t bytes[PATCH_PAGE_SIZE];
 } patch_page;
@@ -44,6 +49,36 @@ static patch_page *find_page(const patches *p, uint64_t number)
     return entry ? entry->value.pointer : NULL;
 }
 
+static patch_page *page_from_slab(patches *p)
+{
+    if (p->slab_room == 0) {
+        void *slab = aligned_alloc(SLAB_BYTES, SLAB_BYTES);
+        if (!slab || !buffer_append(&p->slabs, (const void *)&slab, sizeof slab)) {
+            free(slab);
+            return NULL;
+        }
+        (void)madvise(slab, SLAB_BYTES, MADV_HUGEPAGE);
+        p->slab_room = SLAB_BYTES / sizeof(patch_page);
+    }
+    patch_page *slab = ((patch_page **)(p->slabs.bytes + p->slabs.size))[-1];
+    return slab + SLAB_BYTES / sizeof(patch_page) - p->slab_room--;
+}
+
+static bool add_page(patches *p)
+{
+    const bool is_in_slab = pages_owned(p) >= SPARE_PAGES;
+
+    if (!buffer_reserve(&p->pages, sizeof(patch_page *)))
+        return false;
+    patch_page *page = is_in_slab ? page_from_slab(p) : malloc(sizeof *page);
+    if (!page)
+        return false;
+    page->is_in_slab = is_in_slab;
+    page_list(p)[pages_owned(p)] = page;
+    p->pages.size += sizeof(patch_page *);
+    return true;
+}
+
 static patch_page *need_page(patches *p, uint64_t number)
 {
     if (p->latest && p->latest->number == number)
@@ -51,13 +86,8 @@ static patch_page *need_page(patches *p, uint64_t number)
     map_entry *entry = map_insert(&p->by_number, &number, sizeof number);
     if (!entry || entry->value.pointer)
         return p->latest = entry ? entry->value.pointer : NULL;
-    if (p->count == pages_owned(p)) {
-        patch_page *added = malloc(sizeof *added);
-        if (!added || !buffer_append(&p->pages, (const void *)&added, sizeof(patch_page *))) {
-            free(added);
-            return NULL;
-        }
-    }
+    if (p->count == pages_owned(p) && !add_page(p))
+        return NULL;
     patch_page *page = page_list(p)[p->count++];
     page->number = number;
     page->start = page->end = 0;
@@ -203,22 +233,27 @@ tenlode_status patches_visit(patches *p, size_t most, run_visitor *visit, void *
     return end ? visit(context, start, (size_t)(end - start), err) : TENLODE_OK;
 }
 
-static void keep_pages(patches *p, size_t most)
+void patches_clear(patches *p)
 {
-    for (; pages_owned(p) > most; p->pages.size -= sizeof(patch_page *))
-        free(page_list(p)[pages_owned(p) - 1]);
+    size_t kept = p->slabs.size ? 0 : pages_owned(p);
+
+    if (!p->end)
+        return;
+    for (size_t i = kept; i < pages_owned(p); i++)
+        if (!page_list(p)[i]->is_in_slab)
+            page_list(p)[kept++] = page_list(p)[i];
+    p->pages.size = kept * sizeof(patch_page *);
+    for (size_t i = 0; i < p->slabs.size / sizeof(void *); i++)
+        free(((void **)p->slabs.bytes)[i]);
+    buffer_free(&p->slabs);
     map_free(&p->by_number);
     *p = (patches){.pages = p->pages};
 }
 
-void patches_clear(patches *p)
-{
-    if (p->end)
-        keep_pages(p, SPARE_PAGES);
-}
-
 void patches_free(patches *p)
 {
-    keep_pages(p, 0);
+    patches_clear(p);
+    for (size_t i = 0; i < pages_owned(p); i++)
+        free(page_list(p)[i]);
     buffer_free(&p->pages);
 }

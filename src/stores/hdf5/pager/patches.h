@@ -13,6 +13,8 @@ typedef struct patches {
     map by_number;
     buffer pages; /* pointers: `count` that are in use, and then spare ones */
     size_t count;
+    buffer slabs; /* pointers to the memory of the pages past the first few MiB */
+    size_t slab_room;
     struct patch_page *latest;
     uint64_t start, end; /* all lie between these */
 } patches;

@@ -4,6 +4,7 @@
 
 #include "stores/hdf5/pager/free_space.h"
 #include "stores/hdf5/pager/pager.h"
+#include "stores/hdf5/pager/recent_pages.h"
 #include "stores/hdf5/pager/snapshot.h"
 #include "stores/hdf5/pager/spill.h"
 #include "stores/hdf5/pager/tail.h"
@@ -38,6 +39,7 @@ struct pager {
     list_state list;
     uint64_t list_size;
 
+    recent_pages recent;
     buffer old_run, new_run, pending_log, overwrites;
     tenlode_error failure;
 };
