@@ -81,6 +81,8 @@ tenlode_status form_choose_type(const copier *c, const store_value *source, aren
     copy->rank = source->rank;
     copy->is_null = source->is_null;
     copy->count = source->count;
+    copy->member_name = source->member_name;
+    copy->member_number = source->member_number;
     memcpy(copy->shape, source->shape, source->rank * sizeof *source->shape);
     return is_hdf5 ? TENLODE_OK : flatten(copy, err);
 }

@@ -47,6 +47,9 @@ static bool keep_value(const store_value *stored, arena *memory, store_value *ke
         memcpy(kept->chunk, stored->chunk, axes);
     if (stored->has_max_shape)
         memcpy(kept->max_shape, stored->max_shape, axes);
+    if (stored->member_name &&
+        !(kept->member_name = arena_text(memory, stored->member_name, strlen(stored->member_name))))
+        return false;
     return (kept->type = type_clone(stored->type, memory)) &&
            (!stored->filter_count ||
             (kept->filters = filters_clone(stored->filters, stored->filter_count, memory)));
