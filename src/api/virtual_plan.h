@@ -22,7 +22,7 @@ typedef struct virtual_plan {
 
 /*
  * The plan of the virtual tensor at `p`, which is current in the place's view, and afterwards may
- * not be. Release *out with virtual_plan_release().
+ * not be. Release *out with virtual_plan_release(); on failure it is NULL.
  */
 TENLODE_NODISCARD tenlode_status virtual_plan_get(const place *p, const store_value *stored,
                                                   virtual_plan **out, tenlode_error *err);

@@ -190,7 +190,7 @@ static tenlode_status take_shape(stand_in *in, bool reads, tenlode_error *err)
 {
     store_value *stored = &in->object.value;
     const tenlode_status status = need_plan(in, err);
-    if (status != TENLODE_OK)
+    if (!in->plan)
         return reads || status == TENLODE_ERR_MEMORY ? status : TENLODE_OK;
     memcpy(stored->shape, in->plan->shape, stored->rank * sizeof *stored->shape);
     (void)checked_count(stored->rank, stored->shape, &stored->count);

@@ -95,7 +95,7 @@ def test_random_mappings(tmp_path, seed):
                     (space_of(shape, *slabs), file, name, space_of(own_shape, *own_slabs))
                 )
             # Where mappings overlap, libhdf5 may take the count of their elements for cover.
-            if len(mappings) > 1 and sum(m[0].get_select_npoints() for m in mappings) >= 2:
+            if len(mappings) > 1:
                 mappings.insert(0, (space_of(shape), ".", f"ground{number}", space_of(shape)))
                 f[f"ground{number}"] = np.full(shape, -2, "i4")
             add_virtual(f, f"v{number}", shape, mappings, pick(rng, ["i4", "i4", ">f8"]))
