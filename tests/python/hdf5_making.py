@@ -213,7 +213,7 @@ def add_random_tensor(rng, group, name, most):
     dtype, shape = random_dtype(rng, group.file), random_shape(rng, most)
     datatype = dtype
     if rng.random() < 0.1:
-        group[f"{name}_type"] = dtype
+        h5t.py_create(dtype, logical=True).copy().commit(group.id, f"{name}_type".encode())
         datatype = group[f"{name}_type"].id
     tensor = create_tensor(group, name, datatype, shape, *random_storage(rng, dtype, shape))
     values = random_values(rng, dtype, shape, group.file)
