@@ -11,8 +11,10 @@ import numpy as np
 import pytest
 from h5py import h5f, h5p
 
+from editor import DIRECT, NO_SYNC, UPDATE, refused
 from group_model import EXTERNAL, HARD, ORDERED, SOFT, Model, create
 from harness import run
+from hdf5_making import call
 
 V18 = h5f.LIBVER_V18
 SHARED_ATTRS = [("H5Pset_shared_mesg_nindexes", 1), ("H5Pset_shared_mesg_index", 0, 1 << 12, 1)]
@@ -194,3 +196,35 @@ def test_many_attributes_leave_a_header_that_pyfive_reads(tmp_path):
     assert data.count(b"\x15\x1c\x00\x04\x00\x00") == 1  # the info message, of 28 bytes
     with h5py.File(model.path) as file:
         assert h5py.h5o.get_info(file["/"].id).meta_size.attr.heap_size > 0
+
+
+@pytest.mark.parametrize(
+    "magic", ["TREE", "SNOD", "HEAP", "FRHP", "FHIB", "FHDB", "FSHD", "FSSE", "BTHD", "BTLF"]
+)
+def test_an_update_that_meets_damage_changes_nothing(tmp_path, editor, magic):
+    model = start(tmp_path, "earliest" if magic in ("TREE", "SNOD", "HEAP") else "v18")
+    model.by_libhdf5([put(*(f"t{i}" for i in range(200)))])
+    damaged = model.path.read_bytes().replace(magic.encode(), b"????")
+    model.path.write_bytes(damaged)
+    with refused("wrong signature"):
+        editor.open(model.path, UPDATE, backend=DIRECT, flags=NO_SYNC)
+        editor.write("/new", np.int32(1))
+        editor.remove("/t7")
+        editor.commit()
+    editor.discard()
+    assert model.path.read_bytes() == damaged
+
+
+def test_a_heap_with_filters_is_left_to_libhdf5(tmp_path, editor):
+    model = start(tmp_path, "v18")
+    creation = h5p.create(h5p.GROUP_CREATE)
+    call("H5Pset_deflate", creation, 6)
+    with h5py.File(model.path, "r+", libver="v108") as file:
+        group = h5py.Group(h5py.h5g.create(file.id, b"packed", gcpl=creation))
+        group.update({f"t{i}": h5py.SoftLink("/") for i in range(20)})
+    before = model.path.read_bytes()
+    editor.open(model.path, UPDATE, backend=DIRECT, flags=NO_SYNC)
+    with refused("fractal heap with filters"):
+        editor.write("/packed/new", np.int32(1))
+    editor.close()
+    assert model.path.read_bytes() == before
