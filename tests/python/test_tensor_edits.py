@@ -274,6 +274,23 @@ def test_rewriting_and_shrinking_give_space_back(editor, tmp_path, name, seed):
     assert max(sizes[5:]) < 1.4 * max(sizes[:5])
 
 
+def test_tensors_that_follow_a_like_one_keep_their_own_traits(editor, tmp_path):
+    path, rng, expected = tmp_path / "alike.h5", np.random.default_rng(3), {}
+    choices = [["i4", "u4", "f4"], ["<", ">"], [(), (6,), (2, 3), (3, 2), (100,), (2, 50)]]
+    traits = [options[0] for options in choices]
+    editor.open(path, api.CREATE, backend=api.DIRECT, flags=api.NO_SYNC)
+    for number in range(200):
+        if (changed := rng.integers(6)) < 3:
+            traits[changed] = pick(rng, choices[changed])
+        dtype, order, shape = traits
+        values = np.asarray(rng.integers(0, 99, shape), dtype)
+        editor.write(f"t{number}", values, byte_order=api.BIG if order == ">" else api.LITTLE)
+        expected[f"t{number}"] = order + dtype, comparable(values)
+    editor.close()
+    with h5py.File(path) as file:
+        assert {k: (t.dtype.str, comparable(t[...])) for k, t in file.items()} == expected
+
+
 def test_a_single_chunk_that_libhdf5_cut_off_is_not_written_to(editor, tmp_path):
     path, other = tmp_path / "single.h5", np.arange(100, dtype="i4")
     with making.create(path, NEW) as file:

@@ -6,6 +6,7 @@
 #include "stores/hdf5/format/attribute.h"
 #include "stores/hdf5/format/global_heap_edit.h"
 #include "stores/hdf5/format/group.h"
+#include "stores/hdf5/tensor_pattern.h"
 
 typedef struct hdf5_store {
     store base;
@@ -18,6 +19,7 @@ typedef struct hdf5_store {
     struct open_tensor *open; /* the tensor to describe and read, if it is open; else NULL */
     object_header header;
     buffer fill;
+    tensor_pattern last_defined;
     arena storage; /* what the last description of storage lends */
 
     type_cache types;

@@ -227,13 +227,22 @@ tenlode_status tensor_define(hdf5_store *h, object_header *header,
                              const void *elements, tenlode_error *err)
 {
     const store_value *value = &definition->value;
+    const uint64_t traits = elements && !type_address ? pattern_traits(definition, header) : 0;
+
+    if (traits && pattern_matches(&h->last_defined, traits, value))
+        return pattern_apply(&h->last_defined, &h->source, header, elements,
+                             (size_t)(value->count * value->type->size), err);
+
     new_tensor n = {h,
                     header,
                     definition,
                     value,
                     choose_layout(value, elements),
                     .has_handles = type_has_handles(value->type)};
-
-    return n.has_handles ? define_with_handles(&n, type_address, elements, err)
-                         : add_messages(&n, type_address, elements, NULL, err);
+    if (n.has_handles)
+        return define_with_handles(&n, type_address, elements, err);
+    TRY(add_messages(&n, type_address, elements, NULL, err));
+    if (traits)
+        pattern_keep(&h->last_defined, traits, value, header);
+    return TENLODE_OK;
 }
