@@ -22,18 +22,17 @@ typedef struct store_ops store_ops;
 typedef struct store {
     const store_ops *ops;
     uint32_t capabilities; /* TENLODE_HAS_... */
-    /*
-     * With stable ids, an id names its object until the file is closed. Without them the store
-     * goes by paths, and an id that is not 0 only tells which hard links lead to one object.
-     */
-    bool stable_ids;
     uint64_t root_id;
     tenlode_attr_layout attr_layout;
     bool is_spoiled; /* a change has failed half-way, so nothing more can be committed */
     bool is_refusal; /* set with a TENLODE_ERR_UNSUPPORTED that no other store would mend */
 } store;
 
-/* An object that exists, or did. `path` is absolute, and has no link but hard ones on the way. */
+/*
+ * An object that exists, or did. `path` is absolute, and has no link but hard ones on the way.
+ * Where the two disagree, because objects have come and gone, the path counts. An id that is not 0
+ * tells which hard links lead to one object.
+ */
 typedef struct store_ref {
     uint64_t id;
     const char *path;

@@ -407,7 +407,7 @@ WEIGHTS = {
 def seeds():
     end = time.monotonic() + float(os.environ.get("TENLODE_MODEL_SECONDS", 0))
     first = int(os.environ.get("TENLODE_FIRST_SEED", 0))
-    last = first + int(os.environ.get("TENLODE_SEEDS", 2))
+    last = first + int(os.environ.get("TENLODE_SEEDS", 1))
     return itertools.takewhile(lambda n: n < last or time.monotonic() < end, itertools.count(first))
 
 

@@ -1,6 +1,5 @@
 #include "stores/hdf5/attr_changes.h"
 
-#include "stores/hdf5/describe.h"
 #include "stores/hdf5/format/attribute_edit.h"
 #include "stores/hdf5/format/datatype.h"
 #include "stores/hdf5/handles.h"
@@ -14,7 +13,7 @@ typedef struct old_value {
     uint64_t count;
 } old_value;
 
-static tenlode_status edit_attrs(hdf5_store *h, const char *path, object_header **header,
+static tenlode_status edit_attrs(hdf5_store *h, const char *path, held_header **out,
                                  tenlode_error *err)
 {
     uint32_t object = NO_OBJECT;
@@ -25,23 +24,23 @@ static tenlode_status edit_attrs(hdf5_store *h, const char *path, object_header 
     if (!held->are_attrs_checked)
         TRY(attributes_check(&h->attrs, &held->header, err));
     held->are_attrs_checked = true;
-    *header = &held->header;
+    *out = held;
     arena_reset(&h->editor->types);
     return TENLODE_OK;
 }
 
-static tenlode_status note_old(hdf5_store *h, object_header *header, tenlode_text name,
-                               old_value *old, tenlode_error *err)
+static tenlode_status note_old(hdf5_store *h, held_header *held, tenlode_text name, old_value *old,
+                               tenlode_error *err)
 {
     editor *e = h->editor;
     const uint8_t *elements = NULL;
     store_value value;
 
     *old = (old_value){0};
-    if (!header_has_attrs(header))
+    if (held->has_plain_attrs)
         return TENLODE_OK;
     memset(&value, 0, offsetof(store_value, shape));
-    TRY(attribute_open(&h->attrs, header, name, &value, &elements, err));
+    TRY(attribute_open(&h->attrs, &held->header, name, &value, &elements, err));
     if (!elements)
         return TENLODE_OK;
     old->type_address = value.type_id;
@@ -99,18 +98,19 @@ tenlode_status hdf5_set_attr(store *s, const char *path, const char *name, const
 {
     hdf5_store *h = hdf5_of(s);
     const tenlode_text text = text_from(name);
-    object_header *header = NULL;
+    held_header *held = NULL;
     uint64_t type_address = 0;
     old_value old;
 
     if (value->type_path)
         TRY(link_count_prepare_type(h, value->type_path, &type_address, err));
-    TRY(edit_attrs(h, path, &header, err));
-    TRY(note_old(h, header, text, &old, err));
+    TRY(edit_attrs(h, path, &held, err));
+    TRY(note_old(h, held, text, &old, err));
+    const bool is_plain = !type_address && !value->type_id && !type_has_handles(value->type);
+    held->has_plain_attrs &= is_plain;
     const tenlode_status status =
-        type_address || value->type_id || type_has_handles(value->type)
-            ? set_converted(h, header, text, value, type_address, elements, err)
-            : attribute_set(&h->attrs, header, text, value, elements, err);
+        is_plain ? attribute_set(&h->attrs, &held->header, text, value, elements, err)
+                 : set_converted(h, &held->header, text, value, type_address, elements, err);
     TRY(spoil_if_midway(h, status, err));
     if (type_address)
         TRY(link_count_raise(h, type_address, err));
@@ -120,13 +120,14 @@ tenlode_status hdf5_set_attr(store *s, const char *path, const char *name, const
 tenlode_status hdf5_remove_attr(store *s, const char *path, const char *name, tenlode_error *err)
 {
     hdf5_store *h = hdf5_of(s);
-    object_header *header = NULL;
+    held_header *held = NULL;
     bool found = false;
     old_value old;
 
-    TRY(edit_attrs(h, path, &header, err));
-    TRY(note_old(h, header, text_from(name), &old, err));
-    TRY(spoil_if_midway(h, attribute_remove(&h->attrs, header, text_from(name), &found, err), err));
+    TRY(edit_attrs(h, path, &held, err));
+    TRY(note_old(h, held, text_from(name), &old, err));
+    TRY(spoil_if_midway(h, attribute_remove(&h->attrs, &held->header, text_from(name), &found, err),
+                        err));
     if (!found)
         return error_set(err, TENLODE_ERR_NOT_FOUND, "no such attribute");
     return release_old(h, &old, err);

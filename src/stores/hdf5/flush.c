@@ -52,8 +52,6 @@ static tenlode_status store_links(hdf5_store *h, uint32_t group, tenlode_error *
     held_header *held = NULL;
     link_batch batch = {0};
 
-    if (e->scan.group == group)
-        e->scan.group = NO_OBJECT;
     TRY(object_hold(h, group, &held, err));
     const uint64_t table = group == ROOT_OBJECT ? table_digest(&held->header) : 0;
     if (e->has_unlinked)

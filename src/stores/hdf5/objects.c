@@ -233,6 +233,7 @@ static tenlode_status take_spare(hdf5_store *h, held_header **out, tenlode_error
 static void attach(editor *e, held_header *held, uint32_t index)
 {
     held->object = index;
+    held->has_plain_attrs = !header_has_attrs(&held->header);
     object_at(e, index)->held = held;
     enlist(e, held);
 }
@@ -386,12 +387,11 @@ void objects_forget(hdf5_store *h)
         let_go(h, e->open.oldest ? e->open.oldest : e->plain.oldest);
     names_free(&e->names);
     address_table_free(&e->by_address);
-    buffer *const buffers[] = {&e->objects,  &e->waiting,      &e->recent_path, &e->batch,
-                               &e->elements, &e->old_elements, &e->scratch.data};
+    buffer *const buffers[] = {&e->objects, &e->waiting,  &e->recent_path,  &e->last_path,
+                               &e->batch,   &e->elements, &e->old_elements, &e->scratch.data};
     for (size_t i = 0; i < COUNT_OF(buffers); i++)
         buffer_free(buffers[i]);
-    e->unused = e->scan.group = NO_OBJECT;
-    listing_free(&e->scan.listing);
+    e->unused = NO_OBJECT;
 }
 
 tenlode_status objects_start(hdf5_store *h, tenlode_error *err)

@@ -21,7 +21,8 @@ typedef struct held_header {
     uint64_t transaction; /* the last that used it */
     uint32_t object;
     bool is_checked, are_attrs_checked;
-    bool is_ahead; /* `tensor` has changed since it was flushed */
+    bool has_plain_attrs; /* surely none has handles or a committed type to give back */
+    bool is_ahead;        /* `tensor` has changed since it was flushed */
 } held_header;
 
 /* Held headers, by their last use. */
@@ -43,13 +44,6 @@ typedef struct known_object {
     bool is_waiting;    /* a group in `waiting` */
 } known_object;
 
-/* A group that is searched so often that reading all its links pays. */
-typedef struct group_scan {
-    uint32_t group;
-    int64_t credit; /* the links that the searches so far have paid for, less those read */
-    store_listing listing;
-} group_scan;
-
 typedef struct editor {
     name_table names;
     buffer objects;
@@ -63,7 +57,8 @@ typedef struct editor {
 
     buffer recent_path; /* of the group in which the last path ended */
     uint32_t recent_group;
-    group_scan scan;
+    buffer last_path; /* that was followed to a link, with its NUL */
+    uint32_t last_link;
     bool has_unlinked; /* so an id may no longer be that of the object at its path */
 
     tenlode_error failure; /* why the store `is_spoiled` */

@@ -1,62 +1,5 @@
 #include "stores/hdf5/paths.h"
 
-/* A search of the file costs as much as reading this many links in a row. */
-#define LINKS_PER_SEARCH 16
-#define SEARCHES_BEFORE_A_SCAN 128
-
-static tenlode_status scan_batch(hdf5_store *h, tenlode_error *err)
-{
-    editor *e = h->editor;
-    group_scan *scan = &e->scan;
-    known_object *group = object_at(e, scan->group);
-
-    listing_clear(&scan->listing);
-    TRY(group_list(&h->groups, group->address, &scan->listing, err));
-    scan->credit -= (int64_t)scan->listing.count;
-    for (size_t i = 0; i < scan->listing.count; i++) {
-        store_link link;
-        uint32_t added = NO_LINK;
-        listing_get(&scan->listing, i, &link);
-        if (link.kind == TENLODE_LINK_CUSTOM) /* a listing lacks its data */
-            return TENLODE_ERR_UNSUPPORTED;
-        if (names_find(&e->names, scan->group, link.name) == NO_LINK)
-            TRY(names_add(&e->names, scan->group, &link, &added, err));
-    }
-    group->is_known = !scan->listing.resume.size;
-    return TENLODE_OK;
-}
-
-/* Each search pays for a part of the scan, so a few of them never cost what the whole group does.
- */
-static void pay_for_scan(hdf5_store *h, uint32_t group)
-{
-    group_scan *scan = &h->editor->scan;
-    tenlode_error ignored;
-
-    if (scan->group != group) {
-        scan->group = group;
-        scan->credit = -(int64_t)SEARCHES_BEFORE_A_SCAN * LINKS_PER_SEARCH;
-        scan->listing.resume.size = 0;
-    }
-    scan->credit += LINKS_PER_SEARCH;
-    /* Damage is left for the search that meets it. */
-    if (scan->credit > 0 && scan_batch(h, &ignored) != TENLODE_OK)
-        scan->credit = INT64_MIN;
-}
-
-/* The link among those known, in any state; or NO_LINK. */
-static uint32_t find_known(hdf5_store *h, uint32_t group, tenlode_text name)
-{
-    const editor *e = h->editor;
-    const known_object *object = object_at(e, group);
-    const uint32_t index = names_find(&e->names, group, name), count = e->names.count;
-
-    if (index != NO_LINK || object->is_known || object->kind != TENLODE_KIND_GROUP)
-        return index;
-    pay_for_scan(h, group);
-    return e->names.count == count ? NO_LINK : names_find(&e->names, group, name);
-}
-
 /* Reads a link of a known group from the file. */
 static tenlode_status find_stored(hdf5_store *h, uint32_t group, tenlode_text name,
                                   store_link *link, bool *found, tenlode_error *err)
@@ -78,7 +21,7 @@ static tenlode_status find_link(hdf5_store *h, uint32_t group, tenlode_text name
     store_link link;
     bool found = false;
 
-    *index = find_known(h, group, name);
+    *index = names_find(names, group, name);
     if (*index != NO_LINK) {
         if (link_is_removed(names_at(names, *index)))
             *index = NO_LINK;
@@ -97,7 +40,7 @@ tenlode_status path_look_up(hdf5_store *h, uint64_t group, tenlode_text name, st
 
     if (object == NO_OBJECT)
         return group_find(&h->groups, group, name, link, found, err);
-    const uint32_t index = find_known(h, object, name);
+    const uint32_t index = names_find(&e->names, object, name);
     if (index == NO_LINK)
         return find_stored(h, object, name, link, found, err);
     *found = !link_is_removed(names_at(&e->names, index));
@@ -211,33 +154,50 @@ tenlode_status path_link(hdf5_store *h, const char *path, path_end *end, tenlode
     return status;
 }
 
+/* One object often takes many rows or attributes in a row. */
+static tenlode_status last_link_of(hdf5_store *h, const char *path, uint32_t *link,
+                                   tenlode_error *err)
+{
+    editor *e = h->editor;
+    path_end end;
+
+    if (!e->last_path.size || strcmp(path, (const char *)e->last_path.bytes) != 0) {
+        TRY(path_link(h, path, &end, err));
+        e->last_link = end.link;
+        e->last_path.size = 0;
+        if (!buffer_append(&e->last_path, path,
+                           (size_t)(end.name.bytes - path) + end.name.size + 1))
+            return error_memory(err);
+    }
+    *link = e->last_link;
+    return TENLODE_OK;
+}
+
 tenlode_status path_object(hdf5_store *h, const char *path, uint32_t *index, tenlode_error *err)
 {
-    uint32_t soft_links = 0;
-    path_end end;
+    uint32_t soft_links = 0, link = NO_LINK;
 
     *index = ROOT_OBJECT;
     if (!path[1])
         return TENLODE_OK;
-    TRY(path_link(h, path, &end, err));
-    return follow(h, end.link, &soft_links, index, err);
+    TRY(last_link_of(h, path, &link, err));
+    return follow(h, link, &soft_links, index, err);
 }
 
 tenlode_status path_address(hdf5_store *h, const char *path, uint64_t *address, tenlode_error *err)
 {
     editor *e = h->editor;
-    uint32_t object = NO_OBJECT, soft_links = 0;
-    path_end end;
+    uint32_t object = NO_OBJECT, soft_links = 0, link = NO_LINK;
 
     *address = h->base.root_id;
     if (!path[1])
         return TENLODE_OK;
-    TRY(path_link(h, path, &end, err));
-    if (names_at(&e->names, end.link)->kind == TENLODE_LINK_HARD) {
-        TRY(hdf5_spoil(h, link_settle(h, end.link, err), err));
-        *address = names_at(&e->names, end.link)->target;
+    TRY(last_link_of(h, path, &link, err));
+    if (names_at(&e->names, link)->kind == TENLODE_LINK_HARD) {
+        TRY(hdf5_spoil(h, link_settle(h, link, err), err));
+        *address = names_at(&e->names, link)->target;
         return TENLODE_OK;
     }
-    TRY(follow(h, end.link, &soft_links, &object, err));
+    TRY(follow(h, link, &soft_links, &object, err));
     return object_address(h, object, address, err);
 }

@@ -34,7 +34,7 @@ tenlode_status path_address(hdf5_store *h, const char *path, uint64_t *address, 
 /* Must follow the removal of any link. */
 static inline void paths_forget(editor *e)
 {
-    e->recent_path.size = 0;
+    e->recent_path.size = e->last_path.size = 0;
     e->has_unlinked = true;
 }
 

@@ -21,7 +21,6 @@ static hdf5_store *new_store(uint32_t threads, const hdf5_store *origin, uint64_
     h->base.ops = &reader_ops;
     h->base.capabilities =
         TENLODE_HAS_GROUPS | TENLODE_HAS_ATTRS | TENLODE_HAS_LINKS | TENLODE_HAS_PARALLEL;
-    h->base.stable_ids = true;
     h->threads = (uint32_t)min_u64(max_u64(threads, 1), PARALLEL_MAX_THREADS);
     tensors_init(h, origin, chunk_memory);
     h->groups.source = h->shared.source = &h->source;
@@ -128,7 +127,6 @@ static tenlode_status become_writer(hdf5_store *h, tenlode_error *err)
     h->base.ops = &writer_ops;
     h->base.capabilities &= ~(uint32_t)TENLODE_HAS_PARALLEL;
     h->base.capabilities |= TENLODE_HAS_RESIZE;
-    h->base.stable_ids = false;
     h->address_of = path_address;
     h->editor = calloc(1, sizeof *h->editor);
     return h->editor ? TENLODE_OK : error_memory(err);
