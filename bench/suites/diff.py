@@ -1,7 +1,8 @@
-"""diff beside h5diff, and dump beside h5dump."""
+"""diff beside h5diff, dump beside h5dump, and stats beside NumPy."""
 
 import dataclasses
 import shutil
+import sys
 from pathlib import Path
 
 import h5py
@@ -10,10 +11,19 @@ import numpy as np
 from measure import Bench, Command
 from suites.minmax import write_hdf5
 
+H5PY_STATS = Path(__file__).parents[1] / "peers" / "h5py_stats.py"
+
 
 def write_noise(path: Path, count: int) -> None:
     with h5py.File(path, "w") as file:
         file["x"] = np.random.default_rng(1).standard_normal(count, np.float32)
+
+
+def write_wide_records(path: Path) -> None:
+    numbers = np.random.default_rng(1).integers(0, 1000, (5000, 200), np.int32)
+    records = numbers.view([(f"field{index}", np.int32) for index in range(200)])[:, 0]
+    with h5py.File(path, "w") as file:
+        file.create_dataset("x", data=records, chunks=(500,), compression="gzip")
 
 
 def with_copy(bench: Bench, file: Path) -> list[Path]:
@@ -44,6 +54,22 @@ def run(bench: Bench) -> None:
     job = "diff, 128 MiB of float32"
     bench.compare(job, contestants)
     bench.limit(f"{job}, memory", bench.peak_mib(contestants["tenlode"]), 32, "MiB")
+
+    contestants = {
+        "tenlode": [tenlode, "stats", large[0]],
+        "h5py and NumPy": [sys.executable, H5PY_STATS, large[0]],
+    }
+    job = "stats, 128 MiB of float32"
+    bench.compare(job, contestants)
+    bench.limit(f"{job}, memory", bench.peak_mib(contestants["tenlode"]), 32, "MiB")
+
+    wide = with_copy(bench, bench.input("wide-records.h5", write_wide_records))
+    job = "5,000 deflated records of 200 fields"
+    bench.compare(
+        f"diff, {job}", {"tenlode": [tenlode, "diff", *wide], "h5diff": ["h5diff", *wide]}
+    )
+    contestants = {"tenlode": [tenlode, "dump", wide[0]], "h5dump": ["h5dump", "-y", wide[0]]}
+    bench.compare(f"dump, {job}", contestants)
 
     small = bench.input("noise-4m.h5", lambda path: write_noise(path, 1 << 20))
     contestants = {"tenlode": [tenlode, "dump", small], "h5dump": ["h5dump", "-y", small]}
