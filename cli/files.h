@@ -24,16 +24,9 @@ int parse_chunks(const arguments *args, chunk_shape *chunk);
 tenlode_status hint_for_input(tenlode_status status, tenlode_error *err);
 tenlode_status hint_for_output(tenlode_status status, tenlode_error *err);
 
-/* Opens a file or stream for reading, at the step that --step names, or else the first. */
-TENLODE_NODISCARD tenlode_status open_input(const arguments *args, const char *name,
-                                            tenlode_file **file, tenlode_error *err);
-
-/* The two halves of open_input(). */
+/* It goes to no step: see steps.h. */
 TENLODE_NODISCARD tenlode_status open_for_reading(const arguments *args, const char *name,
                                                   tenlode_file **file, tenlode_error *err);
-TENLODE_NODISCARD tenlode_status go_to_step(const arguments *args, tenlode_file *file,
-                                            tenlode_error *err);
-
 bool file_has(tenlode_file *file, uint32_t capability);
 
 bool are_one_file(const char *a, const char *b);
@@ -67,23 +60,5 @@ TENLODE_NODISCARD tenlode_status close_output(tenlode_file *file, tenlode_status
  */
 void limit_wait_for_reader(const arguments *args, const char *name);
 void end_wait_for_reader(void);
-
-/* Goes through all the steps of an input, or only the one that --step names. */
-typedef struct step_loop {
-    tenlode_file *file;
-    double timeout;
-    uint64_t index; /* of the current step */
-    uint64_t count; /* that the loop will go through; 0 for a stream */
-    bool is_chosen; /* by --step */
-    bool is_stream;
-    bool is_done;
-} step_loop;
-
-/* `file` comes from open_input(), so the first step is current. */
-TENLODE_NODISCARD tenlode_status steps_begin(step_loop *steps, const arguments *args,
-                                             tenlode_file *file, tenlode_error *err);
-
-/* Moves on, or sets `is_done`. An error means that the input ends early, after whole steps. */
-TENLODE_NODISCARD tenlode_status steps_next(step_loop *steps, tenlode_error *err);
 
 #endif

@@ -4,8 +4,8 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "files.h"
 #include "json.h"
+#include "steps.h"
 
 const option range_options[] = {
     {"mode", OPTION_CHOICE, "percentile|moving_average",

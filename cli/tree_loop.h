@@ -2,7 +2,7 @@
 #ifndef TENLODE_CLI_TREE_LOOP_H
 #define TENLODE_CLI_TREE_LOOP_H
 
-#include "files.h"
+#include "steps.h"
 
 /* `damage` says why the object could not be read, or is NULL. False makes the job flawed. */
 typedef bool object_visitor(void *context, const step_loop *steps, const tenlode_entry *entry,

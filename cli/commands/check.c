@@ -1,11 +1,11 @@
 #include <math.h>
 
 #include "base/checked.h"
-#include "files.h"
 #include "isolate.h"
 #include "json.h"
 #include "lookup.h"
 #include "safe_text.h"
+#include "steps.h"
 #include "table.h"
 #include "tenlode/survey.h"
 

@@ -1,7 +1,7 @@
 #include "base/buffer.h"
 #include "copy_job.h"
-#include "files.h"
 #include "lookup.h"
+#include "steps.h"
 #include "terminal.h"
 
 typedef struct conversion {

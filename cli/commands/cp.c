@@ -3,6 +3,7 @@
 #include "base/buffer.h"
 #include "copy_job.h"
 #include "lookup.h"
+#include "steps.h"
 #include "tenlode/guard.h"
 #include "terminal.h"
 

@@ -1,10 +1,10 @@
 #include <math.h>
 
 #include "base/checked.h"
-#include "files.h"
 #include "json.h"
 #include "lookup.h"
 #include "safe_text.h"
+#include "steps.h"
 #include "table.h"
 #include "tenlode/diff.h"
 #include "value_copy.h"

@@ -3,7 +3,7 @@
 
 #include "base/arena.h"
 #include "conventions/loaded.h"
-#include "files.h"
+#include "steps.h"
 #include "tenlode/dumps.h"
 #include "terminal.h"
 
