@@ -29,9 +29,9 @@ static void write_references(tenlode_node root)
     tenlode_reference reference = {0};
     tenlode_node scale;
     expect_ok(tenlode_find(root, "g/x", &reference.node, &err));
-    expect_ok(tenlode_write_typed(
-        root, "to", &(tenlode_elements){tenlode_reference_type(), 0, NULL, &reference}, NULL,
-        &err));
+    const tenlode_elements elements = {tenlode_reference_type(), 0, NULL, &reference};
+    expect(tenlode_write_typed(root, "to", &elements, NULL, &err) == TENLODE_ERR_UNSUPPORTED);
+    expect_ok(tenlode_write_attr_typed(root, NULL, "to", &elements, NULL, &err));
     expect_ok(tenlode_define(root, "depth", TENLODE_F32, 1, (uint64_t[]){6}, NULL, &err));
     expect_ok(tenlode_scale_make(root, "depth", "depth", &err));
     expect_ok(tenlode_find(root, "depth", &scale, &err));

@@ -69,10 +69,10 @@ model() {
     on "$1" "$bin/mpi_model" out.h5
     test "$(head -c 6 out.h5)" = header
     "$bin/tenlode" check out.h5 --reader direct
-    test "$("$bin/tenlode" get out.h5 /to --reader direct)" = /moved/x
+    test "$("$bin/tenlode" get out.h5 / --attr to --reader direct)" = /moved/x
     test "$("$bin/tenlode" get out.h5 /moved/x --attr DIMENSION_LIST --reader direct)" = "[/depth]"
     test "$("$bin/tenlode" get out.h5 /moved/x --reader direct | xargs)" = "0 1 -1 -1 -1 -1"
-    h5dump out.h5 | grep 'COMMENT "a comment"'
+    h5dump -H out.h5 | grep 'COMMENT "a comment"'
 }
 
 refusals() {

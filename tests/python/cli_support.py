@@ -83,10 +83,10 @@ def ragged(rows, dtype):
     return array
 
 
-def put_raw(file, name, datatype, data):
+def put_raw(file, name, datatype, data, creation=None):
     """A vector of any type, from its stored bytes."""
     space = h5py.h5s.create_simple((len(data) // datatype.get_size(),))
-    tensor = h5py.h5d.create(file.id, name.encode(), datatype, space)
+    tensor = h5py.h5d.create(file.id, name.encode(), datatype, space, dcpl=creation)
     tensor.write(space, space, np.frombuffer(data, f"V{datatype.get_size()}"), datatype)
 
 

@@ -10,8 +10,9 @@ import pytest
 from h5py import h5d, h5p, h5s, h5t
 
 import editor as api
-from cli_support import peak_mib
+from cli_support import make, make_with_every_type, peak_mib, put_raw, ragged
 from harness import dump, run, tenlode
+from hdf5_judge import judge_dump
 
 VALUES = np.arange(24, dtype="i4").reshape(4, 6)
 each_reader = pytest.mark.parametrize("reader", ["auto", "libhdf5"])
@@ -25,12 +26,6 @@ def error_of(path, name, *arguments, **options):
     message = tenlode("get", path, name, *arguments, status=2, **options).err
     assert "HDF5-DIAG" not in message
     return message
-
-
-def put_raw(f, name, datatype, raw, creation=None):
-    space = h5s.create_simple((len(raw) // datatype.get_size(),))
-    tensor = h5d.create(f.id, name.encode(), datatype, space, dcpl=creation)
-    tensor.write(h5s.ALL, h5s.ALL, np.frombuffer(raw, f"V{datatype.get_size()}"), mtype=datatype)
 
 
 def integer(base, size, precision, offset=0):
@@ -305,3 +300,38 @@ def test_chunks_that_are_used_in_part_leave_the_cache(tmp_path):
         assert peak_mib(editor.process) - before < 48
         editor.close()
     assert get(path, "x", "--slice", ":,0", "--reader", "libhdf5")["values"] == list(range(rows))
+
+
+@pytest.mark.parametrize(
+    ("reader", "writer"), [("libhdf5", "direct"), ("direct", "libhdf5"), ("libhdf5",) * 2]
+)
+def test_every_type_and_stored_chunks_pass_through_libhdf5(tmp_path, reader, writer):
+    path, copy = make_with_every_type(tmp_path / "a.h5"), tmp_path / "b.h5"
+    chunks = {(0,): (0, b"abc"), (8,): (1, b"defg")}
+    with h5py.File(path, "r+") as f:
+        alien = f.create_dataset(
+            "alien", (12,), "u1", chunks=(4,), compression=311, allow_unknown_filter=True
+        )
+        for offset, (mask, stored) in chunks.items():
+            alien.id.write_direct_chunk(offset, stored, mask)
+    tenlode("convert", path, copy, "--reader", reader, "--writer", writer)
+    tenlode("diff", path, copy, "--exclude", "alien")
+    assert set(judge_dump(copy, "direct")) == {"matched", "need a plugin"}
+    with h5py.File(copy) as f:
+        assert f["alien"].id.get_num_chunks() == 2
+        assert {offset: f["alien"].id.read_direct_chunk(offset) for offset in chunks} == chunks
+
+
+@pytest.mark.skipif(
+    h5py.version.hdf5_version_tuple < (1, 12), reason="libhdf5 1.10 believes the length"
+)
+def test_a_sequence_whose_length_lies(tmp_path):
+    path = make(tmp_path / "a.h5", {"rows": ragged([[1, 2, 3]], "i4"), "x": 1})
+    with h5py.File(path) as f:
+        handle = f["rows"].id.get_offset()
+    for length in (2, 4, 1 << 20):
+        with open(path, "r+b") as raw:
+            raw.seek(handle)
+            raw.write(length.to_bytes(4, "little"))
+        lines = dump(path, "--reader", "libhdf5", status=1, timeout=20)
+        assert "error" in lines["/rows"] and lines["/x"]["values"] == [1]

@@ -188,7 +188,7 @@ tenlode_status h5_define(h5_store *s, const char *path, const store_definition *
                          const void *elements, tenlode_error *err)
 {
     plan p = {.value = definition->value};
-    if (s->is_parallel && h5_uses_heap(p.value.type))
+    if (s->is_parallel && type_has_handles(p.value.type))
         TRY(h5_mpi_fix_strings(s, &p.value, &elements, err));
     h5_place place;
     TRY(h5_find_place(s, path, &place, err));

@@ -13,7 +13,7 @@ tenlode_status h5_mpi_refuse_strings(tenlode_error *err)
 {
     return error_set(err, TENLODE_ERR_UNSUPPORTED,
                      "parallel HDF5 cannot write variable-length strings by parts, nor "
-                     "sequences or regions: give strings a padding and a string_size");
+                     "sequences or references: give strings a padding and a string_size");
 }
 
 tenlode_status h5_mpi_fix_strings(h5_store *s, store_value *value, const void **elements,

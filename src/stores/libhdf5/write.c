@@ -220,7 +220,7 @@ tenlode_status h5_write(h5_store *s, const char *path, const tenlode_range *slic
     h5_object *tensor;
     TRY(open_tensor(s, path, &tensor, err));
     const store_value *value = &tensor->about.value;
-    if (s->is_parallel && h5_uses_heap(value->type))
+    if (s->is_parallel && type_has_handles(value->type))
         return h5_mpi_refuse_strings(err);
     TRY(h5_check_filters_for_writing(value, err));
     h5_target target = {tensor->id, tensor->type.id, value, tensor->creation, false};
@@ -262,7 +262,7 @@ tenlode_status h5_resize(h5_store *s, const char *path, const uint64_t *wanted, 
         shape[axis] = wanted[axis];
         shrinks |= wanted[axis] < value->shape[axis];
     }
-    if (s->is_parallel && h5_uses_heap(value->type))
+    if (s->is_parallel && type_has_handles(value->type))
         return h5_mpi_refuse_strings(err);
     TRY(h5_check_filters_for_writing(value, err));
     h5_begin_change(s);
