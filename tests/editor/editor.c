@@ -129,6 +129,19 @@ static tenlode_status do_discard(void)
     return TENLODE_OK;
 }
 
+static tenlode_status do_rollback(void)
+{
+    return tenlode_rollback(file, &error);
+}
+
+static tenlode_status do_refresh(void)
+{
+    tenlode_refresh_state state = TENLODE_UNCHANGED;
+    const tenlode_status status = tenlode_refresh(file, (double)number("timeout"), &state, &error);
+    answer("state", state);
+    return status;
+}
+
 static tenlode_status do_recover(void)
 {
     int32_t rolled_back = 0;
@@ -319,7 +332,9 @@ static const struct {
              {"list", do_list},
              {"hand_overs", do_hand_overs},
              {"record", do_record},
-             {"limit_size", do_limit_size}};
+             {"limit_size", do_limit_size},
+             {"rollback", do_rollback},
+             {"refresh", do_refresh}};
 
 static void serve(const char *line)
 {

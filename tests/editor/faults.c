@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -53,6 +54,9 @@ static bool may_proceed(char letter, int fd, off_t offset, const void *bytes, si
         errno = armed_error;
         return false;
     }
+    struct stat facts;
+    if (record && letter == 'w' && fstat(fd, &facts) == 0 && facts.st_nlink == 0)
+        letter = 'n';
     const int64_t head[] = {letter, offset, (int64_t)size};
     if (record && (fwrite(head, sizeof head, 1, record) != 1 ||
                    (bytes && fwrite(bytes, 1, size, record) != size) || fflush(record)))

@@ -10,7 +10,10 @@
  */
 void faults_arm(const char *kind, int64_t at, int error_number);
 
-/* Appends each call to this file, as three int64 (letter, offset, size) and a write's bytes. */
+/*
+ * Appends each call to this file, as three int64 (letter, offset, size) and a write's bytes. The
+ * letters are w, s and t, and n for a write to a file that has no name.
+ */
 void faults_record(const char *name);
 
 /* The calls since faults_arm(). */

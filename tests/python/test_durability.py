@@ -11,8 +11,9 @@ import numpy as np
 import pytest
 
 import editor as api
+from crashing import after_power_cut, is_fenced, recorded_calls
 from editor import Died, Editor, Refused, contents, each_writer, refused
-from harness import READERS, tenlode
+from harness import READERS, dump, tenlode
 
 FORMATS = {
     "earliest": ({"libver": "earliest"}, 0),
@@ -58,33 +59,35 @@ class Update:
     def reset(self, image=None):
         self.path.write_bytes(image or self.image)
 
-    def is_fenced(self):
-        image = self.path.read_bytes()
-        return image[image.index(b"\x89HDF") + 8] >= 0x80
-
     def settle(self):
         """Recovers. Before that, h5py must get a whole state or be refused."""
-        was_fenced = self.is_fenced()
+        was_fenced = is_fenced(self.path)
         if was_fenced:
             with pytest.raises(OSError, match="bad superblock version number"):
                 contents(self.path)
-        before = self.path.read_bytes()
-        assert self.editor.recover(self.path) == was_fenced
-        assert self.path.read_bytes() == before or was_fenced
+        else:
+            assert contents(self.path) in (self.old, self.new)
+        was_rolled_back = self.editor.recover(self.path)
         state = contents(self.path)
-        assert state in (self.old, self.new)
-        if was_fenced:
-            assert self.path.read_bytes() == self.image
-        return "fenced" if was_fenced else "old" if state == self.old else "new"
+        assert state == self.new or self.path.read_bytes() == self.image
+        assert not was_rolled_back or (was_fenced and state == self.old)
+        return "new" if state == self.new else "fenced" if was_fenced else "old"
+
+    def calls_of(self, work, folder):
+        with Editor() as recorder:
+            recorder.record(name=str(folder / "calls"))
+            work(recorder, self.path)
+        calls = list(recorded_calls(folder / "calls"))
+        (folder / "calls").unlink()
+        return calls
 
     def leave_fenced(self):
-        """Dies with all pages overwritten, at the sync before the fence comes down."""
+        """Dies with everything overwritten, before the write that leads up to the last sync."""
         self.reset()
-        self.editor.fault(kind="once", at=1 << 60)
-        change(self.editor, self.path)
+        letters = "".join(call[0] for call in self.calls_of(change, self.path.parent))
         self.reset()
-        assert dies(lambda victim: change(victim, self.path), "kill", self.editor.calls - 4)
-        assert self.is_fenced()
+        assert dies(lambda victim: change(victim, self.path), "kill", letters.rindex("s") - 1)
+        assert is_fenced(self.path)
         return self.path.read_bytes()
 
 
@@ -164,38 +167,12 @@ def test_a_fault_at_every_call_of_a_recovery(update, kind):
     assert at >= 6
 
 
-def recorded_calls(path):
-    record, at = path.read_bytes(), 0
-    while at < len(record):
-        letter, offset, size = struct.unpack_from("=3q", record, at)
-        at += 24 + size
-        yield chr(letter), offset, record[at - size : at]
-
-
-def after_power_cut(image, calls, rng):
-    """All up to the last sync is on disk, and of the rest any sectors and truncations."""
-    image = bytearray(image)
-    synced = max((i for i, call in enumerate(calls) if call[0] == "s"), default=-1)
-    for i, (letter, offset, data) in enumerate(calls):
-        if letter == "t" and (i < synced or rng.random() < 0.5):
-            image = image[:offset].ljust(offset, b"\0")
-        while data:
-            size = min(len(data), 512 - offset % 512)
-            if i < synced or rng.random() < 0.5:
-                image.extend(bytes(max(offset + size - len(image), 0)))
-                image[offset : offset + size] = data[:size]
-            offset, data = offset + size, data[size:]
-    return bytes(image)
-
-
 @pytest.mark.parametrize("during", ["commit", "recovery"])
 def test_a_power_cut_after_every_call(update, tmp_path, during):
     start = update.leave_fenced() if during == "recovery" else update.image
     update.reset(start)
-    with Editor() as recorder:
-        recorder.record(name=str(tmp_path / "calls"))
-        (Editor.recover if during == "recovery" else change)(recorder, update.path)
-    calls, rng = list(recorded_calls(tmp_path / "calls")), np.random.default_rng(0)
+    calls = update.calls_of(Editor.recover if during == "recovery" else change, tmp_path)
+    rng = np.random.default_rng(0)
     for count in range(len(calls) + 1):
         for _ in range(3):
             update.reset(after_power_cut(start, calls[:count], rng))
@@ -211,18 +188,106 @@ def test_no_sync_makes_no_sync(update, tmp_path):
     assert contents(update.path) == update.new
 
 
-def test_readers_name_recover_and_the_next_writer_rolls_back(update):
+@each_writer
+def test_a_commit_syncs_twice_and_one_without_a_change_writes_nothing(editor, tmp_path, backend):
+    make_old(tmp_path / "file.h5")
+    editor.open(tmp_path / "file.h5", api.UPDATE, backend=backend)
+    editor.record(name=str(tmp_path / "calls"))
+    for _ in range(5):
+        editor.write("grown", VALUES[:1], flags=api.APPEND)
+        editor.commit()
+        calls = editor.calls
+        editor.commit()
+        assert editor.calls == calls
+    assert [call[0] for call in recorded_calls(tmp_path / "calls")].count("s") == 10
+
+
+@pytest.mark.parametrize(("value", "syncs"), [("1", False), ("0", True), ("", True)])
+def test_the_environment_turns_syncs_off(tmp_path, value, syncs):
+    with Editor("env", f"TENLODE_NO_SYNC={value}") as editor:
+        editor.record(name=str(tmp_path / "calls"))
+        create_and_update(editor, tmp_path / "file.h5", api.AUTO)
+    assert any(call[0] == "s" for call in recorded_calls(tmp_path / "calls")) == syncs
+
+
+def test_readers_see_the_last_commit_and_the_next_writer_rolls_back(update):
+    update.reset()
+    wanted = dump(update.path)
     fenced = update.leave_fenced()
-    for reader in READERS:
-        assert "tenlode recover" in tenlode("ls", "--reader", reader, update.path, status=2).err
+    for reader, flags in itertools.product(READERS, ([], ["--ignore-writer"])):
+        assert dump(update.path, "--reader", reader, *flags) == wanted
     assert update.path.read_bytes() == fenced
     change(update.editor, update.path)
     assert contents(update.path) == update.new
 
 
+@pytest.mark.parametrize("mend", ["recover", api.DIRECT, api.LIBHDF5])
+def test_what_a_killed_writer_left_past_the_end_is_cut_off(update, mend):
+    update.reset()
+    with Editor() as victim:
+        victim.open(update.path, api.UPDATE)
+        victim.write("lost", np.full(100_000, 7))
+        victim.process.kill()
+    assert update.path.stat().st_size > len(update.image)
+    if mend == "recover":
+        tenlode("recover", update.path)
+    else:
+        update.editor.open(update.path, api.UPDATE, backend=mend)
+        update.editor.close()
+    assert update.path.read_bytes() == update.image
+
+
+@each_writer
+def test_a_rollback_keeps_the_file_open_at_its_last_commit(editor, tmp_path, backend):
+    path = tmp_path / "file.h5"
+    editor.open(path, api.CREATE, backend=backend)
+    editor.write("never", np.tile(VALUES, 50))
+    editor.rollback()
+    editor.write("kept", VALUES)
+    editor.commit()
+    editor.write("kept", -VALUES)
+    editor.fault(kind="once", at=0, errno=errno.ENOSPC)
+    with refused("No space left"):
+        editor.write("large", np.tile(VALUES, 100))
+    editor.rollback()
+    assert np.array_equal(editor.read("kept"), VALUES)
+    editor.write("later", VALUES[:3])
+    editor.close()
+    wanted = {"/kept": api.comparable(VALUES), "/later": api.comparable(VALUES[:3])}
+    assert contents(path) == {"/": "group", **wanted}
+
+
+@pytest.mark.parametrize("with_h5py", [False, True])
+def test_freed_space_is_used_again_after_reopening(editor, tmp_path, with_h5py):
+    path, rng = tmp_path / "file.h5", np.random.default_rng(1)
+    wanted = {f"t{i}": np.tile(VALUES, 2) for i in range(20)}
+    editor.open(path, api.CREATE)
+    for name, values in wanted.items():
+        editor.write(name, values)
+    editor.close()
+    for cycle in range(300 if with_h5py else 1000):
+        name = f"t{rng.integers(20)}"
+        wanted[name] = np.full(rng.integers(1000, 11_000), cycle, "i4")
+        if with_h5py and cycle % 7 == 0:
+            with h5py.File(path, "a") as f:
+                del f[name]
+                f[name] = wanted[name]
+            continue
+        editor.open(path, api.UPDATE)
+        editor.define(name, "i4", wanted[name].shape, fill=cycle)
+        editor.write(name, wanted[name][:1], np.s_[0:1,])
+        if cycle % 3 == 0:
+            editor.commit()
+        editor.close()
+    assert contents(path) == {"/": "group"} | {
+        f"/{k}": api.comparable(v) for k, v in wanted.items()
+    }
+    assert with_h5py or path.stat().st_size < 2 * 20 * 24_000
+
+
 def test_h5py_may_change_a_file_that_a_killed_writer_left_whole(update):
     update.reset()
-    assert dies(lambda victim: change(victim, update.path), "kill", 3)
+    assert dies(lambda victim: change(victim, update.path), "kill", 1)
     with h5py.File(update.path, "a") as f:
         f["later"] = VALUES
     assert not update.editor.recover(update.path)
@@ -313,7 +378,7 @@ def test_a_log_that_cannot_be_trusted_changes_nothing(editor, tmp_path):
     for image, words in [
         (good[:-1], "corrupt: .* is missing"),
         (good[:-50] + b"?" + good[-49:], "corrupt: .* bad checksum"),
-        (fenced_with_log(old, [(0, 100)], version=2), "unsupported: .* version 2"),
+        (fenced_with_log(old, [(0, 100)], version=3), "unsupported: .* version 3"),
         (fenced_with_log(old, [(0, 100)], start=1 << 40), "does not fit the file"),
         (fenced_with_log(old, [(0, 100)], old_size=8), "does not fit the file"),
         (fenced_with_log(old, [(0, 100), (len(old) - 10, 11)]), "record that does not fit"),
@@ -324,4 +389,6 @@ def test_a_log_that_cannot_be_trusted_changes_nothing(editor, tmp_path):
             editor.recover(path)
         with pytest.raises(Refused):
             editor.open(path, api.UPDATE)
+        with refused(words):
+            editor.open(path, api.READ)
         assert path.read_bytes() == image

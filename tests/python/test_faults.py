@@ -122,7 +122,7 @@ def attempt(command, inputs, outputs, **fault):
         capture_output=True,
         timeout=60,
     )
-    written = {path.name: path.stat().st_size for path in outputs.iterdir()}
+    written = {path.name: path.read_bytes() for path in outputs.iterdir()}
     for name in written:
         (outputs / name).unlink()
     return (done.returncode, done.stdout, written), done.stderr.decode(errors="replace")
@@ -138,7 +138,7 @@ def test_a_fault_gives_an_error_or_changes_nothing(inputs, tmp_path, command, fa
         where = f"{fault}={number}: {messages}"
         assert "Sanitizer" not in messages and "runtime error" not in messages, where
         if "[fault]" not in messages:
-            assert result == usual, where
+            assert result == usual and number > 1, where
             return
         if result != usual:
             status, printed, written = result
