@@ -16,7 +16,8 @@ const command command_recover = {
     .name = "recover",
     .summary = "roll an interrupted commit back",
     .operands = "FILE",
-    .details = "The next writer does this by itself. A file that is whole is left alone.",
+    .details = "The next writer does this by itself. It also cuts off what a killed writer left "
+               "past the end of the data.",
     .examples = {{"recover results.h5", "After a crash or a power cut during an update."}},
     .run = run,
 };

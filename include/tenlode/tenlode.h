@@ -264,7 +264,10 @@ TENLODE_API void tenlode_discard(tenlode_file *file);
  */
 TENLODE_CALL tenlode_rollback(tenlode_file *file, tenlode_error *err);
 
-/* Rolls an interrupted commit back. *rolled_back, if not NULL, is 0 when the file was whole. */
+/*
+ * Rolls an interrupted commit back, and cuts off what a killed writer left past the end.
+ * *rolled_back, if not NULL, is 0 when the file was whole.
+ */
 TENLODE_CALL tenlode_recover(const char *name, int32_t *rolled_back, tenlode_error *err);
 
 typedef enum tenlode_refresh_state {

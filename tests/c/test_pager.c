@@ -191,6 +191,37 @@ static void a_writer_and_a_live_reader_see_what_a_model_does(void **state)
         run_trial(seed, seed % 2 ? 64 << 20 : 20000);
 }
 
+static void a_list_of_free_space_that_was_cut_off_does_not_come_back(void **state)
+{
+    (void)state;
+    pager_options options = {.mode = PAGER_CREATE, .memory_cap = ROOM};
+    pager *p = NULL;
+    uint64_t offset = 0;
+
+    assert_ok(
+        io_open(scratch_path("list.h5"), O_RDWR | O_CREAT, &options.medium.fd, NULL, &test_error));
+    assert_ok(pager_open(&options, &p, &test_error));
+    assert_ok(pager_allocate(p, 3000, &offset, &test_error));
+    assert_ok(pager_write(p, 0, HDF5_SIGNATURE, HDF5_SIGNATURE_SIZE, &test_error));
+    assert_ok(pager_release(p, 1000, 1000, &test_error));
+    assert_ok(pager_list_free_space(p, 0, &test_error));
+    assert_ok(pager_commit(p, &test_error));
+    const uint64_t end = pager_size(p);
+
+    /* The free run is used, and then bytes that are never written take the list's place. */
+    assert_ok(pager_allocate(p, 1000, &offset, &test_error));
+    assert_int_equal(offset, 1000);
+    assert_ok(pager_commit(p, &test_error));
+    assert_ok(pager_allocate(p, end - 3000, &offset, &test_error));
+    assert_ok(pager_write(p, HEAD, "changed", 7, &test_error));
+    assert_ok(pager_commit(p, &test_error));
+    assert_ok(pager_roll_back(p, &test_error));
+    assert_ok(pager_allocate(p, 1000, &offset, &test_error));
+    assert_int_equal(offset, end);
+    pager_close(p);
+    close(options.medium.fd);
+}
+
 static void free_runs_merge_and_none_is_freed_twice(void **state)
 {
     (void)state;
@@ -216,6 +247,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_writer_and_a_live_reader_see_what_a_model_does),
+        cmocka_unit_test(a_list_of_free_space_that_was_cut_off_does_not_come_back),
         cmocka_unit_test(free_runs_merge_and_none_is_freed_twice),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -15,7 +15,7 @@
 /* A session is one writer's time with the file. Its commits are numbered from 1. */
 typedef struct beacon {
     bool is_lit;
-    bool is_busy;     /* with the next commit, or with closing */
+    bool is_busy;     /* making the file shorter, by the next commit or by closing */
     uint64_t session; /* the stamp that the file had when it began */
     uint64_t commits; /* that have ended */
 } beacon;

@@ -251,7 +251,7 @@ static tenlode_status commit_changes(pager *p, tenlode_error *err)
     const tenlode_status status = commit_logged(&c, err);
     if (status != TENLODE_OK || p->size < p->committed)
         recent_pages_free(&p->recent);
-    if (c.has_begun)
+    if (c.has_begun && !p->is_fenced)
         tail_end_commit(&p->tail);
     TRY(status);
     return c.has_begun || p->size == p->committed ? TENLODE_OK : commit_additions(p, true, err);
@@ -265,6 +265,7 @@ tenlode_status pager_commit(pager *p, tenlode_error *err)
     TRY(pager_note(p, commit_changes(p, err), err));
     changes_forget(p, p->size);
     p->tail.data_end = max_u64(p->tail.data_end, p->size);
+    space_wipe_cut_list(p);
 
     /* The commit stands. A tail that cannot be cut off is dead weight until the file is closed. */
     if (p->tail.file_end - p->size > LARGEST_TAIL)

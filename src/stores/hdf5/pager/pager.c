@@ -176,6 +176,7 @@ tenlode_status pager_roll_back(pager *p, tenlode_error *err)
     changes_forget(p, p->committed);
     free_space_free(&p->space);
     p->list = LIST_UNREAD;
+    p->taken_list_end = 0;
     p->plan = PAGER_GOES_ON;
     p->failure.status = TENLODE_OK;
     p->is_detached = false;

@@ -11,9 +11,9 @@
 
 #define PIN_RENEWAL UINT64_C(1000000)
 
-/* For the end of the file to be a whole log again, while a commit writes one and at other times. */
-#define PATIENCE_WHEN_BUSY (30 * PIN_LEASE)
+/* For a writer that is in the middle of a step, and for one that is seen to be writing a log. */
 #define PATIENCE PIN_LEASE
+#define PATIENCE_WHILE_IT_GROWS (30 * PIN_LEASE)
 
 #define MOST_ATTEMPTS 100
 
@@ -92,7 +92,7 @@ static bool keeps_track(snapshot *s, beacon b)
 {
     const uint64_t stamp = b.is_lit ? b.session : stamp_read(s->medium->fd);
     if (stamp == s->session)
-        return b.is_lit ? b.commits + b.is_busy >= s->known : s->known == 0;
+        return b.is_lit ? b.commits + 1 >= s->known : s->known == 0;
     if (interrupted_is_used(&s->undone) || !stamp_follows(stamp, s->session, s->known))
         return false;
     begin_session(s, stamp);
@@ -179,14 +179,15 @@ static tenlode_status follow_beacon(snapshot *s, beacon b, tenlode_error *err)
 {
     if (!keeps_track(s, b))
         return b.is_lit ? go_stale(s, OVERTAKEN, err) : absorb_orphans(s, err);
-    if (b.commits + b.is_busy == s->known)
+    if (b.is_lit ? s->known > b.commits : s->known == 0)
         return TENLODE_OK;
     const tenlode_status status = absorb_logs(s, err);
     if (status != TENLODE_OK && status != TENLODE_ERR_CORRUPT && status != TENLODE_ERR_UNSUPPORTED)
         return status;
     /* A commit that is under way overwrites nothing until its log is whole. */
-    const bool is_known = s->known >= b.commits + b.is_busy ||
-                          (s->known == b.commits && beacon_equal(b, beacon_read(s->medium->fd)));
+    const bool is_known = s->known > b.commits ||
+                          (s->known == b.commits &&
+                           (status == TENLODE_OK || beacon_equal(b, beacon_read(s->medium->fd))));
     return is_known ? TENLODE_OK : not_now(err);
 }
 
@@ -195,6 +196,7 @@ static tenlode_status catch_up(snapshot *s, tenlode_error *err)
 {
     if (s->why_stale)
         return go_stale(s, NULL, err);
+    uint64_t stamp = 0, still_since = 0;
     for (const uint64_t start = pin_clock();;) {
         const beacon b = beacon_read(s->medium->fd);
         const tenlode_status status = follow_beacon(s, b, err);
@@ -204,7 +206,10 @@ static tenlode_status catch_up(snapshot *s, tenlode_error *err)
             return status;
         if (!b.is_lit && !beacon_read(s->medium->fd).is_lit && !keeps_track(s, b))
             return go_stale(s, OVERTAKEN, err);
-        if (pause_since(start) > (b.is_busy ? PATIENCE_WHEN_BUSY : PATIENCE))
+        const uint64_t waited = pause_since(start), earlier = stamp;
+        stamp = stamp_read(s->medium->fd);
+        still_since = stamp == earlier ? still_since : waited;
+        if (waited - still_since > PATIENCE || waited > PATIENCE_WHILE_IT_GROWS)
             return go_stale(s, OVERTAKEN, err);
     }
 }
@@ -244,7 +249,7 @@ tenlode_status snapshot_read(snapshot *s, uint64_t offset, uint8_t *dst, size_t 
     return status;
 }
 
-/* A commit or a close that began before our pin was set makes no allowance for us. */
+/* A writer that began to shorten the file before our pin was set makes no allowance for us. */
 static beacon announce(snapshot *s)
 {
     const uint64_t start = pin_clock();
@@ -270,8 +275,7 @@ static tenlode_status take_once(snapshot *s, uint64_t *size, tenlode_error *err)
     interrupted_free(&s->undone);
     TRY(medium_size(s->medium, size, err));
     TRY(fence_find(s->medium, *size, &s->fence, err));
-    if (s->fence.state == FENCE_DOWN ||
-        (s->is_live && (b.is_busy || !beacon_equal(b, beacon_read(fd)))))
+    if (s->fence.state == FENCE_DOWN || (s->is_live && (b.is_lit || beacon_read(fd).is_lit)))
         return TENLODE_OK;
     return interrupted_load(&s->undone, s->medium, &s->fence, size, err);
 }

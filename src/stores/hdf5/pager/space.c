@@ -74,9 +74,22 @@ static tenlode_status take_list(pager *p, tenlode_error *err)
     p->list = LIST_READ;
     if (!p->list_size)
         return TENLODE_OK;
+    p->taken_list_end = p->size;
     TRY(pager_zero(p, p->size - MAGIC_SIZE, MAGIC_SIZE, err));
     return free_space_add(&p->space, (free_run){p->size - p->list_size, p->list_size}, &p->size,
                           err);
+}
+
+void space_wipe_cut_list(pager *p)
+{
+    static const uint8_t zeros[MAGIC_SIZE];
+    const uint64_t end = p->taken_list_end;
+    tenlode_error why;
+
+    p->taken_list_end = 0;
+    if (end >= p->size + MAGIC_SIZE && end <= p->tail.data_end && p->plan != PAGER_CLOSES)
+        (void)pager_note(p, tail_write_data(&p->tail, end - MAGIC_SIZE, zeros, MAGIC_SIZE, &why),
+                         &why);
 }
 
 static inline tenlode_status need_space(pager *p, tenlode_error *err)
@@ -161,7 +174,7 @@ static tenlode_status write_list(pager *p, uint64_t base, tenlode_error *err)
 /* A writer that commits often lists its space once more when it closes, not each time. */
 tenlode_status pager_list_free_space(pager *p, uint64_t base, tenlode_error *err)
 {
-    if (p->list != LIST_READ)
+    if (p->list != LIST_READ || p->plan == PAGER_HANDS_OVER)
         return TENLODE_OK;
     p->list_size = 0;
     if (p->space.total < (pager_has_changes(p) ? WORTH_A_LIST : WORTH_A_COMMIT) ||

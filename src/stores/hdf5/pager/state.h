@@ -38,6 +38,7 @@ struct pager {
     free_space space;
     list_state list;
     uint64_t list_size;
+    uint64_t taken_list_end; /* of one that this transaction has wiped, or 0 */
 
     recent_pages recent;
     buffer old_run, new_run, pending_log, overwrites;
@@ -61,5 +62,9 @@ TENLODE_NODISCARD tenlode_status changes_visit(pager *p, run_visitor *visit, voi
 
 /* Starts a transaction on `size` committed bytes. */
 void changes_forget(pager *p, uint64_t size);
+
+/* After a commit. If that has cut a list off, rather than wiped it, the file may grow over it
+ * again. */
+void space_wipe_cut_list(pager *p);
 
 #endif

@@ -113,8 +113,9 @@ void tail_begin_commit(tail *t, undo_log *log)
         wait_for_readers(t);
         t->oldest_pin = t->last_commit - min_u64(t->last_commit, PIN_LEASE);
     }
-    t->beacon.is_busy = true;
-    beacon_show(t->medium->fd, &t->beacon);
+    t->beacon.is_busy = log->new_size < log->old_size;
+    if (t->beacon.is_busy)
+        beacon_show(t->medium->fd, &t->beacon);
     if (!are_logs_needed(t))
         t->first_kept = 0;
     log->session = t->beacon.session;

@@ -36,7 +36,7 @@ TENLODE_NODISCARD tenlode_status tail_make_room(tail *t, uint64_t end, tenlode_e
 
 bool tail_has_readers(const tail *t);
 
-/* Readers are told of both. Sets the log's fields that are for them. */
+/* The first sets the log's fields that are for readers. A commit that leaves a fence never ends. */
 void tail_begin_commit(tail *t, undo_log *log);
 void tail_end_commit(tail *t);
 
