@@ -71,7 +71,7 @@ static tenlode_status open_pager(tenlode_file *file, medium m, tenlode_error *er
                                   !(options->flags & TENLODE_OPEN_NO_SYNC)};
     TRY(pager_open(&wanted, &request->pager, err));
     if (mode == PAGER_UPDATE)
-        TRY(superblock_trim(request->pager, err));
+        TRY(superblock_trim(request->pager, false, err));
     options->size = pager_size(request->pager);
     return TENLODE_OK;
 }
@@ -145,7 +145,7 @@ static tenlode_status recover(int fd, bool *rolled_back, tenlode_error *err)
 
     TRY(pager_open(&wanted, &p, err));
     *rolled_back = pager_has_rolled_back(p);
-    tenlode_status status = superblock_trim(p, err);
+    tenlode_status status = superblock_trim(p, true, err);
     if (status == TENLODE_OK)
         status = pager_commit(p, err);
     pager_close(p);

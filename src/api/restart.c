@@ -4,7 +4,7 @@
 #include "api/ids.h"
 #include "api/open.h"
 #include "base/error.h"
-#include "stores/hdf5/pager/pager.h"
+#include "stores/hdf5/format/superblock.h"
 
 static void forget_store(tenlode_file *file)
 {
@@ -37,6 +37,8 @@ static tenlode_status roll_back(tenlode_file *file, tenlode_error *err)
     forget_store(file);
     TRY(pager_roll_back(request->pager, err));
     request->mode = pager_size(request->pager) ? TENLODE_UPDATE : file->mode;
+    if (request->mode == TENLODE_UPDATE)
+        TRY(superblock_trim(request->pager, false, err));
     return file_open_store(file, err);
 }
 

@@ -237,6 +237,17 @@ def test_what_a_killed_writer_left_past_the_end_is_cut_off(update, mend):
     assert update.path.read_bytes() == update.image
 
 
+def test_a_failed_update_keeps_what_lies_past_a_damaged_end(editor, tmp_path):
+    path = tmp_path / "file.h5"
+    image = bytearray(make_old(path, libver="earliest"))
+    image[40:48] = struct.pack("<Q", len(image) - 20_000)
+    path.write_bytes(image)
+    editor.open(path, api.UPDATE, backend=api.DIRECT)
+    editor.write("added", np.tile(VALUES, 100))
+    editor.discard()
+    assert path.read_bytes() == image
+
+
 @each_writer
 def test_a_rollback_keeps_the_file_open_at_its_last_commit(editor, tmp_path, backend):
     path = tmp_path / "file.h5"

@@ -160,7 +160,7 @@ static tenlode_status read_fields(pager *p, hdf5_extent *file, superblock *out, 
     return decode(cursor_over(bytes, size), file, out, fields, err);
 }
 
-tenlode_status superblock_trim(pager *p, tenlode_error *err)
+tenlode_status superblock_trim(pager *p, bool is_recovery, tenlode_error *err)
 {
     hdf5_extent file = {0};
     superblock block = {0};
@@ -170,7 +170,8 @@ tenlode_status superblock_trim(pager *p, tenlode_error *err)
 
     if (status == TENLODE_OK && !fields.has_writer && fields.driver_info == HDF5_UNDEFINED &&
         fields.stored_end > fields.stored_base && used < file.size && block.root < used)
-        pager_set_end(p, file.base + used);
+        pager_set_end(p, file.base + used,
+                      is_recovery || (block.version >= 2 && HDF5_VERIFY_CHECKSUMS));
     return status == TENLODE_ERR_CORRUPT ? TENLODE_OK : status;
 }
 

@@ -22,9 +22,10 @@ TENLODE_NODISCARD tenlode_status superblock_open(const store_request *request, s
 
 /*
  * Tells a writer's pager where the file ends, before any store has it. A superblock that is
- * damaged, or that another writer has marked, tells nothing: that is for the store to report.
+ * damaged, or that another writer has marked, tells nothing: that is for the store to report. Of
+ * one with no checksum, an update believes the end only when it commits.
  */
-TENLODE_NODISCARD tenlode_status superblock_trim(pager *p, tenlode_error *err);
+TENLODE_NODISCARD tenlode_status superblock_trim(pager *p, bool is_recovery, tenlode_error *err);
 
 /*
  * Versions 0 and 1 hold a copy of the root's symbol table message. Call this when the root stops

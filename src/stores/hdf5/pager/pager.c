@@ -116,9 +116,10 @@ uint64_t pager_base(const pager *p)
     return p->fence.offset - min_u64(p->fence.offset, HDF5_SIGNATURE_SIZE);
 }
 
-void pager_set_end(pager *p, uint64_t end)
+void pager_set_end(pager *p, uint64_t end, bool is_certain)
 {
-    if (end >= p->committed || pager_has_changes(p))
+    p->size = end;
+    if (!is_certain)
         return;
     p->tail.data_end = end;
     p->tail.has_leftover = true;

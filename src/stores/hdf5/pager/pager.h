@@ -45,8 +45,11 @@ bool pager_has_rolled_back(const pager *p);
 /* Where the superblock of an existing file is. */
 uint64_t pager_base(const pager *p);
 
-/* Tells a writer where the HDF5 data ends. What follows is cut off at its first write or commit. */
-void pager_set_end(pager *p, uint64_t end);
+/*
+ * Tells a writer where the HDF5 data ends. A commit cuts off what follows. If it `is_certain`, so
+ * does the first write, which spares the log those bytes.
+ */
+void pager_set_end(pager *p, uint64_t end, bool is_certain);
 
 /* ---- Bytes ---- */
 
