@@ -157,7 +157,7 @@ def test_a_damaged_tensor_leaves_the_others_readable(path, defect):
     [
         (b"\x89HDF", 0, b"?", "not an HDF5"),
         (b"\x89HDF", 8, b"\x09", "unknown version 9"),
-        (b"\x89HDF", 8, b"\x80", "tenlode recover"),
+        (b"\x89HDF", 8, b"\x80", "undo log is missing"),
         (b"\x89HDF", 13, b"\x03", "size of offsets"),
         (b"\x89HDF", 64, number(0), "root group"),
         (b"HEAP", 0, b"?", "local heap"),
