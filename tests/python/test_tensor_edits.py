@@ -4,6 +4,7 @@ TENLODE_SEEDS sets how many seeds each kind of tensor gets.
 """
 
 import os
+import re
 from dataclasses import dataclass
 
 import h5py
@@ -122,8 +123,10 @@ class Model:
             self.now = resized(self.now, kind.maximum, self.fill)
         if kind.chunk == kind.maximum:  # only then does it get the index for a single chunk
             self.now = resized(self.now, kind.maximum, self.fill)
-        sizes = pick(self.rng, [(8, 8), (8, 8), (4, 8)])
-        with making.create(self.path, kind.version, sizes, fan_out=4) as file:
+        sizes = pick(self.rng, [(8, 8), (8, 8), (4, 8 if None in kind.maximum else 4)])
+        version = pick(self.rng, [NEW, h5f.LIBVER_LATEST]) if kind.version == NEW else OLD
+        shares = self.rng.random() < 0.25
+        with making.create(self.path, version, sizes, fan_out=4, shares=shares) as file:
             file.create_dataset(
                 "x",
                 self.now.shape,
@@ -321,6 +324,34 @@ def test_a_damaged_chunk_fails_the_write_and_leaves_the_file(editor, tmp_path):
     with refused("."):
         editor.close()
     assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize("name", ["btree1", "fixed", "extensible", "btree2"])
+def test_a_damaged_index_is_refused_and_left_as_it_is(editor, tmp_path, name):
+    model, refusals = Model(editor, tmp_path / "damaged.h5", name, 3), 0
+    editor.resize("x", shape=(20, 18))
+    editor.write("x", model.values((20, 18)), (slice(0, 20), slice(0, 18)))
+    editor.close()
+    sound = model.path.read_bytes()
+    starts = [m.start() for m in re.finditer(b"TREE\x01|FA[HD][DB]|EA[HID][DB]|BT[HL][DF]", sound)]
+    for _ in range(15 * int(os.environ.get("TENLODE_SEEDS", "2"))):
+        damaged = bytearray(sound)
+        at = min(pick(model.rng, starts) + model.rng.integers(100), len(sound) - 1)
+        damaged[at] ^= 1 << model.rng.integers(8)
+        model.path.write_bytes(damaged)
+        try:
+            model.open()
+            editor.resize("x", shape=(30, 20))
+            editor.write("x", model.values((10, 20)), (slice(1, 30, 3), slice(0, 20)))
+            editor.resize("x", shape=(7, 7))
+            editor.remove("x")
+            editor.close()
+        except api.Refused as refusal:
+            assert str(refusal).startswith(("corrupt", "limit"))
+            refusals += 1
+            editor.discard()
+            assert model.path.read_bytes() == damaged
+    assert refusals > 10
 
 
 def test_a_chunk_is_never_rounded_twice(editor, tmp_path):
