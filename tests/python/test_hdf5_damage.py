@@ -275,12 +275,12 @@ def test_strings_that_go_round_many_full_collections(path):
 
 
 def test_collections_inside_one_another(path):
-    """Each has an empty string, and a second one that holds all the later collections."""
+    """The search for each one's empty string passes another, which holds all later collections."""
     nested = b""
     for _ in range(100):
-        inner = struct.pack("<QQQQ", 1, 0, 2, len(nested)) + nested
+        inner = struct.pack("<QQ", 2, len(nested)) + nested + struct.pack("<QQ", 1, 0)
         nested = b"GCOL\1\0\0\0" + number(16 + len(inner)) + inner
-    make_strings_in(path, nested, range(0, len(nested), 48))
+    make_strings_in(path, nested, range(0, 100 * 32, 32))
     assert_damaged(path, "/x", "overlaps another")
 
 

@@ -91,25 +91,23 @@ def test_native_complex(path, part):
     start = struct.pack("<BBHI", 5 << 4 | 11, 1, 0, pair.get_size())
     patch(path, message_in(path, header, DATATYPE), start + pair.get_member_type(0).encode()[2:])
     if part == "<f2":
-        assert "complex number of an odd format" in refusal(path)
+        assert "complex number of neither float32 nor float64" in refusal(path)
         return
     for reader in READERS if HAS_VERSION_2 else ["direct"]:
         want = (f"complex{8 * pair.get_size()}", [2], [[1.5, -2], [0, 4]])
         assert get(path, reader=reader) == want
 
 
-def test_odd_numbers_are_widened_by_libhdf5(path):
+def test_odd_numbers_are_widened(path):
     three_bytes = h5t.STD_I32LE.copy()
     three_bytes.set_size(3)
     store_bytes(path, three_bytes, b"\xff\xff\xff\x00\x00\x40")
-    assert "odd size" in refusal(path)
-    assert get(path, reader="auto")[2] == [-1, 2**22]
+    assert get(path, reader="direct") == ("int32", [2], [-1, 2**22])
     store_bytes(path, float_type(3, 7, 16), b"\x00\x80\x3f")
-    assert "odd format" in refusal(path)
-    assert get(path, reader="auto")[2] == [1.5]
+    assert get(path, reader="direct") == ("float32", [1], [1.5])
 
 
-def test_an_unreadable_field_does_not_block_the_others(path):
+def test_fields_read_beside_sequences_and_references(path):
     inner = np.dtype([("code", "S2"), ("grid", ">i2", (2, 2))])
     fields = [("link", h5py.ref_dtype), ("list", h5py.vlen_dtype("i4")), ("inner", inner)]
     record = np.dtype([*fields, ("text", h5py.string_dtype())])
@@ -118,9 +116,7 @@ def test_an_unreadable_field_does_not_block_the_others(path):
         f.create_dataset("x", data=np.array([row, row], record), chunks=(1,))
     assert get(path, "--field", "inner.grid") == ("int16", [2, 2, 2], [1, 2, 3, 4] * 2)
     assert get(path, "--field", "text", "--slice", "1:") == ("string", [1], ["µ"])
-    for field, note in [("link", "object reference"), ("list", "variable-length sequence")]:
-        done = tenlode("get", path, "x", "--field", field, "--reader", "direct", status=2)
-        assert note in done.err
+    assert get(path, "--field", "link") == ("reference", [2], ["/", "/"])
 
 
 def zstd_frame(raw):
