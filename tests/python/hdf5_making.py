@@ -8,6 +8,8 @@ import numpy as np
 from h5py import h5d, h5f, h5g, h5p, h5s, h5t, h5z
 
 HAS_VERSION_2 = h5py.version.hdf5_version_tuple >= (2,)
+# h5py 3.7 damages its own memory when it writes them.
+HAS_SEQUENCES_IN_RECORDS = h5py.version.version_tuple >= (3, 16)
 FORMATS = [h5f.LIBVER_EARLIEST, h5f.LIBVER_V18, h5f.LIBVER_V110, h5f.LIBVER_LATEST]
 NUMBERS = ["i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8", "c8", "c16"]
 
@@ -71,10 +73,7 @@ def pick(rng, choices):
 
 def takes_references(file):
     """From 1.12 on, libhdf5 garbles the old references of a file with short addresses."""
-    return file.id.get_create_plist().get_sizes()[0] == 8 or h5py.version.hdf5_version_tuple < (
-        1,
-        12,
-    )
+    return file.id.get_create_plist().get_sizes()[0] == 8
 
 
 def random_dtype(rng, file, depth=0):
@@ -97,7 +96,7 @@ def random_dtype(rng, file, depth=0):
         return h5py.opaque_dtype(pick(rng, ["<M8[ns]", ">m8[s]", "<M8[D]"]))
     if kind < 0.41:
         return np.dtype(f"V{rng.integers(1, 6)}")
-    if kind < 0.48 and depth < 2:
+    if kind < 0.48 and depth < (2 if HAS_SEQUENCES_IN_RECORDS else 1):
         return h5py.vlen_dtype(np.dtype(pick(rng, NUMBERS)))
     if kind < 0.53 and depth < 2 and takes_references(file):
         return h5py.regionref_dtype if kind < 0.5 and depth == 0 else h5py.ref_dtype

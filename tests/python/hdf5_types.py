@@ -5,8 +5,15 @@ import ctypes
 import h5py
 import numpy as np
 from h5py import h5a, h5s, h5t
+from numpy.lib.recfunctions import repack_fields
 
-from hdf5_making import HAS_VERSION_2, LIBHDF5, create_tensor, takes_references
+from hdf5_making import (
+    HAS_SEQUENCES_IN_RECORDS,
+    HAS_VERSION_2,
+    LIBHDF5,
+    create_tensor,
+    takes_references,
+)
 
 
 def predefined(name):
@@ -126,7 +133,9 @@ def add_handles(group, longest=2100):
     }
     if not takes_references(group.file):
         del values["references"], values["regions"]
-        values["mixed"] = values["mixed"][["id", "hits", "names"]]
+    usable = {"to": takes_references(group.file), "hits": HAS_SEQUENCES_IN_RECORDS}
+    kept = [name for name in mixed.names if usable.get(name, True)]
+    values["mixed"] = repack_fields(values["mixed"][kept])
     for name, value in values.items():
         group.create_dataset(name, data=value, track_times=False).attrs["same"] = value
     # Scales are sequences of references in one attribute, and records with references in another.

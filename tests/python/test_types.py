@@ -31,8 +31,8 @@ def plain(value, file):
         if not value:
             return None
         if not isinstance(value, h5py.RegionReference):
-            # In the random files, /target has many names.
-            return "/target" if file[value] == file.get("target") else file[value].name
+            # The scalar /target of the random files has many names, and the copy one for each.
+            return "/target" if getattr(file[value], "shape", None) == () else file[value].name
         return file[value].name, file[value][value].tolist()
     if isinstance(value, np.ndarray | np.void) and value.dtype.names:
         return [plain(value[name], file) for name in value.dtype.names]
