@@ -58,7 +58,7 @@ static tenlode_status kinds_differ(const planner *p, pairing pair)
 /* Only steps that cannot fail are joined, so that an error can name its field. */
 static bool continues(const convert_step *last, const convert_step *step)
 {
-    if (!last || last->kind != step->kind ||
+    if (last->kind != step->kind ||
         last->from_offset + last->count * last->from_size != step->from_offset ||
         last->to_offset + last->count * last->to_size != step->to_offset)
         return false;
@@ -71,7 +71,7 @@ static bool continues(const convert_step *last, const convert_step *step)
 
 static tenlode_status add(planner *p, const convert_step *step)
 {
-    if (continues(p->last, step)) {
+    if (p->last && continues(p->last, step)) {
         p->last->count += step->count;
         return TENLODE_OK;
     }

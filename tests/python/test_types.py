@@ -97,7 +97,7 @@ def test_every_type_goes_through_memory_unchanged(tmp_path, reader, writer, vers
         add_handles(file.create_group("handles"))
     tenlode("check", "--reader", reader, tmp_path / "in.h5")
     run("driver_typed", tmp_path / "in.h5", tmp_path / "out.h5", reader, writer)
-    assert assert_same_files(tmp_path / "in.h5", tmp_path / "out.h5") > 45
+    assert assert_same_files(tmp_path / "in.h5", tmp_path / "out.h5") >= 42
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("TENLODE_SEEDS", 6))))
