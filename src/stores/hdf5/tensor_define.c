@@ -27,6 +27,9 @@ static tenlode_layout choose_layout(const store_value *value, const void *elemen
 
     if (value->layout != TENLODE_LAYOUT_AUTO)
         return value->layout;
+    /* pyfive reads no variable-length strings from a compact tensor. */
+    if (type_has_handles(value->type))
+        return TENLODE_LAYOUT_CONTIGUOUS;
     return elements && size > 0 && size <= LARGEST_AUTO_COMPACT ? TENLODE_LAYOUT_COMPACT
                                                                 : TENLODE_LAYOUT_CONTIGUOUS;
 }
