@@ -152,7 +152,7 @@ static int64_t fraction_size(const tenlode_bits *bits)
 
 static int64_t top_exponent(const tenlode_bits *bits)
 {
-    return (INT64_C(1) << bits->exponent_size) - 1;
+    return (INT64_C(1) << min_u64(bits->exponent_size, 31)) - 1;
 }
 
 static exact decode_float(const tenlode_bits *bits, wide w)

@@ -12,7 +12,7 @@ static tenlode_status rebase(const tenlode_type *type, const tenlode_type *base,
                              uint32_t handle_size, arena *memory, const tenlode_type **out,
                              tenlode_error *err)
 {
-    const bool is_array = type->type_class == TENLODE_CLASS_ARRAY;
+    const bool is_array = type->type_class == TENLODE_CLASS_ARRAY && type->base;
     return type_build(&(tenlode_type_spec){.type_class = type->type_class,
                                            .base = base,
                                            .size = handle_size,
