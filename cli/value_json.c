@@ -219,8 +219,9 @@ static bool print_stream(value_stream *stream)
         return print_sequences(stream);
     if (stream->view.without_values)
         return true;
-    return type_class == TENLODE_CLASS_REFERENCE ? print_references(stream)
-                                                 : print_array("values", stream, print_plain, NULL);
+    return stream->stored && type_class == TENLODE_CLASS_REFERENCE
+               ? print_references(stream)
+               : print_array("values", stream, print_plain, NULL);
 }
 
 bool print_value(tenlode_node node, const tenlode_info *info, const value_view *view)

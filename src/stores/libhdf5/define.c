@@ -79,7 +79,7 @@ static tenlode_status add_mapping(h5_store *s, const plan *p, const tenlode_mapp
         one.spans = memcpy(spans, one.spans, one.rank * sizeof *spans);
         spans[endless].count = 1;
     }
-    hid_t origin;
+    hid_t origin = H5I_INVALID_HID;
     TRY(h5_select_region(s, target, &one, err));
     TRY(source_space(s, &mapping->source, target, &origin, err));
     TRY(h5_select_region(s, target, &mapping->target, err));
