@@ -110,7 +110,8 @@ static bool fit_buckets(chunk_cache *cache)
         return true;
     while (count < 2 * cache->count)
         count *= 2;
-    cached_chunk **old = cache->buckets, **buckets = (cached_chunk **)calloc(count, sizeof *old);
+    cached_chunk **old = cache->buckets,
+                 **buckets = (cached_chunk **)calloc(count, sizeof(cached_chunk *));
     if (!buckets)
         return false;
     cache->buckets = buckets;

@@ -18,7 +18,7 @@ typedef struct new_tensor {
     const store_value *value; /* with the type as this file has it */
     tenlode_layout layout;
     bool has_handles;
-    buffer fill; /* a view of the stored fill value; empty for none */
+    buffer fill; /* as it is stored; empty for none */
 } new_tensor;
 
 static tenlode_layout choose_layout(const store_value *value, const void *elements)
@@ -178,7 +178,7 @@ static tenlode_status add_virtual(const new_tensor *n, tenlode_error *err)
     return header_end(n->header, err);
 }
 
-/* `stored` is for the copies of the fill value and the elements that have the file's handles. */
+/* `stored` is for the copy of the elements that has the file's handles. */
 static tenlode_status add_messages(new_tensor *n, uint64_t type_address, const void *elements,
                                    buffer *stored, tenlode_error *err)
 {
@@ -190,12 +190,10 @@ static tenlode_status add_messages(new_tensor *n, uint64_t type_address, const v
         return error_set(err, TENLODE_ERR_LIMIT, "%" PRIu64 " bytes do not fit a compact tensor",
                          count * type->size);
     TRY(add_space_and_type(n, type_address, err));
-    if (definition->fill && n->has_handles) {
-        TRY(elements_store(n->h, given, type, definition->fill, 1, &stored[0], err));
-        n->fill = stored[0];
-    } else if (definition->fill) {
-        n->fill = (buffer){(uint8_t *)(uintptr_t)definition->fill, type->size, 0};
-    }
+    if (definition->fill && n->has_handles)
+        TRY(elements_store(n->h, given, type, definition->fill, 1, &n->fill, err));
+    else if (definition->fill && !buffer_append(&n->fill, definition->fill, type->size))
+        return error_memory(err);
     TRY(add_fill_and_filters(n, err));
     if (n->layout == TENLODE_LAYOUT_CHUNKED)
         return add_chunked(n, elements, err);
@@ -203,24 +201,24 @@ static tenlode_status add_messages(new_tensor *n, uint64_t type_address, const v
         return add_virtual(n, err);
     if (!elements || !n->has_handles)
         return add_unchunked(n, elements, err);
-    TRY(elements_store(n->h, given, type, elements, count, &stored[1], err));
-    return add_unchunked(n, stored[1].bytes, err);
+    TRY(elements_store(n->h, given, type, elements, count, stored, err));
+    return add_unchunked(n, stored->bytes, err);
 }
 
 static tenlode_status define_with_handles(new_tensor *n, uint64_t type_address,
                                           const void *elements, tenlode_error *err)
 {
     store_value value = *n->value;
-    buffer stored[2] = {{0}};
+    buffer stored = {0};
     arena memory = {0};
 
     value.type = datatype_for_file(value.type, &n->h->source.file, &memory);
     n->value = &value;
     const tenlode_status status =
-        value.type ? add_messages(n, type_address, elements, stored, err) : error_memory(err);
+        value.type ? add_messages(n, type_address, elements, &stored, err) : error_memory(err);
     n->value = NULL;
-    buffer_free(&stored[0]);
-    buffer_free(&stored[1]);
+    buffer_free(&n->fill);
+    buffer_free(&stored);
     arena_free(&memory);
     return status;
 }
@@ -244,8 +242,9 @@ tenlode_status tensor_define(hdf5_store *h, object_header *header,
                     .has_handles = type_has_handles(value->type)};
     if (n.has_handles)
         return define_with_handles(&n, type_address, elements, err);
-    TRY(add_messages(&n, type_address, elements, NULL, err));
-    if (traits)
+    const tenlode_status status = add_messages(&n, type_address, elements, NULL, err);
+    buffer_free(&n.fill);
+    if (status == TENLODE_OK && traits)
         pattern_keep(&h->last_defined, traits, value, header);
-    return TENLODE_OK;
+    return status;
 }
