@@ -129,6 +129,18 @@ static PyObject *describe_storage(Node *self, PyObject *Py_UNUSED(ignored))
     return result;
 }
 
+static PyObject *stored_bytes(Node *self, PyObject *Py_UNUSED(ignored))
+{
+    call c;
+    tenlode_storage *s = NULL;
+    const int status =
+        RUN(&c, self, CALL_READ,
+            tenlode_describe_storage(c.at, NULL, TENLODE_STORAGE_MEASURE, &s, &c.err));
+    PyObject *result = status < 0 ? NULL : PyLong_FromUnsignedLongLong(s->stored_bytes);
+    tenlode_free(s);
+    return result;
+}
+
 /* ---- Attributes ---- */
 
 static tenlode_status find_attr_facts(tenlode_node at, const char *attr, tenlode_node *found,
@@ -223,6 +235,7 @@ PyMethodDef inspect_methods[] = {{"_describe", METHOD(describe_object), METH_VAR
                                  {"_describe_link", METHOD(describe_link), METH_VARARGS, NULL},
                                  {"_describe_file", METHOD(describe_file), METH_NOARGS, NULL},
                                  {"_describe_storage", METHOD(describe_storage), METH_NOARGS, NULL},
+                                 {"_stored_bytes", METHOD(stored_bytes), METH_NOARGS, NULL},
                                  {"_stored_type", METHOD(stored_type), METH_NOARGS, NULL},
                                  {"_find_id", METHOD(find_id), METH_VARARGS, NULL},
                                  {"_find_attr", METHOD(find_attr), METH_O, NULL},

@@ -10,6 +10,7 @@ from . import _constants as c
 from ._convert import as_array, as_dtype, item_of
 from ._creation import shape_of, stored_type
 from ._forms import form_of, stored_form
+from ._low_level import Id
 from ._names import Name, decoded, encoded
 from ._native import Node
 from ._special import Empty
@@ -60,6 +61,10 @@ class AttributeManager(MutableMapping[str, Any]):
 
     def keys(self) -> Names:
         return Names(self)
+
+    def get_id(self, name: Name) -> Id:
+        """Has the attribute's shape and dtype, without reading its value."""
+        return Id(self._owner._find_attr(name))
 
     def create(
         self, name: Name, data: Any, shape: int | Sequence[int] | None = None, dtype: Any = None

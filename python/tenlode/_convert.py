@@ -34,6 +34,10 @@ def item_of(dtype: Dtype) -> tuple[Dtype, tuple[int, ...]]:
     return item, dtype.shape + inner
 
 
+def is_opaque(dtype: Dtype) -> bool:
+    return dtype.kind == "V" and dtype.names is None
+
+
 def dense(array: Array) -> Array:
     """As the library takes numbers: in order, aligned and in the host's byte order."""
     return np.require(array, array.dtype.newbyteorder("="), ("C", "A"))
@@ -90,7 +94,7 @@ def _numbers(value: Any, dtype: Dtype, rule: int) -> Array:
         array = wide
     if (pair := special.check_complex_dtype(array.dtype)) is not None and array.dtype.names:
         array = array.astype(special.complex_compat_dtype(pair)).view(pair)
-    if array.dtype.kind == "V" and not array.dtype.names and np.can_cast(array.dtype, np.float32):
+    if is_opaque(array.dtype) and np.can_cast(array.dtype, np.float32):
         array = array.astype(np.float32)  # such as bfloat16, from another package
     if array.dtype.kind not in NUMERIC:
         raise TypeError(f"values of dtype {array.dtype} cannot be converted to {dtype}")
@@ -185,7 +189,7 @@ def _same_bytes(value: Any, dtype: Dtype) -> Array:
         if not np.array_equal(result.astype(array.dtype), array, equal_nan=True):
             raise CastError(f"a time of dtype {array.dtype} does not fit {dtype}")
         return result
-    if array.dtype.kind == dtype.kind == "V" and array.itemsize == dtype.itemsize:
+    if is_opaque(array.dtype) and is_opaque(dtype) and array.itemsize == dtype.itemsize:
         return array.view(dtype)
     if not np.can_cast(array.dtype, dtype, "safe") or dtype.kind == "V":
         raise TypeError(f"values of dtype {array.dtype} cannot be converted to {dtype}")

@@ -137,6 +137,21 @@ def _filters(dtype: Dtype, options: dict[str, Any]) -> tuple[Filter, ...]:
     return tuple(filters)
 
 
+def _filter_options(dtype: Dtype, options: dict[str, Any]) -> dict[str, Any]:
+    """The codecs that h5py has no name for take a level, and get the library's other settings."""
+    name = options.get("compression")
+    if name not in ("zstd", "lz4", "blosc", "bitshuffle", "bzip2"):
+        filters = _filters(dtype, options)
+        return {"filters": filters} if filters else {}
+    if options.pop("scaleoffset", None) is not None:
+        raise ValueError(f"scaleoffset goes only with gzip, lzf, szip or a number, not {name}")
+    del options["compression"]
+    level = options.pop("compression_opts", None)
+    flags = c.WRITE_SHUFFLE if options.pop("shuffle", None) else c.WRITE_NO_SHUFFLE
+    flags |= c.WRITE_FLETCHER32 if options.pop("fletcher32", None) else 0
+    return {"filter": name if level is None else f"{name}:{operator.index(level)}", "flags": flags}
+
+
 def _layout(shape: Shape | None, has_filters: bool, options: dict[str, Any]) -> dict[str, Any]:
     chunks, most = options.pop("chunks", None), options.pop("maxshape", None)
     most = None if most is None else max_shape_of(most)
@@ -212,7 +227,7 @@ def create(
         data = np.asarray(as_dtype(data, given, rule), order="C")
         shape = _shape_for(data, shape, item_of(kind)[1])
 
-    filters = _filters(kind, options)
+    filters = _filter_options(kind, options)
     chosen_options = _layout(shape, bool(filters), options) | {
         "fill_time": chosen("fill_time", options.pop("fill_time", None), _FILL_TIMES),
         "order": order_of(options.pop("track_order", None)) & ~c.ORDER_LINKS,
@@ -221,5 +236,5 @@ def create(
     _check_rest(options)
     group._define(
         name, form_of(given), shape, data, stored,
-        type_path=type_path, filters=filters, fill=fill, **chosen_options,
+        type_path=type_path, fill=fill, **filters, **chosen_options,
     )  # fmt: skip

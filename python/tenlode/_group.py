@@ -232,8 +232,8 @@ class Group(HLObject, _native.Container, MutableMapping[str, Any]):
 
         chunks       the shape of a chunk, or True to have one chosen
         maxshape     how far each axis can grow, with None for no limit
-        compression  "gzip", "lzf", "szip", "zstd", "lz4", "blosc", "bitshuffle", "bzip2", or a
-                     filter's number; with its settings in compression_opts
+        compression  "gzip", "lzf", "szip", "zstd", "lz4", "blosc", "bitshuffle", "bzip2", with
+                     a level in compression_opts; or a filter's number, with its parameters
         shuffle, fletcher32, scaleoffset   the other filters
         fillvalue, fill_time, track_order  as in h5py
         codec        for ADIOS2, an operator such as "blosc:clevel=5"

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from typing import Any, NoReturn
 
 _NAMES = re.compile(r"h5[a-z]{0,2}|_hl|filters|get_config|(un)?register(ed)?_drivers?")
 
@@ -12,6 +13,38 @@ def is_low_level(name: str) -> bool:
 
 def refusal(name: str) -> str:
     return f"{name} belongs to h5py's low-level API, which tenlode does not have"
+
+
+class Id:
+    """obj.id. It answers only what programs of the high-level API commonly ask it."""
+
+    def __init__(self, owner: Any) -> None:
+        self._owner = owner
+
+    @property
+    def valid(self) -> bool:
+        """Whether its object can still be used."""
+        return bool(self._owner)
+
+    def __bool__(self) -> bool:
+        return self.valid
+
+    @property
+    def shape(self) -> Any:
+        """That of a dataset or an attribute."""
+        return self._owner._shape
+
+    @property
+    def dtype(self) -> Any:
+        """That of a dataset, an attribute or a named type."""
+        return self._owner.dtype
+
+    def get_storage_size(self) -> int:
+        """The bytes that a dataset's elements take in the file."""
+        return int(self._owner._stored_bytes())
+
+    def __getattr__(self, name: str) -> NoReturn:
+        raise AttributeError(refusal(f"id.{name}"))
 
 
 class Finder:

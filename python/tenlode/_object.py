@@ -2,11 +2,11 @@
 
 import operator
 import os
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any
 
 from ._attributes import AttributeManager
 from ._dtypes import dtype_of
-from ._low_level import refusal
+from ._low_level import Id
 from ._names import printable, shown
 from ._references import Reference, RegionReference
 from ._regions import Shape
@@ -76,9 +76,9 @@ class HLObject(Followed):
         return RegionMaker(self)
 
     @property
-    def id(self) -> NoReturn:
-        """There is none: it belongs to the low-level API."""
-        raise AttributeError(refusal("`id`"))
+    def id(self) -> Id:
+        """Of the low-level API, there are only valid, shape, dtype and get_storage_size()."""
+        return Id(self)
 
     def _plain_node(self) -> Followed:
         if self._is_foreign or self._handle.settings.is_nameless:

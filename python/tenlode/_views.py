@@ -6,6 +6,8 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import DTypeLike
 
+from . import _constants as c
+from ._convert import as_dtype, is_opaque
 from ._special import Array, Dtype
 
 
@@ -25,7 +27,10 @@ def whole_array(source: Any, dtype: DTypeLike | None, copy: bool | None) -> Arra
         raise ValueError("the values are in a file, so memory allocation cannot be avoided")
     if source.shape is None:
         raise TypeError("an empty dataset has no array")
-    return np.asarray(source[...], dtype)
+    values, wanted = np.asarray(source[...]), None if dtype is None else np.dtype(dtype)
+    if wanted is not None and is_opaque(wanted) and is_opaque(values.dtype):
+        return as_dtype(values, wanted, c.CAST_EXACT)  # such as bfloat16, from another package
+    return np.asarray(values, wanted)
 
 
 class View:

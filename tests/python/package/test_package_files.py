@@ -257,11 +257,20 @@ def test_the_repr_shows_the_start_of_the_tree(file):
 
 
 def test_the_low_level_api_is_refused_by_name(file):
-    for ask in (lambda: tenlode.h5t, lambda: file.id, lambda: tenlode.get_config):
+    for ask in (lambda: tenlode.h5t, lambda: file.id.get_vfd_handle, lambda: tenlode.get_config):
         with pytest.raises(AttributeError, match="low-level API"):
             ask()
     with pytest.raises(ImportError, match="low-level API"):
         from tenlode.h5f import open  # noqa: F401
+
+
+def test_an_id_gives_the_size_in_the_file_as_keras_needs(file, path):
+    x = file.create_dataset("x", data=np.arange(9000), compression="gzip")
+    file.flush()
+    size = x.id.get_storage_size()
+    file.close()
+    with h5py.File(path) as f:
+        assert size == f["x"].id.get_storage_size() and not x.id.valid
 
 
 def test_the_constants_are_those_of_the_headers():

@@ -126,6 +126,7 @@ def test_more_codecs_go_by_name_and_are_kept_by_a_like(file, name):
     second = file.create_dataset_like("y", first, data=data)
     file.flush()
     assert first.filter_ids == second.filter_ids != ()
+    assert first.id.get_storage_size() == second.id.get_storage_size() < data.nbytes / 4
     assert (second[()] == data).all()
 
 
