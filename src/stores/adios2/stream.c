@@ -54,27 +54,29 @@ static tenlode_status read_contact(const char *name, char content[CONTACT_SIZE],
 
 /*
  * ADIOS2 waits without limit when it opens a stream whose writer is busy or stopped, and when it
- * begins a step after one that was dropped. So these calls run on a thread. If the reader gives up
- * on one, then of the thread and the reader, the second to let go closes the engine.
+ * begins a step after one that was dropped; and its own timed wait can crash if the step arrives
+ * as the time runs out. So these calls run on a thread, with no timeout. If the reader gives up on
+ * one, then of the thread and the reader, the second to let go closes the engine.
  */
 struct stream_call {
     engine engine;
     pthread_t thread;
     atomic_bool is_let_go;
-    double timeout;
     adios2_step_status status;
     char stem[]; /* to open */
 };
 
-/* The time that ADIOS2 gets beyond the timeout, to connect or to come back from its own wait. */
+/* The least time that ADIOS2 gets to connect, or to begin a step that is there already. */
 #define OPEN_GRACE 1.0
 #define STEP_GRACE 0.25
+
+#define NO_TIMEOUT (-1.0)
 
 static void *run_call(void *argument)
 {
     stream_call *call = argument;
     if (call->engine.handle)
-        call->status = engine_begin_reading(&call->engine, call->timeout);
+        call->status = engine_begin_reading(&call->engine, NO_TIMEOUT);
     else
         call->engine.handle = adios2_open(call->engine.io, call->stem, adios2_mode_read);
     if (atomic_exchange(&call->is_let_go, true)) {
@@ -84,14 +86,13 @@ static void *run_call(void *argument)
     return NULL;
 }
 
-static tenlode_status start_call(const engine *e, const char *stem, double timeout,
-                                 stream_call **out, tenlode_error *err)
+static tenlode_status start_call(const engine *e, const char *stem, stream_call **out,
+                                 tenlode_error *err)
 {
     stream_call *call = calloc(1, sizeof *call + strlen(stem) + 1);
     if (!call)
         return error_memory(err);
     call->engine = *e;
-    call->timeout = timeout;
     memcpy(call->stem, stem, strlen(stem));
     const int number = pthread_create(&call->thread, NULL, run_call, call);
     if (number) {
@@ -128,19 +129,14 @@ void stream_give_up(engine *e, stream_call *call)
 tenlode_status stream_begin_step(engine *e, stream_call **pending, double timeout,
                                  adios2_step_status *status, tenlode_error *err)
 {
-    const double deadline = monotonic_seconds() + timeout;
-    for (bool is_fresh = false; !is_fresh;) {
-        const double left = fmax(deadline - monotonic_seconds(), 0);
-        if ((is_fresh = !*pending))
-            TRY(start_call(e, "", left, pending, err));
-        *status = adios2_step_status_not_ready;
-        if (!ends_within(*pending, left + (is_fresh ? STEP_GRACE : 0)))
-            break;
+    const bool is_fresh = !*pending;
+    if (is_fresh)
+        TRY(start_call(e, "", pending, err));
+    *status = adios2_step_status_not_ready;
+    if (ends_within(*pending, fmax(timeout, is_fresh ? STEP_GRACE : 0))) {
         *status = (*pending)->status;
         free(*pending);
         *pending = NULL;
-        if (*status != adios2_step_status_not_ready)
-            break;
     }
     return TENLODE_OK;
 }
@@ -149,7 +145,7 @@ tenlode_status stream_begin_step(engine *e, stream_call **pending, double timeou
 static tenlode_status open_in_time(engine *e, const char *stem, double deadline, tenlode_error *err)
 {
     stream_call *call = NULL;
-    TRY(start_call(e, stem, 0, &call, err));
+    TRY(start_call(e, stem, &call, err));
     if (!ends_within(call, fmax(deadline - monotonic_seconds(), OPEN_GRACE))) {
         stream_give_up(e, call);
         return error_set(err, TENLODE_ERR_TIMEOUT, "the stream's writer did not answer in time");
