@@ -5,8 +5,8 @@
 /* Below this, a call is short. */
 #define SHORT_BYTES 16384
 
-/* A read stops after about this much, to let Ctrl-C in. */
-#define PIECE_BYTES (UINT64_C(256) << 20)
+/* A read stops after about this much for each of its threads, to let Ctrl-C in. */
+#define PIECE_BYTES (UINT64_C(32) << 20)
 
 /* ---- What it is ---- */
 
@@ -131,17 +131,25 @@ static int read_piece(Tensor *self, const reading *r, const selection *s, char *
     return status;
 }
 
+static tenlode_status describe_with_file(tenlode_node at, tenlode_info *info,
+                                         tenlode_file_info *file, tenlode_error *err)
+{
+    tenlode_describe_file(at.file, file);
+    return tenlode_describe(at, NULL, info, err);
+}
+
 /* Cuts along the first axis that has several indices, between chunks, so none is decoded twice. */
 static int read_in_pieces(Tensor *self, const reading *r, selection *s, PyArrayObject *array)
 {
     call c;
     tenlode_info info;
+    tenlode_file_info file;
     uint32_t axis = 0;
     while (axis < s->rank && s->ranges[axis].count == 1)
         axis++;
     if (axis == s->rank || (s->list_count && s->lists[axis].items))
         return read_piece(self, r, s, PyArray_DATA(array));
-    if (RUN(&c, &self->base, CALL_READ, tenlode_describe(c.at, NULL, &info, &c.err)) < 0)
+    if (RUN(&c, &self->base, CALL_READ, describe_with_file(c.at, &info, &file, &c.err)) < 0)
         return -1;
     const tenlode_range all = s->ranges[axis];
     const uint64_t row_bytes = (uint64_t)PyArray_NBYTES(array) / all.count;
@@ -149,7 +157,8 @@ static int read_in_pieces(Tensor *self, const reading *r, selection *s, PyArrayO
     s->is_whole = false;
     for (uint64_t done = 0; done < all.count; done += s->ranges[axis].count) {
         const uint64_t start = all.start + done * all.step;
-        const uint64_t wanted = Py_MIN(PIECE_BYTES / row_bytes, all.count - done - 1);
+        const uint64_t wanted =
+            Py_MIN(PIECE_BYTES * file.threads / row_bytes, all.count - done - 1);
         const uint64_t end = ((start + wanted * all.step) / unit + 1) * unit;
         const uint64_t rows = Py_MIN((end - start - 1) / all.step + 1, all.count - done);
         s->ranges[axis] = (tenlode_range){start, rows, all.step};

@@ -67,19 +67,21 @@ def as_array(value: Any) -> Array:
     if array.dtype.kind == "O" and not array.dtype.metadata:
         dtype = _dtype_for_objects(array)
         return array if dtype is None else array.astype(dtype)
-    if not has_dtype and array.dtype.kind == "f":
+    if not has_dtype and array.dtype == np.float64:
         return _exact_numbers(value, array)
     return array
 
 
 def _exact_numbers(value: Any, array: Array) -> Array:
-    """NumPy makes floats of Python integers if some need uint64 and others would fit int64."""
-    if array.size and np.abs(array).max() >= 2**63:
-        objects = np.array(value, object)
-        if all(isinstance(item, int | np.integer) for item in objects.flat):
-            if objects.min() < 0:
-                raise CastError("no integer type holds all of these values")
-            return objects.astype(np.uint64)
+    """NumPy rounds large integers that stand beside floats, or of which only some need uint64."""
+    if not (np.abs(array) >= 2.0**53).any():
+        return array
+    objects = np.array(value, object)
+    integers = [int(item) for item in objects.flat if isinstance(item, int | np.integer)]
+    if len(integers) == array.size and min(integers) >= 0:
+        return objects.astype(np.uint64)
+    if any(int(array.dtype.type(number)) != number for number in integers):
+        raise CastError("no one dtype holds all of these values")
     return array
 
 

@@ -28,7 +28,7 @@ def _sequence_to_library(dtype: Dtype, owner: Node, item: object) -> Array:
 
 
 def _reference_to_library(kind: type, owner: Node, item: Any) -> tuple[Node | None, Any]:
-    if item is not None and type(item) is not kind:
+    if type(item) not in (kind, type(None)):
         raise TypeError(f"cannot convert a {type(item).__name__} to a {kind.__name__}")
     return (item._find(owner), item._region) if item else (None, None)
 

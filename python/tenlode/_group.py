@@ -13,7 +13,7 @@ from . import _constants as c
 from . import _creation as creation
 from . import _native
 from ._attributes import Names
-from ._convert import cast_rule
+from ._batches import BatchReader
 from ._dataset import Dataset
 from ._dtypes import type_of
 from ._history import History
@@ -21,7 +21,6 @@ from ._links import ExternalLink, HardLink, SoftLink
 from ._names import Name, chosen, decoded, encoded, joined, printable, shown
 from ._object import HLObject
 from ._references import Reference
-from ._special import Array
 from ._storage import Storage
 from ._tree import with_tree
 from ._virtual import VirtualLayout
@@ -59,7 +58,7 @@ class NamedMembers(ItemsView[str, Any]):
         return name in self._mapping and bool(self._mapping.get(name) == member)
 
 
-class Group(HLObject, _native.Container, MutableMapping[str, Any]):
+class Group(HLObject, BatchReader, MutableMapping[str, Any]):
     """A mapping from names to datasets, groups and named types. A name may be a path.
 
     Assign an array to make a dataset, a dtype to make a named type, an object to give it another
@@ -377,47 +376,6 @@ class Group(HLObject, _native.Container, MutableMapping[str, Any]):
         """As visit_links(), with func(name, link)."""
         return self.visit_links(lambda name: func(name, self._link_at(name)))
 
-    # ---- Many datasets in one call ----
-
-    def read_many(
-        self, names: Iterable[Name], dtype: Any = None, *, cast: str | None = None, threads: int = 0
-    ) -> list[Any]:
-        """The values of these datasets, as `dtype` or each as its own, in the host's byte order.
-
-        The GIL is released once for all of them. `threads` is the most to use; 0 is the file's.
-        """
-        paths, rule = _paths(names), cast_rule(cast, self._handle.cast)
-        kind = () if dtype is None else (np.dtype(dtype),)
-        values = self._read_batch(paths, rule, threads, *kind)
-        if any(value is None for value in values):  # strings, records and the like
-            return [self[p][()] if v is None else v for p, v in zip(paths, values, strict=True)]
-        return values
-
-    def read_stacked(
-        self,
-        names: Iterable[Name],
-        dtype: Any = None,
-        *,
-        out: Array | None = None,
-        cast: str | None = None,
-        threads: int = 0,
-    ) -> Array:
-        """The numbers of these datasets, which have one shape, as the rows of one array.
-
-        That is `out`, or a new one of `dtype`, by default the first dataset's.
-        """
-        paths = _paths(names)
-        if out is None:
-            first = self[paths[0]] if paths else None
-            if not isinstance(first, Dataset) or first.shape is None:
-                raise ValueError("a stack needs a first dataset that has a shape")
-            kind = np.dtype(first.dtype.base.newbyteorder("=") if dtype is None else dtype)
-            out = np.empty((len(paths), *first.shape, *first.dtype.shape), kind)
-        elif dtype is not None and np.dtype(dtype) != out.dtype:
-            raise TypeError(f"`out` has the dtype {out.dtype}, not {dtype}")
-        self._read_stacked(paths, cast_rule(cast, self._handle.cast), threads, out)
-        return out
-
     def _ipython_key_completions_(self) -> list[str]:
         return list(self)
 
@@ -432,12 +390,6 @@ def _new_name(name: object) -> bytes:
     if not (path := encoded(name)):
         raise ValueError("a name cannot be empty")
     return path
-
-
-def _paths(names: Iterable[Name]) -> tuple[Name, ...]:
-    if isinstance(names, str | bytes):
-        raise TypeError("give a list of names, not one name")
-    return tuple(names)
 
 
 def _first_result(results: Iterable[T | None]) -> T | None:

@@ -62,7 +62,10 @@ PROPERTIES += ["fletcher32", "scaleoffset", "external", "is_virtual"]
 
 
 def attributes(item):
-    return [(name, plain(value, item.file)) for name, value in item.attrs.items()]
+    values = dict(item.attrs)
+    if "REFERENCE_LIST" in values:  # its integers are signed in some releases of libhdf5
+        values["REFERENCE_LIST"] = np.array(values["REFERENCE_LIST"].tolist(), object)
+    return [(name, plain(value, item.file)) for name, value in values.items()]
 
 
 def description(item):

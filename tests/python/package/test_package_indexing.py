@@ -118,12 +118,13 @@ def test_a_value_is_spread_over_a_large_selection_in_pieces(file, monkeypatch):
     assert np.array_equal(x, model)
 
 
-def test_a_read_of_several_pieces_has_them_in_order(file):
-    x = file.create_dataset("x", (1, 540, 1 << 20), "u1", chunks=(1, 3, 1 << 16))
-    places = np.array([0, 254, 255, 256, 257, 258, 269])
-    x[0, 1 + 2 * places, 5] = np.arange(1, 8)
-    got = x[:, 1::2]
-    assert got.shape == (1, 270, 1 << 20) and np.count_nonzero(got) == 7
+def test_a_read_of_several_pieces_has_them_in_order(path):
+    places = np.array([0, 31, 32, 33, 34, 35, 39])
+    with tenlode.File(path, "w", sync=False, threads=1) as f:
+        x = f.create_dataset("x", (1, 80, 1 << 20), "u1", chunks=(1, 3, 1 << 16))
+        x[0, 1 + 2 * places, 5] = np.arange(1, 8)
+        got = x[:, 1::2]
+    assert got.shape == (1, 40, 1 << 20) and np.count_nonzero(got) == 7
     assert got[0, places, 5].tolist() == list(range(1, 8))
 
 

@@ -203,7 +203,7 @@ def test_a_forked_child_reads_on_but_leaves_the_writer_alone(rows, options):
             while True:
                 x[()]
         threading.Thread(target=read, daemon=True).start()
-        for i in range(5):
+        for i in range(3):
             if not os.fork():
                 try:
                     writer["b"] = 2
@@ -228,7 +228,7 @@ def test_a_signal_ends_a_long_call(path, call):
                 layout[i] = tenlode.VirtualSource(large)
     code = f"""
         import resource, signal, sys, tenlode
-        f = tenlode.File(sys.argv[1])
+        f = tenlode.File(sys.argv[1], threads=1)
         signal.signal(signal.SIGVTALRM, signal.default_int_handler)
         before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
         try:

@@ -165,6 +165,14 @@ def test_a_value_that_would_change_is_refused_on_every_path(file, dtype, value):
     assert list(file) == ["x"] and not list(file.attrs)
 
 
+def test_a_list_keeps_its_large_integers(file):
+    file["x"] = [1, 2**63 + 1]
+    assert file["x"][()].tolist() == [1, 2**63 + 1]
+    for mixed in ([-1, 2**63 + 1], [np.nan, 2**53 + 1]):
+        with pytest.raises(tenlode.CastError):
+            file["y"] = mixed
+
+
 def test_a_cast_rule_allows_more_or_less(path):
     with tenlode.File(path, "w", cast="saturate") as f:
         assert f.create_dataset("i", data=[1.5, 999], dtype="i1")[()].tolist() == [2, 127]
