@@ -273,12 +273,12 @@ def test_slices_of_tensors_with_other_types_and_filters(editor, tmp_path, libver
         editor.write(name, -values[50:950], np.s_[50:950,])
     editor.write("pairs", [1 + 2j], np.s_[1:2,])
     editor.write("flags", [True], np.s_[1:2,])
-    editor.write("lossy", [0.123], np.s_[0:1,])
+    with refused("scale-offset"):
+        editor.write("lossy", [0.123], np.s_[0:1,])
     editor.close()
     with h5py.File(path) as f:
         for name in storage:
             assert (f[name][...] == np.where(abs(values - 499.5) < 450, -values, values + 1)).all()
-        assert f["lossy"][0] == 0.123
         assert f["pairs"][1].tolist() == (1, 2) and f["flags"][...].tolist() == [False, True]
 
 
