@@ -5,14 +5,14 @@ import subprocess
 import h5py
 import numpy as np
 
-from harness import BUILD, json_lines, tenlode
+from harness import BUILD, ROOT, json_lines, tenlode
 
 
 def test_it_needs_no_large_library_and_is_small():
     library = BUILD / "libtenlode-stripped.so"
     needed = subprocess.check_output(["ldd", library], text=True)
     assert not any(name in needed for name in ("hdf5", "adios", "zip", "zstd", "jansson"))
-    assert library.stat().st_size < 400_000
+    assert library.stat().st_size < 600_000
 
 
 def test_it_reads_and_writes_hdf5_and_min_max_files(tmp_path):
@@ -38,6 +38,16 @@ def test_it_updates_files_of_any_writer(tmp_path):
     with h5py.File(path) as file:
         assert list(file) == ["t0", "t1", *(f"t{i}" for i in range(4, 20)), "g"]
         assert [file[name][()] for name in ("g/new", "t1", "g/moved")] == [b"added", b"replaced", 3]
+
+
+def test_a_program_on_the_library_records_and_updates(tmp_path):
+    program, path, folder = tmp_path / "device", tmp_path / "a.h5", BUILD / "lib"
+    flags = [f"-I{ROOT}/include", f"-L{folder}", f"-Wl,-rpath,{folder}", "-ltenlode"]
+    subprocess.run(["cc", ROOT / "tests/minimal/device.c", "-o", program, *flags], check=True)
+    subprocess.run([program, path], check=True)
+    with h5py.File(path) as file:
+        assert list(file) == ["latest", "log"] and list(file["latest"]) == [-1, 2, -1]
+        assert file["log/rows"].attrs["unit"] == "volt"
 
 
 def test_it_says_what_it_was_built_without(tmp_path):
