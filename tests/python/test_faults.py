@@ -1,6 +1,7 @@
 """Fails each allocation and each read of a command in turn.
 
 The command must give its usual result, or an error that names the cause and leaves no output.
+COPY is a file to update, which an error must leave as it was.
 A build with AddressSanitizer also fails on any leak.
 """
 
@@ -30,7 +31,8 @@ COMMANDS = [
     "convert old.h5 OUT.h5",
     "convert arrays.npz OUT.h5 --deflate 1",
     "convert dump.h5 OUT.npz --skip-unsupported",
-    "put OUT.h5 a/b --value [[1,2],[3,4]] --append",
+    "put COPY a/b --value [[1,2],[3,4]] --append",
+    "rm COPY g/packed",
     "get dump.h5 value/0 -o OUT.npy",
     "minmax ranges minmax.h5",
     "minmax merge minmax.bin minmax.h5 -o OUT.h5",
@@ -114,9 +116,11 @@ def inputs(tmp_path_factory):
 
 def attempt(command, inputs, outputs, **fault):
     """The exit status, what was printed and what was written; and the messages."""
-    words = command.replace("OUT", str(outputs / "out")).split()
+    words = command.replace("OUT", str(outputs / "out")).replace("COPY", str(outputs / "copy"))
+    original = (inputs / "old.h5").read_bytes()
+    (outputs / "copy").write_bytes(original)
     done = subprocess.run(
-        [program("tenlode_faulty"), *words, "--threads", "1"],
+        [program("tenlode_faulty"), *words.split(), "--threads", "1"],
         cwd=inputs,
         env=os.environ | fault,
         capture_output=True,
@@ -125,6 +129,8 @@ def attempt(command, inputs, outputs, **fault):
     written = {path.name: path.read_bytes() for path in outputs.iterdir()}
     for name in written:
         (outputs / name).unlink()
+    if written["copy"] == original:
+        del written["copy"]
     return (done.returncode, done.stdout, written), done.stderr.decode(errors="replace")
 
 
