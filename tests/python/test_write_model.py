@@ -322,7 +322,9 @@ class Model:
     def peer_resize_and_write(self, f):
         node, path = self.some(lambda n: n.max_shape and n.value.elements.dtype != object)
         if node:
-            f[path].resize(self.resized(node))
+            # libhdf5 leaves garbage in a single chunk that it cuts off and then writes in part.
+            if f[path].chunks != f[path].maxshape:
+                f[path].resize(self.resized(node))
             if (tensor := node.value.elements).size:
                 part = tuple(self.some_slice(n) for n in tensor.shape)
                 f[path][part] = tensor[part] = self.values(tensor.dtype, tensor[part].shape)
