@@ -335,6 +335,35 @@ def test_a_new_file_appears_whole_or_not_at_all(editor, tmp_path, backend, kind)
     assert runs_of(states) == [None, first, second]
 
 
+def test_a_hand_over_stays_within_its_commit(editor, tmp_path):
+    path = tmp_path / "file.h5"
+    make_old(path)
+    with h5py.File(path, "a") as f:
+        f.create_dataset(
+            "odd", (8,), "i4", chunks=(8,), compression=60_000, allow_unknown_filter=True
+        )
+    image, states = path.read_bytes(), []
+
+    def work(victim):
+        victim.open(path, api.UPDATE)
+        victim.write("replaced", np.tile(VALUES, 30))
+        with refused("60000"):
+            victim.write("odd", [1], np.s_[0:1,])
+        assert victim.hand_overs()["count"] == 1
+        victim.remove("odd")
+        victim.close()
+
+    for at in itertools.count():
+        path.write_bytes(image)
+        died = dies(work, "kill", at)
+        editor.recover(path)
+        with h5py.File(path) as f:
+            states.append(("odd" in f, len(f["replaced"][...])))
+        if not died:
+            break
+    assert runs_of(states) == [(True, len(VALUES)), (False, 30 * len(VALUES))]
+
+
 def test_a_size_limit_leaves_the_last_commit(update):
     editor = update.editor
     for room in range(0, 30_000, 5_000):
