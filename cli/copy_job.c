@@ -2,6 +2,7 @@
 
 #include "base/glob.h"
 #include "lookup.h"
+#include "tenlode/guard.h"
 #include "tenlode/storage.h"
 #include "terminal.h"
 #include "value_copy.h"
@@ -159,7 +160,7 @@ tenlode_status copy_job_run(copy_job *job, tenlode_node top, const char *path, t
     survey s;
     if (progress_is_wanted() && job->step_count == 1 && !take_survey(job, top, &s, NULL))
         job->total_bytes = s.bytes;
-    return tenlode_copy(top, NULL, tenlode_root(job->to), path, &job->options, err);
+    return tenlode_copy_guarded(top, NULL, tenlode_root(job->to), path, &job->options, err);
 }
 
 int copy_job_end(const copy_job *job, const char *output, tenlode_status status,

@@ -88,21 +88,26 @@ static tenlode_status write_blocks(const transfer *t, tenlode_error *err)
     return TENLODE_OK;
 }
 
+static void note_change(tenlode_node from, const char *how)
+{
+    tenlode_error note = {0};
+    (void)error_set_at(from, &note, TENLODE_ERR_TYPE, "it is copied %s", how);
+    report_error(&note);
+}
+
 static tenlode_status choose_type(transfer *t, tenlode_node from, const tenlode_info *info,
                                   tenlode_error *err)
 {
-    if (info->flavor == TENLODE_FLAVOR_ENUM) {
-        tenlode_error note = {0};
-        (void)error_set_at(from, &note, TENLODE_ERR_TYPE,
-                           "the copy has the enum's integers, without their labels");
-        report_error(&note);
-    }
+    if (info->flavor == TENLODE_FLAVOR_ENUM)
+        note_change(from, "as the enum's integers, without their labels");
     if (info->dtype <= TENLODE_STRING && info->flavor != TENLODE_FLAVOR_TIME)
         return TENLODE_OK;
     TRY(tenlode_describe_type(from, NULL, &t->stored, err));
     if (t->stored->rank)
         return error_set_at(from, err, TENLODE_ERR_UNSUPPORTED,
                             "each element is an array of this type: use convert or cp");
+    if (t->stored->dtype == TENLODE_RECORD && t->stored->note)
+        note_change(from, t->stored->note);
     t->to.options.stored_type = t->stored;
     return error_at_node(err, tenlode_type_for_memory(t->stored, &t->type, err), from);
 }

@@ -4,7 +4,6 @@
 #include "copy_job.h"
 #include "lookup.h"
 #include "steps.h"
-#include "tenlode/guard.h"
 #include "terminal.h"
 
 /* A path that ends in a slash is the group to copy into; but a group can take the root's place. */
@@ -24,36 +23,6 @@ static bool choose_target(const arguments *args, const tenlode_info *source, buf
     return buffer_printf(target, "%s%.*s", to, is_folder ? (int)(end - start) : 0, from + start);
 }
 
-static tenlode_status clear_path(tenlode_node root, const char *path, tenlode_kind coming,
-                                 tenlode_error *err)
-{
-    tenlode_info old;
-    if (coming != TENLODE_KIND_GROUP && tenlode_describe(root, path, &old, NULL) == TENLODE_OK &&
-        old.kind == TENLODE_KIND_GROUP)
-        return TENLODE_OK;
-    const tenlode_status status = tenlode_remove_guarded(root, path, err);
-    return status == TENLODE_ERR_NOT_FOUND ? TENLODE_OK : status;
-}
-
-/* The root stays, and loses only the names that the copy brings. */
-static tenlode_status make_room(tenlode_file *to, const char *path, tenlode_node source,
-                                tenlode_kind kind, tenlode_error *err)
-{
-    if (path[strspn(path, "/")])
-        return clear_path(tenlode_root(to), path, kind, err);
-    tenlode_walk *walk;
-    TRY(tenlode_walk_open(source, NULL, TENLODE_WALK_CHILDREN, &walk, err));
-    tenlode_status status;
-    const tenlode_entry *child;
-    do
-        status = tenlode_walk_next(walk, &child, err);
-    while (status == TENLODE_OK && child &&
-           (status = clear_path(tenlode_root(to), child->name, child->info.kind, err)) ==
-               TENLODE_OK);
-    tenlode_walk_close(walk);
-    return status;
-}
-
 static tenlode_status copy(copy_job *job, tenlode_file *from, buffer *target, tenlode_error *err)
 {
     const arguments *args = job->args;
@@ -66,8 +35,6 @@ static tenlode_status copy(copy_job *job, tenlode_file *from, buffer *target, te
     const char *path = (const char *)target->bytes;
     if (!arg_given(args, "force"))
         job->options.scope = TENLODE_COPY_NEW;
-    else if (file_has(job->to, TENLODE_HAS_LINKS))
-        TRY(make_room(job->to, path, source, info.kind, err));
     const tenlode_status status = copy_job_run(job, source, path, err);
     return job->options.scope ? hint_for_output(status, err) : status;
 }

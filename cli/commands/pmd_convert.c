@@ -21,6 +21,14 @@ static int32_t skip(void *context, const tenlode_error *why)
     return 1;
 }
 
+static void note(void *context, const tenlode_error *what)
+{
+    conversion *c = context;
+
+    report_error(what);
+    c->in.is_whole &= what->status == TENLODE_OK;
+}
+
 static int32_t progress(void *context, uint64_t objects, uint64_t bytes)
 {
     const conversion *c = context;
@@ -63,7 +71,7 @@ static tenlode_status copy_iterations(conversion *c, tenlode_error *err)
     tenlode_pmd_info target;
     const tenlode_copy_options options =
         TENLODE_COPY_OPTIONS(.flags = compression.flags, .deflate = compression.deflate,
-                             .codec = compression.codec, .context = c, .skip = skip,
+                             .codec = compression.codec, .context = c, .skip = skip, .note = note,
                              .progress = progress);
 
     tenlode_pmd_describe_series(c->to, &target);

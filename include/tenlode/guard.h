@@ -24,6 +24,15 @@ TENLODE_CALL tenlode_move_guarded(tenlode_node at, const char *from, const char 
                                   tenlode_error *err);
 
 /*
+ * As tenlode_copy(). Without TENLODE_COPY_NEW, what has the copy's name is first removed as above;
+ * the root loses only the names that the copy brings. netCDF's dimensions get numbers that are
+ * free in the target, and a variable that has lost one of them loses all, which `note` hears of.
+ */
+TENLODE_CALL tenlode_copy_guarded(tenlode_node from, const char *from_path, tenlode_node to,
+                                  const char *to_path, const tenlode_copy_options *options,
+                                  tenlode_error *err);
+
+/*
  * Fits `options` for writing `tensor`, whose data is not looked at, to `path` or to its attribute
  * `attr`, which may be NULL. New strings keep the kind of the old ones. A tensor that has scales,
  * is one or is referred to gets TENLODE_WRITE_IN_PLACE, and is resized at once if its axes have no

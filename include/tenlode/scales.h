@@ -33,6 +33,20 @@ TENLODE_CALL tenlode_scale_attach(tenlode_node at, const char *path, uint32_t ax
 TENLODE_CALL tenlode_scale_detach(tenlode_node at, const char *path, uint32_t axis,
                                   tenlode_node scale, tenlode_error *err);
 
+typedef struct tenlode_axis {
+    tenlode_node tensor;
+    uint32_t axis;
+} tenlode_axis;
+
+/*
+ * The same for many axes, while the scale's own list is rewritten only once. Here an axis that is
+ * not attached is no error. After a failure, discard the file.
+ */
+TENLODE_CALL tenlode_scale_attach_all(tenlode_node scale, const tenlode_axis *axes, uint64_t count,
+                                      tenlode_error *err);
+TENLODE_CALL tenlode_scale_detach_all(tenlode_node scale, const tenlode_axis *axes, uint64_t count,
+                                      tenlode_error *err);
+
 /* The *count scales of an axis. Release *scales with tenlode_free(). */
 TENLODE_CALL tenlode_scale_list(tenlode_node at, const char *path, uint32_t axis,
                                 tenlode_node **scales, uint64_t *count, tenlode_error *err);

@@ -92,7 +92,7 @@ struct tenlode_type {
     const char *unit; /* of a time, as NumPy spells it ("M8[ns]", "m8[s]"); NULL: HDF5's class */
     tenlode_reference_form reference_form;
     tenlode_padding terminator; /* the padding that a variable-length string is marked with */
-    const char *note;           /* of TENLODE_OTHER: what it is, as in "object reference" */
+    const char *note;           /* of TENLODE_OTHER: what it is; of a record: what it lacks */
 };
 
 /* What to build. Each class takes the fields that name it. */

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/buffer.h"
+#include "base/map.h"
 #include "base/node_error.h"
 #include "tenlode/storage.h"
 
@@ -152,7 +153,6 @@ typedef struct list {
     buffer elements;
     void *memory;
     buffer axis_scales; /* the references of the one axis that changes */
-    bool has_changed;
 } list;
 
 static void list_free(list *l)
@@ -246,8 +246,6 @@ static tenlode_status read_scales(list *l, const tensor *of, tenlode_error *err)
 
 static tenlode_status write_list(const list *l, bool is_empty, tenlode_error *err)
 {
-    if (!l->has_changed)
-        return TENLODE_OK;
     if (is_empty)
         return tenlode_remove_attr(l->owner, NULL, l->name, err);
     const uint64_t count = l->elements.size / l->type->size;
@@ -256,15 +254,14 @@ static tenlode_status write_list(const list *l, bool is_empty, tenlode_error *er
                                     &TENLODE_WRITE_OPTIONS(.stored_type = l->stored), err);
 }
 
-static tenlode_status leads_to(const tenlode_reference *reference, const tensor *wanted,
-                               bool *answer, tenlode_error *err)
+/* *id is 0 unless the reference leads to an object in `file`. */
+static tenlode_status target_id(const tenlode_reference *reference, const tenlode_file *file,
+                                uint64_t *id, tenlode_error *err)
 {
     tenlode_object *object = NULL;
-    *answer = false;
-    if (reference->node.file != wanted->node.file)
-        return TENLODE_OK;
-    TRY(tenlode_describe_object(reference->node, NULL, &object, err));
-    *answer = object->id == wanted->id;
+    if (reference->node.file == file)
+        TRY(tenlode_describe_object(reference->node, NULL, &object, err));
+    *id = object ? object->id : 0;
     tenlode_free(object);
     return TENLODE_OK;
 }
@@ -272,110 +269,151 @@ static tenlode_status leads_to(const tenlode_reference *reference, const tensor 
 /* ---- Attaching and detaching ---- */
 
 typedef struct binding {
-    tensor user;
     tensor scale;
-    uint32_t axis;
     bool attaches;
-    list scales;
+    bool has_changed;
     list users;
+    map is_listed; /* for the id and the axis of each user that is given */
+    buffer given;  /* those users, and their entries there */
 } binding;
 
-static tenlode_status edit_scales(binding *b, tenlode_error *err)
+typedef struct given_user {
+    scale_user user;
+    const map_entry *is_listed;
+} given_user;
+
+static tenlode_status edit_scales(binding *b, list *l, const tensor *user, uint32_t axis,
+                                  tenlode_error *err)
 {
-    list *l = &b->scales;
-    TRY(read_scales(l, &b->user, err));
-    tenlode_sequence *of_axis = (tenlode_sequence *)l->elements.bytes + b->axis;
-    const tenlode_reference *old = of_axis->items;
+    TRY(read_scales(l, user, err));
+    tenlode_sequence *all = (tenlode_sequence *)l->elements.bytes;
+    const tenlode_reference *old = all[axis].items;
     bool is_listed = false;
-    for (uint64_t i = 0; i < of_axis->count; i++) {
-        bool is_it = false;
-        TRY(leads_to(&old[i], &b->scale, &is_it, err));
-        is_listed |= is_it;
-        if (old[i].node.file && !is_it && !buffer_append(&l->axis_scales, &old[i], sizeof *old))
+    for (uint64_t i = 0; i < all[axis].count; i++) {
+        uint64_t id = 0;
+        TRY(target_id(&old[i], user->node.file, &id, err));
+        is_listed |= id == b->scale.id;
+        if (old[i].node.file && id != b->scale.id &&
+            !buffer_append(&l->axis_scales, &old[i], sizeof *old))
             return error_memory(err);
     }
+    if (is_listed == b->attaches)
+        return TENLODE_OK;
     const tenlode_reference added = {.node = b->scale.node};
     if (b->attaches && !buffer_append(&l->axis_scales, &added, sizeof added))
         return error_memory(err);
-    *of_axis = (tenlode_sequence){l->axis_scales.bytes, l->axis_scales.size / sizeof added};
-    l->has_changed = is_listed != b->attaches;
-    return TENLODE_OK;
+    all[axis] = (tenlode_sequence){l->axis_scales.bytes, l->axis_scales.size / sizeof added};
+    bool has_scales = false;
+    for (uint32_t i = 0; i < user->rank; i++)
+        has_scales |= all[i].count > 0;
+    b->has_changed = true;
+    return write_list(l, !has_scales, err);
+}
+
+static tenlode_status bind_axis(binding *b, const tenlode_axis *given, tenlode_error *err)
+{
+    tensor user;
+    bool user_is_scale = false;
+    TRY(find_axis(given->tensor, NULL, given->axis, &user, err));
+    if (user.node.file != b->scale.node.file)
+        return error_set_at(user.node, err, TENLODE_ERR_ARGUMENT, "the scale is in another file");
+    const uint64_t key[] = {user.id, given->axis};
+    if (map_find(&b->is_listed, key, sizeof key))
+        return TENLODE_OK;
+    if (b->attaches) {
+        TRY(is_scale(user.node, &user_is_scale, err));
+        if (user_is_scale || user.id == b->scale.id)
+            return error_set_at(user.node, err, TENLODE_ERR_TYPE, "a scale cannot have scales");
+        if (!b->given.size)
+            TRY(mark_as_scale(b->scale.node, err));
+    }
+    const given_user kept = {{{.node = user.node}, given->axis},
+                             map_insert(&b->is_listed, key, sizeof key)};
+    if (!kept.is_listed || !buffer_append(&b->given, &kept, sizeof kept))
+        return error_memory(err);
+    list scales = {0};
+    const tenlode_status status = edit_scales(b, &scales, &user, given->axis, err);
+    list_free(&scales);
+    return status;
 }
 
 static tenlode_status edit_users(binding *b, tenlode_error *err)
 {
     list *l = &b->users;
-    TRY(read_list(l, b->scale.node, true, err));
     scale_user *users = (scale_user *)l->elements.bytes;
     size_t kept = 0;
-    bool is_listed = false;
+    bool has_changed = false;
     for (size_t i = 0; i < l->elements.size / sizeof *users; i++) {
-        bool is_it = false;
-        if (users[i].axis == b->axis)
-            TRY(leads_to(&users[i].tensor, &b->user, &is_it, err));
-        is_listed |= is_it;
-        if (users[i].tensor.node.file && !is_it)
+        uint64_t key[] = {0, users[i].axis};
+        TRY(target_id(&users[i].tensor, l->owner.file, &key[0], err));
+        map_entry *is_listed = map_find(&b->is_listed, key, sizeof key);
+        if (is_listed)
+            is_listed->value.number = true;
+        if (is_listed && !b->attaches)
+            has_changed = true;
+        else if (users[i].tensor.node.file)
             users[kept++] = users[i];
     }
     l->elements.size = kept * sizeof *users;
-    l->has_changed = is_listed != b->attaches;
-    const scale_user added = {{.node = b->user.node}, b->axis};
-    return !b->attaches || buffer_append(&l->elements, &added, sizeof added) ? TENLODE_OK
-                                                                             : error_memory(err);
-}
-
-static tenlode_status check_attachable(const binding *b, tenlode_error *err)
-{
-    bool user_is_scale = false;
-    TRY(is_scale(b->user.node, &user_is_scale, err));
-    if (user_is_scale || b->user.id == b->scale.id)
-        return error_set_at(b->user.node, err, TENLODE_ERR_TYPE, "a scale cannot have scales");
-    return TENLODE_OK;
-}
-
-static tenlode_status rebind(binding *b, tenlode_error *err)
-{
-    if (b->user.node.file != b->scale.node.file)
-        return error_set_at(b->user.node, err, TENLODE_ERR_ARGUMENT,
-                            "the scale is in another file");
-    TRY(edit_scales(b, err));
-    TRY(edit_users(b, err));
-    if (b->attaches) {
-        TRY(check_attachable(b, err));
-        TRY(mark_as_scale(b->scale.node, err));
-    } else if (!b->scales.has_changed && !b->users.has_changed) {
-        return error_set_at(b->user.node, err, TENLODE_ERR_NOT_FOUND,
-                            "that scale is not attached to axis %u", b->axis);
+    const given_user *given = (const given_user *)b->given.bytes;
+    for (size_t i = 0; b->attaches && i < b->given.size / sizeof *given; i++) {
+        if (given[i].is_listed->value.number)
+            continue;
+        has_changed = true;
+        if (!buffer_append(&l->elements, &given[i].user, sizeof given[i].user))
+            return error_memory(err);
     }
-    bool has_scales = false;
-    for (uint32_t axis = 0; axis < b->user.rank; axis++)
-        has_scales |= ((const tenlode_sequence *)b->scales.elements.bytes)[axis].count > 0;
-    TRY(write_list(&b->scales, !has_scales, err));
-    return write_list(&b->users, b->users.elements.size == 0, err);
+    b->has_changed |= has_changed;
+    return has_changed ? write_list(l, l->elements.size == 0, err) : TENLODE_OK;
 }
 
-static tenlode_status change_binding(tenlode_node at, const char *path, uint32_t axis,
-                                     tenlode_node scale, bool attaches, tenlode_error *err)
+static tenlode_status rebind(binding *b, tenlode_node scale, const tenlode_axis *axes,
+                             uint64_t count, tenlode_error *err)
 {
-    binding b = {.axis = axis, .attaches = attaches};
-    TRY(find_axis(at, path, axis, &b.user, err));
-    TRY(find_tensor(scale, NULL, &b.scale, err));
-    const tenlode_status status = rebind(&b, err);
-    list_free(&b.scales);
-    list_free(&b.users);
+    if (count && !axes)
+        return error_set(err, TENLODE_ERR_ARGUMENT, "the list of axes is NULL");
+    TRY(find_tensor(scale, NULL, &b->scale, err));
+    tenlode_status status = read_list(&b->users, b->scale.node, true, err);
+    for (uint64_t i = 0; status == TENLODE_OK && i < count; i++)
+        status = bind_axis(b, &axes[i], err);
+    if (status == TENLODE_OK)
+        status = edit_users(b, err);
+    list_free(&b->users);
+    map_free(&b->is_listed);
+    buffer_free(&b->given);
     return status;
+}
+
+tenlode_status tenlode_scale_attach_all(tenlode_node scale, const tenlode_axis *axes,
+                                        uint64_t count, tenlode_error *err)
+{
+    return rebind(&(binding){.attaches = true}, scale, axes, count, err);
+}
+
+tenlode_status tenlode_scale_detach_all(tenlode_node scale, const tenlode_axis *axes,
+                                        uint64_t count, tenlode_error *err)
+{
+    return rebind(&(binding){.attaches = false}, scale, axes, count, err);
 }
 
 tenlode_status tenlode_scale_attach(tenlode_node at, const char *path, uint32_t axis,
                                     tenlode_node scale, tenlode_error *err)
 {
-    return change_binding(at, path, axis, scale, true, err);
+    tenlode_axis one = {.axis = axis};
+    TRY(tenlode_find(at, path, &one.tensor, err));
+    return tenlode_scale_attach_all(scale, &one, 1, err);
 }
 
 tenlode_status tenlode_scale_detach(tenlode_node at, const char *path, uint32_t axis,
                                     tenlode_node scale, tenlode_error *err)
 {
-    return change_binding(at, path, axis, scale, false, err);
+    tenlode_axis one = {.axis = axis};
+    binding b = {.attaches = false};
+    TRY(tenlode_find(at, path, &one.tensor, err));
+    TRY(rebind(&b, scale, &one, 1, err));
+    return b.has_changed ? TENLODE_OK
+                         : error_set_at(one.tensor, err, TENLODE_ERR_NOT_FOUND,
+                                        "that scale is not attached to axis %u", axis);
 }
 
 static tenlode_status list_axis(list *l, const tensor *of, uint32_t axis, buffer *nodes,

@@ -1,5 +1,6 @@
 """netCDF4 opens, and appends to, its files after we have copied and changed them."""
 
+import h5py
 import netCDF4
 import numpy as np
 import pytest
@@ -139,3 +140,97 @@ def test_one_variable_copied_alone_opens(tmp_path):
     assert "lacks /depth" in done.err
     with netCDF4.Dataset(tmp_path / "out.nc") as file:
         assert file["salt"][0].tolist() == [35, 36, 37]
+
+
+def dimensions_in(path):
+    """The names and lengths of each variable's dimensions, after netCDF has added to the file."""
+    with netCDF4.Dataset(path, "a") as file:
+        file.createDimension("probe", 7)
+        file.createVariable("probed", "i4", ("probe",))[:] = 1
+    with netCDF4.Dataset(path) as file:
+        assert file["probed"].shape == (7,)
+        return {
+            f"{group.path}/{name}".lstrip("/"): list(
+                zip(variable.dimensions, variable.shape, strict=True)
+            )
+            for group in (file, *file.groups.values())
+            for name, variable in group.variables.items()
+            if name != "probed"
+        }
+
+
+def make_with_a_grid(path):
+    with netCDF4.Dataset(path, "w") as file:
+        file.createDimension("run", 8)
+        file.createVariable("run", "i4", ("run",))[:] = 1
+        grid = file.createGroup("grid")
+        for name, size in ("x", 6), ("y", 9):
+            grid.createDimension(name, size)
+        grid.createVariable("x", "f4", ("x", "y"))[:] = 2
+        grid.createVariable("v", "f4", ("y", "x"))[:] = 3
+        mixed = file.createGroup("mixed")
+        mixed.createDimension("z", 11)
+        mixed.createVariable("w", "f4", ("z", "run"))[:] = 4
+    return path
+
+
+@pytest.mark.parametrize("writer", ["direct", "libhdf5"])
+def test_copied_dimensions_do_not_take_the_place_of_others(tmp_path, writer):
+    source, path = make_with_a_grid(tmp_path / "in.nc"), make(tmp_path / "out.nc", "NETCDF4")
+    before = dimensions_in(make(tmp_path / "same.nc", "NETCDF4"))
+    tenlode("cp", source, "run", path, "--writer", writer)
+    tenlode("cp", source, "grid", path, "--writer", writer)
+    tenlode("cp", path, "depth", path, "height", "--writer", writer)
+    assert dimensions_in(path) == {
+        **before,
+        "run": [("run", 8)],
+        "height": [("height", 3)],
+        "grid/x": [("x", 6), ("y", 9)],
+        "grid/v": [("y", 9), ("x", 6)],
+    }
+
+
+@pytest.mark.parametrize("command", [["convert", "--exclude", "run"], ["cp", "mixed"]])
+def test_a_variable_that_loses_one_dimension_still_opens(tmp_path, command):
+    source, path = make_with_a_grid(tmp_path / "in.nc"), tmp_path / "out.nc"
+    done = tenlode(command[0], source, *command[1:], path, status=1)
+    assert "lacks /run" in done.err
+    assert "so it has none" in done.err
+    assert [size for _, size in dimensions_in(path)["mixed/w"]] == [11, 8]
+
+
+def test_a_dimension_of_two_axes_copied_alone_becomes_a_plain_variable(tmp_path):
+    path = tmp_path / "out.nc"
+    done = tenlode("cp", make_with_a_grid(tmp_path / "in.nc"), "grid/x", path, "x", status=1)
+    assert "so it is none itself" in done.err
+    assert [size for _, size in dimensions_in(path)["x"]] == [6, 9]
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_netcdf_appends_after_a_dimension_is_left_out_or_all_are_replaced(tmp_path, model):
+    source, path = make(tmp_path / "in.nc", model), tmp_path / "out.nc"
+    tenlode("convert", source, path, "--exclude", "spare")
+    append(path)
+    path = make(tmp_path / "again.nc", model)
+    tenlode("cp", source, "/", path, "--force")
+    append(path)
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [("null", "has no shape"), ("matrix", "more than one axis"), ("group", "broken link")],
+)
+def test_cp_refuses_what_netcdf_could_not_read(tmp_path, name, words):
+    with h5py.File(tmp_path / "in.h5", "w") as file:
+        file["null"], file["matrix"] = h5py.Empty("f4"), 1
+        file["matrix"].attrs["m"] = np.eye(2)
+        file["group/link"] = h5py.SoftLink("/matrix")
+    path = make(tmp_path / "a.nc", "NETCDF4")
+    before = path.read_bytes()
+    assert words in tenlode("cp", tmp_path / "in.h5", name, path, status=2).err
+    assert path.read_bytes() == before
+
+
+def test_cp_keeps_a_variable_within_reach_of_its_dimensions(tmp_path):
+    path = make_with_a_grid(tmp_path / "a.nc")
+    assert "needs the dimension /grid/y" in tenlode("cp", path, "grid/v", path, "v", status=2).err

@@ -107,3 +107,50 @@ def test_references_and_scales_follow_a_move(path, writer):
     with h5py.File(path) as file:
         assert file[file["table"][10**9]["to"][1]].name == "/a/b/c/target"
         assert file["a/b/c/salt"].dims[0][0].name == "/z"
+
+
+@pytest.mark.parametrize(
+    ("source", "target"),
+    [("/", "/"), ("g", "g"), ("g/salt", "g/salt"), ("g", "g/salt"), ("g", "same/salt"), ("h", "/")],
+)
+def test_cp_does_not_replace_what_it_copies(path, writer, source, target):
+    with h5py.File(path, "a") as file:
+        file["same"], file["h/h/x"] = file["g"], [1]
+    message = refused(path, "cp", source, path, target, "--force", "--writer", writer)
+    assert "is both copied and replaced" in message
+
+
+def test_cp_replaces_together_all_that_it_brings_and_no_more(path, writer, tmp_path):
+    target = tmp_path / "b.h5"
+    target.write_bytes(path.read_bytes())
+    tenlode("put", target, "plain", "--value", "[7]")
+    tenlode("put", target, "depth", "--value", "[0, 0]")
+    tenlode("cp", path, "/", target, "--force", "--exclude", "plain", "--writer", writer)
+    with h5py.File(target) as file:
+        assert file["plain"][:].tolist() == [7]
+        assert file["g/salt"].dims[0][0][:].tolist() == [5, 10]
+        assert file[file["table"][10**9]["to"][1]].name == "/g/target"
+
+
+def test_many_tensors_on_one_scale(tmp_path, writer):
+    def users():
+        with h5py.File(path) as file:
+            return sorted(
+                (file[user].name, axis) for user, axis in file["x"].attrs["REFERENCE_LIST"]
+            )
+
+    def on_both_axes(*groups):
+        return sorted((f"/{g}/{i}", axis) for g in groups for i in range(1, 20) for axis in (0, 1))
+
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        file["x"] = [1, 2]
+        for index in range(20):
+            for axis in file.create_dataset(f"g/{index}", (2, 2), "i1").dims:
+                axis.attach_scale(file["x"])
+    path = tmp_path / "b.h5"
+    tenlode("convert", tmp_path / "a.h5", path, "--exclude", "0", "--writer", writer)
+    assert users() == on_both_axes("g")
+    tenlode("cp", path, "g", path, "h", "--writer", writer)
+    assert users() == on_both_axes("g", "h")
+    tenlode("rm", path, "g", "--writer", writer)
+    assert users() == on_both_axes("h")

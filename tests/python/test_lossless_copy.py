@@ -283,3 +283,60 @@ def test_what_changes_its_meaning_in_numpy_is_named(original, tmp_path):
     assert "outside HDF5" in convert("ragged", status=2)
     assert convert("when") == ""
     assert np.load(tmp_path / "when.npy")[0] == np.datetime64("2001-02-03")
+
+
+def test_a_link_that_loses_its_target_is_named(tmp_path):
+    with h5py.File(tmp_path / "far.h5", "w") as file:
+        file["x"] = 1
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        file["g/x"], file["g/far"] = 1, h5py.ExternalLink("far.h5", "/x")
+        for name, target in ("absolute", "/g/x"), ("relative", "x"), ("broken", "/no"):
+            file[f"g/{name}"] = h5py.SoftLink(target)
+    (tmp_path / "away").mkdir()
+    assert not tenlode("convert", tmp_path / "a.h5", tmp_path / "b.h5").err
+    lines = tenlode("cp", tmp_path / "a.h5", "g", tmp_path / "away/c.h5", "h").err.splitlines()
+    assert sorted(line.split(": ")[2] for line in lines) == ["/g/absolute", "/g/far"]
+    assert all("leads nowhere" in line for line in lines)
+
+
+@pytest.mark.parametrize(("source", "options"), [("/g/link", []), ("/g/x", ["--exclude", "x"])])
+def test_a_virtual_source_behind_a_link_does_not_come_along(tmp_path, source, options):
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        file["x"], file["g/x"], file["g/link"] = [1, 2], [1, 2], h5py.SoftLink("/x")
+        layout = h5py.VirtualLayout((2,), "i8")
+        layout[:] = h5py.VirtualSource(".", source, (2,))
+        file.create_virtual_dataset("g/v", layout)
+    done = tenlode("convert", tmp_path / "a.h5", tmp_path / "b.h5", "g", *options)
+    assert "holds its values" in done.err
+    with h5py.File(tmp_path / "b.h5") as file:
+        assert file["g/v"][:].tolist() == [1, 2]
+
+
+def test_hard_links_and_bitfields_that_numpy_lacks_are_named(tmp_path):
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        space = h5py.h5s.create_simple((2,))
+        h5py.h5d.create(file.id, b"bits", h5py.h5t.STD_B16LE, space)
+        file["one"] = [1]
+        file["two"] = file["one"]
+    messages = tenlode("convert", tmp_path / "a.h5", tmp_path / "a.npz").err
+    assert "/bits: the copy has plain integers, not bitfields" in messages
+    assert "/two: it has several hard links" in messages
+
+
+@pytest.mark.parametrize(
+    ("fields", "words"),
+    [
+        ([(("Title", "a"), "i4")], "titles"),
+        ([("a", "i4"), ("none", "f4", (0,))], "no size"),
+        ([("a", "i4"), ("in", [(("Title", "b"), "i1"), ("none", "V0")])], "titles, and"),
+    ],
+)
+def test_what_a_numpy_record_loses_is_named(tmp_path, fields, words):
+    array = np.zeros(2, fields)
+    array["a"] = [5, 6]
+    np.save(tmp_path / "a.npy", array)
+    for name in "b.h5", "b.npz":
+        assert words in tenlode("convert", tmp_path / "a.npy", tmp_path / name).err
+    assert words in tenlode("put", tmp_path / "b.h5", "put", "--npy", tmp_path / "a.npy").err
+    with h5py.File(tmp_path / "b.h5") as file:
+        assert file["data"]["a"].tolist() == file["put"]["a"].tolist() == [5, 6]

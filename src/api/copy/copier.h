@@ -38,6 +38,22 @@ static inline bool file_is_hdf5(const tenlode_file *file)
     return file->request.options.format == TENLODE_FORMAT_HDF5;
 }
 
+/* Whether every path of the source's file is the same in the target. */
+static inline bool copier_takes_all(const copier *c)
+{
+    return c->source_base.size == 1 && c->target_base.size == 1 &&
+           !(c->options.exclude && c->options.exclude[0]) &&
+           !(c->options.scope & TENLODE_COPY_SHALLOW);
+}
+
+/* Whether the names of other files mean the same in the source and the target. */
+static inline bool copier_keeps_folder(const copier *c)
+{
+    const char *from = c->source.file->request.folder;
+    const char *to = c->target->request.folder;
+    return from && to && strcmp(from, to) == 0;
+}
+
 TENLODE_NODISCARD tenlode_status set_text(buffer *text, const char *bytes, tenlode_error *err);
 
 /* Applies a change, at the copier's path unless it has one. An error names the target. */

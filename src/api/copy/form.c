@@ -34,6 +34,11 @@ static bool has_tag(const tenlode_type *type)
     return type->type_class == TENLODE_CLASS_OPAQUE && type->tag && type->tag[0];
 }
 
+static bool is_bitfield(const tenlode_type *type)
+{
+    return type->flavor == TENLODE_FLAVOR_BITFIELD;
+}
+
 static bool is_time(const tenlode_type *type)
 {
     return type->type_class == TENLODE_CLASS_TIME;
@@ -89,11 +94,15 @@ tenlode_status form_choose_type(const copier *c, const store_value *source, aren
 
 void form_note_changes(const copier *c, const tenlode_type *source)
 {
+    const tenlode_type *part = NULL;
+    if (source->dtype == TENLODE_RECORD && source->note)
+        copier_note(c, TENLODE_OK, "it is copied %s", source->note);
     if (file_is_hdf5(c->target) || !c->options.note)
         return;
     const tenlode_format format = c->target->request.options.format;
     const bool has_units = format == TENLODE_FORMAT_NPY || format == TENLODE_FORMAT_NPZ;
-    const tenlode_type *part = NULL;
+    if (find_part(source, is_bitfield))
+        copier_note(c, TENLODE_OK, "the copy has plain integers, not bitfields");
     if (find_part(source, has_labels))
         copier_note(c, TENLODE_OK, "the copy has the enum's integers, without their labels");
     if ((part = find_part(source, has_tag)))
@@ -257,7 +266,7 @@ static bool reaches_file(const copier *c, const char *name)
         return false;
     char *real[2] = {NULL, NULL};
     tenlode_error ignored;
-    bool is_same = strcmp(source->request.folder, c->target->request.folder) == 0;
+    bool is_same = copier_keeps_folder(c);
     if (external_locate(source, name, &real[0], &ignored) == TENLODE_OK) {
         is_same = external_locate(c->target, name, &real[1], &ignored) == TENLODE_OK &&
                   strcmp(real[0], real[1]) == 0 && !is_target(c, real[0]);
@@ -265,6 +274,23 @@ static bool reaches_file(const copier *c, const char *name)
     free(real[0]);
     free(real[1]);
     return is_same;
+}
+
+/* Whether a source at `path` comes along, if that path does. A link or a series may not. */
+static bool comes_with_path(const copier *c, const char *path)
+{
+    tenlode_node found;
+    if (strchr(path, '%'))
+        return !c->options.exclude || !c->options.exclude[0];
+    if (tenlode_find(tenlode_root(c->source.file), path, &found, NULL) != TENLODE_OK)
+        return true;
+    if (found.file != c->source.file)
+        return copier_takes_all(c) && copier_keeps_folder(c);
+    buffer real = {0};
+    const bool does =
+        copier_takes_all(c) || (node_text(node_of(&found), &real) && !strcmp(text_of(&real), path));
+    buffer_free(&real);
+    return does;
 }
 
 /* Where the copy has what the tensor's own file has at `path`; NULL if nowhere. */
@@ -279,7 +305,7 @@ static tenlode_status move_along(const copier *c, const char *path, arena *memor
     const char *old = text_of(&absolute);
     const bool is_copied = status == TENLODE_OK && !(c->options.scope & TENLODE_COPY_SHALLOW) &&
                            strncmp(old, text_of(&c->source_base), base) == 0 && old[base] == '/' &&
-                           !globs_match_path(c->options.exclude, old);
+                           !globs_match_path(c->options.exclude, old) && comes_with_path(c, old);
     *moved = c->source.file == c->target ? path : NULL;
     if (is_copied && strcmp(text_of(&c->source_base), text_of(&c->target_base)) == 0) {
         *moved = path;

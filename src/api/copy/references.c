@@ -65,39 +65,26 @@ tenlode_status references_settle(reference_map *m, const char *attr, arena *memo
     return TENLODE_OK;
 }
 
-static tenlode_status attach(const copier *c, uint32_t axis, tenlode_node scale, bool *is_lost,
+static tenlode_status attach(reference_map *m, uint32_t axis, tenlode_node scale,
                              tenlode_error *err)
 {
+    const copier *c = m->copier;
     const tenlode_node root = tenlode_root(c->target);
-    tenlode_object *object = NULL;
-    TRY(tenlode_describe_object(scale, NULL, &object, err));
-    const char *copy = copier_find(c, (object_key){scale.file, object->id});
-    tenlode_free(object);
+    const char *copy = copier_find(c, (object_key){scale.file, node_of(&scale)->id});
     if (copy)
         TRY(tenlode_find(root, copy, &scale, err));
-    if (scale.file == c->target)
-        return tenlode_scale_attach(root, text_of(&c->path), axis, scale, err);
+    if (scale.file == c->target) {
+        tenlode_axis user = {.axis = axis};
+        TRY(tenlode_find(root, text_of(&c->path), &user.tensor, err));
+        return scale_batch_add(&m->scales, scale, user, err);
+    }
     char path[256];
     tenlode_node_path(scale, path, sizeof path);
     copier_note(c, TENLODE_ERR_NOT_FOUND, "the copy lacks %s, the scale of axis %u", path, axis);
-    *is_lost = true;
     return TENLODE_OK;
 }
 
-/* netCDF would look for the dimensions that these numbers stand for, and fail. */
-static tenlode_status forget_dimensions(copier *c, tenlode_error *err)
-{
-    static const char *const names[] = {"_Netcdf4Coordinates", "_Netcdf4Dimid"};
-    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
-        const tenlode_status status =
-            copier_change(c, &(change){.kind = CHANGE_REMOVE_ATTR, .attr = names[i]}, err);
-        if (status != TENLODE_ERR_NOT_FOUND)
-            TRY(status);
-    }
-    return TENLODE_OK;
-}
-
-tenlode_status references_attach_scales(reference_map *m, tenlode_error *err)
+tenlode_status references_gather_scales(reference_map *m, tenlode_error *err)
 {
     copier *c = m->copier;
     tenlode_node list;
@@ -106,7 +93,6 @@ tenlode_status references_attach_scales(reference_map *m, tenlode_error *err)
         tenlode_find_attr(c->source, NULL, TENLODE_SCALES_ATTR, &list, NULL) != TENLODE_OK)
         return TENLODE_OK;
     TRY(tenlode_describe(list, NULL, &info, err));
-    bool has_lost_one = false;
     for (uint32_t axis = 0; axis < info.count; axis++) {
         tenlode_node *scales = NULL;
         uint64_t count = 0;
@@ -116,9 +102,9 @@ tenlode_status references_attach_scales(reference_map *m, tenlode_error *err)
             continue;
         }
         for (uint64_t i = 0; status == TENLODE_OK && i < count; i++)
-            status = attach(c, axis, scales[i], &has_lost_one, err);
+            status = attach(m, axis, scales[i], err);
         tenlode_free(scales);
         TRY(status);
     }
-    return has_lost_one ? forget_dimensions(c, err) : TENLODE_OK;
+    return TENLODE_OK;
 }

@@ -3,6 +3,7 @@
 #define TENLODE_API_COPY_REFERENCES_H
 
 #include "api/copy/copier.h"
+#include "base/scale_batch.h"
 
 /* All zeros but for `copier` is a new one. */
 typedef struct reference_map {
@@ -11,6 +12,7 @@ typedef struct reference_map {
     bool has_noted_dangling;
     bool has_offered_outside;
     bool must_attach_scales;
+    scale_batch scales;
 } reference_map;
 
 /* Before each value. */
@@ -32,7 +34,7 @@ TENLODE_NODISCARD tenlode_status references_settle(reference_map *m, const char 
                                                    arena *memory, bool *is_written,
                                                    tenlode_error *err);
 
-/* If `must_attach_scales`, call it last for each tensor that had references in its attributes. */
-TENLODE_NODISCARD tenlode_status references_attach_scales(reference_map *m, tenlode_error *err);
+/* If `must_attach_scales`, call it last for each object that had references, and apply `scales`. */
+TENLODE_NODISCARD tenlode_status references_gather_scales(reference_map *m, tenlode_error *err);
 
 #endif

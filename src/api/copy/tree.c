@@ -1,4 +1,5 @@
 /* Copying a tree of objects. References are written last, when all that they lead to is there. */
+#include "api/copy/links.h"
 #include "api/copy/value.h"
 #include "base/glob.h"
 #include "base/options.h"
@@ -20,6 +21,7 @@ typedef struct tree_copy {
     copier copier;
     value_copier values;
     buffer postponed;
+    buffer doubtful_links;
     buffer childless;    /* in a target without groups: the last group, until it has a child */
     uint64_t own_id;     /* of the copy's top, which a walk of the same file may come upon */
     bool keeps_no_order; /* what keeps no order does not take that of the target's groups */
@@ -78,33 +80,6 @@ static tenlode_status copy_attrs(tree_copy *t, tenlode_node source, bool may_wai
 
 /* ---- Links ---- */
 
-static tenlode_status make_link(copier *c, const store_link *link, tenlode_error *err)
-{
-    return copier_change(c, &(change){.kind = CHANGE_MAKE_LINK, .link = link}, err);
-}
-
-static tenlode_status make_hard_link(copier *c, const char *target, tenlode_error *err)
-{
-    return make_link(c, &(store_link){.kind = TENLODE_LINK_HARD, .target = text_from(target)}, err);
-}
-
-typedef struct custom_link {
-    store_link link;
-    arena *memory;
-} custom_link;
-
-static tenlode_status keep_custom_link(const place *group, const store_link *link, void *context,
-                                       tenlode_error *err)
-{
-    (void)group;
-    custom_link *kept = context;
-    kept->link.custom_class = link->custom_class;
-    kept->link.target.size = link->target.size;
-    kept->link.target.bytes =
-        arena_text(kept->memory, link->target.bytes, (size_t)link->target.size);
-    return kept->link.target.bytes ? TENLODE_OK : error_memory(err);
-}
-
 static tenlode_status copy_tree(tree_copy *t, tenlode_node top, const char *path, uint32_t depth,
                                 tenlode_error *err);
 
@@ -120,7 +95,7 @@ static tenlode_status copy_link(tree_copy *t, const tenlode_entry *entry, uint32
     if (entry->link == TENLODE_LINK_HARD && c->target->store->capabilities & TENLODE_HAS_LINKS) {
         const char *earlier =
             copier_find(c, (object_key){entry->node.file, node_of(&entry->node)->id});
-        return earlier ? make_hard_link(c, earlier, err)
+        return earlier ? links_make_hard(c, earlier, err)
                        : copy_tree(t, entry->node, NULL, depth, err);
     }
     if (c->options.scope & flag) {
@@ -128,14 +103,7 @@ static tenlode_status copy_link(tree_copy *t, const tenlode_entry *entry, uint32
         if (status != TENLODE_ERR_NOT_FOUND)
             return status ? status : copy_tree(t, target, NULL, depth, err);
     }
-    custom_link kept = {{.kind = entry->link,
-                         .target = text_from(entry->target),
-                         .target_file = text_from(entry->target_file)},
-                        &t->values.memory};
-    const tenlode_node root = tenlode_root(entry->node.file);
-    if (entry->link == TENLODE_LINK_CUSTOM)
-        TRY(place_visit_link(node_of(&root), entry->path, keep_custom_link, &kept, err));
-    return make_link(c, &kept.link, err);
+    return links_copy(c, entry, &t->values.memory, &t->doubtful_links, err);
 }
 
 /* ---- Objects ---- */
@@ -206,7 +174,7 @@ static tenlode_status copy_object(tree_copy *t, const tenlode_entry *entry, bool
         TRY(shared_types_name(&t->values.types, o->key, &has_moved, err));
     const char *earlier = has_moved ? NULL : copier_find(c, o->key);
     if (earlier)
-        return make_hard_link(c, earlier, err);
+        return links_make_hard(c, earlier, err);
     if (!has_moved)
         TRY(make_object(t, err));
     *is_new = true;
@@ -351,9 +319,9 @@ static tenlode_status copy_postponed(tree_copy *t, tenlode_error *err)
     for (size_t i = 0; t->values.references.must_attach_scales && i < count; i++) {
         c->source = all[i].source;
         TRY(set_text(&c->path, all[i].path, err));
-        TRY(references_attach_scales(&t->values.references, err));
+        TRY(references_gather_scales(&t->values.references, err));
     }
-    return TENLODE_OK;
+    return scale_batch_apply(&t->values.references.scales, true, err);
 }
 
 /* ---- The whole ---- */
@@ -409,6 +377,7 @@ static tenlode_status copy(tree_copy *t, tenlode_node from, const char *from_pat
     TRY(settle_childless(t, NULL, err));
     TRY(copy_postponed(t, err));
     TRY(shared_types_finish(&t->values.types, err));
+    links_note_broken(c, &t->doubtful_links);
     TRY(note_file_changes(c, from.file, err));
     if (c->options.chunk && !t->has_used_chunk)
         copier_note(c, TENLODE_OK, "no tensor has the %u axes of the new chunk shape",
@@ -431,6 +400,7 @@ tenlode_status tenlode_copy(tenlode_node from, const char *from_path, tenlode_no
     value_copier_free(&t.values);
     copier_free(&t.copier);
     buffer_free(&t.postponed);
+    buffer_free(&t.doubtful_links);
     buffer_free(&t.childless);
     return error_deliver(err, error_place(&own, status, to.file->request.name, NULL), &own);
 }

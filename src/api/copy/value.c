@@ -21,6 +21,7 @@ void value_copier_init(value_copier *vc, copier *c)
 void value_copier_free(value_copier *vc)
 {
     buffer_free(&vc->references.misses);
+    scale_batch_free(&vc->references.scales);
     shared_types_free(&vc->types);
     arena_free(&vc->memory);
     elements_free(&vc->reader);
@@ -338,6 +339,8 @@ static tenlode_status copy_in_form(value_copier *vc, tenlode_storage **storage, 
                     *storage ? ", since it could not reach all the sources" : "");
     if (source->is_external)
         copier_note(c, TENLODE_OK, "its values lie in external files, and the copy holds them");
+    if (vc->original.is_shared && !file_is_hdf5(c->target))
+        copier_note(c, TENLODE_OK, "it has several hard links, and each gets a copy of its own");
     form_note_changes(c, source->type);
     return TENLODE_OK;
 }

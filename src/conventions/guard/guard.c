@@ -1,27 +1,23 @@
 #include "tenlode/guard.h"
 
 #include "base/node_error.h"
+#include "base/scale_batch.h"
 #include "base/slice.h"
 #include "conventions/guard/netcdf.h"
 #include "conventions/guard/references.h"
-#include "tenlode/scales.h"
-
-/* A tensor that goes, and is listed by a scale that stays. */
-typedef struct attachment {
-    tenlode_node tensor;
-    tenlode_node scale;
-} attachment;
+#include "conventions/guard/removal.h"
 
 typedef struct guard {
     survey survey;
     bool is_netcdf;
     bool has_references;
-    buffer attachments;
-    tenlode_node attr; /* the one that goes, if it is no link that does */
+    map is_lost;             /* for the paths that references have led to, plus 1 */
+    scale_batch attachments; /* of tensors that go, to scales that stay */
+    tenlode_node attr;       /* the one that goes, if it is no link that does */
     buffer text;
 } guard;
 
-static bool is_hdf5(tenlode_node at)
+bool is_hdf5(tenlode_node at)
 {
     tenlode_file_info info = {0};
     if (at.file)
@@ -31,9 +27,18 @@ static bool is_hdf5(tenlode_node at)
 
 static tenlode_status guard_begin(guard *g, tenlode_node at, const char *path, tenlode_error *err)
 {
-    *g = (guard){0};
-    TRY(survey_begin(&g->survey, at, path, err));
+    *g = (guard){.survey.root = tenlode_root(at.file)};
+    if (path)
+        TRY(survey_add_link(&g->survey, at, path, err));
     return netcdf_detect(g->survey.root, &g->is_netcdf, err);
+}
+
+static void guard_free(guard *g)
+{
+    survey_end(&g->survey);
+    map_free(&g->is_lost);
+    scale_batch_free(&g->attachments);
+    buffer_free(&g->text);
 }
 
 /* A refusal gets its place. */
@@ -44,9 +49,7 @@ static tenlode_status guard_end(guard *g, tenlode_status status, tenlode_node at
     tenlode_describe_file(at.file, &file);
     if (status != TENLODE_OK && attr && !err->cause)
         error_prefix(err, "attribute '%s'", attr);
-    survey_end(&g->survey);
-    buffer_free(&g->attachments);
-    buffer_free(&g->text);
+    guard_free(g);
     return error_place(err, status, file.name, path);
 }
 
@@ -69,23 +72,39 @@ static tenlode_status refuse_holder(const tenlode_entry *holder, const char *tar
     return error_set(err, TENLODE_ERR_IN_USE, "%s refers to %s", holder->path, target);
 }
 
+static tenlode_status note_attachment(guard *g, const char *scale_path, tenlode_node tensor,
+                                      tenlode_error *err)
+{
+    tenlode_node scale;
+    tenlode_storage *storage = NULL;
+    TRY(tenlode_find(g->survey.root, scale_path, &scale, err));
+    TRY(tenlode_describe_storage(tensor, NULL, 0, &storage, err));
+    const uint32_t rank = storage->rank ? storage->rank : 1;
+    tenlode_free(storage);
+    for (uint32_t axis = 0; axis < rank; axis++)
+        TRY(scale_batch_add(&g->attachments, scale, (tenlode_axis){tensor, axis}, err));
+    return TENLODE_OK;
+}
+
 static tenlode_status check_target(void *context, const tenlode_entry *holder, tenlode_node target,
                                    tenlode_error *err)
 {
     guard *g = context;
-    bool is_lost = false;
-    TRY(survey_is_lost(&g->survey, target, &is_lost, err));
-    if (!is_lost)
-        return TENLODE_OK;
-    if (entry_is_attr(holder, TENLODE_SCALE_USERS_ATTR)) {
-        attachment found = {target, {0}};
-        TRY(tenlode_find(g->survey.root, holder->path, &found.scale, err));
-        return buffer_append(&g->attachments, &found, sizeof found) ? TENLODE_OK
-                                                                    : error_memory(err);
-    }
     TRY(survey_path(target, &g->text, err));
     const char *path = (const char *)g->text.bytes;
-    return refuse_holder(holder, strcmp(path, (char *)g->survey.path.bytes) ? path : "it", err);
+    map_entry *known = map_insert(&g->is_lost, path, g->text.size);
+    if (!known)
+        return error_memory(err);
+    bool is_lost = known->value.number > 1;
+    if (!known->value.number)
+        TRY(survey_is_lost(&g->survey, target, &is_lost, err));
+    known->value.number = is_lost + 1U;
+    if (!is_lost)
+        return TENLODE_OK;
+    if (entry_is_attr(holder, TENLODE_SCALE_USERS_ATTR))
+        return note_attachment(g, holder->path, target, err);
+    const bool is_it = survey_link_count(&g->survey) == 1 && survey_has_link(&g->survey, path);
+    return refuse_holder(holder, is_it ? "it" : path, err);
 }
 
 static tenlode_status check_holder(void *context, const tenlode_entry *entry, tenlode_error *err)
@@ -95,7 +114,7 @@ static tenlode_status check_holder(void *context, const tenlode_entry *entry, te
 
 static tenlode_status check_removal(guard *g, tenlode_error *err)
 {
-    if (!g->survey.name)
+    if (!survey_link_count(&g->survey))
         return TENLODE_OK;
     TRY(survey_what_stays(&g->survey, note_references, g, err));
     if (!g->has_references && !g->is_netcdf)
@@ -105,17 +124,24 @@ static tenlode_status check_removal(guard *g, tenlode_error *err)
     return g->is_netcdf ? netcdf_check_removal(&g->survey, err) : TENLODE_OK;
 }
 
-static tenlode_status detach_all(const guard *g, tenlode_error *err)
+tenlode_status remove_links(survey *s, tenlode_error *err)
 {
-    const attachment *all = (const attachment *)g->attachments.bytes;
-    for (size_t i = 0; i < g->attachments.size / sizeof *all; i++) {
-        tenlode_status status = TENLODE_OK;
-        for (uint32_t axis = 0; status == TENLODE_OK || status == TENLODE_ERR_NOT_FOUND; axis++)
-            status = tenlode_scale_detach(all[i].tensor, NULL, axis, all[i].scale, err);
-        if (status != TENLODE_ERR_SHAPE)
-            return status;
-    }
-    return TENLODE_OK;
+    guard g = {.survey = *s};
+    *s = (survey){.root = s->root};
+    const survey_link *links = survey_links(&g.survey);
+    const size_t count = survey_link_count(&g.survey);
+    tenlode_status status = count ? netcdf_detect(s->root, &g.is_netcdf, err) : TENLODE_OK;
+    if (status == TENLODE_OK)
+        status = check_removal(&g, err);
+    if (status == TENLODE_OK)
+        status = scale_batch_apply(&g.attachments, false, err);
+    for (size_t i = 0; status == TENLODE_OK && i < count; i++)
+        status = tenlode_remove(s->root, links[i].path, err);
+    tenlode_file_info file;
+    tenlode_describe_file(s->root.file, &file);
+    status = error_place(err, status, file.name, count == 1 ? links->path : NULL);
+    guard_free(&g);
+    return status;
 }
 
 tenlode_status tenlode_remove_guarded(tenlode_node at, const char *path, tenlode_error *err)
@@ -127,7 +153,7 @@ tenlode_status tenlode_remove_guarded(tenlode_node at, const char *path, tenlode
         if (status == TENLODE_OK)
             status = check_removal(&g, &own);
         if (status == TENLODE_OK)
-            status = detach_all(&g, &own);
+            status = scale_batch_apply(&g.attachments, false, &own);
         TRY(error_deliver(err, guard_end(&g, status, at, path, NULL, &own), &own));
     }
     return tenlode_remove(at, path, err);
@@ -179,7 +205,7 @@ tenlode_status tenlode_remove_attr_guarded(tenlode_node at, const char *path, co
 
 static tenlode_status check_move(guard *g, tenlode_node at, const char *to, tenlode_error *err)
 {
-    if (!g->is_netcdf || !g->survey.name)
+    if (!g->is_netcdf || !survey_link_count(&g->survey))
         return TENLODE_OK;
     if (to[0] != '/')
         TRY(survey_path(at, &g->text, err));
@@ -286,9 +312,10 @@ static tenlode_status fit_tensor(guard *g, const tenlode_tensor *tensor,
 {
     tenlode_node node;
     tenlode_info old;
-    if (!g->survey.is_hard)
+    const survey_link *link = survey_links(&g->survey);
+    if (!survey_link_count(&g->survey) || !link->is_hard)
         return check_removal(g, err);
-    if (tenlode_find(g->survey.root, (const char *)g->survey.path.bytes, &node, NULL) ||
+    if (tenlode_find(g->survey.root, link->path, &node, NULL) ||
         tenlode_describe(node, NULL, &old, NULL) || old.kind == TENLODE_KIND_GROUP)
         return TENLODE_OK;
     if (g->is_netcdf)
@@ -296,7 +323,7 @@ static tenlode_status fit_tensor(guard *g, const tenlode_tensor *tensor,
     keep_kind_of_string(&old, tensor, options);
 
     tenlode_status status = check_removal(g, err);
-    if (status == TENLODE_OK && (g->attachments.size || has_attr(node, TENLODE_SCALES_ATTR)))
+    if (status == TENLODE_OK && (g->attachments.scales.size || has_attr(node, TENLODE_SCALES_ATTR)))
         status = error_set(err, TENLODE_ERR_IN_USE, "it has scales");
     const bool is_scale = scale_name_starts(node, "");
     if (status == TENLODE_OK && g->is_netcdf && is_scale)

@@ -5,14 +5,11 @@
 #include "conventions/guard/references.h"
 #include "tenlode/scales.h"
 
-#define CLASSIC_MARK "_nc3_strict"
-#define DIMENSION_NUMBER "_Netcdf4Dimid"
-#define DIMENSION_NUMBERS "_Netcdf4Coordinates"
 #define BARE_DIMENSION "This is a netCDF dimension but not a netCDF variable"
 
 #define in_use(err, ...) error_set(err, TENLODE_ERR_IN_USE, __VA_ARGS__)
 
-static bool is_scale(const tenlode_entry *entry)
+bool entry_is_scale(const tenlode_entry *entry)
 {
     return entry->info.kind == TENLODE_KIND_TENSOR && entry->info.attr_count &&
            scale_name_starts(entry->node, "");
@@ -21,13 +18,18 @@ static bool is_scale(const tenlode_entry *entry)
 static tenlode_status note_scale(void *context, const tenlode_entry *entry, tenlode_error *err)
 {
     (void)err;
-    *(bool *)context = is_scale(entry);
+    *(bool *)context = entry_is_scale(entry);
     return *(bool *)context ? TENLODE_ERR_CANCELLED : TENLODE_OK;
+}
+
+bool netcdf_has_marked(tenlode_node root)
+{
+    return has_attr(root, "_NCProperties") || has_attr(root, CLASSIC_MARK);
 }
 
 tenlode_status netcdf_detect(tenlode_node root, bool *is_netcdf, tenlode_error *err)
 {
-    *is_netcdf = has_attr(root, "_NCProperties") || has_attr(root, CLASSIC_MARK);
+    *is_netcdf = netcdf_has_marked(root);
     tenlode_object *object = NULL;
     if (*is_netcdf || tenlode_describe_object(root, NULL, &object, NULL) != TENLODE_OK)
         return TENLODE_OK;
@@ -58,7 +60,7 @@ static tenlode_status note_loss(void *context, const tenlode_entry *entry, tenlo
     losses *l = context;
     bool is_lost = false;
     const bool is_type = entry->info.kind == TENLODE_KIND_TYPE;
-    if (is_type || (!l->moved_to && is_scale(entry)))
+    if (is_type || (!l->moved_to && entry_is_scale(entry)))
         TRY(survey_is_lost(l->survey, entry->node, &is_lost, err));
     if (!is_lost)
         return TENLODE_OK;
@@ -128,7 +130,7 @@ static tenlode_status check_link(const losses *l, const tenlode_entry *entry, te
     if (entry->link != TENLODE_LINK_SOFT || tenlode_find(entry->node, NULL, &target, NULL))
         return TENLODE_OK;
     TRY(survey_is_lost(l->survey, target, &is_lost, err));
-    return is_lost || strcmp(entry->target, (const char *)l->survey->path.bytes) == 0
+    return is_lost || survey_has_link(l->survey, entry->target)
                ? in_use(err, "the link %s leads to it, and netCDF refuses a broken link",
                         entry->path)
                : TENLODE_OK;
@@ -144,17 +146,25 @@ static tenlode_status check_survivor(void *context, const tenlode_entry *entry, 
 static tenlode_status path_after_move(const losses *l, tenlode_node node, buffer *path,
                                       tenlode_error *err)
 {
-    const buffer *from = &l->survey->path;
+    const char *from = survey_links(l->survey)->path;
+    const size_t old_size = strlen(from);
     const size_t size = strlen(l->moved_to);
     TRY(survey_path(node, path, err));
-    if (path->size < from->size || memcmp(path->bytes, from->bytes, from->size) != 0 ||
-        (path->size > from->size && path->bytes[from->size] != '/'))
+    if (!path_is_within((const char *)path->bytes, from))
         return TENLODE_OK;
     if (!buffer_reserve(path, size))
         return error_memory(err);
-    memmove(path->bytes + size, path->bytes + from->size, path->size - from->size + 1);
+    memmove(path->bytes + size, path->bytes + old_size, path->size - old_size + 1);
     memcpy(path->bytes, l->moved_to, size);
     return TENLODE_OK;
+}
+
+tenlode_status netcdf_check_reach(const char *variable, const char *dimension, tenlode_error *err)
+{
+    if (strncmp(variable, dimension, (size_t)(strrchr(dimension, '/') - dimension) + 1) == 0)
+        return TENLODE_OK;
+    return in_use(err, "netCDF needs the dimension %s in the group of %s, or in one above it",
+                  dimension, variable);
 }
 
 static tenlode_status check_reach(void *context, const tenlode_entry *holder, tenlode_node scale,
@@ -163,12 +173,8 @@ static tenlode_status check_reach(void *context, const tenlode_entry *holder, te
     losses *l = context;
     TRY(path_after_move(l, holder->node, &l->paths[0], err));
     TRY(path_after_move(l, scale, &l->paths[1], err));
-    const char *variable = (const char *)l->paths[0].bytes;
-    const char *dimension = (const char *)l->paths[1].bytes;
-    if (strncmp(variable, dimension, (size_t)(strrchr(dimension, '/') - dimension) + 1) == 0)
-        return TENLODE_OK;
-    return in_use(err, "netCDF needs the dimension %s in the group of %s, or in one above it",
-                  dimension, variable);
+    return netcdf_check_reach((const char *)l->paths[0].bytes, (const char *)l->paths[1].bytes,
+                              err);
 }
 
 static tenlode_status check_variable_after_move(void *context, const tenlode_entry *entry,
@@ -183,7 +189,7 @@ static tenlode_status check_variable_after_move(void *context, const tenlode_ent
 static tenlode_status check_losses(const survey *s, const char *moved_to, tenlode_error *err)
 {
     losses l = {s, moved_to, .is_classic = has_attr(s->root, CLASSIC_MARK)};
-    tenlode_status status = survey_below_link(s, note_loss, &l, err);
+    tenlode_status status = survey_below_links(s, note_loss, &l, err);
     if (status == TENLODE_OK)
         status = survey_what_stays(s, check_survivor, &l, err);
     if (status == TENLODE_OK && moved_to)

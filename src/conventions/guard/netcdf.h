@@ -4,6 +4,14 @@
 
 #include "conventions/guard/survey.h"
 
+#define CLASSIC_MARK "_nc3_strict"
+#define DIMENSION_NUMBER "_Netcdf4Dimid"
+#define DIMENSION_NUMBERS "_Netcdf4Coordinates"
+
+bool entry_is_scale(const tenlode_entry *entry);
+
+bool netcdf_has_marked(tenlode_node root);
+
 /* netCDF has marked it, or its root keeps the order of links and it has a scale. */
 TENLODE_NODISCARD tenlode_status netcdf_detect(tenlode_node root, bool *is_netcdf,
                                                tenlode_error *err);
@@ -14,6 +22,10 @@ TENLODE_NODISCARD tenlode_status netcdf_check_removal(const survey *s, tenlode_e
 /* Likewise, if the link that goes comes back at the absolute path `to`. */
 TENLODE_NODISCARD tenlode_status netcdf_check_move(const survey *s, const char *to,
                                                    tenlode_error *err);
+
+/* Refuses a dimension that the variable cannot see. Both are absolute paths. */
+TENLODE_NODISCARD tenlode_status netcdf_check_reach(const char *variable, const char *dimension,
+                                                    tenlode_error *err);
 
 /* Refuses the names of netCDF's own attributes. */
 TENLODE_NODISCARD tenlode_status netcdf_check_attr_name(const char *name, tenlode_error *err);

@@ -59,7 +59,7 @@ static char *last_name(char *path)
 }
 
 static tenlode_status find_link(survey *s, tenlode_node at, const char *path, buffer *given,
-                                tenlode_error *err)
+                                buffer *real, tenlode_error *err)
 {
     if (path[0] != '/')
         TRY(survey_path(at, given, err));
@@ -73,34 +73,37 @@ static tenlode_status find_link(survey *s, tenlode_node at, const char *path, bu
     TRY(tenlode_find(s->root, (const char *)given->bytes, &parent, err));
     if (parent.file != s->root.file)
         return TENLODE_OK;
-    TRY(survey_id(parent, &s->parent_id, err));
-    TRY(survey_path(parent, &s->path, err));
-    s->path.size -= s->path.size == 1;
-    if (!buffer_printf(&s->path, "/%s", name))
+    TRY(survey_path(parent, real, err));
+    real->size -= real->size == 1;
+    if (!buffer_printf(real, "/%s", name))
         return error_memory(err);
-    s->name = strrchr((const char *)s->path.bytes, '/') + 1;
-    tenlode_link_info *link = NULL;
-    TRY(tenlode_describe_link(s->root, (const char *)s->path.bytes, &link, err));
-    s->is_hard = link->kind == TENLODE_LINK_HARD;
-    tenlode_free(link);
-    return TENLODE_OK;
+    tenlode_link_info *info = NULL;
+    TRY(tenlode_describe_link(s->root, (const char *)real->bytes, &info, err));
+    survey_link link = {.is_hard = info->kind == TENLODE_LINK_HARD};
+    tenlode_free(info);
+    if (!s->links.size)
+        TRY(survey_id(parent, &s->parent_id, err));
+    const map_entry *kept = map_insert(&s->names, real->bytes, real->size);
+    if (!kept || !map_insert(&s->names, name, strlen(name)))
+        return error_memory(err);
+    link.path = kept->key;
+    return buffer_append(&s->links, &link, sizeof link) ? TENLODE_OK : error_memory(err);
 }
 
-tenlode_status survey_begin(survey *s, tenlode_node at, const char *path, tenlode_error *err)
+tenlode_status survey_add_link(survey *s, tenlode_node at, const char *path, tenlode_error *err)
 {
-    *s = (survey){.root = tenlode_root(at.file)};
     buffer given = {0};
-    const tenlode_status status = path ? find_link(s, at, path, &given, err) : TENLODE_OK;
+    buffer real = {0};
+    const tenlode_status status = find_link(s, at, path, &given, &real, err);
     buffer_free(&given);
-    if (status == TENLODE_OK)
-        return TENLODE_OK;
-    s->name = NULL;
+    buffer_free(&real);
     return status == TENLODE_ERR_NOT_FOUND ? TENLODE_OK : status;
 }
 
 void survey_end(survey *s)
 {
-    buffer_free(&s->path);
+    buffer_free(&s->links);
+    map_free(&s->names);
     map_free(&s->survivors);
 }
 
@@ -108,23 +111,29 @@ typedef struct tour {
     const survey *avoided; /* or NULL */
     survey_visitor *visit;
     void *context;
-    buffer groups; /* the nodes of those above the entry */
+    buffer groups; /* those above the entry */
 } tour;
+
+typedef struct upper_group {
+    tenlode_node node;
+    uint64_t id; /* 0 until it is needed: describing a group counts its links */
+} upper_group;
 
 static tenlode_status is_avoided(tour *t, const tenlode_entry *entry, bool *answer,
                                  tenlode_error *err)
 {
     const survey *s = t->avoided;
-    uint64_t parent_id = 0;
-    if (!s || !s->name)
+    if (!s || !s->links.size)
         return TENLODE_OK;
-    if (entry->depth && strcmp(entry->name, s->name) == 0) {
-        TRY(survey_id(((const tenlode_node *)t->groups.bytes)[entry->depth - 1], &parent_id, err));
-        *answer = parent_id == s->parent_id;
+    if (entry->depth && map_find(&s->names, entry->name, strlen(entry->name))) {
+        upper_group *parent = (upper_group *)t->groups.bytes + entry->depth - 1;
+        if (!parent->id)
+            TRY(survey_id(parent->node, &parent->id, err));
+        *answer = parent->id == s->parent_id;
     }
-    t->groups.size = entry->depth * sizeof entry->node;
-    return buffer_append(&t->groups, &entry->node, sizeof entry->node) ? TENLODE_OK
-                                                                       : error_memory(err);
+    const upper_group own = {entry->node, 0};
+    t->groups.size = entry->depth * sizeof own;
+    return buffer_append(&t->groups, &own, sizeof own) ? TENLODE_OK : error_memory(err);
 }
 
 static bool is_damage(tenlode_status status)
@@ -175,12 +184,20 @@ tenlode_status survey_what_stays(const survey *s, survey_visitor *visit, void *c
     return status;
 }
 
-tenlode_status survey_below_link(const survey *s, survey_visitor *visit, void *context,
-                                 tenlode_error *err)
+tenlode_status survey_below(tenlode_node top, survey_visitor *visit, void *context,
+                            tenlode_error *err)
+{
+    return take_tour(&(tour){NULL, visit, context, {0}}, top, NULL, WHOLE_TREE, err);
+}
+
+tenlode_status survey_below_links(const survey *s, survey_visitor *visit, void *context,
+                                  tenlode_error *err)
 {
     tour t = {NULL, visit, context, {0}};
-    return s->is_hard ? take_tour(&t, s->root, (const char *)s->path.bytes, WHOLE_TREE, err)
-                      : TENLODE_OK;
+    for (size_t i = 0; i < survey_link_count(s); i++)
+        if (survey_links(s)[i].is_hard)
+            TRY(take_tour(&t, s->root, survey_links(s)[i].path, WHOLE_TREE, err));
+    return TENLODE_OK;
 }
 
 static tenlode_status note_survivor(void *context, const tenlode_entry *entry, tenlode_error *err)
@@ -198,12 +215,17 @@ static tenlode_status note_survivor(void *context, const tenlode_entry *entry, t
 tenlode_status survey_count_survivors(survey *s, tenlode_error *err)
 {
     TRY(survey_what_stays(s, note_survivor, s, err));
-    /* A walk enters a group once. If another link keeps the one that was avoided, all stays. */
-    tenlode_node top;
-    bool is_lost = true;
-    if (s->is_hard && tenlode_find(s->root, (const char *)s->path.bytes, &top, NULL) == TENLODE_OK)
-        TRY(survey_is_lost(s, top, &is_lost, err));
-    return is_lost ? TENLODE_OK : survey_below_link(s, note_survivor, s, err);
+    /* A walk enters a group once. If another link keeps one that was avoided, all in it stays. */
+    for (size_t i = 0; i < survey_link_count(s); i++) {
+        const survey_link *link = &survey_links(s)[i];
+        tenlode_node top;
+        bool is_lost = true;
+        if (link->is_hard && tenlode_find(s->root, link->path, &top, NULL) == TENLODE_OK)
+            TRY(survey_is_lost(s, top, &is_lost, err));
+        if (!is_lost)
+            TRY(survey_below(top, note_survivor, s, err));
+    }
+    return TENLODE_OK;
 }
 
 tenlode_status survey_is_lost(const survey *s, tenlode_node node, bool *is_lost, tenlode_error *err)

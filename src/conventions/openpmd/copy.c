@@ -49,6 +49,25 @@ static tenlode_status report(const copier *c, tenlode_error *err)
     return TENLODE_OK;
 }
 
+/* openPMD's numbers are plain ones. */
+static void note_flavor(const copier *c, const tenlode_entry *entry)
+{
+    const tenlode_flavor flavor = entry->info.flavor;
+    const char *lost = flavor == TENLODE_FLAVOR_ENUM       ? "an enum with labels"
+                       : flavor == TENLODE_FLAVOR_TIME     ? "times"
+                       : flavor == TENLODE_FLAVOR_BITFIELD ? "bitfields"
+                       : flavor == TENLODE_FLAVOR_OPAQUE   ? "opaque bytes"
+                                                           : NULL;
+    if (!lost || !c->options.note || entry->info.dtype == TENLODE_BOOL)
+        return;
+    tenlode_error note = {0};
+    const bool is_attr = entry->info.kind == TENLODE_KIND_ATTR;
+    (void)pmd_error(&note, TENLODE_OK, c->from->about.name, entry->path,
+                    "the copy%s%s has plain integers, not %s", is_attr ? " of attribute " : "",
+                    is_attr ? entry->name : "", lost);
+    c->options.note(c->options.context, &note);
+}
+
 /* ---- Attributes ---- */
 
 /* Lends all elements of an attribute. Release *texts, which holds strings, with tenlode_free(). */
@@ -83,6 +102,8 @@ static tenlode_status copy_attr(copier *c, const tenlode_entry *attr, const char
     tenlode_status status = load(c, attr, &value, &texts, err);
     if (status == TENLODE_OK)
         status = pmd_writer_set(c->to, real, attr->name, &value, err);
+    if (status == TENLODE_OK)
+        note_flavor(c, attr);
     tenlode_free(texts);
     return excuse(c, status, err);
 }
@@ -274,6 +295,7 @@ static tenlode_status copy_object(copier *c, const tenlode_entry *entry, tenlode
                                    err));
     } else if (has_values && dtype_is_number(entry->info.dtype) && !entry->info.is_null) {
         TRY(copy_numbers(c, entry, err));
+        note_flavor(c, entry);
     } else {
         return tenlode_copy(entry->node, NULL, writer->group, real, &c->options, err);
     }

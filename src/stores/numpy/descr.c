@@ -11,6 +11,8 @@
 typedef struct type_builder {
     arena *memory;
     bool has_unicode;
+    bool has_titles;
+    bool has_empty_fields;
 } type_builder;
 
 static tenlode_status check_element_size(uint64_t size, tenlode_error *err)
@@ -262,8 +264,10 @@ static tenlode_status parse_field(type_builder *b, const literal *tuple, tenlode
         return npy_damaged(err, "a field is not a tuple of name, type and shape");
     const literal *name = tuple->first;
     const literal *descr = name->next;
-    if (name->kind == LITERAL_TUPLE && name->count == 2)
+    if (name->kind == LITERAL_TUPLE && name->count == 2) {
         name = name->first->next;
+        b->has_titles = true;
+    }
     if (name->kind != LITERAL_STRING)
         return npy_damaged(err, "the name of a field is not a string");
 
@@ -283,6 +287,7 @@ static tenlode_status parse_record(type_builder *b, const literal *list, const t
     for (const literal *item = list->first; item; item = item->next) {
         tenlode_field *field = &fields[spec.count];
         TRY(parse_field(b, item, field, err));
+        b->has_empty_fields |= !field->type && field->name[0];
         if (!field->type)
             continue;
         field->offset = spec.size;
@@ -309,12 +314,23 @@ static tenlode_status parse_type(type_builder *b, const literal *descr, const te
     return add_axes(b, descr->first->next, out, err);
 }
 
+static tenlode_status note_omissions(type_builder *b, const tenlode_type **type, tenlode_error *err)
+{
+    if ((*type)->dtype != TENLODE_RECORD || (!b->has_titles && !b->has_empty_fields))
+        return TENLODE_OK;
+    tenlode_type noted = **type;
+    noted.note = !b->has_titles         ? "without its fields of no size"
+                 : !b->has_empty_fields ? "without its fields' titles"
+                                        : "without its fields' titles, and its fields of no size";
+    return keep(b, noted, type, err);
+}
+
 tenlode_status descr_parse(const literal *descr, arena *memory, const tenlode_type **type,
                            bool *has_unicode, tenlode_error *err)
 {
     type_builder builder = {.memory = memory};
     TRY(parse_type(&builder, descr, type, err));
     *has_unicode = builder.has_unicode;
-    return *type ? TENLODE_OK
+    return *type ? note_omissions(&builder, type, err)
                  : error_set(err, TENLODE_ERR_UNSUPPORTED, "the elements have no size");
 }

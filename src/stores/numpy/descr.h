@@ -9,7 +9,7 @@
 #define npy_damaged(err, ...)                                                                      \
     error_set(err, TENLODE_ERR_CORRUPT, "damaged NumPy header: " __VA_ARGS__)
 
-/* The type lives in `memory`. Fields of no size, which hold nothing, are left out of it. */
+/* The type lives in `memory`. Its note names the titles and fields of no size that it lacks. */
 TENLODE_NODISCARD tenlode_status descr_parse(const literal *descr, arena *memory,
                                              const tenlode_type **type, bool *has_unicode,
                                              tenlode_error *err);
