@@ -17,7 +17,6 @@ from harness import run
 from hdf5_making import call
 
 V18 = h5f.LIBVER_V18
-SHARED_ATTRS = [("H5Pset_shared_mesg_nindexes", 1), ("H5Pset_shared_mesg_index", 0, 1 << 12, 1)]
 PHASES = [("H5Pset_link_phase_change", 20, 10), ("H5Pset_attr_phase_change", 2, 0)]
 MAKERS = {
     "ours": lambda path: run("driver_groups", path, "new", input=b""),
@@ -26,7 +25,7 @@ MAKERS = {
     "earliest_narrow": lambda path: create(path, sizes=(4, 4)),
     "earliest_ordered": lambda path: create(path, order=ORDERED),
     "earliest_small_nodes": lambda path: create(path, settings=[("H5Pset_sym_k", 2, 1)]),
-    "v18_ordered_shared": lambda path: create(path, V18, ORDERED, settings=SHARED_ATTRS),
+    "v18_ordered": lambda path: create(path, V18, ORDERED),
     "v18_phases": lambda path: create(path, V18, settings=PHASES),
     "v18": lambda path: create(path, V18),
     "v18_narrow_ordered": lambda path: create(path, V18, ORDERED, (4, 4)),

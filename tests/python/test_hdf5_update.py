@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 import editor as api
+import hdf5_making as making
 from editor import Editor, comparable, contents, refused, texts
 from harness import READERS, tenlode
 
@@ -105,6 +106,27 @@ def test_what_the_engine_cannot_edit_is_handed_over_with_all_that_came_before(ed
         assert (editor.read("g/new") == VALUES).all()
         editor.discard()
         assert path.read_bytes() == before
+
+
+def test_a_table_of_shared_messages_keeps_its_counts(editor, tmp_path):
+    path = tmp_path / "shares.h5"
+    with making.create(path, h5py.h5f.LIBVER_V18, shares=True) as f:
+        f["type"] = np.dtype("i2")
+        for name in "abc":
+            f.create_dataset(name, data=VALUES, maxshape=(None,))
+            f[name].attrs.create("one_for_all", [7], dtype=f["type"])
+    with refused("unsupported: .*table of shared messages"):
+        editor.open(path, api.UPDATE, backend=api.DIRECT)
+    editor.open(path, api.UPDATE)
+    editor.resize("a", shape=[5])
+    editor.remove("b")
+    editor.remove("c")
+    editor.write("new", VALUES)
+    editor.close()
+    with h5py.File(path, "a") as f:
+        f["a"].resize((3,))
+        assert f["a"].attrs["one_for_all"] == 7 and f["type"].dtype == "i2"
+        assert list(f["a"]) == [0, 1, 2]
 
 
 @pytest.mark.parametrize("magic", [b"OHDR", b"BTLF", b"FHDB", b"FRHP"])

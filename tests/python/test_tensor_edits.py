@@ -125,8 +125,7 @@ class Model:
             self.now = resized(self.now, kind.maximum, self.fill)
         sizes = pick(self.rng, [(8, 8), (8, 8), (4, 8 if None in kind.maximum else 4)])
         version = pick(self.rng, [NEW, h5f.LIBVER_LATEST]) if kind.version == NEW else OLD
-        shares = self.rng.random() < 0.25
-        with making.create(self.path, version, sizes, fan_out=4, shares=shares) as file:
+        with making.create(self.path, version, sizes, fan_out=4) as file:
             file.create_dataset(
                 "x",
                 self.now.shape,

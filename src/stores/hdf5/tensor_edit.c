@@ -242,7 +242,6 @@ static tenlode_status flush_shape(const hdf5_store *h, const open_tensor *t, obj
     if (!(old.flags & HDF5_MESSAGE_IS_SHARED) &&
         dataspace_update(header_edit(header, old), &h->source.file, &t->value))
         return TENLODE_OK;
-    /* A message that was shared stays in its heap, for the others that may use it. */
     dataspace_encode(header_begin(header, HDF5_MESSAGE_DATASPACE, 0, 0), &h->source.file,
                      &t->value);
     return header_end_as(header, old, err);

@@ -256,9 +256,6 @@ tenlode_status attribute_open(attribute_reader *attrs, object_header *header, te
     value->type_id = start.flags & HDF5_ATTR_TYPE_SHARED
                          ? shared_message_address(type, &attrs->shared->source->file)
                          : 0;
-    value->type_id = start.flags & HDF5_ATTR_TYPE_SHARED
-                         ? shared_message_address(type, &attrs->shared->source->file)
-                         : 0;
     if (start.flags & HDF5_ATTR_SPACE_SHARED)
         TRY(shared_message_resolve(attrs->shared, HDF5_MESSAGE_DATASPACE, space, &space, err));
     TRY(dataspace_decode(space, &attrs->shared->source->file, value, maximum, err));

@@ -50,7 +50,7 @@ static tenlode_status begin(attribute_edit *edit, attribute_reader *attrs, objec
     edit->header = header;
     edit->items = (buffer){0};
     edit->memory = (arena){0};
-    TRY(dense_open(&edit->dense, attrs->shared->source, attrs->shared, &attrs->heap, header, err));
+    TRY(dense_open(&edit->dense, attrs->shared->source, true, &attrs->heap, header, err));
     if (!header_has(header, HDF5_MESSAGE_ATTR_INFO))
         edit->dense.info.flags =
             (header->flags & HDF5_HEADER_ORDER_TRACKED ? DENSE_ORDER_TRACKED : 0U) |
@@ -106,21 +106,12 @@ static tenlode_status create_from_items(attribute_edit *edit, tenlode_error *err
 static tenlode_status item_of(attribute_edit *edit, header_message message, dense_item *item,
                               tenlode_error *err)
 {
-    cursor body = header_message_body(edit->header, message);
-
-    *item = (dense_item){.message = body,
+    *item = (dense_item){.message = header_message_body(edit->header, message),
                          .order = is_tracked(edit) ? header_message_order(edit->header, message)
                                                    : NO_ORDER};
-    if (!(message.flags & HDF5_MESSAGE_IS_SHARED))
-        return attribute_name(body, &item->name, err);
-
-    cursor_skip(&body, 2);
-    item->flags = HDF5_MESSAGE_IS_SHARED;
-    item->id = cursor_u64(&body);
-    TRY(shared_message_in_heap(edit->attrs->shared, HDF5_MESSAGE_ATTRIBUTE, item->id, &body, err));
-    TRY(attribute_name(body, &item->name, err));
-    item->name.bytes = arena_text(&edit->memory, item->name.bytes, (size_t)item->name.size);
-    return item->name.bytes ? TENLODE_OK : error_memory(err);
+    if (message.flags & HDF5_MESSAGE_IS_SHARED)
+        return error_damaged(err, "a message is shared, but the file has no table of those");
+    return attribute_name(item->message, &item->name, err);
 }
 
 /* Moves the header's attributes to dense storage, which exists afterwards. */

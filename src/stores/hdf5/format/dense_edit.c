@@ -39,7 +39,7 @@ typedef struct item_search {
 
 static const record_layout *layout_of(const dense_editor *e, index_kind by)
 {
-    return &(e->shared ? attr_records : link_records)[by];
+    return &(e->has_attrs ? attr_records : link_records)[by];
 }
 
 static btree2 *index_of(dense_editor *e, index_kind by)
@@ -60,14 +60,14 @@ static tenlode_status open_index(dense_editor *e, index_kind by, uint64_t addres
                                err);
 }
 
-tenlode_status dense_open(dense_editor *e, source *s, shared_messages *shared, fractal_heap *heap,
+tenlode_status dense_open(dense_editor *e, source *s, bool has_attrs, fractal_heap *heap,
                           object_header *header, tenlode_error *err)
 {
     e->source = s;
-    e->shared = shared;
+    e->has_attrs = has_attrs;
     e->heap = (heap_editor){.source = s, .heap = heap};
-    TRY(dense_storage_of(header, shared ? HDF5_MESSAGE_ATTR_INFO : HDF5_MESSAGE_LINK_INFO, &s->file,
-                         &e->info, err));
+    TRY(dense_storage_of(header, has_attrs ? HDF5_MESSAGE_ATTR_INFO : HDF5_MESSAGE_LINK_INFO,
+                         &s->file, &e->info, err));
     if (!dense_exists(e))
         return TENLODE_OK;
     TRY(heap_edit_open(&e->heap, e->info.heap, layout_of(e, BY_NAME)->id_size, err));
@@ -127,7 +127,7 @@ static void encode_record(const dense_editor *e, index_kind by, uint64_t key,
 {
     const record_layout *layout = layout_of(e, by);
 
-    if (e->shared) {
+    if (e->has_attrs) {
         record[ATTR_FLAGS] = item->flags;
         store_le(record + ATTR_ORDER, item->order, 4);
     }
@@ -138,10 +138,10 @@ static void encode_record(const dense_editor *e, index_kind by, uint64_t key,
 /* What a record of the index of names says. */
 static void decode_record(const dense_editor *e, const uint8_t *record, dense_item *item)
 {
-    *item = e->shared ? (dense_item){.id = load_le(record, 8),
-                                     .flags = record[ATTR_FLAGS],
-                                     .order = load_le(record + ATTR_ORDER, 4)}
-                      : (dense_item){.id = load_le(record + 3, 8) >> 8};
+    *item = e->has_attrs ? (dense_item){.id = load_le(record, 8),
+                                        .flags = record[ATTR_FLAGS],
+                                        .order = load_le(record + ATTR_ORDER, 4)}
+                         : (dense_item){.id = load_le(record + 3, 8) >> 8};
 }
 
 /* Takes the name, and a link's order, from the message. */
@@ -150,7 +150,7 @@ static tenlode_status decode_message(const dense_editor *e, dense_item *item, te
     store_link link;
     link_extras extras;
 
-    if (e->shared)
+    if (e->has_attrs)
         return attribute_name(item->message, &item->name, err);
     TRY(link_message_decode(item->message, &e->source->file, &link, &extras, err));
     item->name = link.name;
@@ -162,10 +162,9 @@ static tenlode_status decode_message(const dense_editor *e, dense_item *item, te
 static tenlode_status view_message(dense_editor *e, dense_item *item, uint64_t most,
                                    tenlode_error *err)
 {
-    return item->flags & HDF5_MESSAGE_IS_SHARED
-               ? shared_message_in_heap(e->shared, HDF5_MESSAGE_ATTRIBUTE, item->id, &item->message,
-                                        err)
-               : heap_edit_view(&e->heap, item->id, most, &item->message, err);
+    if (item->flags & HDF5_MESSAGE_IS_SHARED)
+        return error_damaged(err, "a message is shared, but the file has no table of those");
+    return heap_edit_view(&e->heap, item->id, most, &item->message, err);
 }
 
 static tenlode_status compare_record(void *context, const uint8_t *record, int *order,
@@ -179,7 +178,7 @@ static tenlode_status compare_record(void *context, const uint8_t *record, int *
     if (*order || search->by == BY_ORDER)
         return TENLODE_OK;
     decode_record(e, record, &search->item);
-    TRY(view_message(e, &search->item, e->shared ? ATTRIBUTE_LONGEST_START : UINT64_MAX, err));
+    TRY(view_message(e, &search->item, e->has_attrs ? ATTRIBUTE_LONGEST_START : UINT64_MAX, err));
     TRY(decode_message(e, &search->item, err));
     *order = compare_names(search->item.name, search->name);
     return TENLODE_OK;
@@ -232,23 +231,15 @@ static tenlode_status change_index(dense_editor *e, index_kind by, const dense_i
     return TENLODE_OK;
 }
 
-static bool is_in_heap(const dense_item *item)
-{
-    return !(item->flags & HDF5_MESSAGE_IS_SHARED);
-}
-
 tenlode_status dense_put(dense_editor *e, dense_item *item, const dense_item *old,
                          tenlode_error *err)
 {
-    const bool replaces = old && is_in_heap(old);
-
-    if (replaces && heap_edit_fits(&e->heap, old->id, item->message.left))
+    if (old && heap_edit_fits(&e->heap, old->id, item->message.left))
         return heap_edit_overwrite(&e->heap, old->id, item->message, err);
-    if (is_in_heap(item))
-        TRY(heap_edit_add(&e->heap, item->message, &item->id, err));
+    TRY(heap_edit_add(&e->heap, item->message, &item->id, err));
     TRY(change_index(e, BY_NAME, item, true, old != NULL, err));
     TRY(change_index(e, BY_ORDER, item, true, old != NULL, err));
-    return replaces ? heap_edit_remove(&e->heap, old->id, err) : TENLODE_OK;
+    return old ? heap_edit_remove(&e->heap, old->id, err) : TENLODE_OK;
 }
 
 tenlode_status dense_remove(dense_editor *e, tenlode_text name, bool *found, tenlode_error *err)
@@ -260,14 +251,13 @@ tenlode_status dense_remove(dense_editor *e, tenlode_text name, bool *found, ten
     if (!*found)
         return TENLODE_OK;
     TRY(change_index(e, BY_ORDER, &search.item, false, true, err));
-    return is_in_heap(&search.item) ? heap_edit_remove(&e->heap, search.item.id, err) : TENLODE_OK;
+    return heap_edit_remove(&e->heap, search.item.id, err);
 }
 
 /* What the records need of an item. */
 typedef struct placed_item {
     uint64_t id;
     uint64_t order;
-    uint8_t flags;
 } placed_item;
 
 /* `keys` goes by the items' numbers. Its second half then serves for the records. */
@@ -283,8 +273,7 @@ static tenlode_status build_index(dense_editor *e, index_kind by, keyed *keys,
         const placed_item *at = &placed[keys[i].value];
         if (by == BY_ORDER && i && keys[i].key == keys[i - 1].key)
             return error_damaged(err, "two names have the same place in the order of creation");
-        encode_record(e, by, keys[i].key,
-                      &(dense_item){.id = at->id, .order = at->order, .flags = at->flags},
+        encode_record(e, by, keys[i].key, &(dense_item){.id = at->id, .order = at->order},
                       records + i * layout->size);
     }
     return btree2_create(e->source, layout->type, BTREE2_USUAL_NODE, layout->size, records,
@@ -298,9 +287,8 @@ static tenlode_status create_with(dense_editor *e, const dense_batch *batch, pla
     for (size_t i = 0; i < batch->count; i++) {
         dense_item item = {0};
         TRY(batch->get(batch->namer.context, i, &item, err));
-        if (is_in_heap(&item))
-            TRY(heap_edit_add(&e->heap, item.message, &item.id, err));
-        placed[i] = (placed_item){item.id, item.order, item.flags};
+        TRY(heap_edit_add(&e->heap, item.message, &item.id, err));
+        placed[i] = (placed_item){item.id, item.order};
         keys[i] = (keyed){key_of(BY_NAME, &item), i};
     }
     TRY(build_index(e, BY_NAME, keys, placed, batch, err));
@@ -348,13 +336,13 @@ static tenlode_status gather_with(dense_editor *e, buffer *records, buffer *keys
                                   arena *memory, tenlode_error *err)
 {
     const size_t size = e->names.record_size, count = (size_t)e->names.records;
-    const bool goes_by_order = e->shared && e->info.flags & DENSE_ORDER_TRACKED;
+    const bool goes_by_order = e->has_attrs && e->info.flags & DENSE_ORDER_TRACKED;
     uint64_t budget = e->source->file.size;
 
     TRY(btree2_scan(e->source, &e->names, &(btree2_search){records, NULL, gather_record}, err));
     if (records->size != count * size)
         return error_damaged_at(err, WHAT, e->info.names,
-                                e->shared ? "miscounts its attributes" : "miscounts its links");
+                                e->has_attrs ? "miscounts its attributes" : "miscounts its links");
     keyed *sorted = buffer_extend(keys, 2 * count * sizeof *sorted);
     dense_item *item = buffer_reuse(items, count * sizeof *item);
     if (!sorted || !item)

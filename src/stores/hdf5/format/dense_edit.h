@@ -6,14 +6,13 @@
 #include "stores/hdf5/format/dense_storage.h"
 #include "stores/hdf5/format/fractal_heap_edit.h"
 #include "stores/hdf5/format/keyed_sort.h"
-#include "stores/hdf5/format/shared_message.h"
 
 /* A link or an attribute. */
 typedef struct dense_item {
     tenlode_text name;
     cursor message;
     uint64_t order;
-    uint64_t id;   /* in the heap; that of a shared attribute is in the file's heap of those */
+    uint64_t id;   /* in the heap */
     uint8_t flags; /* of an attribute's message */
     bool is_ascii; /* of a link's name */
 } dense_item;
@@ -27,7 +26,7 @@ typedef struct dense_batch {
 
 typedef struct dense_editor {
     source *source;
-    shared_messages *shared; /* NULL for links */
+    bool has_attrs; /* or else links */
     dense_storage info;
     heap_editor heap;
     btree2 names;
@@ -38,7 +37,7 @@ typedef struct dense_editor {
  * Reads the header's info message, if it has one, and opens the storage, if that exists. `heap` is
  * the reader's, and is kept up to date. Call dense_finish() afterwards, whatever the result.
  */
-TENLODE_NODISCARD tenlode_status dense_open(dense_editor *e, source *s, shared_messages *shared,
+TENLODE_NODISCARD tenlode_status dense_open(dense_editor *e, source *s, bool has_attrs,
                                             fractal_heap *heap, object_header *header,
                                             tenlode_error *err);
 

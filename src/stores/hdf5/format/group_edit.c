@@ -26,7 +26,7 @@ static tenlode_status begin(group_state *g, group_reader *groups, object_header 
     g->source = groups->source;
     g->groups = groups;
     g->header = header;
-    TRY(dense_open(&g->dense, g->source, NULL, &groups->heap, header, err));
+    TRY(dense_open(&g->dense, g->source, false, &groups->heap, header, err));
     if (header_has(header, HDF5_MESSAGE_LINK_INFO)) {
         g->form = dense_exists(&g->dense) ? GROUP_DENSE : GROUP_COMPACT;
         return TENLODE_OK;

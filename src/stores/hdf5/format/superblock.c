@@ -125,6 +125,9 @@ static tenlode_status use_extension(source *s, const object_header *extension, b
         return error_set(err, TENLODE_ERR_UNSUPPORTED, "metadata cache image");
     if (!header_has(extension, HDF5_MESSAGE_SHARED_TABLE))
         return TENLODE_OK;
+    /* The table counts each message's users, and points into headers that we would change. */
+    if (is_update)
+        return error_set(err, TENLODE_ERR_UNSUPPORTED, "a file with a table of shared messages");
 
     cursor c = header_body(extension, HDF5_MESSAGE_SHARED_TABLE);
     const unsigned version = cursor_u8(&c);
