@@ -7,8 +7,6 @@
 #include <string.h>
 #include <sys/resource.h>
 
-#include "base/bytes.h"
-#include "base/checked.h"
 #include "memory_file.h"
 #include "stores/hdf5/pager/signature.h"
 #include "tenlode/storage.h"
@@ -196,16 +194,6 @@ static bool may_be_interrupted(const uint8_t *data, size_t size)
     return false;
 }
 
-/* Any writer cuts off what lies past the end that the superblock states. 0 if that is not plain. */
-static uint64_t stated_end(const uint8_t *data, size_t size)
-{
-    if (size < 64 || memcmp(data, HDF5_SIGNATURE, 8) != 0)
-        return 0;
-    const unsigned version = data[8], width = data[version < 2 ? 13 : 9];
-    const uint8_t *base = data + (version < 2 ? 24 + 4 * version : 12);
-    return width <= 8 && load_le(base, width) == 0 ? load_le(base + 2 * (size_t)width, width) : 0;
-}
-
 static void expect_unchanged(int fd, const uint8_t *data, size_t size)
 {
     uint8_t *after = malloc(size + 1);
@@ -214,7 +202,7 @@ static void expect_unchanged(int fd, const uint8_t *data, size_t size)
 
     while (same < size && (ssize_t)same < size_after && after[same] == data[same])
         same++;
-    if ((ssize_t)same != size_after || same < min_u64(size, stated_end(data, size))) {
+    if ((ssize_t)same != size_after || same != size) {
         fprintf(stderr, "%zu bytes became %zd, of which %zu are the same, after: %s\n", size,
                 size_after, same, err.message);
         abort();

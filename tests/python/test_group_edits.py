@@ -172,6 +172,15 @@ def test_the_order_of_attributes_outlasts_its_counter(tmp_path):
     assert list(model.attrs) == ["z", "y", "x", "w"]
 
 
+def test_a_name_stays_utf8_when_its_group_outgrows_the_header(tmp_path):
+    model = start(tmp_path, "ours")
+    model.by_us([("put", {"é": (SOFT, "t")})])
+    model.by_us([("put", {f"n{i}": (SOFT, "t") for i in range(20)})])
+    model.check()
+    with h5py.File(model.path) as file:
+        assert file.id.links.get_info("é".encode()).cset == h5py.h5t.CSET_UTF8
+
+
 def test_what_the_format_cannot_hold_is_refused(tmp_path):
     model = start(tmp_path, "ours_ordered")
     before = model.path.read_bytes()

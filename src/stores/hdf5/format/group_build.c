@@ -12,6 +12,7 @@ typedef struct link_plan {
     size_t kept_count;
     link_batch added;
     uint64_t first_order; /* of `added` */
+    bool has_utf8;        /* a stored name says so, which it cannot in a symbol table */
 
     buffer kept_links;
     buffer items;
@@ -56,6 +57,8 @@ static tenlode_status keep_message(link_plan *plan, cursor message, tenlode_erro
     kept_link kept;
 
     TRY(link_message_decode(message, &plan->group->source->file, &kept.link, &kept.extras, err));
+    for (size_t i = 0; !kept.extras.is_ascii && i < kept.link.name.size; i++)
+        plan->has_utf8 |= (uint8_t)kept.link.name.bytes[i] > 127;
     return keep(plan, &kept, err);
 }
 
@@ -149,7 +152,7 @@ static group_form choose_form(const link_plan *plan)
 {
     const group_state *g = plan->group;
     bool suits_header = count_of(plan) <= group_most_compact(g->header);
-    bool suits_table = g->form != GROUP_DENSE && !has_settings(g);
+    bool suits_table = g->form != GROUP_DENSE && !has_settings(g) && !plan->has_utf8;
 
     for (size_t i = 0; i < count_of(plan) && (suits_header || suits_table); i++) {
         store_link link;
