@@ -12,7 +12,7 @@ static PyObject *get_item(Node *self, PyObject *key)
 {
     name path;
     if (!PyUnicode_Check(key) && !PyBytes_Check(key))
-        return PyObject_CallMethod((PyObject *)self, "_get_other", "(O)", key);
+        return node_call(self, "_get_other", key, NULL);
     if (!name_from(key, &path))
         return NULL;
     call c;
@@ -52,8 +52,8 @@ static int set_item(Node *self, PyObject *key, PyObject *value)
         if (status)
             return status < 0 ? -1 : 0;
     }
-    PyObject *result = value ? PyObject_CallMethod((PyObject *)self, "_set_other", "OO", key, value)
-                             : PyObject_CallMethod((PyObject *)self, "_delete", "(O)", key);
+    PyObject *result =
+        value ? node_call(self, "_set_other", key, value) : node_call(self, "_delete", key, NULL);
     Py_XDECREF(result);
     return result ? 0 : -1;
 }

@@ -37,6 +37,15 @@ PyObject *node_new(tenlode_kind kind, Handle *handle, const tenlode_node *node, 
     return (PyObject *)self;
 }
 
+/* The name is interned, as the interpreter's cache of methods goes by its address. */
+PyObject *node_call(void *self, const char *method, PyObject *first, PyObject *second)
+{
+    PyObject *word = PyUnicode_InternFromString(method);
+    PyObject *result = word ? PyObject_CallMethodObjArgs(self, word, first, second, NULL) : NULL;
+    Py_XDECREF(word);
+    return result;
+}
+
 static int raise_unbound(void)
 {
     PyErr_SetString(PyExc_ValueError, "the object belongs to no file");
@@ -53,7 +62,7 @@ int node_begin(call *c, Node *self, call_access access)
         if (self->generation == self->handle->first->generation)
             break;
         (void)call_end(c, TENLODE_OK);
-        PyObject *result = PyObject_CallMethod((PyObject *)self, "_catch_up", NULL);
+        PyObject *result = node_call(self, "_catch_up", NULL, NULL);
         if (!result)
             return -1;
         Py_DECREF(result);

@@ -57,6 +57,9 @@ int pair_end(call_pair *pair, tenlode_status status);
 /* The node of another object for a call on `self`, which must be of the same open file. */
 int node_beside(Node *self, PyObject *other, tenlode_node *out);
 
+/* Calls one of the package's methods, with up to two arguments that are not NULL. */
+PyObject *node_call(void *self, const char *method, PyObject *first, PyObject *second);
+
 /* What a Tensor keeps, as it is gathered without the GIL. */
 typedef struct facts {
     tenlode_info info;

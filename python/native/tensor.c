@@ -204,7 +204,7 @@ static PyObject *get_item(Tensor *self, PyObject *key)
     const reading r = {.plain = self->plain, .cast = self->base.handle->cast};
     const int status = r.plain && !self->is_null ? selection_parse(&s, self, key, 1) : 0;
     if (status <= 0)
-        return status < 0 ? NULL : PyObject_CallMethod((PyObject *)self, "_get_other", "(O)", key);
+        return status < 0 ? NULL : node_call(self, "_get_other", key, NULL);
     PyArrayObject *array = read_array(self, &r, &s, NULL);
     /* As in h5py, only an Ellipsis on a scalar gives an array without axes. */
     const bool stays_array = !s.rank && (key == Py_Ellipsis || PyTuple_GET_SIZE(key));
@@ -312,7 +312,7 @@ static int set_item(Tensor *self, PyObject *key, PyObject *value)
         if (status)
             return Py_MIN(status, 0);
     }
-    PyObject *result = PyObject_CallMethod((PyObject *)self, "_set_other", "OO", key, value);
+    PyObject *result = node_call(self, "_set_other", key, value);
     Py_XDECREF(result);
     return result ? 0 : -1;
 }

@@ -9,7 +9,7 @@ int name_from(PyObject *object, void *out)
         return 0;
     }
     Py_ssize_t size = 0;
-    n->encoded = NULL;
+    *n = (name){0};
     if (PyUnicode_Check(object)) {
         n->text = PyUnicode_AsUTF8AndSize(object, &size);
         if (!n->text) {
@@ -23,7 +23,7 @@ int name_from(PyObject *object, void *out)
                      Py_TYPE(object)->tp_name);
         return 0;
     }
-    if (PyBytes_Check(object)) {
+    if (!n->text) {
         n->text = PyBytes_AS_STRING(object);
         size = PyBytes_GET_SIZE(object);
     }

@@ -162,11 +162,18 @@ tenlode_status sink_read_slice(store_sink *sink, io_reader file, uint64_t offset
                                const uint64_t *shape, const tenlode_range *slice, uint32_t threads,
                                tenlode_error *err)
 {
-    file_read r = {.sink = sink, .file = file, .offset = offset};
-    slice_runs_init(&r.runs, rank, shape, slice);
-    r.count = r.runs.total * r.runs.length;
-    if (r.count == 0)
+    slice_runs runs;
+    slice_runs_init(&runs, rank, shape, slice);
+    const uint64_t count = runs.total * runs.length;
+    const size_t size = sink->element_size;
+    if (count == 0)
         return TENLODE_OK;
+    /* For a short row, setting up the turns would cost a third as much as the read. */
+    if (sink->direct && runs.total == 1 && runs.stride == 1 && count * size <= TURN_BYTES)
+        return file.read(file.context, offset + runs.first * size, sink->direct,
+                         (size_t)count * size, err);
+
+    file_read r = {.sink = sink, .file = file, .offset = offset, .runs = runs, .count = count};
     const uint64_t span = position_of(&r.runs, r.count - 1) - r.runs.first + 1;
     r.per_turn = max_u64(TURN_BYTES / sink->element_size, 1);
     r.per_window = min_u64(max_u64(WINDOW_BYTES / sink->element_size, 1), span);

@@ -283,7 +283,7 @@ def test_the_librarys_results_are_released(file):
 
 
 def test_references_memory_and_descriptors_do_not_leak(tmp_path):
-    """Each round makes thousands of calls, so one lost reference in any shows as 10 or more."""
+    """A lost reference in any call shows in every round. NumPy's caches only grow now and then."""
     shared = [np.dtype(name) for name in kinds.NUMBERS] + [
         tenlode.Dataset,
         tenlode.Group,
@@ -296,16 +296,18 @@ def test_references_memory_and_descriptors_do_not_leak(tmp_path):
         counts = [sys.getrefcount(each) for each in shared]
         return counts, len(os.listdir("/proc/self/fd")), len(tracemalloc.take_snapshot().traces)
 
-    for _ in range(3):
-        exercise(tmp_path)
+    exercise(tmp_path)
     tracemalloc.start()
     try:
         exercise(tmp_path)
-        before = state()
-        for _ in range(10):
-            exercise(tmp_path)
         after = state()
+        for _ in range(10):
+            before = after
+            for _ in range(4):
+                exercise(tmp_path)
+            after = state()
+            if after[:2] == before[:2] and after[2] - before[2] < 4:
+                break
     finally:
         tracemalloc.stop()
-    assert after[:2] == before[:2]
-    assert after[2] - before[2] < 10
+    assert after[:2] == before[:2] and after[2] - before[2] < 4
