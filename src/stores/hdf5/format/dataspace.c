@@ -73,11 +73,13 @@ void dataspace_encode(packer *p, const hdf5_extent *file, const store_value *val
     const uint32_t kind = value->is_null ? HDF5_SPACE_NULL
                           : value->rank  ? HDF5_SPACE_SIMPLE
                                          : HDF5_SPACE_SCALAR;
-    const bool has_maximum = value->has_max_shape && value->rank;
+    /* Without a stored maximum, a chunked tensor that libhdf5 shrinks could never grow back. */
+    const bool has_maximum =
+        value->rank && (value->has_max_shape || value->layout == TENLODE_LAYOUT_CHUNKED);
 
     pack_uint(p, 2 | value->rank << 8 | (uint32_t)has_maximum << 16 | kind << 24, 4);
     for (uint32_t axis = 0; axis < value->rank; axis++)
         pack_length(p, value->shape[axis], file);
     for (uint32_t axis = 0; has_maximum && axis < value->rank; axis++)
-        pack_length(p, value->max_shape[axis], file);
+        pack_length(p, value_max_extent(value, axis), file);
 }
