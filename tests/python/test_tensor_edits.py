@@ -311,6 +311,16 @@ def test_a_single_chunk_that_libhdf5_cut_off_is_not_written_to(editor, tmp_path)
     }
 
 
+def test_a_tensor_that_libhdf5_has_shrunk_can_grow_back(editor, tmp_path):
+    editor.open(tmp_path / "a.h5", api.CREATE, flags=api.NO_SYNC)
+    editor.write("x", np.arange(20), chunk=[3])
+    editor.close()
+    with h5py.File(tmp_path / "a.h5", "r+") as file:
+        file["x"].resize((7,))
+    with h5py.File(tmp_path / "a.h5") as file:
+        assert file["x"].maxshape == (20,)
+
+
 def test_a_damaged_chunk_fails_the_write_and_leaves_the_file(editor, tmp_path):
     path = tmp_path / "damaged.h5"
     with h5py.File(path, "w") as file:
