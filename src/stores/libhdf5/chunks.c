@@ -125,6 +125,27 @@ tenlode_status h5_list_chunks(h5_store *s, const h5_object *tensor, buffer *offs
     return TENLODE_OK;
 }
 
+/* A tensor may keep the chunks at its edge unfiltered, and their masks do not say so. */
+static tenlode_status mark_plain_edge(h5_store *s, h5_object *tensor, store_chunk *chunk,
+                                      tenlode_error *err)
+{
+    unsigned options;
+    TRY(h5_need_creation(s, tensor, err));
+    H5_TRY(H5Pget_chunk_opts(tensor->creation, &options));
+    if (!(options & H5D_CHUNK_DONT_FILTER_PARTIAL_CHUNKS))
+        return TENLODE_OK;
+    hsize_t shape[H5S_MAX_RANK], extents[H5S_MAX_RANK];
+    H5_TEMPORARY(space, H5Dget_space(tensor->id));
+    const int rank = H5Sget_simple_extent_dims(space, shape, NULL);
+    const int filters = H5Pget_nfilters(tensor->creation);
+    H5_TRY(rank < filters ? rank : filters);
+    H5_TRY(H5Pget_chunk(tensor->creation, rank, extents));
+    for (int axis = 0; axis < rank; axis++)
+        if (shape[axis] - chunk->offset[axis] < extents[axis])
+            chunk->skip_mask = (uint32_t)((UINT64_C(1) << filters) - 1);
+    return TENLODE_OK;
+}
+
 tenlode_status h5_read_chunk(h5_store *s, const char *path, store_chunk *chunk, buffer *bytes,
                              tenlode_error *err)
 {
@@ -145,7 +166,7 @@ tenlode_status h5_read_chunk(h5_store *s, const char *path, store_chunk *chunk, 
 #endif
     chunk->bytes = bytes->bytes;
     chunk->size = size;
-    return TENLODE_OK;
+    return mark_plain_edge(s, tensor, chunk, err);
 }
 
 tenlode_status h5_put_chunk(h5_store *s, hid_t tensor, const store_chunk *chunk, bool may_exist,
