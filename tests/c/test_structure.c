@@ -198,6 +198,69 @@ static void scales_attach_and_detach(void **state)
     tenlode_discard(root.file);
 }
 
+static void a_scale_takes_many_axes_at_once(void **state)
+{
+    (void)state;
+    const tenlode_node root = open_root("a.h5", TENLODE_REPLACE);
+    put(root, "x", 1);
+    put(root, "w", 2);
+    assert_ok(tenlode_define(root, "v", TENLODE_F32, 2, SHAPE(1, 1), NULL, E));
+    const tenlode_node x = find(root, "x"), v = find(root, "v");
+    const tenlode_axis axes[] = {{v, 0}, {find(root, "w"), 0}, {v, 0}, {v, 1}};
+    tenlode_node users;
+    tenlode_info info;
+    assert_ok(tenlode_scale_attach(root, "w", 0, x, E));
+    assert_ok(tenlode_scale_attach_all(x, axes, 4, E));
+    assert_int_equal(count_scales(root, 0, "/x") + count_scales(root, 1, "/x"), 2);
+    assert_ok(tenlode_find_attr(x, NULL, TENLODE_SCALE_USERS_ATTR, &users, E));
+    assert_ok(tenlode_describe(users, NULL, &info, E));
+    assert_int_equal(info.count, 3);
+
+    for (int again = 0; again < 2; again++)
+        assert_ok(tenlode_scale_detach_all(x, axes, 3, E));
+    assert_int_equal(count_scales(root, 0, NULL), 0);
+    assert_int_equal(count_scales(root, 1, "/x"), 1);
+    assert_ok(tenlode_describe(users, NULL, &info, E));
+    assert_int_equal(info.count, 1);
+    tenlode_discard(root.file);
+}
+
+static void a_virtual_tensor_reads_its_sources(void **state)
+{
+    (void)state;
+    const tenlode_node other = open_root("b.h5", TENLODE_REPLACE);
+    put(other, "far", 7);
+    assert_ok(tenlode_close(other.file, E));
+    tenlode_node root = open_root("a.h5", TENLODE_REPLACE);
+    put(root, "near", 5);
+    const tenlode_span places[] = {{3, 1, 1, 1}, {1, 1, 1, 1}, {4, 1, 1, 1}};
+    tenlode_mapping mappings[] = {
+        {".", "/near", .target = {TENLODE_REGION_SLABS, 1, 1, .spans = &places[0]}},
+        {"b.h5", "/far", .target = {TENLODE_REGION_SLABS, 1, 1, .spans = &places[1]}}};
+    const tenlode_elements form = {tenlode_type_of(TENLODE_I16), 1, SHAPE(4), NULL};
+    assert_ok(tenlode_define_virtual(root, "v", &form, mappings, 2, NULL, E));
+    mappings[1].path = "/missing";
+    assert_ok(tenlode_define_virtual(root, "gap", &form, mappings, 2, NULL, E));
+    mappings[1].target.spans = &places[2];
+    assert_fails(tenlode_define_virtual(root, "bad", &form, mappings, 2, NULL, E),
+                 TENLODE_ERR_ARGUMENT, "mapping 1");
+    assert_ok(tenlode_close(root.file, E));
+
+    root = open_root("a.h5", TENLODE_READ);
+    int32_t got[4];
+    assert_ok(tenlode_read(root, "v", TENLODE_I32, got, 4, NULL, E));
+    assert_memory_equal(got, ((const int32_t[]){0, 7, 0, 5}), sizeof got);
+    assert_fails(tenlode_read(root, "gap", TENLODE_I32, got, 4, NULL, E), TENLODE_ERR_NOT_FOUND,
+                 "b.h5:/missing");
+    tenlode_storage *storage = NULL;
+    assert_ok(tenlode_describe_storage(root, "v", 0, &storage, E));
+    assert_int_equal(storage->layout, TENLODE_LAYOUT_VIRTUAL);
+    assert_int_equal(storage->mapping_count, 2);
+    assert_string_equal(storage->mappings[1].file, "b.h5");
+    tenlode_free(storage);
+    tenlode_discard(root.file);
+}
+
 static tenlode_status copy(tenlode_node root, const char *to, uint32_t scope)
 {
     return tenlode_copy(root, "g", root, to, &TENLODE_COPY_OPTIONS(.scope = scope), E);
@@ -311,6 +374,8 @@ int main(void)
         cmocka_unit_test(a_node_names_its_attribute),
         cmocka_unit_test(many_external_links_need_few_descriptors),
         cmocka_unit_test(scales_attach_and_detach),
+        cmocka_unit_test(a_scale_takes_many_axes_at_once),
+        cmocka_unit_test(a_virtual_tensor_reads_its_sources),
         cmocka_unit_test(a_copy_follows_the_links_that_it_is_told_to),
         cmocka_unit_test(index_lists_pick_what_they_name),
         cmocka_unit_test(a_batch_keeps_its_order_and_names_its_first_failure),

@@ -154,3 +154,16 @@ def test_many_tensors_on_one_scale(tmp_path, writer):
     assert users() == on_both_axes("g", "h")
     tenlode("rm", path, "g", "--writer", writer)
     assert users() == on_both_axes("h")
+
+
+def test_put_writes_records_into_a_tensor_with_scales(path, writer, tmp_path):
+    with h5py.File(path, "a") as file:
+        file["rows"] = np.zeros(2, [("a", "i2"), ("b", "f8")])
+        file["rows"].dims[0].attach_scale(file["depth"])
+    np.save(tmp_path / "good.npy", np.array([(0.5, 1), (1.5, 2)], [("b", "f4"), ("a", "i8")]))
+    np.save(tmp_path / "wide.npy", np.ones(2, [("a", "i2"), ("b", "f8"), ("c", "i1")]))
+    assert "'c'" in refused(path, "put", "rows", "--npy", tmp_path / "wide.npy", "--writer", writer)
+    tenlode("put", path, "rows", "--npy", tmp_path / "good.npy", "--writer", writer)
+    with h5py.File(path) as file:
+        assert file["rows"][:].tolist() == [(1, 0.5), (2, 1.5)]
+        assert file["rows"].dims[0][0].name == "/depth"

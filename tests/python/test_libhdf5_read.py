@@ -322,10 +322,9 @@ def test_every_type_and_stored_chunks_pass_through_libhdf5(tmp_path, reader, wri
         assert {offset: f["alien"].id.read_direct_chunk(offset) for offset in chunks} == chunks
 
 
-@pytest.mark.skipif(
-    h5py.version.hdf5_version_tuple < (1, 12), reason="libhdf5 1.10 believes the length"
-)
 def test_a_sequence_whose_length_lies(tmp_path):
+    """libhdf5 1.10 believes the length, so there it is the default reader that must not."""
+    reader = "libhdf5" if h5py.version.hdf5_version_tuple >= (1, 12) else "auto"
     path = make(tmp_path / "a.h5", {"rows": ragged([[1, 2, 3]], "i4"), "x": 1})
     with h5py.File(path) as f:
         handle = f["rows"].id.get_offset()
@@ -333,5 +332,5 @@ def test_a_sequence_whose_length_lies(tmp_path):
         with open(path, "r+b") as raw:
             raw.seek(handle)
             raw.write(length.to_bytes(4, "little"))
-        lines = dump(path, "--reader", "libhdf5", status=1, timeout=20)
+        lines = dump(path, "--reader", reader, status=1, timeout=20)
         assert "error" in lines["/rows"] and lines["/x"]["values"] == [1]

@@ -8,6 +8,7 @@ import pytest
 
 from harness import tenlode
 from hdf5_facts import changes, facts
+from hdf5_structures import STRUCTURES
 
 CODE = pytest.mark.parametrize(
     ("reader", "writer"), [("direct", "direct"), ("libhdf5", "direct"), ("direct", "libhdf5")]
@@ -316,10 +317,11 @@ def test_hard_links_and_bitfields_that_numpy_lacks_are_named(tmp_path):
     with h5py.File(tmp_path / "a.h5", "w") as file:
         space = h5py.h5s.create_simple((2,))
         h5py.h5d.create(file.id, b"bits", h5py.h5t.STD_B16LE, space)
-        file["one"] = [1]
+        file["one"], file["void"] = [1], np.void(b"abc")
         file["two"] = file["one"]
     messages = tenlode("convert", tmp_path / "a.h5", tmp_path / "a.npz").err
     assert "/bits: the copy has plain integers, not bitfields" in messages
+    assert "/void: the copy has its opaque bytes as uint8" in messages
     assert "/two: it has several hard links" in messages
 
 
@@ -340,3 +342,12 @@ def test_what_a_numpy_record_loses_is_named(tmp_path, fields, words):
     assert words in tenlode("put", tmp_path / "b.h5", "put", "--npy", tmp_path / "a.npy").err
     with h5py.File(tmp_path / "b.h5") as file:
         assert file["data"]["a"].tolist() == file["put"]["a"].tolist() == [5, 6]
+
+
+@CODE
+@pytest.mark.parametrize("structure", STRUCTURES, ids=lambda structure: structure.__name__)
+def test_every_structure_keeps_its_values(tmp_path, structure, reader, writer):
+    source, copy = tmp_path / "a.h5", tmp_path / "b.h5"
+    structure(source, 1)
+    tenlode("convert", source, copy, "--reader", reader, "--writer", writer)
+    tenlode("diff", source, copy)

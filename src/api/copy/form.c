@@ -107,6 +107,8 @@ void form_note_changes(const copier *c, const tenlode_type *source)
         copier_note(c, TENLODE_OK, "the copy has the enum's integers, without their labels");
     if ((part = find_part(source, has_tag)))
         copier_note(c, TENLODE_OK, "the copy has the bytes, without their tag '%s'", part->tag);
+    else if (type_item(source)->type_class == TENLODE_CLASS_OPAQUE)
+        copier_note(c, TENLODE_OK, "the copy has its opaque bytes as uint8, on one more axis");
     if ((part = find_part(source, has_units ? is_time_without_unit : is_time)))
         copier_note(c, TENLODE_OK, "the copy has plain integers, not times in %s",
                     part->unit ? part->unit : "seconds");

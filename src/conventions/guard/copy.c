@@ -2,6 +2,7 @@
 #include "base/node_error.h"
 #include "base/options.h"
 #include "conventions/guard/arrivals.h"
+#include "conventions/guard/netcdf.h"
 #include "conventions/guard/removal.h"
 #include "tenlode/guard.h"
 
@@ -111,7 +112,10 @@ static tenlode_status copy(guarded_copy *c, tenlode_error *err)
         TRY(make_room(c, err));
     TRY(arrivals_begin(&c->arrivals, c->source.file, c->to.file, &c->options, err));
     TRY(tenlode_copy(c->source, NULL, c->to, c->to_path, &c->options, err));
-    if (!c->arrivals.was_netcdf && !is_hdf5(c->source))
+    bool has_netcdf = c->arrivals.was_netcdf;
+    if (!has_netcdf && c->source.file != c->to.file && is_hdf5(c->source))
+        TRY(netcdf_detect(tenlode_root(c->source.file), &has_netcdf, err));
+    if (!has_netcdf)
         return TENLODE_OK;
     TRY(find_links(c, err));
     return arrivals_fit(&c->arrivals, &c->links, err);

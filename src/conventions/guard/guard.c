@@ -271,9 +271,10 @@ static const char *misfit(const tenlode_info *old, const tenlode_storage *storag
 {
     if (chooses_storage(options))
         return "its storage cannot change";
-    if ((options->stored_dtype && options->stored_dtype != old->dtype) ||
-        (holds_numbers(old->dtype) ? !holds_numbers(tensor->dtype)
-                                   : old->dtype != TENLODE_STRING || tensor->dtype != old->dtype))
+    const bool casts = holds_numbers(old->dtype)
+                           ? holds_numbers(tensor->dtype)
+                           : tensor->dtype == old->dtype && old->dtype != TENLODE_OTHER;
+    if (!casts || (options->stored_dtype && options->stored_dtype != old->dtype))
         return "its dtype cannot change";
     bool fits = !old->is_null && tensor->rank == old->rank;
     for (uint32_t axis = 0; fits && axis < old->rank; axis++)
@@ -301,7 +302,8 @@ static tenlode_status write_in_place(tenlode_node node, const tenlode_info *old,
         return error_set(err, TENLODE_ERR_IN_USE, "%s, so %s: it is %s of shape %s",
                          reason.message + reason.cause, obstacle, tenlode_dtype_name(old->dtype),
                          shape_text(old->rank, old->shape, shape));
-    if (obstacle)
+    /* Records may differ in their fields, so one that need not stay is replaced. */
+    if (obstacle || (!must_stay && old->dtype == TENLODE_RECORD))
         return TENLODE_OK;
     options->flags |= TENLODE_WRITE_IN_PLACE;
     return tenlode_resize(node, NULL, tensor->rank, tensor->shape, err);
