@@ -267,6 +267,13 @@ def bytes_from_malloc():
     return process.mallinfo2().counts[7]
 
 
+def growth(read):
+    before = bytes_from_malloc()
+    for _ in range(1000):
+        read()
+    return bytes_from_malloc() - before
+
+
 def test_the_librarys_results_are_released(file):
     x = file.create_dataset("x", data=["a" * 500], maxshape=(None,), fillvalue="b")
     x.make_scale("s" * 500)
@@ -275,11 +282,8 @@ def test_the_librarys_results_are_released(file):
     reading = [lambda: x[0], lambda: x.dtype, lambda: x.chunks, lambda: x.fillvalue, y.dims[0].keys]
     reading += [lambda: len(file), lambda: "x" in file, lambda: list(file), lambda: y[[0]]]
     for read in [*reading, lambda: file.read_many(["y"]), lambda: file["y"]]:
-        read()
-        before = bytes_from_malloc()
-        for _ in range(1000):
-            read()
-        assert bytes_from_malloc() - before < 16 * 1000
+        # Python's lists of free objects fill up first.
+        assert any(growth(read) < 8 * 1000 for _ in range(5))
 
 
 def test_references_memory_and_descriptors_do_not_leak(tmp_path):
