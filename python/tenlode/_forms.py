@@ -88,10 +88,10 @@ def _kept_form(tree: tuple[Any, ...], as_str: bool) -> tuple[Form, object]:
 
 def stored_form(node: Node, as_str: bool = False) -> Form:
     """The form of the dtype that a dataset or an attribute has."""
-    stored = node._stored_type()
-    tree = stored.tree()
-    if tree[0] == c.CLASS_COMPLEX and Tree(*tree).base == _number_form("g").type.tree():
-        return Form(SAME, dtype_of(tree), stored, ())  # the library has no dtype to cast it by
+    tree = node._stored_type().tree()
+    if tree[0] == c.CLASS_COMPLEX and tree[1] not in (c.C64, c.C128):
+        part = type_of(dtype_of(Tree(*tree).base))  # HDF5's own class, which reads as no record
+        return Form(SAME, dtype_of(tree), Type(c.CLASS_COMPLEX, base=part), ())
     form, untouched = _kept_form(tree, as_str)
     # Arrays share the dtype, and NumPy lets their owner rename its fields.
     return form if form.dtype == untouched else form_of(dtype_of(tree), as_str)
