@@ -108,6 +108,23 @@ def test_what_the_engine_cannot_edit_is_handed_over_with_all_that_came_before(ed
         assert path.read_bytes() == before
 
 
+def test_a_refused_append_or_resize_keeps_the_other_changes(editor, tmp_path):
+    path = tmp_path / "narrow.h5"
+    with making.create(path, sizes=(4, 4)) as f:
+        unknown = {"compression": 60_000, "allow_unknown_filter": True}
+        f.create_dataset("odd", (8,), "i4", maxshape=(99,), **unknown)
+    for backend in (api.DIRECT, api.AUTO):
+        editor.open(path, api.UPDATE, backend=backend)
+        editor.write(f"kept{backend}", [1], flags=api.GROWABLE)
+        with refused("limit: .*4-byte lengths"):
+            editor.resize(f"kept{backend}", shape=[2**33])
+        with refused("unsupported: .*60000"):
+            editor.write("odd", [1], flags=api.APPEND)
+        editor.close()
+        with h5py.File(path) as f:
+            assert f["odd"].shape == (8,) and list(f[f"kept{backend}"]) == [1]
+
+
 def test_a_table_of_shared_messages_keeps_its_counts(editor, tmp_path):
     path = tmp_path / "shares.h5"
     with making.create(path, h5py.h5f.LIBVER_V18, shares=True) as f:

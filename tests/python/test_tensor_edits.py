@@ -383,7 +383,7 @@ def test_a_chunk_is_never_rounded_twice(editor, tmp_path):
         assert np.allclose(file["x"][...], expected, atol=0.051)
 
 
-def test_a_filter_that_we_lack_stops_writes_but_not_growth(editor, tmp_path):
+def test_a_filter_that_we_lack_stops_writes_and_growth(editor, tmp_path):
     path, creation = tmp_path / "foreign.h5", making.chunked((4,))
     creation.set_filter(40000, h5py.h5z.FLAG_OPTIONAL)
     with making.create(path) as file:
@@ -391,7 +391,8 @@ def test_a_filter_that_we_lack_stops_writes_but_not_growth(editor, tmp_path):
     editor.open(path, api.UPDATE, backend=api.DIRECT)
     with refused("40000"):
         editor.write("x", np.ones(1, "i4"), (slice(0, 1),))
-    editor.resize("x", shape=(9,))
+    with refused("40000"):
+        editor.resize("x", shape=(9,))
     editor.close()
     with h5py.File(path) as file:
-        assert file["x"].shape == (9,)
+        assert file["x"].shape == (4,)

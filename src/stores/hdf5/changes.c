@@ -335,9 +335,10 @@ static tenlode_status edit_tensor(hdf5_store *h, const char *path, held_header *
     return object_edit_tensor(h, object, held, err);
 }
 
-static tenlode_status spoil_if_midway(hdf5_store *h, tenlode_status status, tenlode_error *err)
+static tenlode_status spoil_if_midway(hdf5_store *h, const held_header *held, tenlode_status status,
+                                      tenlode_error *err)
 {
-    return status == TENLODE_ERR_UNSUPPORTED ? status : hdf5_spoil(h, status, err);
+    return status && tensor_is_half_changed(held->tensor) ? hdf5_spoil(h, status, err) : status;
 }
 
 tenlode_status hdf5_write(store *s, const char *path, const tenlode_type *type,
@@ -348,7 +349,7 @@ tenlode_status hdf5_write(store *s, const char *path, const tenlode_type *type,
 
     TRY(edit_tensor(h, path, &held, err));
     return spoil_if_midway(
-        h, tensor_write(h, held->tensor, &held->header, type, slice, elements, err), err);
+        h, held, tensor_write(h, held->tensor, &held->header, type, slice, elements, err), err);
 }
 
 tenlode_status hdf5_write_chunk(store *s, const char *path, const store_chunk *chunk,
@@ -358,7 +359,7 @@ tenlode_status hdf5_write_chunk(store *s, const char *path, const store_chunk *c
     held_header *held = NULL;
 
     TRY(edit_tensor(h, path, &held, err));
-    return spoil_if_midway(h, tensor_write_chunk(h, held->tensor, chunk, err), err);
+    return spoil_if_midway(h, held, tensor_write_chunk(h, held->tensor, chunk, err), err);
 }
 
 tenlode_status hdf5_resize(store *s, const char *path, const uint64_t *shape, tenlode_error *err)
@@ -367,5 +368,5 @@ tenlode_status hdf5_resize(store *s, const char *path, const uint64_t *shape, te
     held_header *held = NULL;
 
     TRY(edit_tensor(h, path, &held, err));
-    return spoil_if_midway(h, tensor_resize(h, held->tensor, shape, err), err);
+    return spoil_if_midway(h, held, tensor_resize(h, held->tensor, shape, err), err);
 }

@@ -16,6 +16,7 @@ typedef struct open_tensor {
     bool is_lossy;    /* its filters round */
     bool is_writable; /* the checks before a first change have passed */
     bool is_reshaped; /* since the last flush */
+    bool is_half_changed;
     data_layout flushed;
     uint32_t compact_at;  /* where the elements are in the layout message */
     uint64_t filled;      /* contiguous storage holds no old bytes below this element */

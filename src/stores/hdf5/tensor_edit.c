@@ -88,6 +88,18 @@ void tensor_close(hdf5_store *h, open_tensor *t)
     free(t);
 }
 
+/* Passes on the result of a step whose failure leaves a change half made. */
+static tenlode_status midway(open_tensor *t, tenlode_status status)
+{
+    t->is_half_changed |= status != TENLODE_OK;
+    return status;
+}
+
+bool tensor_is_half_changed(const open_tensor *t)
+{
+    return t->is_half_changed;
+}
+
 static tenlode_status prepare_change(hdf5_store *h, open_tensor *t, tenlode_error *err)
 {
     const hdf5_pipeline pipeline = tensor_pipeline(&t->stored);
@@ -99,7 +111,7 @@ static tenlode_status prepare_change(hdf5_store *h, open_tensor *t, tenlode_erro
                          t->value.is_external ? "external storage" : "a virtual dataset");
     TRY(pipeline_check_encoding(&pipeline, err));
     TRY(pipeline_check_decoding(&pipeline, err));
-    TRY(chunks_mark_edges(h, t, err));
+    TRY(midway(t, chunks_mark_edges(h, t, err)));
     t->is_writable = true;
     return TENLODE_OK;
 }
@@ -156,12 +168,12 @@ tenlode_status tensor_write(hdf5_store *h, open_tensor *t, object_header *header
     if (t->is_lossy)
         TRY(chunks_check_lossless(h, t, slice, false, err));
     if (!t->has_handles)
-        return write_stored(h, t, header, slice, elements, err);
+        return midway(t, write_stored(h, t, header, slice, elements, err));
 
     tenlode_status status = elements_store(h, type, t->value.type, elements,
                                            slice_count(t->value.rank, slice), &stored, err);
     if (status == TENLODE_OK)
-        status = write_stored(h, t, header, slice, stored.bytes, err);
+        status = midway(t, write_stored(h, t, header, slice, stored.bytes, err));
     buffer_free(&stored);
     return status;
 }
@@ -187,8 +199,8 @@ tenlode_status tensor_write_chunk(hdf5_store *h, open_tensor *t, const store_chu
         (stored.skip_mask == unfiltered && chunk->size != t->stored.layout.chunk_size))
         return error_set(err, TENLODE_ERR_SHAPE, "a chunk cannot have %" PRIu64 " bytes",
                          chunk->size);
-    TRY(chunks_mark_edges(h, t, err));
-    return chunk_overwrite(h, t, cell, &stored, err);
+    TRY(midway(t, chunks_mark_edges(h, t, err)));
+    return midway(t, chunk_overwrite(h, t, cell, &stored, err));
 }
 
 static tenlode_status check_shape(const hdf5_store *h, const open_tensor *t, const uint64_t *shape,
@@ -220,9 +232,9 @@ tenlode_status tensor_resize(hdf5_store *h, open_tensor *t, const uint64_t *shap
     TRY(check_shape(h, t, shape, err));
     if (t->is_lossy)
         TRY(chunks_check_lossless_resize(h, t, shape, err));
-    if (!t->is_writable && chunks_resize_codes(t, shape))
-        TRY(prepare_change(h, t, err));
-    TRY(chunks_resize(h, t, shape, err));
+    /* Also if no chunk changes: an append must be refused before its tensor has grown. */
+    TRY(prepare_change(h, t, err));
+    TRY(midway(t, chunks_resize(h, t, shape, err)));
     value->has_max_shape = false;
     for (uint32_t axis = 0; axis < value->rank; axis++)
         value->has_max_shape |= value->max_shape[axis] > shape[axis];

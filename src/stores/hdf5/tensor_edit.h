@@ -38,6 +38,9 @@ TENLODE_NODISCARD tenlode_status tensor_write_chunk(hdf5_store *h, open_tensor *
 TENLODE_NODISCARD tenlode_status tensor_resize(hdf5_store *h, open_tensor *t, const uint64_t *shape,
                                                tenlode_error *err);
 
+/* Whether one of those has failed after its checks. */
+bool tensor_is_half_changed(const open_tensor *t);
+
 /* Starts a commit: stores the chunks that wait, of all tensors at once and on threads. */
 TENLODE_NODISCARD tenlode_status tensors_store_chunks(hdf5_store *h, tenlode_error *err);
 

@@ -146,15 +146,6 @@ static tenlode_status grow_with_chunks(hdf5_store *h, open_tensor *t, uint32_t a
     return chunk_cells_visit(&t->stored, pass.box, add_blank_chunk, &pass, err);
 }
 
-bool chunks_resize_codes(const open_tensor *t, const uint64_t *shape)
-{
-    bool codes = has_every_chunk(t) || t->stored.layout.chunk_flags & HDF5_CHUNKS_EDGES_UNFILTERED;
-
-    for (uint32_t axis = 0; axis < t->value.rank; axis++)
-        codes |= shape[axis] < t->value.shape[axis];
-    return codes;
-}
-
 tenlode_status chunks_check_lossless_resize(hdf5_store *h, open_tensor *t, const uint64_t *shape,
                                             tenlode_error *err)
 {

@@ -4,9 +4,6 @@
 
 #include "stores/hdf5/open_tensor.h"
 
-/* Whether a change of shape may have to decode or encode chunks. */
-bool chunks_resize_codes(const open_tensor *t, const uint64_t *shape);
-
 /* Refuses to move an edge from, or to, the inside of a stored chunk: see chunks_check_lossless().
  */
 TENLODE_NODISCARD tenlode_status chunks_check_lossless_resize(hdf5_store *h, open_tensor *t,
