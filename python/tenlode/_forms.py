@@ -9,7 +9,7 @@ import numpy as np
 from . import _constants as c
 from . import _special as special
 from ._convert import as_dtype, item_of, text_bytes
-from ._dtypes import Tree, dtype_of, fields_of, record_type, type_of
+from ._dtypes import dtype_of, fields_of, record_type, type_of
 from ._native import Form, Node, Type
 from ._special import Array, Dtype
 
@@ -88,10 +88,11 @@ def _kept_form(tree: tuple[Any, ...], as_str: bool) -> tuple[Form, object]:
 
 def stored_form(node: Node, as_str: bool = False) -> Form:
     """The form of the dtype that a dataset or an attribute has."""
-    tree = node._stored_type().tree()
+    stored = node._stored_type()
+    tree = stored.tree()
     if tree[0] == c.CLASS_COMPLEX and tree[1] not in (c.C64, c.C128):
-        part = type_of(dtype_of(Tree(*tree).base))  # HDF5's own class, which reads as no record
-        return Form(SAME, dtype_of(tree), Type(c.CLASS_COMPLEX, base=part), ())
+        memory_type = stored.for_memory()  # HDF5's own class, which cannot be read as a record
+        return Form(SAME, dtype_of(memory_type.tree()), memory_type, ())
     form, untouched = _kept_form(tree, as_str)
     # Arrays share the dtype, and NumPy lets their owner rename its fields.
     return form if form.dtype == untouched else form_of(dtype_of(tree), as_str)
