@@ -40,7 +40,8 @@ typedef struct tenlode_axis {
 
 /*
  * The same for many axes, while the scale's own list is rewritten only once. Here an axis that is
- * not attached is no error. After a failure, discard the file.
+ * not attached is no error, and with no axes the list only loses what is gone. After a failure,
+ * discard the file.
  */
 TENLODE_CALL tenlode_scale_attach_all(tenlode_node scale, const tenlode_axis *axes, uint64_t count,
                                       tenlode_error *err);

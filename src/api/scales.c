@@ -349,10 +349,10 @@ static tenlode_status edit_users(binding *b, tenlode_error *err)
         map_entry *is_listed = map_find(&b->is_listed, key, sizeof key);
         if (is_listed)
             is_listed->value.number = true;
-        if (is_listed && !b->attaches)
-            has_changed = true;
-        else if (users[i].tensor.node.file)
+        if (users[i].tensor.node.file && (b->attaches || !is_listed))
             users[kept++] = users[i];
+        else
+            has_changed |= is_listed || !b->given.size;
     }
     l->elements.size = kept * sizeof *users;
     const given_user *given = (const given_user *)b->given.bytes;

@@ -167,3 +167,16 @@ def test_put_writes_records_into_a_tensor_with_scales(path, writer, tmp_path):
     with h5py.File(path) as file:
         assert file["rows"][:].tolist() == [(1, 0.5), (2, 1.5)]
         assert file["rows"].dims[0][0].name == "/depth"
+
+
+def test_a_scale_forgets_whatever_goes_of_its_stale_list(path, writer):
+    """A tensor that h5py deletes stays in the list, and another object may get its address."""
+    with h5py.File(path, "a") as file:
+        users = file["depth"].attrs["REFERENCE_LIST"]
+        stale = [(file.create_group("other").ref, 0), (file["plain"].ref, 3)]
+        file["depth"].attrs["REFERENCE_LIST"] = np.array([*users, *stale], users.dtype)
+    for name in "other", "plain":
+        tenlode("rm", path, name, "--writer", writer)
+    with h5py.File(path) as file:
+        users = file["depth"].attrs["REFERENCE_LIST"]
+        assert [file[user].name for user, _ in users] == ["/g/salt", "/growing"]

@@ -312,3 +312,17 @@ def test_a_constant_with_a_bad_shape_is_an_error_on_its_line(foreign):
     assert "too large" in errors["meshes/level"]
     assert "one value, not 2" in errors["meshes/E/y"]
     assert "no shape" in errors["meshes/bare"]
+
+
+def test_convert_names_what_changes_its_form(foreign, tmp_path):
+    with h5py.File(foreign, "r+") as file:
+        file["data/10/soil"] = np.array([7], h5py.enum_dtype({"wet": 7}, "i2"))
+        file["data/10"].attrs["kind"] = file["data/10/soil"][:].astype(file["data/10/soil"].dtype)
+        (tmp_path / "raw.bin").write_bytes(b"\5")
+        file.create_dataset("beside", (1,), "u1", external=[("raw.bin", 0, 1)])
+    messages = tenlode("pmd", "convert", foreign, tmp_path / "b.h5").err
+    assert "/data/10/soil: the copy has plain integers, not an enum" in messages
+    assert "the copy of attribute kind has plain integers" in messages
+    assert "/beside: its values lie in external files" in messages
+    with h5py.File(tmp_path / "b.h5") as file:
+        assert (file["data/10/soil"][0], file["beside"][0]) == (7, 5)

@@ -13,7 +13,9 @@
 static const tenlode_type *find_part(const tenlode_type *type, bool (*test)(const tenlode_type *))
 {
     type = type_item(type);
-    const tenlode_type *found = test(type) ? type : NULL;
+    if (test(type))
+        return type;
+    const tenlode_type *found = NULL;
     for (uint32_t i = 0; !found && i < type->field_count; i++)
         found = find_part(type->fields[i].type, test);
     return found;

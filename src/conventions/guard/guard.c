@@ -1,19 +1,20 @@
 #include "tenlode/guard.h"
 
 #include "base/node_error.h"
-#include "base/scale_batch.h"
 #include "base/slice.h"
 #include "conventions/guard/netcdf.h"
 #include "conventions/guard/references.h"
 #include "conventions/guard/removal.h"
+#include "tenlode/scales.h"
 
 typedef struct guard {
     survey survey;
     bool is_netcdf;
     bool has_references;
-    map is_lost;             /* for the paths that references have led to, plus 1 */
-    scale_batch attachments; /* of tensors that go, to scales that stay */
-    tenlode_node attr;       /* the one that goes, if it is no link that does */
+    map is_lost;   /* for the paths that references have led to, plus 1 */
+    buffer scales; /* the paths of those that stay and list what goes, each with its NUL */
+    size_t last_scale;
+    tenlode_node attr; /* the one that goes, if it is no link that does */
     buffer text;
 } guard;
 
@@ -37,7 +38,7 @@ static void guard_free(guard *g)
 {
     survey_end(&g->survey);
     map_free(&g->is_lost);
-    scale_batch_free(&g->attachments);
+    buffer_free(&g->scales);
     buffer_free(&g->text);
 }
 
@@ -72,18 +73,15 @@ static tenlode_status refuse_holder(const tenlode_entry *holder, const char *tar
     return error_set(err, TENLODE_ERR_IN_USE, "%s refers to %s", holder->path, target);
 }
 
-static tenlode_status note_attachment(guard *g, const char *scale_path, tenlode_node tensor,
-                                      tenlode_error *err)
+/* The references of one list come one after another. */
+static tenlode_status note_scale(guard *g, const char *path, tenlode_error *err)
 {
-    tenlode_node scale;
-    tenlode_storage *storage = NULL;
-    TRY(tenlode_find(g->survey.root, scale_path, &scale, err));
-    TRY(tenlode_describe_storage(tensor, NULL, 0, &storage, err));
-    const uint32_t rank = storage->rank ? storage->rank : 1;
-    tenlode_free(storage);
-    for (uint32_t axis = 0; axis < rank; axis++)
-        TRY(scale_batch_add(&g->attachments, scale, (tenlode_axis){tensor, axis}, err));
-    return TENLODE_OK;
+    const size_t size = strlen(path) + 1;
+    const bool is_known = g->scales.size && !strcmp((char *)g->scales.bytes + g->last_scale, path);
+    if (is_known)
+        return TENLODE_OK;
+    g->last_scale = g->scales.size;
+    return buffer_append(&g->scales, path, size) ? TENLODE_OK : error_memory(err);
 }
 
 static tenlode_status check_target(void *context, const tenlode_entry *holder, tenlode_node target,
@@ -102,7 +100,7 @@ static tenlode_status check_target(void *context, const tenlode_entry *holder, t
     if (!is_lost)
         return TENLODE_OK;
     if (entry_is_attr(holder, TENLODE_SCALE_USERS_ATTR))
-        return note_attachment(g, holder->path, target, err);
+        return note_scale(g, holder->path, err);
     const bool is_it = survey_link_count(&g->survey) == 1 && survey_has_link(&g->survey, path);
     return refuse_holder(holder, is_it ? "it" : path, err);
 }
@@ -124,6 +122,19 @@ static tenlode_status check_removal(guard *g, tenlode_error *err)
     return g->is_netcdf ? netcdf_check_removal(&g->survey, err) : TENLODE_OK;
 }
 
+/* Once the links are gone. */
+static tenlode_status tidy_scales(const guard *g, tenlode_error *err)
+{
+    for (size_t at = 0; at < g->scales.size;) {
+        const char *path = (const char *)g->scales.bytes + at;
+        tenlode_node scale;
+        TRY(tenlode_find(g->survey.root, path, &scale, err));
+        TRY(tenlode_scale_detach_all(scale, NULL, 0, err));
+        at += strlen(path) + 1;
+    }
+    return TENLODE_OK;
+}
+
 tenlode_status remove_links(survey *s, tenlode_error *err)
 {
     guard g = {.survey = *s};
@@ -133,10 +144,10 @@ tenlode_status remove_links(survey *s, tenlode_error *err)
     tenlode_status status = count ? netcdf_detect(s->root, &g.is_netcdf, err) : TENLODE_OK;
     if (status == TENLODE_OK)
         status = check_removal(&g, err);
-    if (status == TENLODE_OK)
-        status = scale_batch_apply(&g.attachments, false, err);
     for (size_t i = 0; status == TENLODE_OK && i < count; i++)
         status = tenlode_remove(s->root, links[i].path, err);
+    if (status == TENLODE_OK)
+        status = tidy_scales(&g, err);
     tenlode_file_info file;
     tenlode_describe_file(s->root.file, &file);
     status = error_place(err, status, file.name, count == 1 ? links->path : NULL);
@@ -146,17 +157,18 @@ tenlode_status remove_links(survey *s, tenlode_error *err)
 
 tenlode_status tenlode_remove_guarded(tenlode_node at, const char *path, tenlode_error *err)
 {
-    if (is_hdf5(at)) {
-        tenlode_error own;
-        guard g;
-        tenlode_status status = guard_begin(&g, at, path ? path : "", &own);
-        if (status == TENLODE_OK)
-            status = check_removal(&g, &own);
-        if (status == TENLODE_OK)
-            status = scale_batch_apply(&g.attachments, false, &own);
-        TRY(error_deliver(err, guard_end(&g, status, at, path, NULL, &own), &own));
-    }
-    return tenlode_remove(at, path, err);
+    if (!is_hdf5(at))
+        return tenlode_remove(at, path, err);
+    tenlode_error own;
+    guard g;
+    tenlode_status status = guard_begin(&g, at, path ? path : "", &own);
+    if (status == TENLODE_OK)
+        status = check_removal(&g, &own);
+    if (status == TENLODE_OK)
+        status = tenlode_remove(at, path, &own);
+    if (status == TENLODE_OK)
+        status = tidy_scales(&g, &own);
+    return error_deliver(err, guard_end(&g, status, at, path, NULL, &own), &own);
 }
 
 static tenlode_status check_attr_target(void *context, const tenlode_entry *holder,
@@ -325,7 +337,7 @@ static tenlode_status fit_tensor(guard *g, const tenlode_tensor *tensor,
     keep_kind_of_string(&old, tensor, options);
 
     tenlode_status status = check_removal(g, err);
-    if (status == TENLODE_OK && (g->attachments.scales.size || has_attr(node, TENLODE_SCALES_ATTR)))
+    if (status == TENLODE_OK && (g->scales.size || has_attr(node, TENLODE_SCALES_ATTR)))
         status = error_set(err, TENLODE_ERR_IN_USE, "it has scales");
     const bool is_scale = scale_name_starts(node, "");
     if (status == TENLODE_OK && g->is_netcdf && is_scale)

@@ -125,7 +125,7 @@ static tenlode_status is_avoided(tour *t, const tenlode_entry *entry, bool *answ
     const survey *s = t->avoided;
     if (!s || !s->links.size)
         return TENLODE_OK;
-    if (entry->depth && map_find(&s->names, entry->name, strlen(entry->name))) {
+    if (entry->depth && t->groups.bytes && map_find(&s->names, entry->name, strlen(entry->name))) {
         upper_group *parent = (upper_group *)t->groups.bytes + entry->depth - 1;
         if (!parent->id)
             TRY(survey_id(parent->node, &parent->id, err));
