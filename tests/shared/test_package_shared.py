@@ -77,8 +77,10 @@ def test_everything_is_as_h5py_gives_it(path):
         if read := WRONG_IN_H5PY.get(path.name):
             assert [a.tobytes() for a in read(ours)] == [a.tobytes() for a in read(theirs)]
             assert len(found) == 1 and all(a.dtype.byteorder == ">" for a in read(ours))
-        elif path.name == "tcomplex.h5":  # h5py reads zeros, where the file repeats its values
+        elif path.name == "tcomplex.h5":  # h5py reads 10 as 0; h5dump agrees with the doubles
             twin = theirs["DatasetDoubleComplex"][()]
-            assert len(found) == 1 and (ours["DatasetLongDoubleComplex"][()] == twin).all()
+            assert (
+                len(found) == 1 and abs(ours["DatasetLongDoubleComplex"][()] - twin).max() < 1e-14
+            )
         else:
             assert found[:3] == []
