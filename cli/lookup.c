@@ -92,3 +92,12 @@ tenlode_status place_at_node(tenlode_node node, tenlode_error *err)
 {
     return error_at_node(err, err->status, node);
 }
+
+tenlode_status suggest_name(tenlode_status status, tenlode_file *file, const char *path,
+                            const char *attr, tenlode_error *err)
+{
+    tenlode_node node;
+    if (status == TENLODE_ERR_NOT_FOUND)
+        TRY(look_up(file, path, attr, NULL, &node, err));
+    return status;
+}

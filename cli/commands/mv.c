@@ -6,11 +6,7 @@
 static tenlode_status move(tenlode_file *file, const char *from, const char *to, tenlode_error *err)
 {
     const tenlode_status status = tenlode_move_guarded(tenlode_root(file), from, to, err);
-    tenlode_node node;
-    /* Looking it up gives the same error, with the nearest name. */
-    if (status == TENLODE_ERR_NOT_FOUND)
-        TRY(look_up(file, from, NULL, NULL, &node, err));
-    return status;
+    return suggest_name(status, file, from, NULL, err);
 }
 
 static int run(const arguments *args)

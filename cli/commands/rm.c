@@ -9,11 +9,7 @@ static tenlode_status remove_named(tenlode_file *file, const char *path, const c
     const tenlode_node root = tenlode_root(file);
     const tenlode_status status = attr ? tenlode_remove_attr_guarded(root, path, attr, err)
                                        : tenlode_remove_guarded(root, path, err);
-    tenlode_node node;
-    /* Looking it up gives the same error, with the nearest name. */
-    if (status == TENLODE_ERR_NOT_FOUND)
-        TRY(look_up(file, path, attr, NULL, &node, err));
-    return status;
+    return suggest_name(status, file, path, attr, err);
 }
 
 static int run(const arguments *args)
