@@ -243,12 +243,54 @@ static void free_runs_merge_and_none_is_freed_twice(void **state)
     free_space_free(&space);
 }
 
+/* A few streams of frees in turn, with allocations between them, against a map of the bytes. */
+static void space_that_is_freed_in_streams_is_found_first_fit(void **state)
+{
+    enum { BYTES = 3000, STREAMS = 6 };
+    uint64_t seed = 1, next[STREAMS] = {0}, end = BYTES + 1, total = 0;
+    bool is_free[BYTES] = {0};
+    free_space space = {0};
+
+    (void)state;
+    for (int step = 0; step < 30000; step++) {
+        seed = seed * 6364136223846793005U + 1442695040888963407U;
+        const uint64_t size = 1 + (seed >> 20) % 8;
+        uint64_t *at = &next[(seed >> 30) % STREAMS], offset = 0;
+        if ((seed >> 40) % 12 == 0) {
+            uint64_t stop = 0, length = 0;
+            while (stop < BYTES && length < 6 * size)
+                length = is_free[stop++] ? length + 1 : 0;
+            assert_int_equal(free_space_take(&space, 6 * size, &offset), length == 6 * size);
+            if (length < 6 * size)
+                continue;
+            assert_int_equal(offset, stop - length);
+            memset(is_free + offset, false, length);
+            total -= length;
+            continue;
+        }
+        const bool is_wrong = *at + size <= BYTES && memchr(is_free + *at, true, size);
+        if (*at + size <= BYTES)
+            assert_int_equal(free_space_add(&space, (free_run){*at, size}, &end, &test_error),
+                             is_wrong ? TENLODE_ERR_CORRUPT : TENLODE_OK);
+        if (is_wrong || *at + size > BYTES) {
+            *at = (seed >> 44) % BYTES;
+            continue;
+        }
+        memset(is_free + *at, true, size);
+        *at += size;
+        total += size;
+        assert_int_equal(space.total, total);
+    }
+    free_space_free(&space);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_writer_and_a_live_reader_see_what_a_model_does),
         cmocka_unit_test(a_list_of_free_space_that_was_cut_off_does_not_come_back),
         cmocka_unit_test(free_runs_merge_and_none_is_freed_twice),
+        cmocka_unit_test(space_that_is_freed_in_streams_is_found_first_fit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

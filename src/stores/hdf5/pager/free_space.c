@@ -79,16 +79,61 @@ static void replace(free_space *space, uint64_t offset, free_run run)
     space->root = replace_below(space, space->root, offset, run);
 }
 
-/* The last run that starts before `offset`, and the first that does not; empty if there is none. */
-static void find_neighbours(const free_space *space, uint64_t offset, free_run near[2])
+/* The last run that starts before `offset`, and the first that does not; 0 if there is none. */
+static void find_neighbours(const free_space *space, uint64_t offset, uint32_t near[2])
 {
-    near[0] = near[1] = (free_run){0};
+    near[0] = near[1] = 0;
     for (uint32_t index = space->root; index;) {
         const run_node *n = node_at(space, index);
         const bool is_before = n->run.offset < offset;
-        near[!is_before] = n->run;
+        near[!is_before] = index;
         index = n->child[is_before];
     }
+}
+
+static free_run run_at(const free_space *space, uint32_t index)
+{
+    return index ? node_at(space, index)->run : (free_run){0};
+}
+
+static void stop_growing(free_space *space, growing_run *growing)
+{
+    if (growing->has_grown) {
+        const free_run run = run_at(space, growing->node);
+        replace(space, run.offset, run);
+    }
+    *growing = (growing_run){0};
+}
+
+static void stop_all_growing(free_space *space)
+{
+    for (size_t i = 0; i < GROWING_RUNS; i++)
+        stop_growing(space, &space->growing[i]);
+}
+
+static bool grow_in_place(free_space *space, free_run run, uint64_t end)
+{
+    for (size_t i = 0; i < GROWING_RUNS; i++) {
+        growing_run *growing = &space->growing[i];
+        if (!growing->node || run.offset + run.size >= min_u64(growing->limit, end))
+            continue;
+        free_run *known = &node_at(space, growing->node)->run;
+        if (known->offset + known->size != run.offset)
+            continue;
+        known->size += run.size;
+        space->total += run.size;
+        growing->has_grown = true;
+        return true;
+    }
+    return false;
+}
+
+/* For a run that comes between those two. */
+static void note_newcomer(free_space *space, const uint32_t near[2])
+{
+    for (size_t i = 0; i < GROWING_RUNS; i++)
+        if (space->growing[i].node == near[0] || space->growing[i].node == near[1])
+            stop_growing(space, &space->growing[i]);
 }
 
 static tenlode_status add_node(free_space *space, free_run run, tenlode_error *err)
@@ -113,9 +158,13 @@ static tenlode_status add_node(free_space *space, free_run run, tenlode_error *e
 
 tenlode_status free_space_add(free_space *space, free_run run, uint64_t *end, tenlode_error *err)
 {
-    free_run near[2];
+    uint32_t near[2];
+
+    if (grow_in_place(space, run, *end))
+        return TENLODE_OK;
     find_neighbours(space, run.offset, near);
-    const free_run before = near[0], after = near[1];
+    note_newcomer(space, near);
+    const free_run before = run_at(space, near[0]), after = run_at(space, near[1]);
     uint64_t stop = run.offset + run.size;
 
     if (before.offset + before.size > run.offset || (after.size && after.offset < stop) ||
@@ -134,11 +183,17 @@ tenlode_status free_space_add(free_space *space, free_run run, uint64_t *end, te
         replace(space, after.offset, joins_before ? (free_run){0} : whole);
     if (joins_before)
         replace(space, before.offset, whole);
+    if (joins_before && !joins_after && whole.size) {
+        growing_run *growing = &space->growing[space->next_growing++ % GROWING_RUNS];
+        stop_growing(space, growing);
+        *growing = (growing_run){near[0], false, after.size ? after.offset : UINT64_MAX};
+    }
     return joins_before || joins_after || !whole.size ? TENLODE_OK : add_node(space, whole, err);
 }
 
 bool free_space_take(free_space *space, uint64_t size, uint64_t *offset)
 {
+    stop_all_growing(space);
     if (!space->root || node_at(space, space->root)->largest < size)
         return false;
     const run_node *n = node_at(space, space->root);
@@ -155,11 +210,14 @@ bool free_space_take(free_space *space, uint64_t size, uint64_t *offset)
 
 bool free_space_take_at(free_space *space, uint64_t offset, uint64_t size)
 {
-    free_run near[2];
+    uint32_t near[2];
+
+    stop_all_growing(space);
     find_neighbours(space, offset, near);
-    if (near[1].offset != offset || near[1].size < size)
+    const free_run run = run_at(space, near[1]);
+    if (run.offset != offset || run.size < size)
         return false;
-    replace(space, offset, (free_run){offset + size, near[1].size - size});
+    replace(space, offset, (free_run){offset + size, run.size - size});
     return true;
 }
 

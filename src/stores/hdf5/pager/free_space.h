@@ -12,12 +12,24 @@ typedef struct free_run {
     uint64_t size;
 } free_run;
 
+/* A run that has just grown. More that is freed behind it, short of `limit`, needs no search. */
+typedef struct growing_run {
+    uint32_t node;  /* 0 for none */
+    bool has_grown; /* since the nodes above it learnt its size */
+    uint64_t limit;
+} growing_run;
+
+/* Objects that are removed in turn tend to lie in turn: their headers, and their elements. */
+#define GROWING_RUNS 4
+
 /* All zeros is an empty one. */
 typedef struct free_space {
     buffer nodes;
     uint32_t root;
     uint32_t spare;
     uint64_t total;
+    growing_run growing[GROWING_RUNS];
+    uint32_t next_growing;
 } free_space;
 
 /*
