@@ -128,6 +128,29 @@ def test_a_dump_beside_a_writer_that_never_pauses(path, writing):
     assert len(steps) == 4 and watcher.numbers[0] > 0
 
 
+def test_a_rapid_writer_is_whole_wherever_it_stops(editor, path):
+    """By then its commits go through mappings, where no system call can be made to fail."""
+    rng = np.random.default_rng(0)
+    for _ in range(12):
+        path.unlink()
+        make_first_step(path)
+        command = [program("driver_live"), "write", str(path), str(ENDLESS)]
+        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as writer:
+            try:
+                assert writer.stdout.readline() == b"ready\n"
+                step = 0
+                while step < 100:
+                    time.sleep(rng.uniform(0.01, 0.03))
+                    editor.open(path, api.READ, flags=api.IGNORE_WRITER)
+                    step = step_by_editor(editor)
+                    editor.close()
+                time.sleep(rng.uniform(0.01, 0.03))
+            finally:
+                writer.kill()
+        editor.recover(path)
+        assert step_by_h5py(path) >= step
+
+
 def test_a_writer_that_is_stopped_can_be_read(editor, path):
     with running("write", path, ENDLESS) as writer:
         writer.send_signal(signal.SIGSTOP)

@@ -177,8 +177,8 @@ static tenlode_status overwrite(commit *c, tenlode_error *err)
         return changes_visit(p, filter_run, &(run_filter){c, overwrite_run}, err);
     for (size_t at = 0; at < p->overwrites.size; at += sizeof head + (size_t)head[1]) {
         memcpy(head, p->overwrites.bytes + at, sizeof head);
-        TRY(medium_write(&p->options.medium, head[0], p->overwrites.bytes + at + sizeof head,
-                         (size_t)head[1], err));
+        TRY(hot_pages_write(&p->hot, &p->options.medium, head[0],
+                            p->overwrites.bytes + at + sizeof head, (size_t)head[1], err));
     }
     return TENLODE_OK;
 }
@@ -191,13 +191,21 @@ static tenlode_status sync_behind_fence(const pager *p, tenlode_error *err)
     return medium_sync(&p->options.medium, err);
 }
 
+static tenlode_status move_fence(pager *p, fence_state state, tenlode_error *err)
+{
+    const uint8_t byte = fence_byte(&p->fence, state);
+    return hot_pages_write(&p->hot, &p->options.medium, p->fence.offset, &byte, 1, err);
+}
+
 static tenlode_status apply(commit *c, tenlode_error *err)
 {
-    const pager *p = c->p;
-    TRY(fence_set(&p->options.medium, &p->fence, FENCE_UP, err));
+    pager *p = c->p;
+    if (!p->options.sync)
+        hot_pages_begin(&p->hot, &p->tail);
+    TRY(move_fence(p, FENCE_UP, err));
     TRY(overwrite(c, err));
     TRY(sync_behind_fence(p, err));
-    return fence_set(&p->options.medium, &p->fence, FENCE_DOWN, err);
+    return move_fence(p, FENCE_DOWN, err);
 }
 
 /* The fence may be in any state. If this fails too, the log stays for the next writer. */

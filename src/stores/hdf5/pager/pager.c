@@ -84,6 +84,7 @@ void pager_close(pager *p)
 {
     if (!p)
         return;
+    hot_pages_free(&p->hot);
     if (p->tail.medium) {
         const bool has_fenced = p->tail.beacon.commits > 0;
         if (!p->committed && p->options.medium.io)

@@ -28,6 +28,6 @@ tenlode_status fence_find(const medium *m, uint64_t size, fence *out, tenlode_er
 
 tenlode_status fence_set(const medium *m, const fence *f, fence_state state, tenlode_error *err)
 {
-    const uint8_t byte = (uint8_t)(f->version | state);
+    const uint8_t byte = fence_byte(f, state);
     return medium_write(m, f->offset, &byte, 1, err);
 }

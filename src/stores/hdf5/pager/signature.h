@@ -27,6 +27,11 @@ typedef struct fence {
 TENLODE_NODISCARD tenlode_status fence_find(const medium *m, uint64_t size, fence *out,
                                             tenlode_error *err);
 
+static inline uint8_t fence_byte(const fence *f, fence_state state)
+{
+    return (uint8_t)(f->version | state);
+}
+
 TENLODE_NODISCARD tenlode_status fence_set(const medium *m, const fence *f, fence_state state,
                                            tenlode_error *err);
 
@@ -35,7 +40,7 @@ static inline void fence_set_in(const fence *f, fence_state state, uint64_t offs
                                 size_t size)
 {
     if (f->offset >= offset && f->offset - offset < size)
-        bytes[f->offset - offset] = (uint8_t)(f->version | state);
+        bytes[f->offset - offset] = fence_byte(f, state);
 }
 
 #endif

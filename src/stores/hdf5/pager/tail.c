@@ -13,6 +13,7 @@ static void forget_logs(tail *t, uint64_t end)
     t->file_end = t->log_start = end;
     t->first_kept = 0;
     t->has_leftover = false;
+    t->layout++;
 }
 
 void tail_open(tail *t, const medium *m, uint64_t size)

@@ -20,6 +20,7 @@ typedef struct tail {
     uint64_t first_kept; /* the number of the log there; 0 if there is none */
     bool has_leftover;   /* an earlier writer's bytes follow `data_end` */
     bool is_touched;
+    uint64_t layout; /* changes whenever the file is cut */
     beacon beacon;
     uint64_t last_commit; /* when it ended, by pin_clock() */
     uint64_t oldest_pin;  /* readers with older ones have been given up */
