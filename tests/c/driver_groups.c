@@ -55,7 +55,7 @@ static void queue_link(void)
 
 static void apply(bool removes)
 {
-    const link_batch links = {batch.size / sizeof(store_link), get_queued, batch.bytes};
+    const link_batch links = {batch.size / sizeof(store_link), get_queued, batch.bytes, false};
     store_link link, stored;
     bool found = false;
 

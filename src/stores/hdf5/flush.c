@@ -32,7 +32,7 @@ static tenlode_status gather(hdf5_store *h, uint32_t group, bool leaving, link_b
         }
         link = known->earlier;
     }
-    *batch = (link_batch){e->batch.size / sizeof(uint32_t), get_batched, e};
+    *batch = (link_batch){e->batch.size / sizeof(uint32_t), get_batched, e, leaving};
     return TENLODE_OK;
 }
 

@@ -195,7 +195,7 @@ tenlode_status group_save_info(object_header *header, const hdf5_extent *file,
 static tenlode_status build_table(const link_plan *plan, tenlode_error *err)
 {
     group_state *g = plan->group;
-    const link_batch all = {count_of(plan), get_link, plan};
+    const link_batch all = {count_of(plan), get_link, plan, false};
 
     TRY(symbol_table_build(g->source, &g->table, plan->kept_count ? &all : &plan->added, err));
     if (header_has(g->header, HDF5_MESSAGE_SYMBOL_TABLE))
@@ -230,13 +230,36 @@ static tenlode_text name_of(const void *context, uint64_t index)
     return link.name;
 }
 
+static tenlode_status count_record(void *context, cursor record, bool *is_done, tenlode_error *err)
+{
+    (void)record, (void)err;
+    *is_done = false;
+    ++*(uint64_t *)context;
+    return TENLODE_OK;
+}
+
+/* Whether the links that go are all that it has, so that none needs to be read. */
+static bool is_emptied(const group_state *g, const link_batch *removed)
+{
+    uint64_t count = 0;
+    tenlode_error unused;
+
+    return removed->are_stored && g->form == GROUP_DENSE &&
+           removed->count == g->dense.names.records &&
+           btree2_scan(g->source, &g->dense.names, &(btree2_search){&count, NULL, count_record},
+                       &unused) == TENLODE_OK &&
+           count == removed->count;
+}
+
 static tenlode_status build_with(link_plan *plan, const link_batch *changes, bool removes,
                                  tenlode_error *err)
 {
     group_state *g = plan->group;
 
-    TRY(gather(plan, err));
-    TRY(merge(plan, changes, removes, err));
+    if (!removes || !is_emptied(g, changes)) {
+        TRY(gather(plan, err));
+        TRY(merge(plan, changes, removes, err));
+    }
     const group_form form = choose_form(plan);
     for (size_t i = 0; form == GROUP_DENSE && i < count_of(plan); i++) {
         store_link link;

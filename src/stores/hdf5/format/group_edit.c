@@ -271,12 +271,12 @@ static void get_only(const void *context, size_t index, store_link *link)
 tenlode_status group_put(group_reader *groups, object_header *header, const store_link *link,
                          tenlode_error *err)
 {
-    return group_put_all(groups, header, &(link_batch){1, get_only, link}, err);
+    return group_put_all(groups, header, &(link_batch){1, get_only, link, false}, err);
 }
 
 tenlode_status group_remove(group_reader *groups, object_header *header, tenlode_text name,
                             tenlode_error *err)
 {
-    return group_remove_all(groups, header, &(link_batch){1, get_only, &(store_link){.name = name}},
-                            err);
+    return group_remove_all(groups, header,
+                            &(link_batch){1, get_only, &(store_link){.name = name}, false}, err);
 }

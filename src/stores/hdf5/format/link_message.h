@@ -21,6 +21,7 @@ typedef struct link_batch {
     size_t count;
     void (*get)(const void *context, size_t index, store_link *link);
     const void *context;
+    bool are_stored; /* the group is known to have each of the names */
 } link_batch;
 
 /* The strings of `link` point into the message. */
