@@ -80,6 +80,23 @@ static void claim(trial *t, free_run part)
     fill(t, part);
 }
 
+/* Writes a block again piece by piece, with few changes, some of them ahead and to be undone. */
+static void rewrite(trial *t, free_run block)
+{
+    const uint64_t step = 1 + below(t, 3000), end = block.offset + block.size;
+
+    for (uint64_t at = block.offset; at < end; at += step) {
+        const free_run part = {at, min_u64(step, end - at)};
+        const uint8_t other = t->now.bytes[end - 1] ^ 1;
+        if (end - at <= 2 * step && end - at > step)
+            assert_ok(pager_write(t->writer, end - 1, &other, 1, &test_error));
+        if (below(t, 20))
+            assert_ok(pager_write(t->writer, at, t->now.bytes + at, part.size, &test_error));
+        else
+            fill(t, part);
+    }
+}
+
 static void change(trial *t)
 {
     model *m = &t->now;
@@ -105,6 +122,8 @@ static void change(trial *t)
         block->size += is_extended ? size : 0;
     } else if (choice < 8) {
         fill(t, part);
+    } else if (choice == 8) {
+        rewrite(t, *block);
     } else {
         check(t, t->writer, m, part);
     }

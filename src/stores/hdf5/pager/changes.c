@@ -147,6 +147,11 @@ static tenlode_status write_committed(pager *p, uint64_t offset, const uint8_t *
 {
     for (size_t done = 0, part; done < size; done += part) {
         part = (size_t)min_u64(size - done, UNBUFFERED_BYTES);
+        bool is_same = false;
+        TRY(preview_check(&p->preview, pager_reader(p), p->committed, offset + done, src + done,
+                          part, &is_same, err));
+        if (is_same)
+            continue;
         if (patches_memory(&p->held) >= most_held(p))
             TRY(spill_held(p, err));
         TRY(patches_put(&p->held, offset + done, src + done, part, err));
@@ -254,6 +259,7 @@ void changes_forget(pager *p, uint64_t size)
     spill_close(&p->spill);
     patches_clear(&p->loose);
     patches_clear(&p->held);
+    preview_forget(&p->preview);
     p->size = p->committed = p->window_start = size;
     p->window.size = 0;
     p->unsynced = 0;

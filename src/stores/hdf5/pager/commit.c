@@ -85,8 +85,11 @@ static tenlode_status log_run(void *context, uint64_t offset, size_t size, tenlo
                                    : medium_read(&p->options.medium, offset, old, size, err));
     if (spill_is_open(&p->spill)) {
         TRY(pager_read(p, offset, new, size, err));
+    } else if (patches_match(&p->held, offset, old, size)) {
+        return TENLODE_OK;
     } else {
-        memcpy(new, old, size);
+        if (size < PATCH_PAGE_SIZE || !patches_cover(&p->held, offset, size))
+            memcpy(new, old, size);
         patches_apply(&p->held, offset, new, size);
     }
     recent_pages_update(&p->recent, offset, new, size);

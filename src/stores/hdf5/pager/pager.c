@@ -100,8 +100,8 @@ void pager_close(pager *p)
     patches_free(&p->held);
     recent_pages_free(&p->recent);
     free_space_free(&p->space);
-    buffer *const buffers[] = {&p->window, &p->old_run, &p->new_run, &p->pending_log,
-                               &p->overwrites};
+    buffer *const buffers[] = {&p->window,      &p->old_run,    &p->new_run,
+                               &p->pending_log, &p->overwrites, &p->preview.bytes};
     for (size_t i = 0; i < sizeof buffers / sizeof(buffer *); i++)
         buffer_free(buffers[i]);
     free(p);

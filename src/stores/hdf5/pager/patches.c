@@ -186,6 +186,22 @@ bool patches_cover(const patches *p, uint64_t offset, size_t size)
     return true;
 }
 
+bool patches_match(const patches *p, uint64_t offset, const uint8_t *bytes, size_t size)
+{
+    for (size_t part; size; offset += part, bytes += part, size -= part) {
+        part = rest_of_page(offset, size);
+        const patch_page *page = find_page(p, offset / PATCH_PAGE_SIZE);
+        const size_t start = offset % PATCH_PAGE_SIZE, end = start + part;
+        for (size_t from = start, to; page && from < end; from = to) {
+            from = next_byte(page, from, end, true);
+            to = next_byte(page, from, end, false);
+            if (memcmp(bytes + (from - start), page->bytes + from, to - from) != 0)
+                return false;
+        }
+    }
+    return true;
+}
+
 void patches_apply(const patches *p, uint64_t offset, uint8_t *dst, size_t size)
 {
     if (!patches_may_touch(p, offset, size))
@@ -209,12 +225,20 @@ static int compare_pages(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
+static bool is_in_order(const patches *p)
+{
+    for (size_t i = 1; i < p->count; i++)
+        if (page_list(p)[i - 1]->number > page_list(p)[i]->number)
+            return false;
+    return true;
+}
+
 tenlode_status patches_visit(patches *p, size_t most, run_visitor *visit, void *context,
                              tenlode_error *err)
 {
     uint64_t start = 0, end = 0;
 
-    if (p->count > 1)
+    if (!is_in_order(p))
         qsort(p->pages.bytes, p->count, sizeof(patch_page *), compare_pages);
     for (size_t i = 0; i < p->count; i++) {
         const patch_page *page = page_list(p)[i];

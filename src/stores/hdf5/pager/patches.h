@@ -37,6 +37,9 @@ TENLODE_NODISCARD tenlode_status patches_put_missing(patches *p, uint64_t offset
 /* Whether it has all of these bytes. */
 bool patches_cover(const patches *p, uint64_t offset, size_t size);
 
+/* Whether those that it has are as in `bytes`. */
+bool patches_match(const patches *p, uint64_t offset, const uint8_t *bytes, size_t size);
+
 /* Copies those that it has. */
 void patches_apply(const patches *p, uint64_t offset, uint8_t *dst, size_t size);
 

@@ -5,6 +5,7 @@
 #include "stores/hdf5/pager/free_space.h"
 #include "stores/hdf5/pager/hot_pages.h"
 #include "stores/hdf5/pager/pager.h"
+#include "stores/hdf5/pager/preview.h"
 #include "stores/hdf5/pager/recent_pages.h"
 #include "stores/hdf5/pager/snapshot.h"
 #include "stores/hdf5/pager/spill.h"
@@ -34,6 +35,7 @@ struct pager {
     uint64_t window_start; /* it only moves forward */
     buffer window;
     patches held; /* to committed bytes, and all once it is detached */
+    preview preview;
     uint64_t unsynced;
 
     free_space space;
