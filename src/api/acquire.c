@@ -133,6 +133,8 @@ void file_release(tenlode_file *file)
     file->request.pager = NULL;
     if (file->is_new)
         staged_close(&file->staged);
+    else if (file->mode != TENLODE_READ)
+        io_unlock_and_close(file->request.fd);
     else if (file->request.fd >= 0)
         close(file->request.fd);
     file->request.fd = -1;

@@ -103,6 +103,14 @@ tenlode_status io_lock(int fd, bool exclusive, tenlode_error *err)
                      exclusive ? "another writer or a reader" : "a writer");
 }
 
+void io_unlock_and_close(int fd)
+{
+    if (fd < 0)
+        return;
+    (void)flock(fd, LOCK_UN);
+    close(fd);
+}
+
 static tenlode_status load_all(int fd, uint64_t limit, buffer *content, tenlode_error *err)
 {
     struct stat facts;

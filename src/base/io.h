@@ -32,6 +32,9 @@ io_reader io_reader_of(int fd);
 /* Takes the lock that libhdf5 takes, without waiting: TENLODE_ERR_BUSY if another has it. */
 TENLODE_NODISCARD tenlode_status io_lock(int fd, bool exclusive, tenlode_error *err);
 
+/* For a writer, whose lock must not live on in a forked child. -1 is fine. */
+void io_unlock_and_close(int fd);
+
 /* Replaces `content` with a file or pipe of at most `limit` bytes, and a NUL that is not counted.
  */
 TENLODE_NODISCARD tenlode_status io_load(const char *name, uint64_t limit, buffer *content,

@@ -121,8 +121,7 @@ static tenlode_status lock_successor(staged_file *staged, tenlode_error *err)
         (staged->old_fd >= 0 && fstat(staged->old_fd, &claimed) == 0 &&
          claimed.st_dev == named.st_dev && claimed.st_ino == named.st_ino))
         return TENLODE_OK;
-    if (staged->old_fd >= 0)
-        close(staged->old_fd);
+    io_unlock_and_close(staged->old_fd);
     staged->old_fd = openat(staged->folder_fd, staged->name, O_RDWR | O_NONBLOCK | O_CLOEXEC);
     if (staged->old_fd < 0)
         return error_system(err, errno, "cannot open for writing");
@@ -159,8 +158,7 @@ static void drop_leftovers(staged_file *staged)
     if (staged->temporary[0])
         (void)unlinkat(staged->folder_fd, staged->temporary, 0);
     staged->temporary[0] = 0;
-    if (staged->old_fd >= 0)
-        close(staged->old_fd);
+    io_unlock_and_close(staged->old_fd);
     staged->old_fd = -1;
 }
 
@@ -187,8 +185,7 @@ tenlode_status staged_publish(staged_file *staged, bool sync, tenlode_error *err
 void staged_close(staged_file *staged)
 {
     drop_leftovers(staged);
-    if (staged->fd >= 0)
-        close(staged->fd);
+    io_unlock_and_close(staged->fd);
     if (staged->folder_fd >= 0)
         close(staged->folder_fd);
     free(staged->name);

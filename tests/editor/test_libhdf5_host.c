@@ -48,6 +48,34 @@ static void write_round(tenlode_file *file, int64_t round)
 }
 
 /* At its exit, libhdf5 flushes the child's copy of the caches. */
+static void a_closed_writer_leaves_no_lock_in_a_forked_child(void **state)
+{
+    (void)state;
+    const char *name = scratch_path("unlocked.h5");
+    const tenlode_mode modes[] = {TENLODE_CREATE, TENLODE_UPDATE, TENLODE_REPLACE};
+
+    for (size_t i = 0; i < sizeof modes / sizeof *modes; i++) {
+        tenlode_file *file = NULL;
+        int ends[2];
+        char unused;
+        assert_int_equal(tenlode_open(name, modes[i], NULL, &file, NULL), TENLODE_OK);
+        assert_int_equal(pipe(ends), 0);
+        const pid_t child = fork();
+        close(ends[child == 0]);
+        if (child == 0)
+            _exit((int)read(ends[0], &unused, 1));
+        if (modes[i] == TENLODE_REPLACE)
+            tenlode_discard(file);
+        else
+            assert_int_equal(tenlode_close(file, NULL), TENLODE_OK);
+        const tenlode_status status = tenlode_open(name, TENLODE_UPDATE, NULL, &file, NULL);
+        tenlode_discard(file);
+        close(ends[1]);
+        assert_int_equal(waitpid(child, NULL, 0), child);
+        assert_int_equal(status, TENLODE_OK);
+    }
+}
+
 static void a_forked_child_does_not_write_to_the_file(void **state)
 {
     (void)state;
@@ -123,6 +151,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_programs_error_handler_and_ids_are_left_alone),
+        cmocka_unit_test(a_closed_writer_leaves_no_lock_in_a_forked_child),
         cmocka_unit_test(a_forked_child_does_not_write_to_the_file),
         cmocka_unit_test(threads_update_their_own_files_at_once),
     };
