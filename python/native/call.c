@@ -158,7 +158,9 @@ bool callback_begin(callback *back)
 bool callback_end(callback *back)
 {
     call *c = back->call;
-    if (PyErr_Occurred()) {
+    if (c->raised) {
+        PyErr_Clear();
+    } else if (PyErr_Occurred()) {
         PyObject *class = NULL;
         PyObject *traceback = NULL;
         PyErr_Fetch(&class, &c->raised, &traceback);

@@ -92,14 +92,17 @@ typedef struct callback {
     bool was_released;
 } callback;
 
-/* False if an earlier callback has raised, in which case no Python code should run. */
+/* False if an earlier callback has raised, in which case only what cleans up should run. */
 bool callback_begin(callback *back);
 
-/* Keeps an exception for call_end() to raise, and returns whether there is one. */
+/* Keeps the first exception for call_end() to raise, and returns whether there has been one. */
 bool callback_end(callback *back);
 
 /* A callback for progress, which cancels the call at a Ctrl-C. */
 int32_t callback_check_signals(void *context, uint64_t objects, uint64_t bytes);
+
+/* Makes every object catch up before its next use, and gives the new generation. In handle.c. */
+PyObject *handle_note_edit(Handle *handle, PyObject *ignored);
 
 /* Opens the file of a reader again, in a forked child. In handle.c. */
 int handle_reopen(Handle *handle);

@@ -6,6 +6,12 @@ static PyObject *none_unless_failed(int status)
     return status < 0 ? NULL : Py_NewRef(Py_None);
 }
 
+/* No other thread runs between the end of a call and this, so none finds a path out of date. */
+static PyObject *generation_unless_failed(int status, Node *self)
+{
+    return status < 0 ? NULL : handle_note_edit(self->handle, NULL);
+}
+
 static PyObject *make_group(Node *self, PyObject *args)
 {
     call c;
@@ -50,8 +56,8 @@ static PyObject *move(Node *self, PyObject *args)
     const char *to = NULL;
     if (!PyArg_ParseTuple(args, "yy", &from, &to))
         return NULL;
-    return none_unless_failed(
-        RUN_SHORT(&c, self, CALL_WRITE, tenlode_move(c.at, from, to, &c.err)));
+    return generation_unless_failed(
+        RUN_SHORT(&c, self, CALL_WRITE, tenlode_move(c.at, from, to, &c.err)), self);
 }
 
 static PyObject *remove_link(Node *self, PyObject *args)
@@ -60,7 +66,8 @@ static PyObject *remove_link(Node *self, PyObject *args)
     const char *path = NULL;
     if (!PyArg_ParseTuple(args, "y", &path))
         return NULL;
-    return none_unless_failed(RUN_SHORT(&c, self, CALL_WRITE, tenlode_remove(c.at, path, &c.err)));
+    return generation_unless_failed(
+        RUN_SHORT(&c, self, CALL_WRITE, tenlode_remove(c.at, path, &c.err)), self);
 }
 
 static PyObject *remove_attr(Node *self, PyObject *args)

@@ -1,7 +1,7 @@
 /*
  * A file behind a Python object, which has size(), read(offset, size), write(offset, bytes),
  * truncate(size) and sync(). Bytes are copied, so that Python code never holds the library's
- * memory.
+ * memory. It is called after an exception too: a commit that failed undoes its writes.
  */
 #include "call.h"
 
@@ -10,13 +10,16 @@
 static int32_t finish(callback *back, PyObject *result)
 {
     Py_XDECREF(result);
-    return callback_end(back) ? EIO : 0;
+    const bool has_failed = PyErr_Occurred();
+    (void)callback_end(back);
+    return has_failed ? EIO : 0;
 }
 
 static int32_t give_size(void *object, uint64_t *size)
 {
     callback back;
-    PyObject *result = callback_begin(&back) ? PyObject_CallMethod(object, "size", NULL) : NULL;
+    (void)callback_begin(&back);
+    PyObject *result = PyObject_CallMethod(object, "size", NULL);
     *size = result ? PyLong_AsUnsignedLongLong(result) : 0;
     return finish(&back, result);
 }
@@ -24,8 +27,8 @@ static int32_t give_size(void *object, uint64_t *size)
 static int32_t read_piece(void *object, uint64_t offset, void *dst, uint64_t size)
 {
     callback back;
-    PyObject *result =
-        callback_begin(&back) ? PyObject_CallMethod(object, "read", "KK", offset, size) : NULL;
+    (void)callback_begin(&back);
+    PyObject *result = PyObject_CallMethod(object, "read", "KK", offset, size);
     if (result && PyBytes_Check(result) && (uint64_t)PyBytes_GET_SIZE(result) == size)
         memcpy(dst, PyBytes_AS_STRING(result), (size_t)size);
     else if (result)
@@ -47,11 +50,10 @@ static int32_t write_bytes(void *object, uint64_t offset, const void *src, uint6
     int32_t number = 0;
     for (uint64_t done = 0; done < size && !number; done += PIECE) {
         callback back;
-        number = finish(&back, callback_begin(&back)
-                                   ? PyObject_CallMethod(object, "write", "Ky#", offset + done,
-                                                         (const char *)src + done,
-                                                         (Py_ssize_t)Py_MIN(size - done, PIECE))
-                                   : NULL);
+        (void)callback_begin(&back);
+        number = finish(&back, PyObject_CallMethod(object, "write", "Ky#", offset + done,
+                                                   (const char *)src + done,
+                                                   (Py_ssize_t)Py_MIN(size - done, PIECE)));
     }
     return number;
 }
@@ -59,14 +61,15 @@ static int32_t write_bytes(void *object, uint64_t offset, const void *src, uint6
 static int32_t set_size(void *object, uint64_t size)
 {
     callback back;
-    return finish(&back, callback_begin(&back) ? PyObject_CallMethod(object, "truncate", "K", size)
-                                               : NULL);
+    (void)callback_begin(&back);
+    return finish(&back, PyObject_CallMethod(object, "truncate", "K", size));
 }
 
 static int32_t sync_bytes(void *object)
 {
     callback back;
-    return finish(&back, callback_begin(&back) ? PyObject_CallMethod(object, "sync", NULL) : NULL);
+    (void)callback_begin(&back);
+    return finish(&back, PyObject_CallMethod(object, "sync", NULL));
 }
 
 void handle_use_file_object(Handle *handle)

@@ -193,6 +193,8 @@ static PyObject *handle_commit(Handle *self, PyObject *Py_UNUSED(ignored))
     call c;
     if (RUN_ON_FILE(&c, self, CALL_WRITE, tenlode_commit(self->file, &c.err)) < 0)
         return NULL;
+    /* Here, since a Ctrl-C during the commit is raised before Python's next line. */
+    self->first->in_transaction = false;
     Py_RETURN_NONE;
 }
 
@@ -201,6 +203,7 @@ static PyObject *handle_rollback(Handle *self, PyObject *Py_UNUSED(ignored))
     call c;
     if (RUN_CHANGING_VIEW(&c, self, CALL_WRITE, tenlode_rollback(self->file, &c.err)) < 0)
         return NULL;
+    self->first->generation++;
     Py_RETURN_NONE;
 }
 
@@ -273,7 +276,7 @@ static PyObject *handle_user_block(Handle *self, PyObject *Py_UNUSED(ignored))
     return block;
 }
 
-static PyObject *handle_note_edit(Handle *self, PyObject *Py_UNUSED(ignored))
+PyObject *handle_note_edit(Handle *self, PyObject *Py_UNUSED(ignored))
 {
     self->first->stamp++;
     return PyLong_FromUnsignedLongLong(++self->first->generation);

@@ -8,7 +8,8 @@ typedef struct selection {
     uint32_t rank;
     uint32_t result_rank; /* an integer takes its axis away */
     uint32_t list_count;
-    bool is_whole;
+    bool is_whole; /* of the shape that the tensor had at `stamp` */
+    uint64_t stamp;
     uint64_t result_shape[TENLODE_MAX_RANK];
     tenlode_range ranges[TENLODE_MAX_RANK];  /* that of a list has its count */
     tenlode_indices lists[TENLODE_MAX_RANK]; /* set only if there is one */

@@ -108,14 +108,16 @@ static int read_piece(Tensor *self, const reading *r, const selection *s, char *
         PyErr_NoMemory();
         return -1;
     }
-    const tenlode_read_options options =
-        TENLODE_READ_OPTIONS(.cast = r->cast, .slice = s->is_whole ? NULL : s->ranges,
-                             .slice_rank = s->is_whole ? 0 : s->rank,
-                             .indices = s->list_count ? s->lists : NULL);
     void *memory = NULL;
     call c;
     int status = node_begin(&c, &self->base, CALL_READ);
     if (status == 0) {
+        /* Another thread may have resized it while this one waited for its turn. */
+        const bool is_whole = s->is_whole && (s->stamp == c.handle->first->stamp || !s->rank);
+        const tenlode_read_options options =
+            TENLODE_READ_OPTIONS(.cast = r->cast, .slice = is_whole ? NULL : s->ranges,
+                                 .slice_rank = is_whole ? 0 : s->rank,
+                                 .indices = s->list_count ? s->lists : NULL);
         (count * size < SHORT_BYTES ? call_offer_gil : call_release_gil)(&c);
         status = call_end(
             &c, form ? tenlode_read_typed(c.at, NULL, form->type->type, elements, count, &options,
@@ -356,6 +358,19 @@ static PyGetSetDef properties[] = {{"_shape", (getter)get_shape, NULL, NULL, NUL
                                    {"_plain_dtype", (getter)get_plain_dtype, NULL, NULL, NULL},
                                    {NULL}};
 
+/* With this it is a sequence to reversed(), and to extensions that ask PySequence_Check(). */
+static PyObject *get_row(Tensor *self, Py_ssize_t index)
+{
+    /* A negative index has had the length added already. */
+    if (index < 0)
+        return PyErr_Format(PyExc_IndexError, "the index is out of range");
+    PyObject *key = PyLong_FromSsize_t(index);
+    PyObject *row = key ? get_item(self, key) : NULL;
+    Py_XDECREF(key);
+    return row;
+}
+
+static PySequenceMethods sequence = {.sq_item = (ssizeargfunc)get_row};
 static PyMappingMethods mapping = {NULL, (binaryfunc)get_item, (objobjargproc)set_item};
 
 PyTypeObject Tensor_type = {
@@ -363,6 +378,7 @@ PyTypeObject Tensor_type = {
     .tp_base = &Node_type,
     .tp_basicsize = sizeof(Tensor),
     .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE,
+    .tp_as_sequence = &sequence,
     .tp_as_mapping = &mapping,
     .tp_methods = methods,
     .tp_getset = properties,

@@ -219,6 +219,9 @@ def create(
     kind, stored, type_path = stored_type("f4" if dtype is None else dtype, group)
     fill = fill_of(options.pop("fillvalue", None), kind, rule)
 
+    if kind.kind == "O" and isinstance(data, list | tuple) and not data:
+        data = np.empty(0, kind)  # no sequences, rather than an empty one
+
     given = kind
     if data is not None:
         # The library casts numbers as it writes them, with no copy of the whole.

@@ -108,6 +108,8 @@ def write(value: Value, key: Any, given: Any) -> None:
     own = getattr(getattr(given, "dtype", None), "names", None)
     if names or (own and form.dtype.names and own != form.dtype.names):
         form, array = _with_fields(given, form.dtype, names, rule)
+    elif isinstance(given, np.ndarray) and given.dtype.kind == "U":
+        array = as_dtype(given.astype(object), form.dtype, rule)
     else:
         array = as_dtype(given, form.dtype, rule)
     write_selection(

@@ -152,9 +152,10 @@ class File(Group):
     # ---- Commits ----
 
     def _commit(self) -> None:
-        if self._handle.first.in_transaction:
-            raise RuntimeError(f"{self.filename}: a transaction commits only at its end")
-        self._handle.commit()
+        with History.of(self._handle)._lock:
+            if self._handle.first.in_transaction:
+                raise RuntimeError(f"{self.filename}: a transaction commits only at its end")
+            self._handle.commit()
 
     def flush(self) -> None:
         """Commits: all that was written so far is in the file, and survives a crash."""
@@ -182,22 +183,18 @@ class File(Group):
 
         What was written before it is committed first. It covers the writes of every thread.
         """
-        handle = self._handle
-        self._commit()
-        handle.first.in_transaction = True
-        is_undone = True
+        if self.format != "hdf5":
+            raise io.UnsupportedOperation(f"{self.filename}: only HDF5 files have transactions")
+        handle, history = self._handle, History.of(self._handle)
+        with history._lock:
+            self._commit()
+            history.begin_transaction(handle)
         try:
             yield self
-            is_undone = False
-        finally:
-            try:
-                if not is_undone:
-                    handle.commit()
-                elif handle.is_open:
-                    handle.rollback()
-            finally:
-                handle.first.in_transaction = False
-                History.of(handle).end_transaction(handle, is_undone)
+            handle.commit()
+        except BaseException:
+            history.undo_transaction(handle)
+            raise
 
     def refresh(self, timeout: float | None = 0) -> bool:
         """Moves a reader that has swmr=True to the newest commit, and says if there was a newer.
@@ -216,13 +213,19 @@ class File(Group):
         """Shows each step of an ADIOS2 file or stream in turn, and yields its number.
 
         Any other file is one step. Waiting over `timeout` seconds for one raises TimeoutError.
+        A later loop goes on where this one stopped or, after a file's last step, starts again.
         """
-        handle = self._handle
+        handle, settings = self._handle, self._settings
+        if settings.has_ended and self.format != "sst" and self.step_count:
+            self.seek_step(0)
+            yield 0
+            handle.step_end()
         while (state := _wait(handle.step_begin, c.STEP_NOT_YET, timeout)) == c.STEP_READY:
             yield handle.step
             handle.step_end()
         if state == c.STEP_NOT_YET:
             raise TimeoutError(f"{self.filename}: no step came in {timeout} seconds")
+        settings.has_ended = True
 
     @property
     def step_count(self) -> int:
@@ -235,6 +238,7 @@ class File(Group):
         if not -count <= index < count:
             raise IndexError(f"{self.filename}: there is no step {index} among {count}")
         self._handle.step_seek(index % count)
+        self._settings.has_ended = False
 
     def end_step(self) -> None:
         """Publishes what was written as one step. The next write begins another."""

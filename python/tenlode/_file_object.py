@@ -19,8 +19,17 @@ class FileObject:
         if is_written and "a" in str(getattr(file, "mode", "")):
             raise ValueError("a file object that only appends cannot be written to: use 'r+b'")
         self._file = file
+        # Forked processes share the position of a descriptor, so their seeks would mix.
+        raw = file.raw if type(file) in (io.BufferedReader, io.BufferedRandom) else file
+        self._has_descriptor = type(raw) is io.FileIO
+        self._opener = os.getpid()
+
+    def _is_inherited(self) -> bool:
+        return self._has_descriptor and os.getpid() != self._opener
 
     def size(self) -> int:
+        if self._is_inherited():
+            return os.fstat(self._file.fileno()).st_size
         self._file.seek(0, os.SEEK_END)
         return int(self._file.tell())
 
@@ -32,6 +41,8 @@ class FileObject:
         return bytes(memoryview(room)[:count])
 
     def read(self, offset: int, size: int) -> bytes:
+        if self._is_inherited():
+            return os.pread(self._file.fileno(), size, offset)
         self._file.seek(offset)
         parts = []
         while size > 0 and (part := self._read_some(size)):

@@ -176,26 +176,29 @@ class Group(HLObject, BatchReader, MutableMapping[str, Any]):
         return joined(self[above or "/"]._path(), last)
 
     def _delete(self, name: Name) -> None:
-        link = self._describe_link(name) if encoded(name) else None
-        if link is None:
-            raise KeyError(f"{self.file.filename}: there is no {decoded(name)!r} to delete")
-        if not self._handle.is_writable:
-            raise KeyError(f"{self.file.filename}: the file is open for reading only")
-        other_link = 0
-        if link[0] == c.LINK_HARD:
-            _, _, object_id, links, _ = self._describe(encoded(name))
-            other_link = object_id if links > 1 else 0
-        path = self._place_of(name)
-        self._remove(encoded(name))
-        History.of(self._handle).note(self._handle, path, None, other_link)
+        handle, history = self._handle, History.of(self._handle)
+        with history._lock:
+            link = self._describe_link(name) if encoded(name) else None
+            if link is None:
+                raise KeyError(f"{self.file.filename}: there is no {decoded(name)!r} to delete")
+            if not handle.is_writable:
+                raise KeyError(f"{self.file.filename}: the file is open for reading only")
+            other_link = 0
+            if link[0] == c.LINK_HARD:
+                _, _, object_id, links, _ = self._describe(encoded(name))
+                other_link = object_id if links > 1 else 0
+            path = self._place_of(name)
+            history.note(handle, self._remove(encoded(name)), path, None, other_link)
 
     def move(self, source: Name, dest: Name) -> None:
         """Renames a member, without copying. Objects and references that you hold follow it."""
-        if source not in self:
-            raise ValueError(f"{self.file.filename}: there is no {decoded(source)!r} to move")
-        old, root, new = self._place_of(source), self["/"], joined(self._path(), decoded(dest))
-        self._move(encoded(source), _new_name(dest))
-        History.of(self._handle).note(self._handle, old, root._place_of(new))
+        history = History.of(self._handle)
+        with history._lock:
+            if source not in self:
+                raise ValueError(f"{self.file.filename}: there is no {decoded(source)!r} to move")
+            old, root, new = self._place_of(source), self["/"], joined(self._path(), decoded(dest))
+            generation = self._move(encoded(source), _new_name(dest))
+            history.note(self._handle, generation, old, root._place_of(new))
 
     # ---- Making members ----
 

@@ -1,31 +1,27 @@
 """What recorders, calibration sets and Keras models have in common."""
 
 import os
-import threading
 import weakref
 from collections.abc import Callable
 from typing import Any, Self, TypeVar
 
+from ._lock import Locked
 from ._native import Held
 
 T = TypeVar("T")
 Path = str | bytes | os.PathLike[str]
 
 
-class Holder:
+class Holder(Locked):
     """Threads take turns. What is left open is committed when it goes, or at exit."""
 
-    def __init__(self, held: Held) -> None:
-        self._held = held
-        self._locks = {os.getpid(): threading.RLock()}
+    def __init__(self, held: Held, name: Path) -> None:
+        self._held, self._name = held, os.fsdecode(name)
+        super().__init__()
         weakref.finalize(self, held.close, True)
 
     def _call(self, function: Callable[..., T], *arguments: Any) -> T:
-        # A forked child may inherit a lock that is taken.
-        lock = self._locks.get(os.getpid()) or self._locks.setdefault(
-            os.getpid(), threading.RLock()
-        )
-        with lock:
+        with self._lock:
             return function(self._held, *arguments)
 
     def close(self) -> None:
@@ -37,3 +33,6 @@ class Holder:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self._name!r}>"

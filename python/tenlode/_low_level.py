@@ -43,6 +43,14 @@ class Id:
         """The bytes that a dataset's elements take in the file."""
         return int(self._owner._stored_bytes())
 
+    def refresh(self) -> None:
+        """As Dataset.refresh()."""
+        self._owner.refresh()
+
+    def flush(self) -> None:
+        """As Dataset.flush()."""
+        self._owner.flush()
+
     def __getattr__(self, name: str) -> NoReturn:
         raise AttributeError(refusal(f"id.{name}"))
 

@@ -77,7 +77,7 @@ class HLObject(Followed):
 
     @property
     def id(self) -> Id:
-        """Of the low-level API, there are only valid, shape, dtype and get_storage_size()."""
+        """Of the low-level API, it has only the little that programs commonly ask it."""
         return Id(self)
 
     def _plain_node(self) -> Followed:

@@ -11,7 +11,7 @@ from ._convert import cast_rule
 from ._creation import check_track_times, order_of
 from ._file_object import FileObject
 from ._names import chosen
-from ._native import Handle
+from ._native import Handle, detect
 
 MODES = {
     "r": c.READ,
@@ -72,6 +72,7 @@ class Settings:
     meta_block_size: int
     again: Reopening | None = None
     is_nameless: bool = False
+    has_ended: bool = False  # steps() has passed the last one
 
     def reopening(self, handle: Handle) -> Reopening:
         if self.again is None or handle.is_writable:
@@ -112,10 +113,15 @@ def _handle(path: bytes, mode: int, options: dict[str, Any]) -> Handle:
         # The library has one status for all that the system refuses; h5py gives the errno.
         if type(error) is not OSError or options["file_object"] is not None:
             raise
+        if os.path.isdir(path) and not detect(path):
+            raise IsADirectoryError(errno.EISDIR, str(error)) from None
         needs = os.R_OK if mode == c.READ else os.R_OK | os.W_OK
         target = path if os.path.exists(path) else os.path.dirname(os.path.abspath(path))
         if os.path.exists(target) and not os.access(target, needs):
             raise PermissionError(errno.EACCES, str(error)) from None
+        is_empty = os.path.isfile(path) and not os.path.getsize(path)
+        if is_empty and mode in (c.UPDATE, c.UPDATE_OR_CREATE):  # as tempfile makes them
+            return _handle(path, c.REPLACE, options)
         raise
 
 

@@ -106,13 +106,13 @@ def _item(item: Any) -> Any:
     """Sequences become arrays, and what stands for one integer an int."""
     if item is Ellipsis or isinstance(item, slice | MultiBlockSlice):
         return item
-    if isinstance(item, int | np.integer | np.bool_):
+    if isinstance(item, int | np.integer):
         return int(item)
     array = np.asarray(item)
     if array.ndim:
         return array
     if array.dtype == bool:
-        raise ValueError("a mask needs at least one axis")
+        raise (TypeError if isinstance(item, np.bool_) else ValueError)("a mask needs an axis")
     if item is None:
         raise TypeError("an index cannot add axes with None or numpy.newaxis")
     if hasattr(item, "__index__"):
@@ -169,10 +169,13 @@ def select(shape: Shape, key: Any) -> Selection:
         paired = np.broadcast_shapes(*(each.shape for each in lists))
     except ValueError as error:
         raise IndexError(f"the lists of indices do not match: {error}") from None
-    picked = [i for i, axis in enumerate(axes) if not isinstance(axis, slice)]
-    are_adjacent = picked[-1] - picked[0] == len(picked) - 1
+    first = next(i for i, axis in enumerate(axes) if not isinstance(axis, slice))
+    # An Ellipsis parts them even where it stands for no axis.
+    items = key if isinstance(key, tuple) else (key,)
+    at = [i for i, item in enumerate(items) if not (item is Ellipsis or isinstance(item, slice))]
+    are_adjacent = at[-1] - at[0] == len(at) - 1
     axes = [np.broadcast_to(a, paired).ravel() if isinstance(a, np.ndarray) else a for a in axes]
-    return Selection(axes, paired, picked[0] if are_adjacent else 0)
+    return Selection(axes, paired, first if are_adjacent else 0)
 
 
 def select_region(shape: Shape, region: Region) -> Selection:

@@ -15,14 +15,23 @@ class Followed(_native.Node):
 
     _gone: tuple[str, int] | None = None
 
+    def _lose(self) -> None:
+        """Whatever comes to be at its path is another object."""
+        self._gone = self._gone or (GONE, self._generation)
+
     def _catch_up(self) -> None:
+        history = History.of(self._handle)
+        with history._lock:
+            self._follow(history)
+
+    def _follow(self, history: History) -> None:
         handle = self._handle
         generation = handle.generation
         if self._is_foreign and self._key is not None:
             self._bind(handle, generation, self._route())
             return
         path, since = self._gone or (self._last_path(), self._generation)
-        now, other_link = History.of(handle).follow(path, since)
+        now, other_link = history.follow(path, since)
         if other_link:
             root = Followed.__new__(Followed)
             root._bind(handle, generation, "/")

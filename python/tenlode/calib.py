@@ -53,7 +53,14 @@ class CalibrationSet(Holder):
         self, name: Path, mode: str = "r", *, raw: bool = False, deflate: int = 0, sync: bool = True
     ) -> None:
         number, flags = chosen("the mode", mode, MODES), 0 if sync else c.OPEN_NO_SYNC
-        super().__init__(_native.calib_open(os.fsencode(name), number, flags, bool(raw), deflate))
+        held = _native.calib_open(os.fsencode(name), number, flags, bool(raw), deflate)
+        super().__init__(held, name)
+        self._again = os.path.abspath(self._name) if number == c.READ else None
+
+    def __reduce__(self) -> tuple[object, ...]:
+        if self._again is None:
+            raise TypeError("only a calibration set that is being read can be pickled")
+        return CalibrationSet, (self._again,)
 
     @property
     def is_raw(self) -> bool:

@@ -23,7 +23,7 @@ class Weights(Holder, Mapping[str, Array]):
 
     def __init__(self, name: Path, *, state: bool = False) -> None:
         held, version, self._config, count, keys = _native.keras_open(os.fsencode(name))
-        super().__init__(held)
+        super().__init__(held, name)
         self.version: str | None = version
         self._indices = {key: i for i, key in enumerate(keys if state else keys[:count])}
 

@@ -75,6 +75,8 @@ _DEFAULT = Percentiles()
 def _rule(rule: Rule) -> tuple[Any, ...]:
     if isinstance(rule, MovingAverage):
         return 1, 0, 0, *_unsigned(rule.batch), rule.constant
+    if not isinstance(rule, Percentiles):
+        raise TypeError(f"a rule is Percentiles or MovingAverage, not {rule!r}")
     return 0, rule.min, rule.max, 0, 0
 
 
@@ -103,28 +105,36 @@ class Match(NamedTuple):
     max: float
 
 
+def _floats(values: ArrayLike) -> Array:
+    return dense(as_dtype(values, np.dtype("f4"), c.CAST_ROUND))
+
+
 class Recorder(Holder):
     """Adds runs to a min-max file. The modes are File's; a new file named *.bin is raw."""
 
     def __init__(self, name: Path, mode: str = "a", *, sync: bool = True) -> None:
         flags = 0 if sync else c.OPEN_NO_SYNC
         held = _native.recorder_open(os.fsencode(name), chosen("the mode", mode, MODES), flags)
-        super().__init__(held)
+        super().__init__(held, name)
 
     def add(self, key: Key, values: ArrayLike) -> None:
         """Notes the least and greatest of the values, as float32. A key may come again."""
-        floats = dense(as_dtype(values, np.dtype("f4"), c.CAST_ROUND))
-        self._call(_native.recorder_add, _numbers(key), floats)
+        self._call(_native.recorder_add, _numbers(key), _floats(values))
 
     def end_run(self) -> None:
         """The next add() begins another run."""
         self._call(_native.recorder_end, False)
 
     def add_run(self, tensors: Mapping[Key, ArrayLike]) -> None:
-        """add() for each, then end_run()."""
-        for key, values in tensors.items():
-            self.add(key, values)
-        self.end_run()
+        """add() for each, then end_run(). All keys and dtypes are checked first.
+
+        Values that are all NaN raise CastError, as in add(), and the run goes on.
+        """
+        checked = [(_numbers(key), _floats(values)) for key, values in tensors.items()]
+        with self._lock:
+            for numbers, floats in checked:
+                self._call(_native.recorder_add, numbers, floats)
+            self.end_run()
 
     def flush(self) -> None:
         """Commits the runs that have ended."""

@@ -35,6 +35,7 @@ def test_steps_are_written_and_read(folder):
         for step in range(3):
             assert np.array_equal(ours[step], FIELD[: step + 1] + step)
             assert np.array_equal(theirs[step], ours[step])
+        assert [len(x) for _ in f.steps()] == [1, 2, 3]
         f.seek_step(-2)
         assert x[[1, 0], 1].tolist() == [6, 2] and f["g"].attrs["unit"] == "m"
         assert np.array_equal(pickle.loads(pickle.dumps(x)), ours[1])

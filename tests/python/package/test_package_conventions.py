@@ -1,5 +1,7 @@
 """The conventions, judged by h5py, NumPy and flatc."""
 
+import pickle
+
 import h5py
 import numpy as np
 import pytest
@@ -52,6 +54,22 @@ def test_a_run_that_is_cut_short_is_dropped_and_a_missing_range_is_named(tmp_pat
     assert not (tmp_path / "out.circle").exists()
     matches = minmax.embed(model, path, tmp_path / "out.circle", partial=True)
     assert [match.outcome for match in matches] == ["matched", "no record"]
+
+
+def test_a_run_that_is_refused_leaves_nothing_in_the_next(path):
+    with minmax.Recorder(path, sync=False) as recorder:
+        with pytest.raises(TypeError):
+            recorder.add_run({("input", 0): [9], ("input", 1): "text"})
+        recorder.add_run({("input", 0): [1, 2]})
+    assert minmax_files.read_hdf5(path) == [{minmax_files.input_(0): (1, 2)}]
+
+
+def test_a_calibration_set_pickles_for_reading(path):
+    with calib.CalibrationSet(path, "w", sync=False) as samples:
+        samples.append(SAMPLES[0])
+        with pytest.raises(TypeError, match="being read"):
+            pickle.dumps(samples)
+    assert np.array_equal(pickle.loads(pickle.dumps(calib.CalibrationSet(path)))[0][0], SAMPLES[0])
 
 
 def test_a_calibration_set_is_written_read_and_checked(path, model):

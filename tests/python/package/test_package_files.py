@@ -75,6 +75,34 @@ def test_a_transaction_keeps_all_or_nothing(path, in_memory):
         assert in_memory or "kept" in names_on_disk(path)
 
 
+def test_what_a_transaction_made_never_becomes_another_object(file):
+    old = file.create_dataset("a", data=1)
+    with pytest.raises(ZeroDivisionError), file.transaction():
+        del file["a"]
+        made = [file.create_dataset(name, data=2) for name in "ab"]
+        raise ZeroDivisionError
+    file["b"] = 3
+    assert old[()] == 1 and not any(made)
+
+
+def test_a_transaction_is_refused_before_it_seals_a_numpy_file(tmp_path):
+    with tenlode.File(tmp_path / "a.npz", "w") as f:
+        with pytest.raises(io.UnsupportedOperation, match="only HDF5"), f.transaction():
+            pass
+        f["a"] = 1
+    assert np.load(tmp_path / "a.npz")["a"] == 1
+
+
+@pytest.mark.parametrize("mode", ["a", "r+"])
+def test_an_empty_file_is_written_as_a_new_one(path, mode):
+    path.touch()
+    with tenlode.File(path, mode, sync=False) as f:
+        f["a"] = 1
+    assert names_on_disk(path) == ["a"]
+    with pytest.raises(IsADirectoryError):
+        tenlode.File(path.parent, mode)
+
+
 def test_closing_within_a_transaction_commits_none_of_it(path):
     f = tenlode.File(path, "w")
     with pytest.raises(ValueError, match="closed"), f.transaction():

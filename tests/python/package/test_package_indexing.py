@@ -146,6 +146,7 @@ def test_a_read_of_several_pieces_has_them_in_order(path):
         (1.0, TypeError),
         ([1.0], TypeError),
         (None, TypeError),
+        (np.True_, TypeError),
         (np.s_[1.5:], TypeError),
         (np.ones(2, bool), TypeError),
     ],
@@ -157,3 +158,20 @@ def test_a_bad_index_is_refused(file, dtype, key, error):
     with pytest.raises(error):
         x[key] = 1
     assert not x[()].any()
+
+
+def test_an_ellipsis_of_no_axes_parts_two_lists(file):
+    cube = file["x"] = np.arange(60).reshape(3, 4, 5)
+    assert np.array_equal(file["x"][:, [0, 2], ..., [1, 3]], cube[:, [0, 2], ..., [1, 3]])
+
+
+def test_a_dataset_is_a_sequence(file):
+    x = file.create_dataset("x", data=[1, 2, 3])
+    assert list(reversed(x)) == [3, 2, 1]
+
+
+def test_numpys_own_strings_are_written_and_an_empty_list_is_no_element(file):
+    x = file.create_dataset("x", (3,), tenlode.string_dtype())
+    x[1:] = np.array(["a", "é"])
+    assert x.asstr()[()].tolist() == ["", "a", "é"]
+    assert file.create_dataset("y", data=[], dtype=tenlode.vlen_dtype("i4")).shape == (0,)
