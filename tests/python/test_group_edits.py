@@ -203,7 +203,7 @@ def test_many_attributes_leave_a_header_that_pyfive_reads(tmp_path):
     assert not data[root + 5] & 0x10
     assert data.count(b"\x15\x1c\x00\x04\x00\x00") == 1  # the info message, of 28 bytes
     with h5py.File(model.path) as file:
-        assert h5py.h5o.get_info(file["/"].id).meta_size.attr.heap_size > 0
+        assert len(file.attrs) == 100 and b"FRHP" in data
 
 
 @pytest.mark.parametrize(
