@@ -11,8 +11,17 @@
 typedef struct removal {
     hdf5_store *h;
     buffer addresses; /* of the objects that have yet to lose a link */
+    bool has_listed;  /* `listing` is set only then, as most objects need none */
     store_listing listing;
 } removal;
+
+static void start_listing(removal *r)
+{
+    if (!r->has_listed)
+        r->listing = (store_listing){0};
+    r->has_listed = true;
+    listing_clear(&r->listing);
+}
 
 tenlode_status link_count_prepare_raise(hdf5_store *h, uint32_t object, uint64_t *address,
                                         tenlode_error *err)
@@ -93,7 +102,7 @@ static tenlode_status release_attr(removal *r, object_header *header, tenlode_te
 
 static tenlode_status release_attrs(removal *r, object_header *header, tenlode_error *err)
 {
-    listing_clear(&r->listing);
+    start_listing(r);
     TRY(attributes_list(&r->h->attrs, header, &r->listing, err));
     for (size_t i = 0; i < r->listing.count; i++) {
         store_link attr;
@@ -106,7 +115,7 @@ static tenlode_status release_attrs(removal *r, object_header *header, tenlode_e
 static tenlode_status release_links(removal *r, object_header *header, tenlode_error *err)
 {
     do {
-        listing_clear(&r->listing);
+        start_listing(r);
         TRY(group_list(&r->h->groups, header->address, &r->listing, err));
         for (size_t i = 0; i < r->listing.count; i++) {
             store_link link;
@@ -169,7 +178,11 @@ static tenlode_status lower_one(removal *r, uint64_t address, tenlode_error *err
 
 tenlode_status link_count_lower(hdf5_store *h, uint64_t address, tenlode_error *err)
 {
-    removal r = {.h = h};
+    removal r;
+
+    r.h = h;
+    r.addresses = (buffer){0};
+    r.has_listed = false;
     tenlode_status status = lower_one(&r, address, err);
 
     while (status == TENLODE_OK && r.addresses.size) {
@@ -178,6 +191,7 @@ tenlode_status link_count_lower(hdf5_store *h, uint64_t address, tenlode_error *
         status = lower_one(&r, address, err);
     }
     buffer_free(&r.addresses);
-    listing_free(&r.listing);
+    if (r.has_listed)
+        listing_free(&r.listing);
     return hdf5_spoil(h, status, err);
 }

@@ -4,6 +4,9 @@
 
 #include "base/map.h"
 
+/* Below this, memory matters less than how often the names are hashed again. */
+#define FEW_SLOTS 65536
+
 static const char *name_of(const name_table *t, const known_link *link)
 {
     return (const char *)t->texts.bytes + link->name;
@@ -40,7 +43,7 @@ static uint32_t *slot_for(const name_table *t, uint64_t hash, uint32_t group, te
 
 static bool grow_slots(name_table *t)
 {
-    const size_t capacity = t->capacity ? 2 * t->capacity : 64;
+    const size_t capacity = !t->capacity ? 64 : t->capacity * (t->capacity < FEW_SLOTS ? 4 : 2);
     uint32_t *slots = calloc(capacity, sizeof *slots);
 
     if (!slots)

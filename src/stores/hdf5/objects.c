@@ -330,8 +330,11 @@ tenlode_status object_hold(hdf5_store *h, uint32_t index, held_header **held, te
 
     *held = object_at(e, index)->held;
     if (*held) {
-        unlist(e, *held);
-        enlist(e, *held);
+        if ((*held)->newer) {
+            unlist(e, *held);
+            enlist(e, *held);
+        }
+        (*held)->transaction = e->transaction;
         return TENLODE_OK;
     }
     TRY(take_spare(h, held, err));

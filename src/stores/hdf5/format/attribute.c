@@ -162,7 +162,7 @@ tenlode_status attributes_list(attribute_reader *attrs, const object_header *hea
     TRY(dense_storage_of(header, HDF5_MESSAGE_ATTR_INFO, &attrs->shared->source->file, &dense,
                          err));
     if (dense.heap != HDF5_UNDEFINED)
-        TRY(scan_dense(&pass, &dense, &(btree2_search){&pass, NULL, list_record}, err));
+        TRY(scan_dense(&pass, &dense, &(btree2_search){&pass, NULL, list_record, false}, err));
     for (size_t i = 0; i < compact_count(header, &dense); i++) {
         tenlode_text name;
         TRY(view_compact(&pass, i, &name, err));
@@ -222,7 +222,8 @@ static tenlode_status find_message(attribute_pass *pass, object_header *header, 
             return TENLODE_OK;
     } else if (dense.heap != HDF5_UNDEFINED) {
         pass->hash = hdf5_lookup3(pass->name.bytes, (size_t)pass->name.size);
-        TRY(scan_dense(pass, &dense, &(btree2_search){pass, is_hash_passed, try_record}, err));
+        TRY(scan_dense(pass, &dense, &(btree2_search){pass, is_hash_passed, try_record, false},
+                       err));
     }
     if (!pass->found)
         return TENLODE_OK;

@@ -14,6 +14,7 @@ typedef struct tree_pass {
     const btree2_search *search;
     uint64_t budget;
     bool is_done;
+    uint64_t last_leaf;
 } tree_pass;
 
 /* The widths of the counts beside a child's address follow from how many records could fit. */
@@ -108,6 +109,47 @@ static tenlode_status visit_leaf(tree_pass *pass, uint64_t records, uint64_t cou
     return TENLODE_OK;
 }
 
+/*
+ * The leaves of a large tree that grew bit by bit lie all over the file. Each would bring a whole
+ * block into the cache for nothing.
+ */
+static bool is_stray(tree_pass *pass, uint64_t address)
+{
+    const uint64_t last = pass->last_leaf;
+
+    pass->last_leaf = address;
+    return pass->search->is_rare && pass->tree->depth > 1 && pass->tree->node_size <= WHOLE_LEAF &&
+           max_u64(address, last) - min_u64(address, last) > BLOCK_SIZE &&
+           !block_cache_find(&pass->source->cache, address / BLOCK_SIZE);
+}
+
+/* Leaves any fault to be named by the usual way, and *is_read false. */
+static tenlode_status scan_stray_leaf(tree_pass *pass, uint64_t address, uint64_t count,
+                                      bool *is_read, tenlode_error *err)
+{
+    const hdf5_extent *file = &pass->source->file;
+    const btree2_search *search = pass->search;
+    const size_t size = BTREE2_NODE_PREFIX + (size_t)count * pass->tree->record_size;
+    uint8_t copy[WHOLE_LEAF];
+
+    if (size + HDF5_CHECKSUM_SIZE > pass->tree->node_size || address > file->size ||
+        size + HDF5_CHECKSUM_SIZE > file->size - address)
+        return TENLODE_OK;
+    TRY(extent_read(file, address, copy, size + HDF5_CHECKSUM_SIZE, err));
+    *is_read = memcmp(copy, HDF5_MAGIC_BTREE2_LEAF, HDF5_MAGIC_SIZE) == 0 &&
+               copy[HDF5_MAGIC_SIZE] == 0 && checksum_follows(copy, size);
+    if (!*is_read)
+        return TENLODE_OK;
+    TRY(budget_spend(&pass->budget, size, BTREE2_WHAT, address, err));
+    for (cursor c = cursor_over(copy + BTREE2_NODE_PREFIX, size - BTREE2_NODE_PREFIX);
+         c.left && !pass->is_done;) {
+        const cursor record = cursor_part(&c, pass->tree->record_size);
+        if (!search->is_passed || !search->is_passed(search->context, record))
+            TRY(search->visit(search->context, record, &pass->is_done, err));
+    }
+    return TENLODE_OK;
+}
+
 tenlode_status btree2_verify_node(source *s, const btree2 *tree, uint64_t address, uint32_t depth,
                                   uint64_t count, uint64_t *size, tenlode_error *err)
 {
@@ -129,7 +171,12 @@ static tenlode_status scan_node(tree_pass *pass, uint64_t address, uint32_t dept
     const uint64_t records = address + BTREE2_NODE_PREFIX;
     const uint64_t pointers = records + count * tree->record_size;
     uint64_t size = 0;
+    bool is_read = false;
 
+    if (depth == 0 && is_stray(pass, address))
+        TRY(scan_stray_leaf(pass, address, count, &is_read, err));
+    if (is_read)
+        return TENLODE_OK;
     TRY(btree2_verify_node(s, tree, address, depth, count, &size, err));
     TRY(budget_spend(&pass->budget, size, BTREE2_WHAT, address, err));
 

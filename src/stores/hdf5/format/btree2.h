@@ -52,6 +52,7 @@ typedef struct btree2_search {
     bool (*is_passed)(void *context, cursor record);
     /* Receives each record that is not passed, and may use the source. */
     tenlode_status (*visit)(void *context, cursor record, bool *is_done, tenlode_error *err);
+    bool is_rare; /* so the leaves that it reads are not worth keeping */
 } btree2_search;
 
 TENLODE_NODISCARD tenlode_status btree2_scan(source *s, const btree2 *tree,

@@ -31,6 +31,7 @@ typedef struct tree_edit {
     void *old;
     bool found;
     packer image;
+    uint64_t released; /* records */
 } tree_edit;
 
 static void node_free(node *n)
@@ -349,7 +350,8 @@ static tenlode_status release_node(tree_edit *edit, node_place place, uint32_t d
     node n = {0};
 
     TRY(budget_spend(budget, edit->tree->node_size, BTREE2_WHAT, place.address, err));
-    tenlode_status status = load(edit, place, depth, false, &n, err);
+    edit->released += place.count;
+    tenlode_status status = depth ? load(edit, place, depth, false, &n, err) : TENLODE_OK;
     for (size_t i = 0; depth && i <= place.count && status == TENLODE_OK; i++)
         status = release_node(edit, child_of(edit, &n, depth, i), depth - 1, budget, err);
     node_free(&n);
@@ -366,5 +368,7 @@ tenlode_status btree2_release(source *s, const btree2 *tree, tenlode_error *err)
     if (tree->root != HDF5_UNDEFINED)
         TRY(release_node(&edit, (node_place){tree->root, tree->root_records}, tree->depth, &budget,
                          err));
+    if (edit.released != tree->records && tree->type == HDF5_BTREE2_LINK_NAMES)
+        return error_damaged_at(err, "B-tree header", tree->address, "miscounts its links");
     return source_release(s, tree->address, btree2_header_size(&s->file) + HDF5_CHECKSUM_SIZE, err);
 }

@@ -160,8 +160,8 @@ static tenlode_status scan_btree2(index_pass *pass, tenlode_error *err)
     btree2 tree;
 
     TRY(chunk_btree2_open(pass->source, pass->scan->tensor, &tree, &pass->size_width, err));
-    return btree2_scan(pass->source, &tree, &(btree2_search){pass, is_record_passed, offer_record},
-                       err);
+    return btree2_scan(pass->source, &tree,
+                       &(btree2_search){pass, is_record_passed, offer_record, false}, err);
 }
 
 tenlode_status chunk_numbers_init(chunk_numbers *numbers, const stored_tensor *tensor,

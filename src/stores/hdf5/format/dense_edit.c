@@ -206,8 +206,8 @@ tenlode_status dense_find(dense_editor *e, tenlode_text name, dense_item *item, 
 {
     item_search search = {e, BY_NAME, hdf5_lookup3(name.bytes, (size_t)name.size), .name = name};
 
-    TRY(btree2_scan(e->source, &e->names, &(btree2_search){&search, is_hash_passed, try_record},
-                    err));
+    TRY(btree2_scan(e->source, &e->names,
+                    &(btree2_search){&search, is_hash_passed, try_record, false}, err));
     *item = search.item;
     *found = search.found;
     return TENLODE_OK;
@@ -339,7 +339,8 @@ static tenlode_status gather_with(dense_editor *e, buffer *records, buffer *keys
     const bool goes_by_order = e->has_attrs && e->info.flags & DENSE_ORDER_TRACKED;
     uint64_t budget = e->source->file.size;
 
-    TRY(btree2_scan(e->source, &e->names, &(btree2_search){records, NULL, gather_record}, err));
+    TRY(btree2_scan(e->source, &e->names, &(btree2_search){records, NULL, gather_record, true},
+                    err));
     if (records->size != count * size)
         return error_damaged_at(err, WHAT, e->info.names,
                                 e->has_attrs ? "miscounts its attributes" : "miscounts its links");

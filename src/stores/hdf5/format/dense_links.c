@@ -13,7 +13,7 @@
 #define MOST_INFLATION 1032
 
 /* A search of the B-tree costs as much as copying about this many records. */
-#define RECORDS_PER_LOOKUP 32
+#define RECORDS_PER_LOOKUP 64
 #define FEWEST_INDEXED 256
 #define MOST_INDEXED (4 << 20)
 
@@ -84,7 +84,8 @@ static bool fill_index(source *s, const btree2 *names, name_index *index)
 
     uint32_t *starts = buffer_reuse(&index->starts, (buckets + 1) * sizeof *starts);
     if (!starts || !buffer_reserve(&index->records, names->records * RECORD_SIZE) ||
-        btree2_scan(s, names, &(btree2_search){&index->records, NULL, copy_record}, &unused) ||
+        btree2_scan(s, names, &(btree2_search){&index->records, NULL, copy_record, true},
+                    &unused) ||
         index->records.size != names->records * RECORD_SIZE)
         return false;
     index->shift = 32 - bits;
@@ -145,7 +146,10 @@ tenlode_status dense_links_find(source *s, const dense_storage *dense, fractal_h
         TRY(btree2_open(s, dense->names, HDF5_BTREE2_LINK_NAMES, RECORD_SIZE, &names, err));
         if (index)
             count_lookup(s, &names, index);
-        TRY(btree2_scan(s, &names, &(btree2_search){&search, is_hash_passed, try_record}, err));
+        const bool is_rare = index ? !index->has_failed && names.records <= MOST_INDEXED
+                                   : !s->cache.is_random_access;
+        TRY(btree2_scan(s, &names, &(btree2_search){&search, is_hash_passed, try_record, is_rare},
+                        err));
     }
     *found = search.found;
     return TENLODE_OK;
@@ -203,7 +207,7 @@ static tenlode_status gather_ids(source *s, const dense_storage *dense, uint64_t
     const uint64_t size = (1 + names.records) * sizeof(uint64_t);
     if (!buffer_reserve(ids, size) || !buffer_append(ids, &budget, sizeof budget))
         return error_memory(err);
-    TRY(btree2_scan(s, &names, &(btree2_search){ids, NULL, gather_id}, err));
+    TRY(btree2_scan(s, &names, &(btree2_search){ids, NULL, gather_id, true}, err));
     if (ids->size != size)
         return error_damaged_at(err, "B-tree header", dense->names, "miscounts its links");
     if (names.records > 32)

@@ -255,7 +255,8 @@ static tenlode_status view_huge(source *s, fractal_heap *heap, cursor id, uint64
                         search.is_filtered ? HDF5_BTREE2_FILTERED_HUGE_OBJECTS
                                            : HDF5_BTREE2_HUGE_OBJECTS,
                         file->offset_size + 2 * file->length_size, &index, err));
-        TRY(btree2_scan(s, &index, &(btree2_search){&search, is_huge_passed, visit_huge}, err));
+        TRY(btree2_scan(s, &index, &(btree2_search){&search, is_huge_passed, visit_huge, false},
+                        err));
     }
     if (search.found.address == HDF5_UNDEFINED)
         return error_damaged_at(err, WHAT, heap->address, "a huge object is missing");

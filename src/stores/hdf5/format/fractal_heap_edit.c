@@ -353,7 +353,7 @@ tenlode_status heap_edit_release(heap_editor *e, tenlode_error *err)
     e->is_changed = true;
     if (heap->fields[HEAP_HUGE_INDEX] != HDF5_UNDEFINED) {
         TRY(open_huge_index(e, &index, err));
-        TRY(btree2_scan(s, &index, &(btree2_search){e, NULL, release_huge}, err));
+        TRY(btree2_scan(s, &index, &(btree2_search){e, NULL, release_huge, false}, err));
         TRY(btree2_release(s, &index, err));
     }
     TRY(heap_room_load(s, heap, &e->room, err));

@@ -35,6 +35,7 @@ typedef struct known_link {
 typedef struct lookup_memo {
     known_link links[MEMO_SLOTS / 2][2]; /* the newer of each pair first */
     known_link last;
+    bool has_groups;
     open_group groups[MEMO_SLOTS];
     uint32_t epochs[MEMO_EPOCHS];   /* a change to a group outdates its links by raising one */
     uint64_t indexed[MEMO_INDEXES]; /* the dense groups that `indexes` are for */
@@ -81,7 +82,7 @@ void group_forget(group_reader *groups, uint64_t address)
     if (!memo || !address)
         return;
     const size_t slot = memo_slot(address);
-    if (memo->groups[slot].address == address)
+    if (memo->has_groups && memo->groups[slot].address == address)
         memo->groups[slot].address = 0;
     if (memo->indexed[slot % MEMO_INDEXES] == address)
         name_index_free(&memo->indexes[slot % MEMO_INDEXES]);
@@ -126,8 +127,10 @@ static tenlode_status open_for_lookup(group_reader *groups, uint64_t address, op
         return TENLODE_OK;
     }
     TRY(open_by_header(groups, address, group, err));
-    if (known && group->form != GROUP_COMPACT)
+    if (known && group->form != GROUP_COMPACT) {
         *known = *group;
+        groups->memo->has_groups = true;
+    }
     return TENLODE_OK;
 }
 

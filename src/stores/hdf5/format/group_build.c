@@ -230,25 +230,11 @@ static tenlode_text name_of(const void *context, uint64_t index)
     return link.name;
 }
 
-static tenlode_status count_record(void *context, cursor record, bool *is_done, tenlode_error *err)
-{
-    (void)record, (void)err;
-    *is_done = false;
-    ++*(uint64_t *)context;
-    return TENLODE_OK;
-}
-
-/* Whether the links that go are all that it has, so that none needs to be read. */
+/* Whether the links that go are all that it has. Releasing its B-tree checks that count. */
 static bool is_emptied(const group_state *g, const link_batch *removed)
 {
-    uint64_t count = 0;
-    tenlode_error unused;
-
     return removed->are_stored && g->form == GROUP_DENSE &&
-           removed->count == g->dense.names.records &&
-           btree2_scan(g->source, &g->dense.names, &(btree2_search){&count, NULL, count_record},
-                       &unused) == TENLODE_OK &&
-           count == removed->count;
+           removed->count == g->dense.names.records;
 }
 
 static tenlode_status build_with(link_plan *plan, const link_batch *changes, bool removes,
