@@ -236,3 +236,26 @@ def test_a_heap_with_filters_is_left_to_libhdf5(tmp_path, editor):
         editor.write("/packed/new", np.int32(1))
     editor.close()
     assert model.path.read_bytes() == before
+
+
+@pytest.mark.parametrize("spared", [None, "t2500"])
+def test_links_are_removed_in_the_order_of_their_making(tmp_path, editor, spared):
+    """What libhdf5 has removed is still in its heap, right where the next link is expected."""
+    path, names = tmp_path / "file.h5", [f"t{i}" for i in range(3000)]
+    gone = set(names[1000::7])
+    with h5py.File(path, "w", libver=("v110", "v110")) as f:
+        for name in names:
+            f[name] = h5py.SoftLink(f"/{name}{name}") if name.endswith("99") else 1
+        for name in gone:
+            del f[name]
+    editor.open(path, UPDATE, backend=DIRECT, flags=NO_SYNC)
+    for name in names:
+        if name in gone:
+            with refused("no such object"):
+                editor.remove(name)
+        elif name != spared:
+            editor.remove(name)
+    editor.close()
+    with h5py.File(path, "a") as f:
+        f["new"] = 2
+        assert set(f) == {"new", spared} - {None}

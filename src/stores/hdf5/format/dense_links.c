@@ -17,6 +17,10 @@
 #define FEWEST_INDEXED 256
 #define MOST_INDEXED (4 << 20)
 
+/* For guesses at the next link in the heap. */
+#define IN_A_ROW_FOR_GUESSES 64
+#define MOST_HEAP_PER_LINK 128
+
 typedef struct link_search {
     source *source;
     fractal_heap *heap;
@@ -24,6 +28,7 @@ typedef struct link_search {
     uint32_t hash;
     store_link *link;
     bool found;
+    uint64_t id; /* of the last link that was tried */
 } link_search;
 
 static tenlode_status read_link(source *s, fractal_heap *heap, uint64_t id, store_link *link,
@@ -56,6 +61,7 @@ static tenlode_status try_record(void *context, cursor record, bool *is_done, te
     *is_done = cursor_u32(&record) != search->hash;
     if (*is_done)
         return TENLODE_OK;
+    search->id = id;
     TRY(read_link(search->source, search->heap, id, search->link, err));
     *is_done = search->found = text_equal(search->link->name, search->name);
     return TENLODE_OK;
@@ -65,6 +71,7 @@ void name_index_free(name_index *index)
 {
     buffer_free(&index->records);
     buffer_free(&index->starts);
+    buffer_free(&index->is_link);
     *index = (name_index){0};
 }
 
@@ -132,16 +139,79 @@ static tenlode_status search_index(const name_index *index, link_search *search,
     return TENLODE_OK;
 }
 
+/* 0, which no object has, unless the record is for one in the heap's own blocks. */
+static uint64_t offset_in_heap(const name_index *index, size_t at, const fractal_heap *heap)
+{
+    const uint64_t id = id_in_record(cursor_over(index->records.bytes + at, RECORD_SIZE));
+    return id & 0xff ? 0 : fractal_id_offset(heap, id);
+}
+
+/* Links past the bits, or all if memory runs out, are searched for as before. */
+static void mark_links(name_index *index, const fractal_heap *heap)
+{
+    uint64_t last = 0;
+
+    for (size_t at = 0; at < index->records.size; at += RECORD_SIZE)
+        last = max_u64(last, offset_in_heap(index, at, heap));
+    last = min_u64(last, index->records.size / RECORD_SIZE * MOST_HEAP_PER_LINK);
+    uint8_t *bits = buffer_reuse(&index->is_link, last / 8 + 1);
+    if (!bits)
+        return;
+    memset(bits, 0, index->is_link.size);
+    for (size_t at = 0; at < index->records.size; at += RECORD_SIZE) {
+        const uint64_t offset = offset_in_heap(index, at, heap);
+        if (offset && offset <= last)
+            bits[offset / 8] |= (uint8_t)(1U << offset % 8);
+    }
+}
+
+static void note_found(name_index *index, const link_search *search)
+{
+    const uint64_t offset = fractal_id_offset(search->heap, search->id);
+    const uint64_t size = fractal_id_size(search->heap, search->id);
+
+    index->in_a_row = offset == index->next_offset ? index->in_a_row + 1 : 0;
+    index->next_offset = offset + size;
+    index->overhead = size - search->name.size;
+    if (index->in_a_row == IN_A_ROW_FOR_GUESSES && !index->is_link.size)
+        mark_links(index, search->heap);
+}
+
+/* The index's records lie at random in memory, and this spares the wait for one. */
+static bool guess_next(source *s, fractal_heap *heap, name_index *index, tenlode_text name,
+                       store_link *link)
+{
+    const uint64_t offset = index->next_offset, size = index->overhead + name.size;
+    tenlode_error unused;
+    link_extras extras;
+    cursor message;
+
+    if (!index->in_a_row || offset / 8 >= index->is_link.size ||
+        !(index->is_link.bytes[offset / 8] >> offset % 8 & 1) ||
+        fractal_heap_view_managed(s, heap, offset, size, &message, &unused) != TENLODE_OK ||
+        link_message_decode(message, &s->file, link, &extras, &unused) != TENLODE_OK ||
+        !text_equal(link->name, name))
+        return false;
+    index->next_offset += size;
+    return true;
+}
+
 tenlode_status dense_links_find(source *s, const dense_storage *dense, fractal_heap *heap,
                                 name_index *index, tenlode_text name, store_link *link, bool *found,
                                 tenlode_error *err)
 {
-    link_search search = {s, heap, name, hdf5_lookup3(name.bytes, (size_t)name.size), link, false};
     btree2 names;
 
     TRY(fractal_heap_open(s, dense->heap, heap, err));
+    *found = index && guess_next(s, heap, index, name, link);
+    if (*found)
+        return TENLODE_OK;
+    link_search search = {s,    heap,  name, hdf5_lookup3(name.bytes, (size_t)name.size),
+                          link, false, 0};
     if (index && index->starts.size) {
         TRY(search_index(index, &search, err));
+        if (search.found)
+            note_found(index, &search);
     } else {
         TRY(btree2_open(s, dense->names, HDF5_BTREE2_LINK_NAMES, RECORD_SIZE, &names, err));
         if (index)

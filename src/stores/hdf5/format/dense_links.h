@@ -16,6 +16,12 @@ typedef struct name_index {
     unsigned shift; /* from a hash to its bucket */
     buffer records;
     buffer starts; /* of each bucket, and the end; empty until the copy is whole */
+
+    /* Links are often asked for in the order of their making, which is that of the heap. */
+    uint64_t next_offset; /* in the heap, after the last one found */
+    uint64_t overhead;    /* of that one's message, beside its name */
+    uint64_t in_a_row;
+    buffer is_link; /* a bit for each offset in the heap, once enough have come in a row */
 } name_index;
 
 /* Leaves it empty. */
