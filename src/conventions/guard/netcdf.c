@@ -256,6 +256,9 @@ tenlode_status netcdf_check_new_variable(tenlode_node root, const tenlode_tensor
 {
     if (options->flags & TENLODE_WRITE_NULL)
         return in_use(err, "netCDF cannot read a tensor without a shape");
+    const tenlode_dtype stored = options->stored_dtype ? options->stored_dtype : tensor->dtype;
+    if (stored == TENLODE_F16 || stored == TENLODE_BF16 || stored == TENLODE_LONG_DOUBLE)
+        return in_use(err, "netCDF would take %s for text", tenlode_dtype_name(stored));
     if (tensor->dtype == TENLODE_STRING && has_attr(root, CLASSIC_MARK))
         return in_use(err, "netCDF's classic model has no variables of strings");
     return TENLODE_OK;
