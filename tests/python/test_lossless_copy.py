@@ -56,7 +56,7 @@ def fill_with_everything(file):
     file.id.set_comment(b"depth", b"metres below the surface")
 
 
-@pytest.fixture(scope="module", params=[(False, "earliest"), (True, "latest")])
+@pytest.fixture(scope="module", params=[(False, "earliest"), (True, "v110")])
 def original(request, tmp_path_factory):
     path = tmp_path_factory.mktemp("original") / "in.h5"
     keeps_order, version = request.param
