@@ -67,7 +67,7 @@ int main(void)
     tenlode_file *file = NULL;
     tenlode_sequences *hits = NULL;
     tenlode_error err;
-    label labels[2];
+    label labels[2] = {0};
 
     if (tenlode_open("events.h5", TENLODE_REPLACE, NULL, &file, &err) ||
         write_events(tenlode_root(file), &err) || tenlode_commit(file, &err) ||

@@ -340,7 +340,8 @@ tenlode_status regions_pair(const numbered_region *source, const numbered_region
     if (!target->runs.size)
         return pair_rows(&p, 0, 0, err);
 
-    stripe of_run[TENLODE_MAX_RANK] = {{0}};
+    stripe of_run[TENLODE_MAX_RANK];
+    memcpy(of_run, target->axes, sizeof of_run);
     const run *runs = (const run *)target->runs.bytes;
     p.target = of_run;
     for (size_t i = 0; i < target->runs.size / sizeof *runs; i++) {

@@ -323,7 +323,7 @@ static void virtual_tensors_keep_their_mappings(void **state)
     const tenlode_mapping mappings[] = {
         {".",
          "/a",
-         {TENLODE_REGION_ALL},
+         {.kind = TENLODE_REGION_ALL},
          {TENLODE_REGION_SLABS, 1, 1, .spans = &(tenlode_span){0, 1, 1, 2}}},
         {".",
          "/b",
