@@ -145,8 +145,8 @@ static void make_contiguous(void)
     make_matrices(1, (job_matrix){{n, WIDE_ROW}, {0, 0}, 0});
 }
 
-/* Each row gets the values of the next, so that every one of them changes. */
-static void overwrite_rows(void)
+/* Each row gets the values of the one that is `shift` rows on. */
+static void write_shifted_rows(uint32_t shift)
 {
     int32_t values[WIDE_ROW];
 
@@ -154,10 +154,20 @@ static void overwrite_rows(void)
     job_find(0, "t0");
     for (uint32_t row = 0; row < n; row++) {
         for (uint32_t i = 0; i < WIDE_ROW; i++)
-            values[i] = (int32_t)((row + 1) * WIDE_ROW + i);
+            values[i] = (int32_t)((row + shift) * WIDE_ROW + i);
         job_write_rows(0, row, 1, WIDE_ROW, values);
     }
     job_close();
+}
+
+static void rewrite_rows(void)
+{
+    write_shifted_rows(0);
+}
+
+static void overwrite_rows(void)
+{
+    write_shifted_rows(1);
 }
 
 static void read_in_turn(uint32_t count, uint32_t rows, uint64_t width)
@@ -317,6 +327,7 @@ static const struct {
             {"add_one", add_one, make_many},
             {"files_update", files_update, make_files},
             {"random_rows", random_rows, NULL},
+            {"rewrite_rows", rewrite_rows, make_contiguous},
             {"overwrite_rows", overwrite_rows, make_contiguous},
             {"read_rows", read_rows, make_tiles},
             {"read_turns", read_turns, make_deflated}};
