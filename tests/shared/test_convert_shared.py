@@ -3,7 +3,7 @@
 import h5py
 import pytest
 
-from harness import ROOT, tenlode
+from harness import ROOT, json_lines, tenlode
 from hdf5_facts import UNREADABLE, changes, facts
 
 SHARED = ROOT.parent / "shared"
@@ -14,6 +14,7 @@ FILES = [
     if path.is_file() and h5py.is_hdf5(path)
 ]
 LACK_EXTERNAL_DATA = {"h5ex_d_extern.h5", "tfilters.h5"}
+BEYOND_H5PY = {"tcomplex_be.h5"}
 
 
 @pytest.mark.parametrize("path", FILES, ids=lambda path: f"{path.parent.name}/{path.name}")
@@ -24,13 +25,13 @@ def test_a_copy_is_the_same(tmp_path, path):
         assert not copy.exists()
         return
     notes = tenlode("convert", path, copy, "--no-sync", "--writer", "direct").err
-    original = tenlode("dump", path, status=None)
-    if original.returncode == 0 and not notes:
-        assert tenlode("dump", copy).stdout == original.stdout
-        tenlode("diff", path, copy)
+    assert all("this link leads nowhere" in note for note in notes.splitlines())
+    assert tenlode("dump", copy, status=None).stdout == tenlode("dump", path, status=None).stdout
+    for line in json_lines("diff", path, copy, "--json", status=None):
+        assert "not_compared" in line.values()
     try:
         before = facts(path)
     except UNREADABLE:
-        assert original.returncode == 0, "neither h5py nor dump has judged this file"
-        return
-    assert changes(before, facts(copy)) == {}
+        assert path.name in BEYOND_H5PY
+    else:
+        assert changes(before, facts(copy)) == {}
