@@ -234,7 +234,7 @@ typedef struct tenlode_open_options {
     uint64_t user_block_size; /* 0, or a power of two from 512 */
     uint32_t root_order;      /* TENLODE_ORDER_..., for the root of a new HDF5 file */
     uint32_t reserved;
-    uint64_t chunk_memory; /* most bytes of decoded HDF5 chunks that the file keeps; 0: 64 MiB */
+    uint64_t cache_memory; /* most bytes that a file's threads cache between them; 0: 128 MiB */
 } tenlode_open_options;
 #define TENLODE_OPEN_OPTIONS(...)                                                                  \
     ((tenlode_open_options){.struct_size = sizeof(tenlode_open_options), __VA_ARGS__})

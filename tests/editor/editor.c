@@ -105,7 +105,7 @@ static tenlode_status do_open(void)
         TENLODE_OPEN_OPTIONS(.flags = number("flags"), .threads = number("threads"),
                              .backend = number("backend"), .update_memory = number("update_memory"),
                              .offset = number("offset"), .size = number("size"),
-                             .chunk_memory = number("chunk_memory"),
+                             .cache_memory = number("cache_memory"),
                              .root_order = number("root_order"));
     return tenlode_open(text("name"), number("mode"), &options, &file, &error);
 }

@@ -73,7 +73,7 @@ class Model:
         self.has_fill = self.rng.random() < 0.6
         self.fill = [[0, 7], [b"", b"none"]][self.dtype.hasobject][self.has_fill]
         self.now = np.full(self.some_shape(), self.fill, self.dtype)
-        self.limits = {"chunk_memory": pick(self.rng, [1, 3000, 0]), "backend": api.DIRECT}
+        self.limits = {"cache_memory": pick(self.rng, [1, 3000, 0]), "backend": api.DIRECT}
         self.limits["update_memory"] = pick(self.rng, [1, 0])
         if self.kind.version is None:
             self.define()

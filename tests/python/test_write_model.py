@@ -38,7 +38,7 @@ class Model:
         self.editor, self.path, self.rng = editor, path, np.random.default_rng(seed)
         self.options = {"backend": api.DIRECT, "flags": api.NO_SYNC}
         self.options["update_memory"] = self.pick([1, 20_000, 0])
-        self.options["chunk_memory"] = self.pick([1, 20_000, 0])
+        self.options["cache_memory"] = self.pick([1, 20_000, 0])
         self.libver = (ORIGINS[origin] or {}).get("libver")
         self.root_order = TRACKED * origin.endswith("ordered")
         self.root, self.committed = Node(self.root_order, {}), None

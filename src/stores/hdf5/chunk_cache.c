@@ -60,8 +60,8 @@ static cached_chunk **bucket_of(const chunk_cache *cache, uint64_t hash)
 
 void chunk_cache_init(chunk_cache *cache, uint64_t budget)
 {
-    *cache = (chunk_cache){PTHREAD_MUTEX_INITIALIZER,
-                           .budget = budget ? budget : CHUNK_CACHE_DEFAULT_BUDGET};
+    *cache = (chunk_cache){PTHREAD_MUTEX_INITIALIZER, .count = 0};
+    cache_budget_init(&cache->budget, budget);
     for (size_t state = 0; state < CHUNK_STATES; state++)
         chunk_ring_init(&cache->states[state]);
     chunk_ring_init(&cache->by_id);
@@ -242,7 +242,7 @@ static cached_chunk *first_other(chunk_cache *cache, chunk_state state, const ca
 
 void chunk_cache_trim(chunk_cache *cache, const cached_chunk *spared)
 {
-    while (size_to_stay(cache) > cache->budget) {
+    while (size_to_stay(cache) > cache_budget_left(&cache->budget)) {
         cached_chunk *chunk = any_chunk(cache);
         /* Among many that are due already, chance could take long to find another. */
         for (chunk_state state = 0; state < CHUNK_DUE; state++)
@@ -290,7 +290,7 @@ static bool make_room(chunk_cache *cache, uint64_t size)
 
     if (chunk)
         chunk_cache_drop(cache, chunk);
-    for (uint32_t tries = 0; size_to_stay(cache) + size > cache->budget &&
+    for (uint32_t tries = 0; size_to_stay(cache) + size > cache_budget_left(&cache->budget) &&
                              cache->sizes[CHUNK_CLEAN] + cache->sizes[CHUNK_SPENT] > 0;) {
         chunk = chunk_cache_first(cache, CHUNK_SPENT);
         chunk = chunk ? chunk : any_chunk(cache);

@@ -8,9 +8,8 @@
 
 #include <pthread.h>
 
+#include "base/cache_budget.h"
 #include "stores/hdf5/format/chunk_scan.h"
-
-#define CHUNK_CACHE_DEFAULT_BUDGET ((uint64_t)64 << 20)
 
 /* A member of a ring, or its head. */
 typedef struct chunk_link {
@@ -53,7 +52,7 @@ typedef struct cached_chunk {
 
 typedef struct chunk_cache {
     pthread_mutex_t lock;
-    uint64_t budget;
+    cache_budget budget;
     uint64_t sizes[CHUNK_STATES];
     chunk_link states[CHUNK_STATES];
     chunk_link by_id; /* the ring of all chunks whose tensors are not open */

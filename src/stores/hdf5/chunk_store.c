@@ -266,7 +266,7 @@ tenlode_status chunks_settle(hdf5_store *h, cached_chunk *chunk, tenlode_error *
     chunk_cache *cache = h->chunk_cache;
     const bool is_shared = h->threads > 1 && tensor_of_chunk(chunk)->value.filter_count;
     const uint64_t most_due =
-        is_shared ? min_u64(h->threads * DUE_BYTES_PER_THREAD, cache->budget / 4) : 0;
+        is_shared ? min_u64(h->threads * DUE_BYTES_PER_THREAD, cache->budget.limit / 4) : 0;
 
     chunk_cache_trim(cache, chunk);
     return cache->sizes[CHUNK_DUE] > most_due ? store_state(h, CHUNK_DUE, err) : TENLODE_OK;

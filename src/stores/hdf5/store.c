@@ -13,7 +13,7 @@
 
 static const store_ops reader_ops;
 
-static hdf5_store *new_store(uint32_t threads, const hdf5_store *origin, uint64_t chunk_memory)
+static hdf5_store *new_store(uint32_t threads, const hdf5_store *origin, uint64_t cache_memory)
 {
     hdf5_store *h = calloc(1, sizeof *h);
     if (!h)
@@ -22,7 +22,7 @@ static hdf5_store *new_store(uint32_t threads, const hdf5_store *origin, uint64_
     h->base.capabilities =
         TENLODE_HAS_GROUPS | TENLODE_HAS_ATTRS | TENLODE_HAS_LINKS | TENLODE_HAS_PARALLEL;
     h->threads = (uint32_t)min_u64(max_u64(threads, 1), PARALLEL_MAX_THREADS);
-    tensors_init(h, origin, chunk_memory);
+    tensors_init(h, origin, cache_memory);
     h->groups.source = h->shared.source = &h->source;
     h->groups.selected = &h->header;
     h->shared.superblock = &h->superblock;
@@ -152,7 +152,7 @@ static tenlode_status open_root(hdf5_store *h, const store_request *request, ten
 
 tenlode_status hdf5_open(const store_request *request, store **out, tenlode_error *err)
 {
-    hdf5_store *h = new_store(request->options.threads, NULL, request->options.chunk_memory);
+    hdf5_store *h = new_store(request->options.threads, NULL, request->options.cache_memory);
 
     if (!h)
         return error_memory(err);

@@ -180,12 +180,12 @@ tenlode_status hdf5_fill(store *s, const void **element, tenlode_error *err)
     return TENLODE_OK;
 }
 
-void tensors_init(hdf5_store *h, const hdf5_store *origin, uint64_t chunk_memory)
+void tensors_init(hdf5_store *h, const hdf5_store *origin, uint64_t cache_memory)
 {
     h->tensor.value = &h->current.value;
     h->chunk_cache = origin ? origin->chunk_cache : &h->own_chunks;
     if (!origin)
-        chunk_cache_init(h->chunk_cache, chunk_memory);
+        chunk_cache_init(h->chunk_cache, cache_memory);
 }
 
 void tensors_forget(hdf5_store *h)

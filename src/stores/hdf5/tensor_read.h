@@ -5,7 +5,7 @@
 #include "stores/hdf5/open_tensor.h"
 
 /* A clone shares the chunk cache of its `origin`. Without one, 0 is the default budget. */
-void tensors_init(hdf5_store *h, const hdf5_store *origin, uint64_t chunk_memory);
+void tensors_init(hdf5_store *h, const hdf5_store *origin, uint64_t cache_memory);
 
 /* Describes the tensor of any header, in a value that is all zeros up to its `shape`. */
 TENLODE_NODISCARD tenlode_status tensor_decode(hdf5_store *h, const object_header *header,
