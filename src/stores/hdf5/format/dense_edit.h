@@ -2,10 +2,10 @@
 #ifndef TENLODE_STORES_HDF5_FORMAT_DENSE_EDIT_H
 #define TENLODE_STORES_HDF5_FORMAT_DENSE_EDIT_H
 
+#include "base/keyed_sort.h"
 #include "stores/hdf5/format/btree2_edit.h"
 #include "stores/hdf5/format/dense_storage.h"
 #include "stores/hdf5/format/fractal_heap_edit.h"
-#include "stores/hdf5/format/keyed_sort.h"
 
 /* A link or an attribute. */
 typedef struct dense_item {

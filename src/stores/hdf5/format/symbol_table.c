@@ -1,7 +1,7 @@
 #include "stores/hdf5/format/symbol_table.h"
 
+#include "base/keyed_sort.h"
 #include "stores/hdf5/format/btree1.h"
-#include "stores/hdf5/format/keyed_sort.h"
 #include "stores/hdf5/format/link_message.h"
 
 #define WHAT SYMBOL_NODE_WHAT

@@ -1,7 +1,7 @@
 #include "stores/hdf5/format/symbol_table_edit.h"
 
+#include "base/keyed_sort.h"
 #include "stores/hdf5/format/btree1_edit.h"
-#include "stores/hdf5/format/keyed_sort.h"
 #include "stores/hdf5/format/local_heap_edit.h"
 
 #define COUNT_FIELD 6

@@ -1,4 +1,4 @@
-#include "stores/hdf5/format/keyed_sort.h"
+#include "base/keyed_sort.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
-/* Sorting for indexes that are built at once: by a number, and then by name. */
-#ifndef TENLODE_STORES_HDF5_FORMAT_KEYED_SORT_H
-#define TENLODE_STORES_HDF5_FORMAT_KEYED_SORT_H
+/* Sorting of many things at once: by a number, and then by name. */
+#ifndef TENLODE_BASE_KEYED_SORT_H
+#define TENLODE_BASE_KEYED_SORT_H
 
 #include <stddef.h>
 
