@@ -440,6 +440,14 @@ typedef struct tenlode_indices {
     uint64_t count;
 } tenlode_indices;
 
+enum {
+    /*
+     * The lists have one length, and their items of one number make a point. In the result the
+     * points take the place of the first axis that has a list, and the other such axes drop out.
+     */
+    TENLODE_READ_POINTS = 1
+};
+
 typedef struct tenlode_read_options {
     uint32_t struct_size;
     tenlode_cast_rule cast;
@@ -452,6 +460,7 @@ typedef struct tenlode_read_options {
      * place of that axis's range; `slice` may then be NULL, for all of the other axes.
      */
     const tenlode_indices *indices;
+    uint64_t flags; /* TENLODE_READ_POINTS */
 } tenlode_read_options;
 #define TENLODE_READ_OPTIONS(...)                                                                  \
     ((tenlode_read_options){.struct_size = sizeof(tenlode_read_options), __VA_ARGS__})

@@ -65,8 +65,10 @@ static int copy_list(selection *s, uint32_t axis, uint64_t extent, PyArrayObject
     if (!s->list_count++)
         memset(s->lists, 0, s->rank * sizeof *s->lists);
     s->lists[axis] = (tenlode_indices){to, count};
-    s->ranges[axis] = (tenlode_range){0, count, 1};
-    s->result_shape[s->result_rank++] = count;
+    const bool is_paired = s->are_points && s->list_count > 1;
+    s->ranges[axis] = (tenlode_range){0, is_paired ? 1 : count, 1};
+    if (!is_paired)
+        s->result_shape[s->result_rank++] = count;
     int status = 1;
     if (!to)
         status = PyErr_NoMemory() ? 0 : -1;
@@ -107,6 +109,7 @@ int selection_parse(selection *s, const Tensor *tensor, PyObject *key, uint32_t 
     s->rank = tensor->rank;
     s->stamp = tensor->stamp;
     s->result_rank = s->list_count = 0;
+    s->are_points = most_lists == SELECTION_POINTS;
     s->is_whole = count == ellipses;
     if (ellipses > 1 || count - ellipses > (Py_ssize_t)s->rank)
         return 0;

@@ -117,7 +117,8 @@ static int read_piece(Tensor *self, const reading *r, const selection *s, char *
         const tenlode_read_options options =
             TENLODE_READ_OPTIONS(.cast = r->cast, .slice = is_whole ? NULL : s->ranges,
                                  .slice_rank = is_whole ? 0 : s->rank,
-                                 .indices = s->list_count ? s->lists : NULL);
+                                 .indices = s->list_count ? s->lists : NULL,
+                                 .flags = s->list_count && s->are_points ? TENLODE_READ_POINTS : 0);
         (count * size < SHORT_BYTES ? call_offer_gil : call_release_gil)(&c);
         status = call_end(
             &c, form ? tenlode_read_typed(c.at, NULL, form->type->type, elements, count, &options,
@@ -221,7 +222,7 @@ static int parse_or_raise(selection *s, Tensor *self, PyObject *key, uint32_t mo
     return status == 1 ? 0 : -1;
 }
 
-static PyObject *tensor_read(Tensor *self, PyObject *args)
+static PyObject *read_key(Tensor *self, PyObject *args, uint32_t most_lists)
 {
     reading r = {0};
     PyObject *key = NULL;
@@ -229,9 +230,19 @@ static PyObject *tensor_read(Tensor *self, PyObject *args)
     selection s;
     if (!PyArg_ParseTuple(args, "O!Oi|O!", &Form_type, &r.form, &key, &r.cast, &PyArray_Type,
                           &out) ||
-        parse_or_raise(&s, self, key, TENLODE_MAX_RANK) < 0)
+        parse_or_raise(&s, self, key, most_lists) < 0)
         return NULL;
     return (PyObject *)read_array(self, &r, &s, out);
+}
+
+static PyObject *tensor_read(Tensor *self, PyObject *args)
+{
+    return read_key(self, args, TENLODE_MAX_RANK);
+}
+
+static PyObject *tensor_read_points(Tensor *self, PyObject *args)
+{
+    return read_key(self, args, SELECTION_POINTS);
 }
 
 static PyObject *tensor_read_fill(Tensor *self, PyObject *args)
@@ -349,6 +360,7 @@ static PyObject *tensor_resize(Tensor *self, PyObject *sizes)
 }
 
 static PyMethodDef methods[] = {{"_read", METHOD(tensor_read), METH_VARARGS, NULL},
+                                {"_read_points", METHOD(tensor_read_points), METH_VARARGS, NULL},
                                 {"_read_fill", METHOD(tensor_read_fill), METH_VARARGS, NULL},
                                 {"_write", METHOD(tensor_write), METH_VARARGS, NULL},
                                 {"_resize", METHOD(tensor_resize), METH_O, NULL},

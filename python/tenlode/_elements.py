@@ -56,7 +56,7 @@ def read(value: Value, key: Any, form: Form, rule: int) -> Any:
         array = value._read(form, (), rule)
     else:
         selection = selection_in(value, items)
-        array = read_selection(lambda part: value._read(form, part, rule), selection)
+        array = read_selection(value, form, rule, selection)
     return array if array.ndim or (is_ellipsis and not shape) else array[()]
 
 

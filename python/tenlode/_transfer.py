@@ -7,45 +7,23 @@ from typing import Any
 
 import numpy as np
 
+from ._native import Form, Tensor
 from ._regions import Shape
 from ._selections import Axis, Selection, runs
 from ._special import Array
 
-Reader = Callable[[tuple[Axis, ...]], Array]
 Writer = Callable[[tuple[Axis, ...], Array], None]
 
 # The most bytes of a value that is spread over a selection to exist at once.
 SPREAD_BYTES = 16 << 20
 
 
-def _read_points(read: Reader, axes: list[Axis], listed: list[int], lists: list[Array]) -> Array:
-    """Reads the box around the points, or halves them while it would be mostly empty."""
-    count = len(lists[0])
-    uniques, places = zip(*(np.unique(each, return_inverse=True) for each in lists), strict=True)
-    each = math.prod(len(range(a.start, a.stop, a.step)) for a in axes if isinstance(a, slice))
-    if count > 1 and math.prod(map(len, uniques)) * each > max(8 * count * each, 256):
-        halves = [slice(count // 2), slice(count // 2, count)]
-        parts = [_read_points(read, axes, listed, [a[half] for a in lists]) for half in halves]
-        return np.concatenate(parts, dtype=parts[0].dtype)
-    key = list(axes)
-    for axis, unique in zip(listed, uniques, strict=True):
-        key[axis] = unique
-    kept = [i for i, axis in enumerate(axes) if not isinstance(axis, int)]
-    box = np.moveaxis(read(tuple(key)), [kept.index(i) for i in listed], range(len(listed)))
-    picked: Array = box[places]
-    return picked
-
-
-def read_selection(read: Reader, selection: Selection) -> Array:
+def read_selection(value: Tensor, form: Form, rule: int, selection: Selection) -> Array:
+    key = tuple(selection.axes)
     if selection.paired is None:
-        return read(tuple(selection.axes))
-    listed = selection.listed
-    lists = [axis for axis in selection.axes if isinstance(axis, np.ndarray)]
-    order = np.lexsort(lists[::-1])
-    rising = _read_points(read, selection.axes, listed, [each[order] for each in lists])
-    points = np.empty_like(rising)
-    points[order] = rising
-    points = np.moveaxis(points, 0, selection.place)
+        return value._read(form, key, rule)
+    own_place = sum(isinstance(axis, slice) for axis in key[: selection.listed[0]])
+    points = np.moveaxis(value._read_points(form, key, rule), own_place, selection.place)
     return points.reshape(selection.shape + points.shape[1 + len(selection.sliced_shape) :])
 
 

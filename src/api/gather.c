@@ -1,21 +1,11 @@
 #include "api/gather.h"
 
-#include <stdlib.h>
-
 #include "base/checked.h"
 #include "base/error.h"
-
-/* Reading this many bytes in vain costs about as much as one more read. */
-#define WIDEST_GAP 4096
-
-/* An index of the tensor, and its place in the list. */
-typedef struct pick {
-    uint64_t index;
-    uint64_t place;
-} pick;
+#include "base/keyed_sort.h"
 
 typedef struct gather_axis {
-    pick *picks; /* by index; NULL for an axis with a range */
+    keyed *picks; /* each index, with its place in the list; NULL for an axis with a range */
     uint64_t count;
     uint64_t first; /* the picks that the current box covers */
     uint64_t end;
@@ -35,15 +25,8 @@ typedef struct gather {
 /* The first pick of the current box that is not before `index`. */
 static uint64_t first_pick_from(const gather_axis *axis, uint64_t index)
 {
-    uint64_t low = axis->first;
-    for (uint64_t high = axis->end; low < high;) {
-        const uint64_t middle = low + (high - low) / 2;
-        if (axis->picks[middle].index < index)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return axis->first +
+           keyed_first_from(axis->picks + axis->first, (size_t)(axis->end - axis->first), index);
 }
 
 /* Part of the box with one index on each axis before `last`: elements `from` up to `to` of it. */
@@ -61,11 +44,11 @@ static void scatter_line(const gather *g, const line *l, uint32_t number, uint64
     if (number == g->last) {
         const uint64_t inner = axis->pitch;
         for (uint64_t i = first_pick_from(axis, start + l->from / inner); i < axis->end; i++) {
-            const uint64_t own = (axis->picks[i].index - start) * inner;
+            const uint64_t own = (axis->picks[i].key - start) * inner;
             if (own >= l->to)
                 break;
             const uint64_t from = max_u64(own, l->from), to = min_u64(own + inner, l->to);
-            sink_put(g->result, base + axis->picks[i].place * inner + (from - own),
+            sink_put(g->result, base + axis->picks[i].value * inner + (from - own),
                      l->elements + (from - l->from) * g->result->element_size, (size_t)(to - from));
         }
     } else if (!axis->picks) {
@@ -73,8 +56,8 @@ static void scatter_line(const gather *g, const line *l, uint32_t number, uint64
     } else {
         const uint64_t index = start + l->position[number];
         for (uint64_t i = first_pick_from(axis, index);
-             i < axis->end && axis->picks[i].index == index; i++)
-            scatter_line(g, l, number + 1, base + axis->picks[i].place * axis->pitch);
+             i < axis->end && axis->picks[i].key == index; i++)
+            scatter_line(g, l, number + 1, base + axis->picks[i].value * axis->pitch);
     }
 }
 
@@ -111,36 +94,37 @@ static tenlode_status read_boxes(gather *g, uint32_t number, tenlode_error *err)
     gather_axis *axis = &g->axes[number];
     if (!axis->picks)
         return read_boxes(g, number + 1, err);
-    const pick *picks = axis->picks;
+    const keyed *picks = axis->picks;
     for (axis->first = 0; axis->first < axis->count; axis->first = axis->end) {
         axis->end = axis->first + 1;
         while (axis->end < axis->count &&
-               are_near(g, number, picks[axis->end - 1].index, picks[axis->end].index))
+               are_near(g, number, picks[axis->end - 1].key, picks[axis->end].key))
             axis->end++;
-        const uint64_t start = picks[axis->first].index;
-        g->box[number] = (tenlode_range){start, picks[axis->end - 1].index - start + 1, 1};
+        const uint64_t start = picks[axis->first].key;
+        g->box[number] = (tenlode_range){start, picks[axis->end - 1].key - start + 1, 1};
         TRY(read_boxes(g, number + 1, err));
     }
     return TENLODE_OK;
 }
 
-static int by_index(const void *a, const void *b)
+static keyed *sort_picks(const tenlode_indices *list, arena *memory)
 {
-    const uint64_t left = ((const pick *)a)->index, right = ((const pick *)b)->index;
-    return (left > right) - (left < right);
+    keyed *picks = arena_alloc(memory, list->count * 2 * sizeof *picks);
+    if (!picks)
+        return NULL;
+    for (uint64_t i = 0; i < list->count; i++)
+        picks[i] = (keyed){list->items[i], i};
+    keyed_sort(picks, (size_t)list->count, NULL);
+    return picks;
 }
 
-static pick *sort_picks(const tenlode_indices *list, arena *memory)
+uint64_t gather_widest_gap(const value *v)
 {
-    pick *picks = arena_alloc(memory, list->count * sizeof *picks);
-    bool is_sorted = true;
-    for (uint64_t i = 0; picks && i < list->count; i++) {
-        picks[i] = (pick){list->items[i], i};
-        is_sorted &= i == 0 || list->items[i - 1] <= list->items[i];
-    }
-    if (picks && !is_sorted)
-        qsort(picks, (size_t)list->count, sizeof *picks, by_index);
-    return picks;
+    const tenlode_file *file = v->place->file;
+    const tenlode_format format = file->request.options.format;
+    const bool is_ours = file->backend == TENLODE_BACKEND_DIRECT || format == TENLODE_FORMAT_NPY ||
+                         format == TENLODE_FORMAT_NPZ;
+    return is_ours ? 4 << 10 : 64 << 10;
 }
 
 tenlode_status gather_stored(value *v, const tenlode_range *slice, const tenlode_indices *lists,
@@ -158,7 +142,7 @@ tenlode_status gather_stored(value *v, const tenlode_range *slice, const tenlode
         g.box[number] = slice[number];
         axis->count = lists[number].items ? lists[number].count : slice[number].count;
         axis->pitch = pitch;
-        axis->widest_gap = 1 + WIDEST_GAP / stored_pitch;
+        axis->widest_gap = 1 + gather_widest_gap(v) / stored_pitch;
         pitch *= axis->count;
         stored_pitch *= stored->layout == TENLODE_LAYOUT_CHUNKED ? stored->chunk[number]
                                                                  : stored->shape[number];

@@ -12,4 +12,7 @@ TENLODE_NODISCARD tenlode_status gather_stored(value *v, const tenlode_range *sl
                                                const tenlode_indices *lists, store_sink *sink,
                                                tenlode_error *err);
 
+/* Reading this many bytes of the value in vain costs about as much as one more read. */
+uint64_t gather_widest_gap(const value *v);
+
 #endif

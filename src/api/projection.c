@@ -1,6 +1,7 @@
 #include "api/projection.h"
 
 #include "api/gather.h"
+#include "api/gather_points.h"
 #include "base/checked.h"
 #include "base/error.h"
 #include "base/slice.h"
@@ -40,8 +41,15 @@ static tenlode_status take_list(selection *s, const value *v, uint32_t axis, ten
             return error_set(err, TENLODE_ERR_SHAPE,
                              "index %" PRIu64 " is past the end of axis %u, which has %" PRIu64,
                              list.items[i], axis, v->shape[axis]);
+    const bool is_paired = s->are_points && s->has_lists;
+    for (uint32_t other = 0; is_paired && other < axis; other++)
+        if (s->lists[other].items && s->lists[other].count != list.count)
+            return error_set(err, TENLODE_ERR_SHAPE,
+                             "the points have %" PRIu64 " indices on axis %u, but %" PRIu64
+                             " on axis %u",
+                             s->lists[other].count, other, list.count, axis);
     s->lists[axis] = list;
-    s->slice[axis] = (tenlode_range){0, list.count, 1};
+    s->slice[axis] = (tenlode_range){0, is_paired ? 1 : list.count, 1};
     s->has_lists = true;
     return TENLODE_OK;
 }
@@ -51,6 +59,12 @@ tenlode_status selection_for_reading(selection *s, const value *v,
 {
     const tenlode_indices *lists = options->indices;
     const uint32_t rank = options->slice_rank;
+    if (options->flags & ~(uint64_t)TENLODE_READ_POINTS)
+        return error_set(err, TENLODE_ERR_UNSUPPORTED,
+                         "a flag is set that tenlode " TENLODE_VERSION " does not have");
+    if (!lists && options->flags)
+        return error_set(err, TENLODE_ERR_ARGUMENT,
+                         "TENLODE_READ_POINTS is set, but indices is NULL");
     if (!lists)
         return selection_settle(s, v, options->slice, rank, err);
     tenlode_range given[TENLODE_MAX_RANK];
@@ -60,6 +74,7 @@ tenlode_status selection_for_reading(selection *s, const value *v,
     TRY(selection_settle(s, v, given, rank, err));
 
     uint64_t counts[TENLODE_MAX_RANK];
+    s->are_points = options->flags & TENLODE_READ_POINTS;
     for (uint32_t axis = 0; axis < v->rank; axis++) {
         s->lists[axis].items = NULL;
         if (axis < rank && lists[axis].items)
@@ -89,14 +104,16 @@ uint64_t selection_locate(const selection *s, const value *v, uint64_t index)
 {
     if (s->is_all)
         return index;
-    uint64_t flat = 0;
-    uint64_t pitch = 1;
-    for (uint32_t axis = v->rank; axis-- > 0; pitch *= v->shape[axis]) {
+    uint64_t places[TENLODE_MAX_RANK], point = 0, flat = 0;
+    for (uint32_t axis = v->rank; axis-- > 0; index /= s->slice[axis].count) {
+        places[axis] = index % s->slice[axis].count;
+        point += s->has_lists && s->lists[axis].items ? places[axis] : 0;
+    }
+    for (uint32_t axis = 0; axis < v->rank; axis++) {
         const tenlode_range *range = &s->slice[axis];
         const uint64_t *list = s->has_lists ? s->lists[axis].items : NULL;
-        const uint64_t i = index % range->count;
-        flat += pitch * (list ? list[i] : range->start + i * range->step);
-        index /= range->count;
+        flat = flat * v->shape[axis] + (list ? list[s->are_points ? point : places[axis]]
+                                             : range->start + places[axis] * range->step);
     }
     return flat;
 }
@@ -104,7 +121,8 @@ uint64_t selection_locate(const selection *s, const value *v, uint64_t index)
 tenlode_status read_selected(value *v, const selection *s, store_sink *elements, tenlode_error *err)
 {
     if (s->has_lists)
-        return gather_stored(v, s->slice, s->lists, elements, err);
+        return (s->are_points ? gather_points : gather_stored)(v, s->slice, s->lists, elements,
+                                                               err);
     const bool is_all = s->is_all || slice_is_all(v->stored->rank, v->stored->shape, s->slice);
     return value_read_stored(v, is_all ? NULL : s->slice, elements, err);
 }

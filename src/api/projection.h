@@ -9,7 +9,8 @@ typedef struct selection {
     bool is_all; /* then `slice` is not set */
     uint64_t count;
     tenlode_range slice[TENLODE_MAX_RANK]; /* on an axis with a list, only its count */
-    bool has_lists;                        /* otherwise `lists` is not set */
+    bool has_lists;                        /* otherwise the rest is not set */
+    bool are_points; /* all lists but the first then have a count of 1 in `slice` */
     tenlode_indices lists[TENLODE_MAX_RANK];
 } selection;
 

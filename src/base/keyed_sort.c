@@ -20,7 +20,7 @@ static void sort_few(keyed *items, size_t count)
 }
 
 /* One stable pass for each byte in which the keys differ. */
-static void sort_by_key(keyed *items, keyed *spare, size_t count)
+void keyed_sort_by_key(keyed *items, keyed *spare, size_t count)
 {
     keyed *from = items, *to = spare;
     uint64_t differing = 0;
@@ -86,7 +86,7 @@ static void sort_ties(keyed *items, keyed *spare, size_t count, const keyed_name
         }
         for (size_t i = 0; i < length; i++)
             run[i].key = key_at(namer->name_of(namer->context, run[i].value), depth);
-        sort_by_key(run, spare, length);
+        keyed_sort_by_key(run, spare, length);
         sort_ties(run, spare, length, namer, depth + 8);
         for (size_t i = 0; i < length; i++)
             run[i].key = key;
@@ -95,7 +95,7 @@ static void sort_ties(keyed *items, keyed *spare, size_t count, const keyed_name
 
 void keyed_sort(keyed *items, size_t count, const keyed_namer *namer)
 {
-    sort_by_key(items, items + count, count);
+    keyed_sort_by_key(items, items + count, count);
     if (namer)
         sort_ties(items, items + count, count, namer, 0);
 }

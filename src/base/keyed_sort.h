@@ -20,6 +20,23 @@ typedef struct keyed_namer {
 /* `items` has room for twice `count`. With a `namer`, equal keys go in byte order of the names. */
 void keyed_sort(keyed *items, size_t count, const keyed_namer *namer);
 
+/* By keys alone, and stable. `spare` has room for `count` items. */
+void keyed_sort_by_key(keyed *items, keyed *spare, size_t count);
+
+/* The place of the first of sorted items whose key is `key` or more; `count` if there is none. */
+static inline size_t keyed_first_from(const keyed *items, size_t count, uint64_t key)
+{
+    size_t low = 0;
+    for (size_t high = count; low < high;) {
+        const size_t middle = low + (high - low) / 2;
+        if (items[middle].key < key)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 /* Byte order. Names are short, so a plain loop beats a call of memcmp(). */
 static inline int compare_names(tenlode_text a, tenlode_text b)
 {
