@@ -14,7 +14,7 @@ static size_t open_objects;
 
 static void put(const char *bytes, size_t size)
 {
-    fwrite_unlocked(bytes, 1, size, stdout);
+    fwrite(bytes, 1, size, stdout);
 }
 
 static void put_escape(uint32_t code)
@@ -30,7 +30,7 @@ static void put_escape(uint32_t code)
 static void put_string(const char *text, size_t size)
 {
     size_t written = 0;
-    putchar_unlocked('"');
+    putchar('"');
     for (size_t at = 0; at < size;) {
         uint32_t code = (uint8_t)text[at];
         if (code >= ' ' && code <= '~' && code != '"' && code != '\\') {
@@ -48,19 +48,19 @@ static void put_string(const char *text, size_t size)
         written = at;
     }
     put(text + written, size - written);
-    putchar_unlocked('"');
+    putchar('"');
 }
 
 static void begin_value(const char *key)
 {
     if (needs_comma) {
-        putchar_unlocked(',');
-        putchar_unlocked(' ');
+        putchar(',');
+        putchar(' ');
     }
     if (key) {
         put_string(key, strlen(key));
-        putchar_unlocked(':');
-        putchar_unlocked(' ');
+        putchar(':');
+        putchar(' ');
     }
     needs_comma = true;
 }
@@ -68,29 +68,29 @@ static void begin_value(const char *key)
 void json_begin_object(const char *key)
 {
     begin_value(key);
-    putchar_unlocked('{');
+    putchar('{');
     needs_comma = false;
     open_objects++;
 }
 
 void json_end_object(void)
 {
-    putchar_unlocked('}');
+    putchar('}');
     needs_comma = --open_objects > 0;
     if (!open_objects)
-        putchar_unlocked('\n');
+        putchar('\n');
 }
 
 void json_begin_array(const char *key)
 {
     begin_value(key);
-    putchar_unlocked('[');
+    putchar('[');
     needs_comma = false;
 }
 
 void json_end_array(void)
 {
-    putchar_unlocked(']');
+    putchar(']');
     needs_comma = true;
 }
 

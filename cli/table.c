@@ -34,7 +34,7 @@ static void print_part(table *t)
         spaces += is_right ? padding : 0;
         if (c->size) {
             for (; spaces; spaces--)
-                putchar_unlocked(' ');
+                putchar(' ');
             fputs(c->look ? style(c->look) : "", stdout);
             write_safe(stdout, text, c->size);
             fputs(c->look ? style(STYLE_PLAIN) : "", stdout);
@@ -42,7 +42,7 @@ static void print_part(table *t)
         }
         spaces += (is_right ? 0 : padding) + (t->widths[column] || c->size ? GAP : 0);
         if (column + 1 == t->column_count) {
-            putchar_unlocked('\n');
+            putchar('\n');
             spaces = 0;
         }
     }

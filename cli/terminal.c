@@ -53,7 +53,7 @@ void terminal_begin(void)
 
 bool output_has_failed(void)
 {
-    if (!terminal.write_errno && ferror_unlocked(stdout))
+    if (!terminal.write_errno && ferror(stdout))
         terminal.write_errno = errno ? errno : EIO;
     return terminal.write_errno != 0;
 }

@@ -29,12 +29,12 @@ static void print_numbers(const value_stream *stream, grid *g)
         g->width = (size_t)max_u64(g->width, format_element(text, stream, i));
     for (uint64_t i = 0; i < stream->count; i++) {
         if (g->printed && g->printed % g->matrix == 0)
-            putchar_unlocked('\n');
+            putchar('\n');
         const size_t size = format_element(text, stream, i);
         for (size_t width = size; width < g->width; width++)
-            putchar_unlocked(' ');
+            putchar(' ');
         text[size] = ++g->printed % g->row ? ' ' : '\n';
-        fwrite_unlocked(text, 1, size + 1, stdout);
+        fwrite(text, 1, size + 1, stdout);
     }
 }
 
@@ -43,7 +43,7 @@ static void print_strings(const value_stream *stream)
     const tenlode_text *texts = stream->elements;
     for (uint64_t i = 0; i < stream->count; i++) {
         print_document(texts[i].bytes, (size_t)texts[i].size);
-        putchar_unlocked('\n');
+        putchar('\n');
     }
 }
 
@@ -56,7 +56,7 @@ static tenlode_status print_lines(const value_stream *stream, tenlode_error *err
         status = append_element(&line, stream, i, SIZE_MAX, err);
         if (status == TENLODE_OK) {
             write_safe(stdout, (const char *)line.bytes, line.size);
-            putchar_unlocked('\n');
+            putchar('\n');
         }
     }
     buffer_free(&line);
