@@ -28,6 +28,7 @@ typedef struct checkup {
     bool is_finished;
     bool has_failed;
     uint64_t steps;
+    uint64_t objects_shown;
     tenlode_check_counts counts;
     uint32_t reason_count;
     struct {
@@ -69,8 +70,11 @@ static int32_t note_progress(void *context, const tenlode_entry *entry)
     const uint64_t seconds = entry->info.count / (SLOWEST_BYTES_PER_SECOND / sizeof(double));
     *(char *)mempcpy(c->last_path, entry->path, strnlen(entry->path, sizeof c->last_path - 1)) = 0;
     pulse_beat(&c->pulse, (unsigned)min_u64(seconds, LONGEST_EXTRA_SECONDS));
-    if (count_objects(c) % OBJECTS_PER_PROGRESS == 0 || entry->info.count > UINT16_MAX)
-        progress_show("checking", count_objects(c), 0, "objects");
+    if (count_objects(c) - c->objects_shown >= OBJECTS_PER_PROGRESS ||
+        entry->info.count > UINT16_MAX) {
+        c->objects_shown = count_objects(c);
+        progress_show("checking", c->objects_shown, 0, "objects");
+    }
     return 0;
 }
 
@@ -78,10 +82,10 @@ static tenlode_status check_step(checkup *c, tenlode_file *file, tenlode_error *
 {
     tenlode_node top;
     TRY(look_up(file, c->args->operands[1], NULL, NULL, &top, err));
-    TRY(tenlode_check(
-        top, NULL,
-        &TENLODE_CHECK_OPTIONS(.context = c, .progress = note_progress, .problem = report_problem),
-        &c->counts, err));
+    TRY(tenlode_check(top, NULL,
+                      &TENLODE_CHECK_OPTIONS(.context = c, .progress = note_progress,
+                                             .problem = report_problem, .samples_progress = 1),
+                      &c->counts, err));
     c->steps++;
     c->last_path[0] = 0;
     return TENLODE_OK;

@@ -29,6 +29,11 @@ typedef struct tenlode_check_options {
     int32_t (*progress)(void *context, const tenlode_entry *entry);
     /* Hears of all that counts as damaged or unreadable. */
     void (*problem)(void *context, const tenlode_error *problem);
+    /*
+     * Non-zero: `progress` need hear only now and then of what is small and sound, which lets
+     * threads share that. So they do without `progress`. Callbacks run on the caller's thread.
+     */
+    uint64_t samples_progress;
 } tenlode_check_options;
 #define TENLODE_CHECK_OPTIONS(...)                                                                 \
     ((tenlode_check_options){.struct_size = sizeof(tenlode_check_options), __VA_ARGS__})

@@ -52,7 +52,7 @@ static void move_rows(rows r, size_t size)
         move_each(r, 8);
     else if (size <= 16)
         for (size_t i = 0; i < r.count; i++)
-            copy_name(r.dst + i * r.dst_stride, r.src + i * r.src_stride, size);
+            copy_short(r.dst + i * r.dst_stride, r.src + i * r.src_stride, size);
     else
         move_each(r, size);
 }

@@ -15,6 +15,7 @@ typedef struct view {
     store *store;
     buffer path;
     atomic_bool is_taken;
+    bool refuses_hand_over; /* what only libhdf5 can read is then an error */
 } view;
 
 typedef struct hand_over_count {

@@ -153,7 +153,7 @@ tenlode_status path_append(buffer *path, const char *name, size_t size, tenlode_
         return error_memory(err);
     if (path->size != 1)
         path->bytes[path->size++] = '/';
-    copy_name(path->bytes + path->size, name, size);
+    copy_short(path->bytes + path->size, name, size);
     path->size += size;
     path->bytes[path->size] = 0;
     return TENLODE_OK;

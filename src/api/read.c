@@ -1,9 +1,13 @@
 #include "api/projection.h"
 #include "base/bytes.h"
 #include "base/cast.h"
+#include "base/checked.h"
 #include "base/dtype.h"
 #include "base/error.h"
 #include "base/options.h"
+
+/* The most stored bytes of twins that are read at a time. */
+#define TWINS_BYTES (16 << 10)
 
 typedef struct read_request {
     tenlode_read_options options;
@@ -38,6 +42,15 @@ static void put_cast(store_sink *sink, uint64_t index, const void *elements, siz
     pthread_mutex_unlock(&misfit_lock);
 }
 
+static cast_plan plan_for(const tenlode_type *type, tenlode_dtype dtype, tenlode_cast_rule rule)
+{
+    return (cast_plan){.from = type->dtype,
+                       .to = dtype,
+                       .rule = rule,
+                       .swap_from = type->big_endian != HOST_IS_BIG_ENDIAN,
+                       .odd_from = {type->bits, type->item_size}};
+}
+
 static tenlode_status read_numbers(value *v, void *context, tenlode_error *err)
 {
     const read_request *r = context;
@@ -55,11 +68,7 @@ static tenlode_status read_numbers(value *v, void *context, tenlode_error *err)
     TRY(selection_check_buffer(&s, v, r->dst, r->count, err));
 
     casting_sink c = {.sink = {.element_size = type->item_size, .put = put_cast},
-                      .plan = {.from = type->dtype,
-                               .to = r->dtype,
-                               .rule = r->options.cast,
-                               .swap_from = type->big_endian != HOST_IS_BIG_ENDIAN,
-                               .odd_from = {type->bits, type->item_size}},
+                      .plan = plan_for(type, r->dtype, r->options.cast),
                       .dst = r->dst,
                       .dst_size = tenlode_dtype_size(r->dtype),
                       .misfit_index = UINT64_MAX};
@@ -77,33 +86,43 @@ tenlode_status value_read_all(value *v, tenlode_dtype dtype, tenlode_cast_rule r
     return read_numbers(v, &(read_request){{.cast = rule}, dtype, dst, v->count}, err);
 }
 
-/* For a pair of floats, the way to a vector loop costs more than the work. */
-static void put_few_swapped_words(store_sink *sink, uint64_t index, const void *elements,
-                                  size_t count)
+static bool has_plain_numbers(const value *v, size_t most_bytes)
 {
-    uint8_t *dst = ((casting_sink *)sink)->dst + index * sizeof(uint32_t);
-    for (size_t at = 0; at < count * sizeof(uint32_t); at += sizeof(uint32_t))
-        store_le(dst + at, __builtin_bswap32((uint32_t)load_le((const uint8_t *)elements + at, 4)),
-                 4);
+    const tenlode_type *type = v->type;
+    return dtype_is_number(type->dtype) && !type->rank && !type->is_odd &&
+           !v->stored->filter_count && v->count && v->count <= most_bytes &&
+           v->count * type->item_size <= most_bytes;
 }
 
 bool value_read_small(value *v, void *dst, size_t capacity, tenlode_error *err)
 {
-    const tenlode_type *type = v->type;
-    if (!dtype_is_number(type->dtype) || type->rank || type->is_odd || v->stored->filter_count ||
-        v->count == 0 || v->count > capacity || v->count * type->item_size > capacity)
+    if (!has_plain_numbers(v, capacity))
         return false;
-    casting_sink c = {.sink = {.element_size = type->item_size, .put = put_cast},
-                      .plan = {.from = type->dtype,
-                               .to = type->dtype,
-                               .swap_from = type->big_endian != HOST_IS_BIG_ENDIAN},
+    casting_sink c = {.sink = {.element_size = v->type->item_size, .put = put_cast},
+                      .plan = plan_for(v->type, v->type->dtype, 0),
                       .dst = dst,
-                      .dst_size = type->item_size};
+                      .dst_size = v->type->item_size};
     if (cast_is_copy(&c.plan))
         c.sink.direct = dst;
-    else if (type->item_size == sizeof(uint32_t))
-        c.sink.put = put_few_swapped_words;
     return value_read_stored(v, NULL, &c.sink, err) == TENLODE_OK;
+}
+
+size_t value_read_twins(value *v, store_ids ids, tenlode_dtype dtype, tenlode_cast_rule rule,
+                        buffer *dst)
+{
+    store *s = v->store;
+    if (!s->ops->read_twins || !ids.count || v->place->attr || v->place->field ||
+        v->stored->layout == TENLODE_LAYOUT_VIRTUAL || !has_plain_numbers(v, TWINS_BYTES))
+        return 0;
+    const size_t count = (size_t)v->count;
+    ids.count = (size_t)min_u64(ids.count, TWINS_BYTES / (count * v->type->item_size));
+    if (!buffer_reuse(dst, ids.count * count * tenlode_dtype_size(dtype)))
+        return 0;
+    const cast_plan plan = plan_for(v->type, dtype, rule);
+    if (cast_is_copy(&plan))
+        return s->ops->read_twins(s, ids, dst->bytes);
+    uint8_t stored[TWINS_BYTES];
+    return cast_run(&plan, stored, dst->bytes, s->ops->read_twins(s, ids, stored) * count) / count;
 }
 
 static tenlode_status read_into(const tenlode_node *at, const char *path, const char *attr,

@@ -168,7 +168,7 @@ static tenlode_status attempt_in_libhdf5(place *p, const value_job *job, tenlode
 
 tenlode_status value_run_at(place *p, const value_job *job, tenlode_error *err)
 {
-    const bool has_fallback = can_hand_over(p->file);
+    const bool has_fallback = can_hand_over(p->file) && !p->view->refuses_hand_over;
     bool wants_hand_over = false;
     const tenlode_status status = attempt(p, p->view->store, job, &wants_hand_over, err);
     return wants_hand_over && has_fallback ? attempt_in_libhdf5(p, job, err) : status;

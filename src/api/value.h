@@ -86,4 +86,11 @@ TENLODE_NODISCARD tenlode_status value_read_all(value *v, tenlode_dtype dtype,
 /* Reads a tensor of plain numbers as its own dtype. False if it has no room, or fails. */
 bool value_read_small(value *v, void *dst, size_t capacity, tenlode_error *err);
 
+/*
+ * Reads twins of a tensor of numbers (see store_ops.read_twins) into `dst`, which is emptied first.
+ * It tells how many, which may be fewer than there are.
+ */
+size_t value_read_twins(value *v, store_ids ids, tenlode_dtype dtype, tenlode_cast_rule rule,
+                        buffer *dst);
+
 #endif

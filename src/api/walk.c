@@ -1,6 +1,9 @@
 #include <stdlib.h>
 
 #include "api/value.h"
+#include "api/walk_state.h"
+#include "base/bytes.h"
+#include "base/checked.h"
 #include "base/error.h"
 
 #define KNOWN_FLAGS (2U * TENLODE_WALK_CREATION_ORDER - 1)
@@ -8,42 +11,11 @@
 /* No HDF5 link takes fewer bytes, so a walk with more entries is going round in circles. */
 #define SMALLEST_LINK 4
 
-/* A group whose links are being handed out. */
-typedef struct level {
-    store_listing listing;
-    size_t next;
-    size_t path_size;
-    uint64_t id;
-    bool has_more; /* the store has links that `listing` has not had yet */
-} level;
-
-struct tenlode_walk {
-    tenlode_file *file;
-    uint32_t flags;
-    tenlode_node start;
-    buffer path;
-    buffer levels; /* those past `depth` keep their memory for the next group */
-    uint32_t depth;
-    bool is_at_start;
-    bool has_ended; /* the file could not be reached, which asking again would not mend */
-    bool enters_entry;
-    uint64_t entries_left;
-    map shared_groups; /* from ids to the nodes as which they were first met */
-    arena first_nodes;
-    buffer earlier_path;
-    tenlode_entry entry;
-    _Alignas(max_align_t) uint8_t values[256];
-};
-
-static level *level_at(const tenlode_walk *walk, size_t depth)
-{
-    return (level *)walk->levels.bytes + depth;
-}
-
-static const char *path_of(const tenlode_walk *walk)
-{
-    return (const char *)walk->path.bytes;
-}
+/* Values are read in the order of their addresses, up to so many links at a time, if they are many.
+ */
+#define GATHERED_LINKS 32768
+#define GATHERED_BYTES (1 << 20)
+#define FEW_LINKS 256
 
 static void cut_path(tenlode_walk *walk, size_t size)
 {
@@ -51,9 +23,9 @@ static void cut_path(tenlode_walk *walk, size_t size)
     walk->path.bytes[size] = 0;
 }
 
-static tenlode_status push_level(tenlode_walk *walk, uint64_t id, tenlode_error *err)
+tenlode_status walk_push_level(tenlode_walk *walk, uint64_t id, tenlode_error *err)
 {
-    if (walk->depth == TENLODE_MAX_DEPTH)
+    if (walk->depth == walk->most_depth)
         return error_set(err, TENLODE_ERR_LIMIT, "groups are nested more than %d deep",
                          TENLODE_MAX_DEPTH);
     if (walk->levels.size == walk->depth * sizeof(level) &&
@@ -68,13 +40,24 @@ static tenlode_status push_level(tenlode_walk *walk, uint64_t id, tenlode_error 
     l->path_size = walk->path.size;
     l->id = id;
     l->has_more = true;
+    l->is_fresh = false;
     return TENLODE_OK;
+}
+
+static bool wants_more_links(const tenlode_walk *walk, const store_listing *listing,
+                             bool goes_by_id)
+{
+    if (goes_by_id)
+        return listing->count < GATHERED_LINKS && listing->strings.size < GATHERED_BYTES;
+    return !(walk->flags & TENLODE_WALK_ANY_ORDER) && !listing->is_sorted;
 }
 
 /* After a failure the links that were listed are still handed out. */
 static tenlode_status refill(tenlode_walk *walk, level *l, store *s, tenlode_error *err)
 {
     const bool is_ordered = !(walk->flags & TENLODE_WALK_ANY_ORDER);
+    const bool goes_by_id = !is_ordered && walk->flags & TENLODE_WALK_VALUES &&
+                            !l->listing.wants_order && s->ops->read_twins;
     const store_ref group = {l->id, path_of(walk)};
     tenlode_status status = TENLODE_OK;
     listing_clear(&l->listing);
@@ -82,7 +65,10 @@ static tenlode_status refill(tenlode_walk *walk, level *l, store *s, tenlode_err
     do {
         status = s->ops->list(s, group, &l->listing, err);
         l->has_more = status == TENLODE_OK && l->listing.resume.size > 0;
-    } while (l->has_more && is_ordered && !l->listing.is_sorted);
+    } while (l->has_more && wants_more_links(walk, &l->listing, goes_by_id));
+    l->is_fresh = true;
+    if (goes_by_id && l->listing.count > FEW_LINKS)
+        (void)listing_sort_by_id(&l->listing);
     if ((is_ordered && !l->listing.is_sorted) || l->listing.orders.size)
         listing_sort(&l->listing);
     return status;
@@ -124,18 +110,32 @@ static void mark_kind(tenlode_entry *entry, tenlode_kind kind)
     entry->info.kind = kind;
 }
 
+static void read_values(tenlode_walk *walk, value *v, tenlode_error *err)
+{
+    if (v->store != v->place->view->store ||
+        !value_read_small(v, walk->values, sizeof walk->values, err))
+        return;
+    const level *l = level_at(walk, walk->depth - 1);
+    store_ids next = listing_ids(&l->listing, l->next);
+    next.count = (size_t)min_u64(next.count, walk->entries_left);
+    walk->entry.values = walk->values;
+    walk->twins_left = value_read_twins(v, next, v->type->dtype, 0, &walk->twins);
+    walk->twin_size = (size_t)v->count * v->type->item_size;
+    walk->next_twin = walk->twins.bytes;
+}
+
 static tenlode_status describe_child(value *v, void *context, tenlode_error *err)
 {
     tenlode_walk *walk = context;
     tenlode_entry *entry = &walk->entry;
     TRY(value_describe(v, &entry->info, err));
-    if (walk->flags & TENLODE_WALK_VALUES && entry->info.kind == TENLODE_KIND_TENSOR &&
-        v->store == v->place->view->store &&
-        value_read_small(v, walk->values, sizeof walk->values, err))
-        entry->values = walk->values;
+    if (walk->flags & TENLODE_WALK_VALUES && entry->info.kind == TENLODE_KIND_TENSOR)
+        read_values(walk, v, err);
     if (entry->info.kind != TENLODE_KIND_GROUP || !(walk->flags & TENLODE_WALK_RECURSIVE))
         return TENLODE_OK;
     TRY(earlier_path(walk, v->place->ref.id, v->object->is_shared, &entry->target, err));
+    if (walk->is_part && (entry->target || v->object->is_shared))
+        return error_set(err, TENLODE_ERR_UNSUPPORTED, "a part of a walk has met a shared group");
     if (entry->target)
         mark_kind(entry, TENLODE_KIND_LINK);
     walk->enters_entry = !entry->target;
@@ -175,11 +175,38 @@ static void start_entry(tenlode_walk *walk, const store_link *link)
     entry->link = link->kind;
 }
 
+/* False if the node needs more than a new last name. */
+static inline bool next_twin(tenlode_walk *walk)
+{
+    level *l = level_at(walk, walk->depth - 1);
+    node *n = (node *)&walk->entry.node;
+    store_link link;
+    listing_get(&l->listing, l->next, &link);
+    const size_t start = l->path_size + (l->path_size > 1), size = (size_t)link.name.size + 1;
+    if (n->stem || start + size > sizeof n->tail || start + size > walk->path.capacity)
+        return false;
+    copy_short(walk->path.bytes + start, link.name.bytes, size);
+    copy_short(n->tail + start, link.name.bytes, size);
+    walk->path.size = n->tail_size = (uint8_t)(start + size - 1);
+    n->id = link.id;
+    walk->entry.name = link.name.bytes;
+    l->next++;
+    walk->entries_left--;
+    return true;
+}
+
+static void take_twin_values(tenlode_walk *walk)
+{
+    walk->entry.values = walk->next_twin;
+    walk->next_twin += walk->twin_size;
+    walk->twins_left--;
+}
+
 static tenlode_status next_link(tenlode_walk *walk, view *v, bool *has_entry, tenlode_error *err)
 {
     if (walk->enters_entry) {
         walk->enters_entry = false;
-        TRY(push_level(walk, node_of(&walk->entry.node)->id, err));
+        TRY(walk_push_level(walk, node_of(&walk->entry.node)->id, err));
     }
     while (walk->depth > 0) {
         level *l = level_at(walk, walk->depth - 1);
@@ -196,13 +223,19 @@ static tenlode_status next_link(tenlode_walk *walk, view *v, bool *has_entry, te
             return error_set(err, TENLODE_ERR_CORRUPT,
                              "its groups list more links than the file has room for");
         }
+        const size_t twins_left = walk->twins_left;
         store_link link;
+        walk->twins_left = 0;
         listing_get(&l->listing, l->next++, &link);
         TRY(path_append(&walk->path, link.name.bytes, (size_t)link.name.size, err));
         TRY(node_make(&walk->entry.node, walk->file, link.id, path_of(walk), walk->path.size, err));
         start_entry(walk, &link);
         *has_entry = true;
-        return visit_link(walk, v, &link, err);
+        if (!twins_left)
+            return visit_link(walk, v, &link, err);
+        walk->twins_left = twins_left;
+        take_twin_values(walk);
+        return TENLODE_OK;
     }
     return TENLODE_OK;
 }
@@ -229,12 +262,10 @@ static tenlode_status next_part(tenlode_walk *walk, view *v, bool *has_entry, te
                         err);
 }
 
-tenlode_status tenlode_walk_next(tenlode_walk *walk, const tenlode_entry **entry,
-                                 tenlode_error *err)
+__attribute__((noinline)) static tenlode_status
+next_entry(tenlode_walk *walk, const tenlode_entry **entry, tenlode_error *err)
 {
     tenlode_error own;
-    if (!walk || !entry)
-        return error_set(err, TENLODE_ERR_ARGUMENT, "tenlode_walk_next: an argument is NULL");
     *entry = walk->is_at_start ? &walk->entry : NULL;
     if (walk->is_at_start || walk->has_ended) {
         walk->is_at_start = false;
@@ -262,6 +293,18 @@ tenlode_status tenlode_walk_next(tenlode_walk *walk, const tenlode_entry **entry
                          &own);
 }
 
+tenlode_status tenlode_walk_next(tenlode_walk *walk, const tenlode_entry **entry,
+                                 tenlode_error *err)
+{
+    if (!walk || !entry)
+        return error_set(err, TENLODE_ERR_ARGUMENT, "tenlode_walk_next: an argument is NULL");
+    if (!walk->twins_left || !next_twin(walk))
+        return next_entry(walk, entry, err);
+    take_twin_values(walk);
+    *entry = &walk->entry;
+    return TENLODE_OK;
+}
+
 static tenlode_status list_fields(const value *v, store_listing *listing, tenlode_error *err)
 {
     if (!v->type || v->type->dtype != TENLODE_RECORD)
@@ -279,7 +322,7 @@ static tenlode_status list_parts(tenlode_walk *walk, const value *v, tenlode_err
 {
     const place *p = v->place;
     walk->depth = 0; /* this runs again if libhdf5 was tried in vain */
-    TRY(push_level(walk, p->ref.id, err));
+    TRY(walk_push_level(walk, p->ref.id, err));
     store_listing *listing = &level_at(walk, 0)->listing;
     if (walk->flags & TENLODE_WALK_FIELDS)
         return list_fields(v, listing, err);
@@ -331,6 +374,7 @@ tenlode_status tenlode_walk_open(tenlode_node at, const char *path, uint32_t fla
     if (!walk)
         return error_memory(err);
     walk->flags = flags;
+    walk->most_depth = TENLODE_MAX_DEPTH;
     const tenlode_status status =
         value_run(&at, path, &(value_job){.action = begin, .context = walk}, err);
     if (status == TENLODE_OK)
@@ -354,6 +398,7 @@ void tenlode_walk_close(tenlode_walk *walk)
         listing_free(&level_at(walk, depth)->listing);
     buffer_free(&walk->levels);
     buffer_free(&walk->path);
+    buffer_free(&walk->twins);
     buffer_free(&walk->earlier_path);
     map_free(&walk->shared_groups);
     arena_free(&walk->first_nodes);

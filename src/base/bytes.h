@@ -35,8 +35,8 @@ static inline void store_be(void *bytes, uint64_t number, unsigned width)
     store_le(bytes, __builtin_bswap64(number << (64 - 8 * width)), width);
 }
 
-/* memcpy(), without the call for the 4 to 16 bytes that most names have. */
-static inline void copy_name(void *dst, const void *src, size_t size)
+/* memcpy(), without the call for the 4 to 16 bytes that most names and tiny tensors have. */
+static inline void copy_short(void *dst, const void *src, size_t size)
 {
     if (size >= 8 && size <= 16) {
         memcpy(dst, src, 8);

@@ -4,6 +4,7 @@
 
 #include "base/bytes.h"
 #include "base/error.h"
+#include "base/keyed_sort.h"
 
 /* In `strings` stand the name and, unless the link is hard, its target and its file. */
 typedef struct slot {
@@ -18,7 +19,7 @@ static inline bool add_string(store_listing *listing, const char *text, size_t s
     uint8_t *copy = buffer_extend(&listing->strings, (uint64_t)size + 1);
     if (!copy)
         return false;
-    copy_name(copy, text, size);
+    copy_short(copy, text, size);
     copy[size] = 0;
     return true;
 }
@@ -39,8 +40,10 @@ tenlode_status listing_add_name(store_listing *listing, const char *name, size_t
 
 tenlode_status listing_add(store_listing *listing, const store_link *link, tenlode_error *err)
 {
-    TRY(listing_add_name(listing, link->name.bytes, (size_t)link->name.size, link->id, err));
-    if (link->kind == TENLODE_LINK_HARD)
+    const bool is_hard = link->kind == TENLODE_LINK_HARD;
+    TRY(listing_add_name(listing, link->name.bytes, (size_t)link->name.size, is_hard ? link->id : 0,
+                         err));
+    if (is_hard)
         return TENLODE_OK;
     if (!add_string(listing, link->target.bytes, (size_t)link->target.size) ||
         !add_string(listing, link->target_file.bytes, (size_t)link->target_file.size)) {
@@ -63,6 +66,46 @@ void listing_get(const store_listing *listing, size_t index, store_link *link)
     link->target = (tenlode_text){target, strlen(target)};
     const char *file = target + link->target.size + 1;
     link->target_file = (tenlode_text){file, strlen(file)};
+}
+
+store_ids listing_ids(const store_listing *listing, size_t first)
+{
+    const slot *slots = (const slot *)listing->slots.bytes;
+    return (store_ids){(const uint64_t *)(slots + first), sizeof *slots, listing->count - first};
+}
+
+void listing_drop(store_listing *listing, size_t first, const bool *is_dropped)
+{
+    slot *slots = (slot *)listing->slots.bytes;
+    size_t kept = first;
+    for (size_t i = first; i < listing->count; i++)
+        if (!is_dropped[i - first])
+            slots[kept++] = slots[i];
+    listing->count = kept;
+    listing->slots.size = kept * sizeof *slots;
+}
+
+bool listing_sort_by_id(store_listing *listing)
+{
+    const size_t count = listing->count;
+    slot *slots = (slot *)listing->slots.bytes;
+    keyed *order = malloc(2 * count * sizeof *order + 1);
+    if (!order)
+        return false;
+    for (size_t i = 0; i < count; i++)
+        order[i] = (keyed){slots[i].id, i};
+    keyed_sort(order, count, NULL);
+
+    /* Each cycle of the permutation is followed once. */
+    for (size_t start = 0; start < count; start++) {
+        const slot displaced = slots[start];
+        for (size_t at = start, from; (from = (size_t)order[at].value) != at; at = from) {
+            slots[at] = from == start ? displaced : slots[from];
+            order[at].value = at;
+        }
+    }
+    free(order);
+    return true;
 }
 
 static int by_name(const void *a, const void *b, void *strings)

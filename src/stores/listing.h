@@ -52,6 +52,27 @@ TENLODE_NODISCARD tenlode_status listing_set_order(store_listing *listing, uint6
 /* Its strings have terminators, and are lent until the listing changes. */
 void listing_get(const store_listing *listing, size_t index, store_link *link);
 
+/* Ids that lie `stride` bytes apart. */
+typedef struct store_ids {
+    const uint64_t *first;
+    size_t stride;
+    size_t count;
+} store_ids;
+
+static inline uint64_t ids_at(store_ids ids, size_t index)
+{
+    return ids.first[index * (ids.stride / sizeof *ids.first)];
+}
+
+/* Those of the links from `first` on; 0 for one that is not hard. */
+store_ids listing_ids(const store_listing *listing, size_t first);
+
+/* `is_dropped` has a flag for each link from `first` on. The rest keep their order. */
+void listing_drop(store_listing *listing, size_t first, const bool *is_dropped);
+
+/* False, with nothing changed, when memory runs out. */
+bool listing_sort_by_id(store_listing *listing);
+
 /* By creation order, if each link has one; otherwise by name. */
 void listing_sort(store_listing *listing);
 

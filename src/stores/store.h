@@ -24,8 +24,9 @@ typedef struct store {
     uint32_t capabilities; /* TENLODE_HAS_... */
     uint64_t root_id;
     tenlode_attr_layout attr_layout;
-    bool is_spoiled; /* a change has failed half-way, so nothing more can be committed */
-    bool is_refusal; /* set with a TENLODE_ERR_UNSUPPORTED that no other store would mend */
+    bool is_sweeping; /* the caller goes by rising ids, so what it has passed need not be kept */
+    bool is_spoiled;  /* a change has failed half-way, so nothing more can be committed */
+    bool is_refusal;  /* set with a TENLODE_ERR_UNSUPPORTED that no other store would mend */
 } store;
 
 /*
@@ -158,6 +159,13 @@ struct store_ops {
     /* Delivers stored elements of the current value, which has at least one. */
     tenlode_status (*read)(store *s, const tenlode_range *slice, store_sink *sink,
                            tenlode_error *err);
+    /*
+     * The *twins* of the current tensor, which stays current, differ from it in their elements
+     * alone. This puts those of `ids` in `dst`, one after another, and tells how many. It stops,
+     * with no error, at the first that is no twin or cannot be read. A store that has it needs no
+     * paths.
+     */
+    size_t (*read_twins)(store *s, store_ids ids, void *dst);
     /* Lends, until the next call, the string behind a handle from the last read() or fill(). */
     tenlode_status (*text)(store *s, const void *handle, tenlode_text *text, tenlode_error *err);
     /* Likewise the stored items of a sequence, of `item_size` bytes each. They may be handles. */

@@ -55,19 +55,29 @@ static tenlode_status describe_object(hdf5_store *h, uint64_t id, tenlode_error 
     return TENLODE_OK;
 }
 
+static bool may_have_twins(const hdf5_store *h)
+{
+    return h->described && h->current.kind == TENLODE_KIND_TENSOR && h->tensor.layout.own_part.left;
+}
+
+static uint64_t address_in(const hdf5_store *h, const uint8_t *own_part)
+{
+    cursor field = cursor_over(own_part, h->source.file.offset_size);
+    return cursor_address(&field, &h->source.file);
+}
+
 /* Most small tensors differ from the last one in their data alone, so its description serves. */
 static tenlode_status describe_twin(hdf5_store *h, uint64_t id, tenlode_error *err)
 {
     const store_value *value = &h->current.value;
     data_layout *layout = &h->tensor.layout;
-    cursor part = layout->own_part;
-    bool is_twin = false;
+    const uint8_t *own = header_view_twin(&h->source, id, &h->header, layout->own_part);
 
-    TRY(header_load_twin(&h->source, id, &h->header, part.next, part.left, &is_twin, err));
-    if (!is_twin)
+    if (!own)
         return describe_object(h, id, err);
+    header_become_twin(&h->header, id, layout->own_part, own);
     if (value->layout == TENLODE_LAYOUT_CONTIGUOUS) {
-        layout->address = cursor_address(&part, &h->source.file);
+        layout->address = address_in(h, own);
         if (layout->address > h->source.file.size - value->count * value->type->size)
             return describe_object(h, id, err);
     }
@@ -82,9 +92,28 @@ tenlode_status hdf5_select(store *s, store_ref object, const store_object **out,
     *out = &h->current;
     if (h->described && h->described == object.id)
         return TENLODE_OK;
-    if (h->described && h->current.kind == TENLODE_KIND_TENSOR && h->tensor.layout.own_part.left)
-        return describe_twin(h, object.id, err);
-    return describe_object(h, object.id, err);
+    return (may_have_twins(h) ? describe_twin : describe_object)(h, object.id, err);
+}
+
+size_t hdf5_read_twins(store *s, store_ids ids, void *dst)
+{
+    hdf5_store *h = hdf5_of(s);
+    const store_value *value = &h->current.value;
+    tenlode_error unused;
+
+    if (!may_have_twins(h) || value->is_external)
+        return 0;
+    const size_t size = (size_t)(value->count * value->type->size);
+    for (size_t i = 0; i < ids.count; i++) {
+        cursor elements = {.next = header_view_twin(&h->source, ids_at(ids, i), &h->header,
+                                                    h->tensor.layout.own_part)};
+        if (!elements.next || (value->layout == TENLODE_LAYOUT_CONTIGUOUS &&
+                               source_view(&h->source, address_in(h, elements.next), size, "data",
+                                           &elements, &unused) != TENLODE_OK))
+            return i;
+        copy_short((uint8_t *)dst + i * size, elements.next, size);
+    }
+    return ids.count;
 }
 
 tenlode_status hdf5_select_attr(store *s, store_ref object, const char *name,

@@ -14,6 +14,7 @@ tenlode_status hdf5_select(store *s, store_ref object, const store_object **out,
                            tenlode_error *err);
 tenlode_status hdf5_select_attr(store *s, store_ref object, const char *name,
                                 const store_object **out, tenlode_error *err);
+size_t hdf5_read_twins(store *s, store_ids ids, void *dst);
 tenlode_status hdf5_details(store *s, tenlode_object *object, tenlode_error *err);
 
 static inline tenlode_kind header_kind(const object_header *header)

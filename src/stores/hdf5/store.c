@@ -23,6 +23,8 @@ static hdf5_store *new_store(uint32_t threads, const hdf5_store *origin, uint64_
         TENLODE_HAS_GROUPS | TENLODE_HAS_ATTRS | TENLODE_HAS_LINKS | TENLODE_HAS_PARALLEL;
     h->threads = (uint32_t)min_u64(max_u64(threads, 1), PARALLEL_MAX_THREADS);
     tensors_init(h, origin, cache_memory);
+    h->source.cache.budget = &h->chunk_cache->budget;
+    h->source.cache.is_sweeping = &h->base.is_sweeping;
     h->groups.source = h->shared.source = &h->source;
     h->groups.selected = &h->header;
     h->shared.superblock = &h->superblock;
@@ -45,8 +47,8 @@ static void close_store(store *s)
     shared_messages_free(&h->shared);
     global_heaps_free(&h->strings);
     heap_writer_free(&h->heap);
-    tensors_free(h);
     source_free(&h->source);
+    tensors_free(h);
     free(h);
 }
 
@@ -96,6 +98,7 @@ static const store_ops reader_ops = {
     .list_attrs = hdf5_list_attrs,
     .select = hdf5_select,
     .select_attr = hdf5_select_attr,
+    .read_twins = hdf5_read_twins,
     .details = hdf5_details,
 };
 

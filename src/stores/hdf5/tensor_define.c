@@ -108,7 +108,7 @@ static tenlode_status add_compact(const new_tensor *n, const void *elements, ten
     if (!room)
         return error_memory(err);
     if (elements)
-        copy_name(room, elements, size);
+        copy_short(room, elements, size);
     else
         fill_value_repeat(&n->fill, room, size);
     if (!elements && n->has_handles)

@@ -36,7 +36,7 @@ tenlode_status pattern_apply(const tensor_pattern *pattern, source *s, object_he
     header->present = 1U << HDF5_MESSAGE_DATASPACE | 1U << HDF5_MESSAGE_DATATYPE |
                       1U << HDF5_MESSAGE_FILL | 1U << HDF5_MESSAGE_LAYOUT;
     if (pattern->is_compact) {
-        copy_name(bytes + pattern->layout.start + ELEMENTS_AT, elements, size);
+        copy_short(bytes + pattern->layout.start + ELEMENTS_AT, elements, size);
         return TENLODE_OK;
     }
     TRY(source_add(s, elements, size, &address, err));

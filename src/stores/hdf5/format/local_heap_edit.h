@@ -20,7 +20,7 @@ static inline void local_heap_pack(packer *p, tenlode_text text)
     if (!end)
         return;
     store_le(end + room - 8, 0, 8);
-    copy_name(end, text.bytes, (size_t)text.size);
+    copy_short(end, text.bytes, (size_t)text.size);
 }
 
 /*

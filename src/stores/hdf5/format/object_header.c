@@ -197,30 +197,28 @@ tenlode_status header_load(source *s, uint64_t address, object_header *header, t
     return TENLODE_OK;
 }
 
-tenlode_status header_load_twin(source *s, uint64_t address, object_header *header,
-                                const uint8_t *field, size_t size, bool *is_twin,
-                                tenlode_error *err)
+const uint8_t *header_view_twin(source *s, uint64_t address, const object_header *header,
+                                cursor field)
 {
-    uint8_t *bytes = header->bytes.bytes;
-    const size_t total = header->bytes.size, start = (size_t)(field - bytes), end = start + size;
-    const size_t checksum_size = bytes[0] == 1 ? 0 : HDF5_CHECKSUM_SIZE;
+    const uint8_t *bytes = header->bytes.bytes;
+    const size_t total = header->bytes.size, start = (size_t)(field.next - bytes);
+    const size_t end = start + field.left, checksum_size = bytes[0] == 1 ? 0 : HDF5_CHECKSUM_SIZE;
+    tenlode_error unused;
     cursor c;
 
-    *is_twin = false;
-    if (header->continuations.size || address > s->file.size - total - checksum_size)
-        return TENLODE_OK;
-    TRY(source_view(s, address, total + checksum_size, WHAT, &c, err));
-    *is_twin = memcmp(c.next, bytes, start) == 0 &&
-               memcmp(c.next + end, bytes + end, total - end) == 0 &&
-               (!checksum_size || checksum_follows(c.next, total));
-    if (!*is_twin)
-        return TENLODE_OK;
-    if (size == 8) /* an address, or two floats: worth sparing the call */
-        memcpy(bytes + start, c.next + start, 8);
-    else
-        memcpy(bytes + start, c.next + start, size);
+    if (!address || header->continuations.size ||
+        source_view(s, address, total + checksum_size, WHAT, &c, &unused) != TENLODE_OK)
+        return NULL;
+    const bool is_twin = memcmp(c.next, bytes, start) == 0 &&
+                         memcmp(c.next + end, bytes + end, total - end) == 0 &&
+                         (!checksum_size || checksum_follows(c.next, total));
+    return is_twin ? c.next + start : NULL;
+}
+
+void header_become_twin(object_header *header, uint64_t address, cursor field, const uint8_t *own)
+{
+    copy_short(header->bytes.bytes + (field.next - header->bytes.bytes), own, field.left);
     header->address = address;
-    return TENLODE_OK;
 }
 
 static tenlode_status index_names(header_list *list, header_namer *name_of, void *context,

@@ -51,12 +51,14 @@ TENLODE_NODISCARD tenlode_status header_load(source *s, uint64_t address, object
                                              tenlode_error *err);
 
 /*
- * Makes `header` the one at `address` if that is the same but for the `size` bytes at `field`,
- * which lie in the body of a message. Pointers into it stay valid.
+ * If the header at `address` can be read, and is the same as `header` but for `field`, which lies
+ * in the body of a message, this gives a view of its own field. Otherwise NULL.
  */
-TENLODE_NODISCARD tenlode_status header_load_twin(source *s, uint64_t address,
-                                                  object_header *header, const uint8_t *field,
-                                                  size_t size, bool *is_twin, tenlode_error *err);
+const uint8_t *header_view_twin(source *s, uint64_t address, const object_header *header,
+                                cursor field);
+
+/* Makes `header` that twin. Pointers into it stay valid. */
+void header_become_twin(object_header *header, uint64_t address, cursor field, const uint8_t *own);
 
 void header_free(object_header *header);
 

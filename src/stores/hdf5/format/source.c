@@ -21,6 +21,24 @@ static tenlode_status get_block(source *s, uint64_t number, const cached_block *
                             (size_t)min_u64(BLOCK_SIZE, s->file.size - start), block, err);
 }
 
+tenlode_status source_copy(source *s, uint64_t address, size_t size, bool is_lone, const char *what,
+                           void *dst, tenlode_error *err)
+{
+    TRY(extent_check(&s->file, address, size, what, err));
+    if (size > BLOCK_SIZE || (is_lone && !block_cache_find(&s->cache, address / BLOCK_SIZE)))
+        return extent_read(&s->file, address, dst, size, err);
+
+    for (size_t done = 0; done < size;) {
+        const uint64_t at = address + done;
+        const cached_block *block = NULL;
+        TRY(get_block(s, at / BLOCK_SIZE, &block, err));
+        const size_t part = (size_t)min_u64(size - done, BLOCK_SIZE - at % BLOCK_SIZE);
+        memmove((uint8_t *)dst + done, block->bytes + at % BLOCK_SIZE, part);
+        done += part;
+    }
+    return TENLODE_OK;
+}
+
 tenlode_status source_append(source *s, uint64_t address, uint64_t size, const char *what,
                              buffer *out, tenlode_error *err)
 {
@@ -28,22 +46,8 @@ tenlode_status source_append(source *s, uint64_t address, uint64_t size, const c
     if (size > TENLODE_MAX_CHUNK)
         return error_set(err, TENLODE_ERR_LIMIT, "%s of %" PRIu64 " bytes is too large", what,
                          size);
-    uint8_t *dst = buffer_extend(out, size);
-    if (!dst)
-        return error_memory(err);
-    if (size > BLOCK_SIZE)
-        return extent_read(&s->file, address, dst, (size_t)size, err);
-
-    while (size) {
-        const cached_block *block = NULL;
-        TRY(get_block(s, address / BLOCK_SIZE, &block, err));
-        const size_t part = (size_t)min_u64(size, BLOCK_SIZE - address % BLOCK_SIZE);
-        memcpy(dst, block->bytes + address % BLOCK_SIZE, part);
-        dst += part;
-        address += part;
-        size -= part;
-    }
-    return TENLODE_OK;
+    void *dst = buffer_extend(out, size);
+    return dst ? source_copy(s, address, (size_t)size, false, what, dst, err) : error_memory(err);
 }
 
 tenlode_status source_view_uncached(source *s, uint64_t address, uint64_t size, const char *what,

@@ -178,6 +178,10 @@ source_address(source *s, uint64_t address, const char *what, uint64_t *found, t
     return TENLODE_OK;
 }
 
+/* A `lone` structure has nothing near it that will be wanted, so no block is loaded for it. */
+TENLODE_NODISCARD tenlode_status source_copy(source *s, uint64_t address, size_t size, bool is_lone,
+                                             const char *what, void *dst, tenlode_error *err);
+
 /* Adds the bytes to the end of `out`. */
 TENLODE_NODISCARD tenlode_status source_append(source *s, uint64_t address, uint64_t size,
                                                const char *what, buffer *out, tenlode_error *err);

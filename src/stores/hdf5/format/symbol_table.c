@@ -29,6 +29,8 @@ typedef struct list_pass {
     store_listing *listing;
     buffer *last_name;
     size_t added;
+    uint64_t last_node;
+    uint64_t far_nodes; /* in a row */
     bool is_paused;
     list_position position;
 } list_pass;
@@ -42,33 +44,41 @@ tenlode_status symbol_table_open(source *s, cursor message, symbol_table *table,
     return local_heap_open(s, heap, &table->heap, err);
 }
 
+static inline tenlode_status take_prefix(cursor *c, uint64_t node, uint32_t *count,
+                                         tenlode_error *err)
+{
+    if (!cursor_magic(c, HDF5_MAGIC_SYMBOL_NODE) || cursor_u8(c) != 1)
+        return error_damaged_at(err, WHAT, node, "wrong signature");
+    cursor_skip(c, 1);
+    *count = cursor_u16(c);
+    return TENLODE_OK;
+}
+
 tenlode_status symbol_node_open(source *s, uint64_t address, uint32_t *count, tenlode_error *err)
 {
     cursor c;
 
     TRY(source_view(s, address, SYMBOL_NODE_PREFIX, WHAT, &c, err));
-    if (!cursor_magic(&c, HDF5_MAGIC_SYMBOL_NODE) || cursor_u8(&c) != 1)
-        return error_damaged_at(err, WHAT, address, "wrong signature");
-    cursor_skip(&c, 1);
-    *count = cursor_u16(&c);
-    return TENLODE_OK;
+    return take_prefix(&c, address, count, err);
 }
 
-static inline tenlode_status read_entry(source *s, uint64_t node, uint32_t index,
+static inline tenlode_status take_entry(const hdf5_extent *file, cursor *c, uint64_t node,
                                         symbol_entry *entry, tenlode_error *err)
 {
-    const uint32_t size = symbol_entry_size(s);
-    cursor c;
-
-    TRY(source_view(s, node + SYMBOL_NODE_PREFIX + (uint64_t)index * size, size, WHAT, &c, err));
-    entry->name = cursor_length(&c, &s->file);
-    entry->object = cursor_address(&c, &s->file);
-    entry->cache_type = cursor_u32(&c);
-    cursor_skip(&c, 4);
-    entry->target = cursor_u32(&c);
+    entry->name = cursor_length(c, file);
+    entry->object = cursor_address(c, file);
+    entry->cache_type = cursor_u32(c);
+    cursor_skip(c, 4);
+    entry->target = cursor_u32(c);
+    cursor_skip(c, 12);
     if (entry->cache_type > HDF5_CACHE_SOFT_LINK)
         return error_damaged_at(err, WHAT, node, "an entry is of an unknown kind");
     return TENLODE_OK;
+}
+
+static inline uint64_t entry_address(const source *s, uint64_t node, uint32_t index)
+{
+    return node + SYMBOL_NODE_PREFIX + (uint64_t)index * symbol_entry_size(s);
 }
 
 static tenlode_status make_link(source *s, const symbol_table *table, const symbol_entry *entry,
@@ -148,45 +158,77 @@ tenlode_status symbol_table_find(source *s, const symbol_table *table, tenlode_t
     if (!*found)
         return TENLODE_OK;
     symbol_entry entry;
-    TRY(read_entry(s, address, index, &entry, err));
+    cursor c;
+    TRY(source_view(s, entry_address(s, address, index), symbol_entry_size(s), WHAT, &c, err));
+    TRY(take_entry(&s->file, &c, address, &entry, err));
     return make_link(s, table, &entry, name, link, err);
 }
 
-/* Makes `name` the last one, which it must follow: that also rules out meeting a node twice. */
-static inline tenlode_status follow_name(list_pass *pass, uint64_t node, tenlode_text name,
+/* Each name must follow the last one, which also rules out meeting a node twice. */
+static inline tenlode_status list_symbol(list_pass *pass, uint64_t node, const symbol_entry *entry,
                                          tenlode_error *err)
 {
+    source *s = pass->source;
     buffer *last = pass->last_name;
+    tenlode_text name;
 
+    TRY(local_heap_text(s, &pass->table->heap, entry->name, &name, err));
     TRY(link_name_check(name, err));
     if (compare_names((tenlode_text){(const char *)last->bytes, last->size}, name) >= 0)
         return error_damaged_at(err, WHAT, node, "its names are out of order");
     TRY(budget_spend(&pass->position.budget, name.size, WHAT, node, err));
-    last->size = 0;
-    return buffer_append(last, name.bytes, (size_t)name.size) ? TENLODE_OK : error_memory(err);
+    if (!buffer_reuse(last, name.size))
+        return error_memory(err);
+    copy_short(last->bytes, name.bytes, (size_t)name.size);
+    if (entry->cache_type != HDF5_CACHE_SOFT_LINK)
+        return listing_add_name(pass->listing, name.bytes, (size_t)name.size, entry->object, err);
+
+    store_link link;
+    name.bytes = (const char *)last->bytes;
+    TRY(make_link(s, pass->table, entry, name, &link, err));
+    TRY(budget_spend(&pass->position.budget, link.target.size, WHAT, node, err));
+    return listing_add(pass->listing, &link, err);
 }
 
-static tenlode_status list_symbols(list_pass *pass, uint64_t node, tenlode_error *err)
+/* Entries are copied, a usual node's worth at a time, because each name takes another view. */
+static tenlode_status list_symbols(list_pass *pass, uint64_t node, bool is_lone, tenlode_error *err)
 {
     source *s = pass->source;
+    const size_t entry_size = symbol_entry_size(s);
+    uint8_t bytes[USUAL_NODE];
     uint32_t count = 0;
+    cursor c;
 
-    TRY(symbol_node_open(s, node, &count, err));
+    TRY(extent_check(&s->file, node, SYMBOL_NODE_PREFIX, WHAT, err));
+    const size_t usual =
+        (size_t)min_u64(SYMBOL_NODE_PREFIX + 2 * HDF5_GROUP_LEAF_K * entry_size, sizeof bytes);
+    c = cursor_over(bytes, (size_t)min_u64(usual, s->file.size - node));
+    TRY(source_copy(s, node, c.left, is_lone, WHAT, bytes, err));
+    TRY(take_prefix(&c, node, &count, err));
     TRY(budget_spend(&pass->position.budget, SYMBOL_NODE_PREFIX, WHAT, node, err));
     for (uint32_t i = 0; i < count; i++) {
         symbol_entry entry;
-        tenlode_text name;
-        store_link link;
-        TRY(read_entry(s, node, i, &entry, err));
-        TRY(local_heap_text(s, &pass->table->heap, entry.name, &name, err));
-        TRY(follow_name(pass, node, name, err));
-        name.bytes = (const char *)pass->last_name->bytes;
-        TRY(make_link(s, pass->table, &entry, name, &link, err));
-        TRY(budget_spend(&pass->position.budget, link.target.size, WHAT, node, err));
-        TRY(listing_add(pass->listing, &link, err));
+        if (c.left < entry_size) {
+            c = cursor_over(bytes,
+                            (size_t)min_u64(count - i, sizeof bytes / entry_size) * entry_size);
+            TRY(source_copy(s, entry_address(s, node, i), c.left, false, WHAT, bytes, err));
+        }
+        TRY(take_entry(&s->file, &c, node, &entry, err));
+        TRY(list_symbol(pass, node, &entry, err));
     }
     pass->added += count;
     return TENLODE_OK;
+}
+
+/* Whether the nodes of a group lie so far apart that a block would bring in just one. */
+static bool is_lone_node(list_pass *pass, uint64_t node)
+{
+    const uint64_t distance =
+        node > pass->last_node ? node - pass->last_node : pass->last_node - node;
+
+    pass->last_node = node;
+    pass->far_nodes = distance > BLOCK_SIZE / 2 ? pass->far_nodes + 1 : 0;
+    return pass->far_nodes > 4;
 }
 
 static tenlode_status list_subtree(list_pass *pass, uint64_t address, uint32_t parent_level,
@@ -205,7 +247,7 @@ static tenlode_status list_subtree(list_pass *pass, uint64_t address, uint32_t p
             return TENLODE_OK;
         TRY(btree1_child(s, &node, *next, &child, err));
         TRY(node.level ? list_subtree(pass, child, node.level, err)
-                       : list_symbols(pass, child, err));
+                       : list_symbols(pass, child, is_lone_node(pass, child), err));
         if (pass->is_paused)
             return TENLODE_OK;
     }

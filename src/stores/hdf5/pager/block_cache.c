@@ -6,7 +6,8 @@
 #include "base/checked.h"
 #include "base/error.h"
 
-#define FIRST_BLOCKS ((256 << 10) / BLOCK_SIZE)
+/* Every cache may have its first blocks. The rest come out of the file's budget. */
+#define FIRST_BLOCKS ((512 << 10) / BLOCK_SIZE)
 #define MOST_BLOCKS ((8 << 20) / BLOCK_SIZE)
 #define MOST_BLOCKS_AT_RANDOM ((64 << 20) / BLOCK_SIZE)
 
@@ -27,6 +28,8 @@ typedef struct block_slab {
  */
 static bool should_grow(block_cache *cache, uint64_t number)
 {
+    if (cache->is_sweeping && *cache->is_sweeping)
+        return cache->count < FIRST_BLOCKS;
     uint32_t *seen = &cache->seen[number % BLOCK_BUCKETS];
     /* 1 is added to it from the second load on. */
     const uint32_t tag = 2 * ((uint32_t)(number / BLOCK_BUCKETS) + 1);
@@ -44,8 +47,12 @@ static bool should_grow(block_cache *cache, uint64_t number)
 /* Random access waits mostly for page faults and the TLB, so it asks for huge pages. */
 static bool add_slab(block_cache *cache)
 {
-    const bool is_huge = cache->is_random_access && cache->count >= 4 * FIRST_BLOCKS;
+    const bool is_huge = cache->is_random_access && cache->count >= 2 * FIRST_BLOCKS;
     const uint32_t capacity = is_huge ? HUGE_PAGE / BLOCK_SIZE : FIRST_BLOCKS;
+    const uint64_t cost = cache->count && cache->budget ? capacity * BLOCK_SIZE : 0;
+    if (cost && !cache_budget_take(cache->budget, cost))
+        return false;
+    cache->taken += cost;
     block_slab *slab = malloc(sizeof *slab + capacity * sizeof(cached_block));
     uint8_t *bytes = slab ? aligned_alloc(is_huge ? HUGE_PAGE : 64, capacity * BLOCK_SIZE) : NULL;
 
@@ -102,7 +109,9 @@ tenlode_status block_cache_load(block_cache *cache, uint64_t number, pager *p, u
     if (block)
         return TENLODE_OK;
 
-    block = should_grow(cache, number) ? add_block(cache) : evict_block(cache);
+    block = should_grow(cache, number) ? add_block(cache) : NULL;
+    if (!block && cache->count)
+        block = evict_block(cache);
     if (!block)
         return error_memory(err);
     block->number = number;
@@ -143,6 +152,9 @@ void block_cache_update(block_cache *cache, uint64_t address, const void *bytes,
 
 void block_cache_free(block_cache *cache)
 {
+    if (cache->taken)
+        cache_budget_give_back(cache->budget, cache->taken);
+    cache->taken = 0;
     while (cache->slab) {
         block_slab *older = cache->slab->older;
         free(cache->slab->bytes);

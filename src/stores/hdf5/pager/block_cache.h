@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 
+#include "base/cache_budget.h"
 #include "stores/hdf5/pager/pager.h"
 
 #define BLOCK_SIZE ((uint64_t)16 << 10)
@@ -22,6 +23,10 @@ typedef struct cached_block {
 typedef struct block_cache {
     cached_block *hand;      /* of the clock that chooses which block goes */
     struct block_slab *slab; /* the newest */
+    cache_budget *budget;    /* or NULL for none */
+    const bool
+        *is_sweeping; /* while it is true, blocks that recur are no reason to grow; or NULL */
+    uint64_t taken;
     uint32_t count;
     uint32_t recurrence;   /* high while many misses are for blocks that were here before */
     bool is_random_access; /* lets it grow further than a walk has use for */

@@ -1,13 +1,6 @@
-#include <stdbool.h>
-
+#include "api/check_ahead.h"
 #include "base/error.h"
 #include "base/options.h"
-#include "tenlode/survey.h"
-
-typedef struct checker {
-    tenlode_check_options options;
-    tenlode_check_counts *counts;
-} checker;
 
 void tenlode_check_count(tenlode_check_counts *counts, tenlode_status problem)
 {
@@ -27,35 +20,25 @@ static tenlode_status note(const checker *c, tenlode_status status, const tenlod
     return TENLODE_OK;
 }
 
-static uint64_t *counter_of(tenlode_check_counts *counts, tenlode_kind kind)
-{
-    return kind == TENLODE_KIND_GROUP    ? &counts->groups
-           : kind == TENLODE_KIND_TENSOR ? &counts->tensors
-           : kind == TENLODE_KIND_TYPE   ? &counts->types
-           : kind == TENLODE_KIND_ATTR   ? &counts->attributes
-                                         : &counts->links;
-}
+static tenlode_status check_walk(checker *c, tenlode_walk *walk, tenlode_error *err);
 
-static tenlode_status check_walk(const checker *c, tenlode_walk *walk, tenlode_error *err);
-
-static tenlode_status check_entry(const checker *c, const tenlode_entry *entry, tenlode_error *err)
+static tenlode_status check_entry(checker *c, const tenlode_entry *entry, tenlode_error *err)
 {
-    const tenlode_kind kind = entry->info.kind;
-    ++*counter_of(c->counts, kind);
-    if (c->options.progress && c->options.progress(c->options.context, entry))
-        return error_set(err, TENLODE_ERR_CANCELLED, "cancelled");
-    if ((kind == TENLODE_KIND_TENSOR || kind == TENLODE_KIND_ATTR) && !entry->values)
+    const bool is_unread = check_count_entry(c->counts, entry);
+    c->settled++;
+    TRY(check_tell_progress(c, entry, err));
+    if (is_unread)
         TRY(note(c, tenlode_verify(entry->node, NULL, err), err));
-    if (kind == TENLODE_KIND_LINK || kind == TENLODE_KIND_ATTR || !entry->info.attr_count)
+    if (!entry_has_attrs(entry))
         return TENLODE_OK;
     tenlode_walk *attrs;
-    const tenlode_status status = tenlode_walk_open(
-        entry->node, NULL, TENLODE_WALK_ATTRS | TENLODE_WALK_ANY_ORDER, &attrs, err);
+    const tenlode_status status =
+        tenlode_walk_open(entry->node, NULL, CHECK_ATTRS_FLAGS, &attrs, err);
     return status == TENLODE_OK ? check_walk(c, attrs, err) : note(c, status, err);
 }
 
 /* It closes the walk. */
-static tenlode_status check_walk(const checker *c, tenlode_walk *walk, tenlode_error *err)
+static tenlode_status check_walk(checker *c, tenlode_walk *walk, tenlode_error *err)
 {
     tenlode_status status = TENLODE_OK;
     while (status == TENLODE_OK) {
@@ -64,6 +47,8 @@ static tenlode_status check_walk(const checker *c, tenlode_walk *walk, tenlode_e
         if (status == TENLODE_OK && !entry)
             break;
         status = status == TENLODE_OK ? check_entry(c, entry, err) : note(c, status, err);
+        if (status == TENLODE_OK && entry)
+            status = check_ahead(c, entry->node.file, walk, err);
     }
     tenlode_walk_close(walk);
     return status;
