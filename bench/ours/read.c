@@ -1,10 +1,11 @@
 /*
  * ours_read FILE tensor PATH [THREADS]: reads floats, and prints the last one and the seconds.
  * ours_read FILE paths LIST: reads the two floats at each path of the list, and prints a sum.
+ * ours_read FILE batch LIST: likewise, in one call.
  * ours_read FILE attribute NAME: prints a string attribute of the root.
  */
 #include "peers/read_jobs.h"
-#include "tenlode/tenlode.h"
+#include "tenlode/batch.h"
 
 static tenlode_error err;
 
@@ -35,6 +36,37 @@ static tenlode_status read_paths(tenlode_node root, const char *name)
     return status;
 }
 
+static tenlode_status read_batch(tenlode_node root, const char *name)
+{
+    FILE *list = fopen(name, "r");
+    if (!list || fseek(list, 0, SEEK_END) != 0)
+        exit(1);
+    const size_t size = (size_t)ftell(list);
+    char *text = malloc(size + 1);
+    const char **paths = (const char **)malloc((size + 1) * sizeof *paths);
+    if (!text || !paths || fseek(list, 0, SEEK_SET) != 0 || fread(text, 1, size, list) != size)
+        exit(1);
+    fclose(list);
+    size_t count = 0;
+    for (char *line = text, *end; (end = memchr(line, '\n', size - (size_t)(line - text)));
+         line = end + 1) {
+        *end = 0;
+        paths[count++] = line;
+    }
+
+    float *pairs = warm_floats(2 * count + 1);
+    const tenlode_status status = tenlode_read_stacked(root, paths, count, TENLODE_F32, 1,
+                                                       (uint64_t[]){2}, pairs, NULL, &err);
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += pairs[2 * i + 1];
+    printf("%.9g\n", sum);
+    free(pairs);
+    free((void *)paths);
+    free(text);
+    return status;
+}
+
 static tenlode_status read_attribute(tenlode_node root, const char *name)
 {
     char *text = NULL;
@@ -57,6 +89,7 @@ int main(int argc, char **argv)
     if (status == TENLODE_OK)
         status = (strcmp(argv[2], "tensor") == 0  ? read_tensor
                   : strcmp(argv[2], "paths") == 0 ? read_paths
+                  : strcmp(argv[2], "batch") == 0 ? read_batch
                                                   : read_attribute)(tenlode_root(file), argv[3]);
     if (status != TENLODE_OK)
         fprintf(stderr, "%s\n", err.message);
