@@ -2,10 +2,21 @@
 
 #include <stdlib.h>
 
+#include "base/bytes.h"
+#include "base/checked.h"
 #include "base/map.h"
 
 /* Below this, memory matters less than how often the names are hashed again. */
 #define FEW_SLOTS 65536
+
+/* The slots of this many links are fetched from memory at once. */
+#define HASHED_AT_ONCE 16
+
+/* All zeros for a group without links. */
+typedef struct greatest_name {
+    uint32_t link;
+    uint32_t size;
+} greatest_name;
 
 static const char *name_of(const name_table *t, const known_link *link)
 {
@@ -41,40 +52,99 @@ static uint32_t *slot_for(const name_table *t, uint64_t hash, uint32_t group, te
     }
 }
 
+/* Leaves an empty table with room for all links. */
 static bool grow_slots(name_table *t)
 {
-    const size_t capacity = !t->capacity ? 64 : t->capacity * (t->capacity < FEW_SLOTS ? 4 : 2);
-    uint32_t *slots = calloc(capacity, sizeof *slots);
+    size_t capacity = t->capacity ? t->capacity : 64;
 
+    while (t->count > capacity / 2)
+        capacity *= capacity < FEW_SLOTS ? 4 : 2;
+    uint32_t *slots = malloc(capacity * sizeof *slots);
     if (!slots)
         return false;
     free(t->slots);
     t->slots = slots;
     t->capacity = capacity;
-    for (uint32_t index = 1; index <= t->count; index++) {
-        const known_link *link = names_at(t, index);
-        const uint64_t hash = hash_of(link->group, text_from(name_of(t, link)));
-        uint64_t i = hash;
-        if (link->is_hidden)
-            continue;
-        while (slots[i & (capacity - 1)] != NO_LINK)
-            i++;
-        slots[i & (capacity - 1)] = index | tag_of(t, hash);
-    }
+    t->hashed = 0;
+    /* A page from calloc() that is read before it is written faults twice. */
+    memset(t->slots, 0, capacity * sizeof *slots);
     return true;
 }
 
-uint32_t names_find(const name_table *t, uint32_t group, tenlode_text name)
+/* A link takes the slot of an earlier one of its name. */
+static void hash_next_links(name_table *t)
 {
-    if (!t->count)
-        return NO_LINK;
-    return *slot_for(t, hash_of(group, name), group, name) & (uint32_t)(t->capacity - 1);
+    const uint32_t count = (uint32_t)min_u64(t->count - t->hashed, HASHED_AT_ONCE);
+    const known_link *links = names_at(t, t->hashed + 1);
+    tenlode_text names[HASHED_AT_ONCE];
+    uint64_t hashes[HASHED_AT_ONCE];
+
+    for (uint32_t i = 0; i < count; i++) {
+        names[i] = text_from(name_of(t, &links[i]));
+        hashes[i] = hash_of(links[i].group, names[i]);
+        __builtin_prefetch(&t->slots[hashes[i] & (t->capacity - 1)]);
+    }
+    for (uint32_t i = 0; i < count; i++)
+        *slot_for(t, hashes[i], links[i].group, names[i]) = ++t->hashed | tag_of(t, hashes[i]);
+}
+
+static tenlode_status find_by_hash(name_table *t, uint32_t group, tenlode_text name,
+                                   uint32_t *index, tenlode_error *err)
+{
+    if (t->count > t->capacity / 2 && !grow_slots(t))
+        return error_memory(err);
+    while (t->hashed < t->count)
+        hash_next_links(t);
+    *index = *slot_for(t, hash_of(group, name), group, name) & (uint32_t)(t->capacity - 1);
+    return TENLODE_OK;
+}
+
+static greatest_name *greatest_in(const name_table *t, uint32_t group)
+{
+    return (greatest_name *)t->greatest.bytes + group;
+}
+
+static bool has_group(const name_table *t, uint32_t group)
+{
+    return group < t->greatest.size / sizeof(greatest_name);
+}
+
+static bool add_group(name_table *t, uint32_t group)
+{
+    const size_t more = (group + (size_t)1) * sizeof(greatest_name) - t->greatest.size;
+    void *added = buffer_extend(&t->greatest, more);
+
+    if (added)
+        memset(added, 0, more);
+    return added != NULL;
+}
+
+/* By length first, so that "t10" follows "t9". */
+static inline int compare_to_greatest(const name_table *t, uint32_t group, tenlode_text name)
+{
+    const greatest_name *greatest = greatest_in(t, group);
+
+    if (greatest->link == NO_LINK || name.size != greatest->size)
+        return name.size < greatest->size ? -1 : 1;
+    const char *other = name_of(t, names_at(t, greatest->link));
+    for (size_t i = 0; i < name.size; i++)
+        if (name.bytes[i] != other[i])
+            return (uint8_t)name.bytes[i] - (uint8_t)other[i];
+    return 0;
+}
+
+tenlode_status names_find(name_table *t, uint32_t group, tenlode_text name, uint32_t *index,
+                          tenlode_error *err)
+{
+    const int order = has_group(t, group) ? compare_to_greatest(t, group, name) : 1;
+
+    *index = order == 0 ? greatest_in(t, group)->link : NO_LINK;
+    return order < 0 ? find_by_hash(t, group, name, index, err) : TENLODE_OK;
 }
 
 static char *copy_text(char *to, tenlode_text text)
 {
-    if (text.size)
-        memcpy(to, text.bytes, (size_t)text.size);
+    copy_short(to, text.bytes, (size_t)text.size);
     to[text.size] = 0;
     return to + text.size + 1;
 }
@@ -90,7 +160,7 @@ tenlode_status names_add(name_table *t, uint32_t group, const store_link *link, 
 
     if (start + size > UINT32_MAX || t->count >= 1U << 30)
         return error_set(err, TENLODE_ERR_LIMIT, "one commit has 2^30 names, or 4 GiB of them");
-    if ((t->count >= t->capacity / 2 && !grow_slots(t)) ||
+    if ((!has_group(t, group) && !add_group(t, group)) ||
         !buffer_reserve(&t->links, sizeof(known_link)))
         return error_memory(err);
     char *text = buffer_extend(&t->texts, size);
@@ -101,12 +171,9 @@ tenlode_status names_add(name_table *t, uint32_t group, const store_link *link, 
         copy_text(copy_text(text, link->target), file);
 
     t->links.size += sizeof(known_link);
-    const uint64_t hash = hash_of(group, link->name);
-    uint32_t *slot = slot_for(t, hash, group, link->name);
-    if (*slot != NO_LINK)
-        names_at(t, *slot ^ tag_of(t, hash))->is_hidden = true;
     *index = ++t->count;
-    *slot = *index | tag_of(t, hash);
+    if (compare_to_greatest(t, group, link->name) >= 0)
+        *greatest_in(t, group) = (greatest_name){*index, (uint32_t)link->name.size};
     *names_at(t, *index) = (known_link){.target = is_hard ? link->id : link->target.size,
                                         .group = group,
                                         .name = (uint32_t)start,
@@ -140,6 +207,7 @@ void names_free(name_table *t)
 {
     buffer_free(&t->links);
     buffer_free(&t->texts);
+    buffer_free(&t->greatest);
     free(t->slots);
     *t = (name_table){0};
 }

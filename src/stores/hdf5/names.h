@@ -1,6 +1,8 @@
 /*
  * The links that a writer knows: those that wait to be stored, and those that it has met. Each
- * takes some 35 bytes beside its name.
+ * takes 24 bytes beside its name, and about 10 more once it is hashed. Numbered names mostly come
+ * in rising order, and a name past the greatest of its group needs no search. So links are hashed
+ * only when a search needs them.
  */
 #ifndef TENLODE_STORES_HDF5_NAMES_H
 #define TENLODE_STORES_HDF5_NAMES_H
@@ -28,16 +30,17 @@ typedef struct known_link {
     uint8_t kind;     /* a tenlode_link_kind */
     uint8_t state;    /* a link_state */
     uint8_t custom_class;
-    bool has_index : 1;
-    bool is_hidden : 1; /* by a later one of its name */
+    bool has_index;
 } known_link;
 
 /* All zeros is an empty one. */
 typedef struct name_table {
     buffer links;
     buffer texts;
+    buffer greatest; /* for each group, the link whose name is longest, and last among those */
     uint32_t count;
-    uint32_t *slots; /* a hash table of links, by group and name */
+    uint32_t hashed;
+    uint32_t *slots; /* a hash table of the first `hashed` links, by group and name */
     size_t capacity;
 } name_table;
 
@@ -52,7 +55,8 @@ static inline bool link_is_removed(const known_link *link)
 }
 
 /* The newest link of that name, in whatever state; or NO_LINK. */
-uint32_t names_find(const name_table *t, uint32_t group, tenlode_text name);
+TENLODE_NODISCARD tenlode_status names_find(name_table *t, uint32_t group, tenlode_text name,
+                                            uint32_t *index, tenlode_error *err);
 
 /* Adds a stored link, which hides any other of its name. Its strings must not be the table's. */
 TENLODE_NODISCARD tenlode_status names_add(name_table *t, uint32_t group, const store_link *link,

@@ -21,7 +21,7 @@ static tenlode_status find_link(hdf5_store *h, uint32_t group, tenlode_text name
     store_link link;
     bool found = false;
 
-    *index = names_find(names, group, name);
+    TRY(names_find(names, group, name, index, err));
     if (*index != NO_LINK) {
         if (link_is_removed(names_at(names, *index)))
             *index = NO_LINK;
@@ -35,12 +35,13 @@ static tenlode_status find_link(hdf5_store *h, uint32_t group, tenlode_text name
 tenlode_status path_look_up(hdf5_store *h, uint64_t group, tenlode_text name, store_link *link,
                             bool *found, tenlode_error *err)
 {
-    const editor *e = h->editor;
+    editor *e = h->editor;
     const uint32_t object = group == h->base.root_id ? ROOT_OBJECT : object_find(e, group);
+    uint32_t index = NO_LINK;
 
     if (object == NO_OBJECT)
         return group_find(&h->groups, group, name, link, found, err);
-    const uint32_t index = names_find(&e->names, object, name);
+    TRY(names_find(&e->names, object, name, &index, err));
     if (index == NO_LINK)
         return find_stored(h, object, name, link, found, err);
     *found = !link_is_removed(names_at(&e->names, index));
