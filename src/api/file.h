@@ -41,6 +41,7 @@ struct tenlode_file {
     bool has_stepped;
     buffer changed_path; /* scratch memory of a writer */
     buffer encoded;
+    struct last_write *last_write; /* or NULL */
 
     view first_view;
     atomic_uint loan_count;

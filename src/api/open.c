@@ -225,6 +225,7 @@ void tenlode_discard(tenlode_file *file)
     buffer_free(&file->first_view.path);
     buffer_free(&file->changed_path);
     buffer_free(&file->encoded);
+    free(file->last_write);
     map_free(&file->long_paths);
     arena_free(&file->memory);
     pthread_mutex_destroy(&file->lock);

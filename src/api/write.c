@@ -1,5 +1,7 @@
 /* Writing tensors, attributes and committed types. */
 #include "api/change.h"
+#include "api/encode.h"
+#include "api/last_write.h"
 #include "api/storage.h"
 #include "api/write_into.h"
 #include "base/cast.h"
@@ -54,10 +56,21 @@ static tenlode_status make_virtual(const writing *w, store_definition *definitio
     return mappings_check(described, w->mappings, w->mapping_count, err);
 }
 
-static tenlode_status write_new(writing *w, const tenlode_node *at, tenlode_error *err)
+static inline tenlode_status take_new_path(const tenlode_node *at, const char *path,
+                                           tenlode_error *err)
 {
-    if (w->path->size == 1 && w->file->request.options.format != TENLODE_FORMAT_NPY)
+    tenlode_file *file = at->file;
+
+    TRY(path_absolute(node_of(at), path, &file->changed_path, err));
+    if (file->changed_path.size == 1 && file->request.options.format != TENLODE_FORMAT_NPY)
         return error_set(err, TENLODE_ERR_EXISTS, "is the root group: a tensor needs a name");
+    return TENLODE_OK;
+}
+
+static tenlode_status write_new(writing *w, const tenlode_node *at, const char *path,
+                                tenlode_error *err)
+{
+    TRY(take_new_path(at, path, err));
     tenlode_type plain;
     store_definition definition;
     TRY(writing_describe(w, at, &plain, &definition.value, err));
@@ -78,7 +91,26 @@ static tenlode_status write_new(writing *w, const tenlode_node *at, tenlode_erro
         .kind = CHANGE_DEFINE, .path = (const char *)w->path->bytes, .definition = &definition};
     if (w->has_data)
         TRY(writing_encode(w, type, false, &c.elements, err));
-    return file_change(w->file, &c, err);
+    TRY(file_change(w->file, &c, err));
+    last_write_keep(w, &definition);
+    return TENLODE_OK;
+}
+
+static tenlode_status write_like_last(const tenlode_node *at, const char *path, const void *data,
+                                      tenlode_error *err)
+{
+    tenlode_file *file = at->file;
+    const last_write *last = file->last_write;
+    const void *elements = NULL;
+
+    TRY(take_new_path(at, path, err));
+    TRY(encode_items(last->dtype, data, last->definition.value.count, &last->type,
+                     last->options.cast, &file->encoded, &elements, err));
+    const change c = {.kind = CHANGE_DEFINE,
+                      .path = (const char *)file->changed_path.bytes,
+                      .definition = &last->definition,
+                      .elements = elements};
+    return file_change(file, &c, err);
 }
 
 static tenlode_status write_tensor(writing *w, const tenlode_node *at, const char *path,
@@ -101,8 +133,7 @@ static tenlode_status write_tensor(writing *w, const tenlode_node *at, const cha
         if (!is_missing || !appends)
             return status;
     }
-    TRY(path_absolute(node_of(at), path, w->path, err));
-    return write_new(w, at, err);
+    return write_new(w, at, path, err);
 }
 
 static tenlode_status write_attr(writing *w, const tenlode_node *at, const char *path,
@@ -164,8 +195,12 @@ static tenlode_status write_value(const tenlode_node *at, const char *path, cons
 {
     if (!at->file || !tensor)
         return error_set(err, TENLODE_ERR_ARGUMENT, "the node has no file, or `tensor` is NULL");
-    return run_writing(&(writing){.tensor = *tensor, .has_data = has_data}, at, path, attr, options,
-                       err);
+    /* Clearing it whole, options and all, takes as long as appending a row. */
+    writing w;
+    memset(&w, 0, offsetof(writing, options));
+    w.tensor = *tensor;
+    w.has_data = has_data;
+    return run_writing(&w, at, path, attr, options, err);
 }
 
 static tenlode_status write_elements(writing *w, const tenlode_node *at, const char *path,
@@ -249,7 +284,16 @@ tenlode_status tenlode_commit_type(tenlode_node at, const char *path, const tenl
 tenlode_status tenlode_write(tenlode_node at, const char *path, const tenlode_tensor *tensor,
                              const tenlode_write_options *options, tenlode_error *err)
 {
-    return write_value(&at, path, NULL, tensor, true, options, err);
+    const tenlode_file *file = at.file;
+    tenlode_error own;
+
+    if (!file || !tensor || !file->last_write || file->is_broken || node_of(&at)->is_attr ||
+        node_of(&at)->field || !last_write_matches(file->last_write, tensor, options))
+        return write_value(&at, path, NULL, tensor, true, options, err);
+    const tenlode_status status = write_like_last(&at, path, tensor->data, &own);
+    if (status != TENLODE_OK)
+        node_place_error(node_of(&at), path, NULL, &own);
+    return error_deliver(err, status, &own);
 }
 
 tenlode_status tenlode_define(tenlode_node at, const char *path, tenlode_dtype dtype, uint32_t rank,

@@ -5,21 +5,23 @@
 #include "api/convert.h"
 
 typedef struct writing {
-    tenlode_file *file;
-    tenlode_write_options options;
-    tenlode_tensor tensor;
-    uint64_t count;
-    bool has_data;
     /* With these two, the tensor's elements are whole ones of a type, and its dtype is not set. */
     const tenlode_type *type;
     converter *converter;
     const tenlode_mapping *mappings;
     uint64_t mapping_count;
     bool is_virtual;
-    buffer *path;
-    buffer *items;
+    bool has_data;
     buffer fill;
     arena memory;
+
+    /* The rest is always set before it is read. */
+    tenlode_write_options options;
+    tenlode_file *file;
+    tenlode_tensor tensor;
+    uint64_t count;
+    buffer *path;
+    buffer *items;
 } writing;
 
 /*

@@ -3,6 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/bytes.h"
+#include "base/checked.h"
+
 #define FEW 32
 
 /* Names are told apart 8 bytes at a time up to here, which bounds the recursion. */
@@ -62,9 +65,14 @@ static int by_name(const void *a, const void *b, void *context)
 
 static uint64_t key_at(tenlode_text name, uint64_t depth)
 {
+    const char *rest = name.bytes + min_u64(depth, name.size);
+    const unsigned size = (unsigned)min_u64(name.size - min_u64(depth, name.size), 8);
     uint64_t key = 0;
-    for (uint64_t i = depth; i < depth + 8 && i < name.size; i++)
-        key |= (uint64_t)(uint8_t)name.bytes[i] << (56 - 8 * (i - depth));
+
+    if (size >= 4)
+        return load_be(rest, 4) << 32 | load_be(rest + size - 4, 4) << (64 - 8 * size);
+    for (unsigned i = 0; i < size; i++)
+        key |= (uint64_t)(uint8_t)rest[i] << (56 - 8 * i);
     return key;
 }
 

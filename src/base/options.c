@@ -9,11 +9,17 @@
 
 tenlode_status options_copy(void *ours, size_t size, const void *given, tenlode_error *err)
 {
+    uint32_t given_size = 0;
+
+    if (given)
+        memcpy(&given_size, given, sizeof given_size);
+    if (given && given_size == size) {
+        memcpy(ours, given, size);
+        return TENLODE_OK;
+    }
     memset(ours, 0, size);
     if (!given)
         return TENLODE_OK;
-    uint32_t given_size = 0;
-    memcpy(&given_size, given, sizeof given_size);
     if (given_size < sizeof given_size || given_size > LARGEST_OPTIONS)
         return error_set(err, TENLODE_ERR_ARGUMENT, "the options' struct_size is not set");
     for (size_t i = size; i < given_size; i++)

@@ -26,8 +26,8 @@ static tenlode_status check_group(hdf5_store *h, uint32_t group, tenlode_error *
 }
 
 /* Whether the link can be made, with the groups above it. */
-static tenlode_status check_link(hdf5_store *h, const path_end *end, const store_link *link,
-                                 tenlode_error *err)
+static inline tenlode_status check_link(hdf5_store *h, const path_end *end, const store_link *link,
+                                        tenlode_error *err)
 {
     const uint64_t names_size = (uint64_t)(end->name.bytes - end->missing) + end->name.size;
     held_header *held = NULL;
@@ -64,7 +64,7 @@ static tenlode_status add_group(hdf5_store *h, uint32_t *group, tenlode_text nam
     return add_link(h, parent, &(store_link){.name = name}, *group, err);
 }
 
-static tenlode_status add_missing_groups(hdf5_store *h, path_end *end, tenlode_error *err)
+static inline tenlode_status add_missing_groups(hdf5_store *h, path_end *end, tenlode_error *err)
 {
     while (end->missing < end->name.bytes) {
         const tenlode_text name = {end->missing, strcspn(end->missing, "/")};
@@ -263,6 +263,26 @@ static bool is_sure_to_fit(const hdf5_store *h, const store_definition *definiti
            h->source.file.offset_size >= 8 && h->source.file.length_size >= 8;
 }
 
+/* One of a long run of like tensors goes straight to the file. */
+static bool is_one_of_many(const hdf5_store *h, const store_definition *definition, uint32_t order)
+{
+    if (!objects_go_unedited(h->editor) || definition->value.type_path)
+        return false;
+    const uint64_t traits = pattern_traits(definition, header_flags_for(order));
+    return traits && pattern_matches(&h->last_defined, traits, &definition->value);
+}
+
+static tenlode_status place_one_of_many(hdf5_store *h, path_end *end, const store_value *value,
+                                        const void *elements, tenlode_error *err)
+{
+    store_link link = {.name = end->name};
+
+    TRY(pattern_store(&h->last_defined, &h->source, elements,
+                      (size_t)(value->count * value->type->size), &link.id, err));
+    TRY(add_missing_groups(h, end, err));
+    return add_link(h, end->group, &link, NO_OBJECT, err);
+}
+
 tenlode_status hdf5_define(store *s, const char *path, const store_definition *definition,
                            const void *elements, tenlode_error *err)
 {
@@ -280,13 +300,16 @@ tenlode_status hdf5_define(store *s, const char *path, const store_definition *d
             return error_set(err, TENLODE_ERR_EXISTS, "already exists");
     }
     TRY(check_link(h, &end, &(store_link){.name = end.name}, err));
+    const uint32_t order = order_within(h, end.group, definition->order);
+    if (end.link == NO_LINK && elements && is_one_of_many(h, definition, order))
+        return hdf5_spoil(h, place_one_of_many(h, &end, &definition->value, elements, err), err);
     if (definition->value.type_path)
         TRY(link_count_prepare_type(h, definition->value.type_path, &type_address, err));
     const bool frees_first = replaced && is_sure_to_fit(h, definition);
     if (frees_first)
         TRY(link_count_lower(h, replaced, err));
 
-    TRY(object_draft(h, order_within(h, end.group, definition->order), &draft, err));
+    TRY(object_draft(h, order, &draft, err));
     const tenlode_status status =
         tensor_define(h, &draft->header, definition, type_address, elements, err);
     if (status != TENLODE_OK) {

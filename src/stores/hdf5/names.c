@@ -23,6 +23,15 @@ static const char *name_of(const name_table *t, const known_link *link)
     return (const char *)t->texts.bytes + link->name;
 }
 
+static tenlode_text whole_name_of(const name_table *t, uint32_t index)
+{
+    const known_link *link = names_at(t, index);
+    const size_t end = index < t->count ? link[1].name : t->texts.size;
+
+    return link->has_target_text ? text_from(name_of(t, link))
+                                 : (tenlode_text){name_of(t, link), end - link->name - 1};
+}
+
 static uint64_t hash_of(uint32_t group, tenlode_text name)
 {
     return hash_bytes(name.bytes, (size_t)name.size, (uint64_t)group << 32);
@@ -59,15 +68,13 @@ static bool grow_slots(name_table *t)
 
     while (t->count > capacity / 2)
         capacity *= capacity < FEW_SLOTS ? 4 : 2;
-    uint32_t *slots = malloc(capacity * sizeof *slots);
+    uint32_t *slots = calloc(capacity, sizeof *slots);
     if (!slots)
         return false;
     free(t->slots);
     t->slots = slots;
     t->capacity = capacity;
     t->hashed = 0;
-    /* A page from calloc() that is read before it is written faults twice. */
-    memset(t->slots, 0, capacity * sizeof *slots);
     return true;
 }
 
@@ -80,7 +87,7 @@ static void hash_next_links(name_table *t)
     uint64_t hashes[HASHED_AT_ONCE];
 
     for (uint32_t i = 0; i < count; i++) {
-        names[i] = text_from(name_of(t, &links[i]));
+        names[i] = whole_name_of(t, t->hashed + 1 + i);
         hashes[i] = hash_of(links[i].group, names[i]);
         __builtin_prefetch(&t->slots[hashes[i] & (t->capacity - 1)]);
     }
@@ -178,7 +185,8 @@ tenlode_status names_add(name_table *t, uint32_t group, const store_link *link, 
                                         .group = group,
                                         .name = (uint32_t)start,
                                         .kind = (uint8_t)link->kind,
-                                        .custom_class = link->custom_class};
+                                        .custom_class = link->custom_class,
+                                        .has_target_text = !is_hard};
     return TENLODE_OK;
 }
 
@@ -187,7 +195,7 @@ void names_get(const name_table *t, uint32_t index, store_link *link)
     const known_link *known = names_at(t, index);
 
     *link = (store_link){.kind = (tenlode_link_kind)known->kind,
-                         .name = text_from(name_of(t, known)),
+                         .name = whole_name_of(t, index),
                          .custom_class = known->custom_class};
     if (link->kind == TENLODE_LINK_HARD) {
         link->id = known->target;

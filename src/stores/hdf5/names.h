@@ -30,7 +30,8 @@ typedef struct known_link {
     uint8_t kind;     /* a tenlode_link_kind */
     uint8_t state;    /* a link_state */
     uint8_t custom_class;
-    bool has_index;
+    bool has_index : 1;
+    bool has_target_text : 1; /* even if it has since become a hard link */
 } known_link;
 
 /* All zeros is an empty one. */

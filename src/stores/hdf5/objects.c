@@ -7,7 +7,6 @@
 #include "stores/hdf5/format/group_edit.h"
 #include "stores/hdf5/format/header_blocks.h"
 
-#define MOST_PLAIN_HEADERS 16
 #define MOST_OPEN_TENSORS 8192
 
 /* Room in the header of a group that is stored before its links are. */
@@ -112,17 +111,10 @@ static tenlode_status add_object(editor *e, known_object object, uint32_t *index
     return TENLODE_OK;
 }
 
-static void start_header(object_header *header, uint32_t order)
-{
-    header_start(header, order & TENLODE_ORDER_ATTRS
-                             ? HDF5_HEADER_ORDER_TRACKED | HDF5_HEADER_ORDER_INDEXED
-                             : 0);
-}
-
 static tenlode_status start_group(hdf5_store *h, object_header *header, uint32_t order,
                                   tenlode_error *err)
 {
-    start_header(header, order);
+    header_start(header, header_flags_for(order));
     return group_start(&h->groups, header, order & TENLODE_ORDER_LINKS, err);
 }
 
@@ -241,7 +233,7 @@ static void attach(editor *e, held_header *held, uint32_t index)
 tenlode_status object_draft(hdf5_store *h, uint32_t order, held_header **draft, tenlode_error *err)
 {
     TRY(take_spare(h, draft, err));
-    start_header(&(*draft)->header, order);
+    header_start(&(*draft)->header, header_flags_for(order));
     (*draft)->is_checked = (*draft)->are_attrs_checked = true;
     return TENLODE_OK;
 }
@@ -252,6 +244,7 @@ tenlode_status object_adopt(hdf5_store *h, held_header *draft, tenlode_kind kind
     const tenlode_status status =
         add_object(h->editor, (known_object){.kind = (uint8_t)kind}, index, err);
 
+    h->editor->unedited++;
     if (status == TENLODE_OK)
         attach(h->editor, draft, *index);
     else
@@ -357,6 +350,8 @@ tenlode_status object_edit(hdf5_store *h, uint32_t index, held_header **held, te
     if (!(*held)->is_checked)
         TRY(header_check(&(*held)->header, &h->source.file, err));
     (*held)->is_checked = true;
+    if (object_at(h->editor, index)->kind != TENLODE_KIND_GROUP)
+        h->editor->unedited = 0;
     h->editor->in_use = *held;
     h->described = 0;
     return TENLODE_OK;

@@ -14,6 +14,8 @@
 /* Objects are numbered from 1. */
 enum { NO_OBJECT = 0, ROOT_OBJECT = 1 };
 
+#define MOST_PLAIN_HEADERS 16
+
 typedef struct held_header {
     object_header header;
     open_tensor *tensor;
@@ -54,6 +56,7 @@ typedef struct editor {
     held_header *spare;
     held_header *in_use; /* the last to be edited, which stays whatever else is taken up */
     uint64_t transaction;
+    uint64_t unedited; /* how many objects were made since one that is no group was edited */
 
     buffer recent_path; /* of the group in which the last path ended */
     uint32_t recent_group;
@@ -123,6 +126,18 @@ TENLODE_NODISCARD tenlode_status object_edit(hdf5_store *h, uint32_t index, held
 /* Likewise, and opens the tensor. */
 TENLODE_NODISCARD tenlode_status object_edit_tensor(hdf5_store *h, uint32_t index,
                                                     held_header **held, tenlode_error *err);
+
+/* Those of a new header. */
+static inline unsigned header_flags_for(uint32_t order)
+{
+    return order & TENLODE_ORDER_ATTRS ? HDF5_HEADER_ORDER_TRACKED | HDF5_HEADER_ORDER_INDEXED : 0;
+}
+
+/* Whether new tensors have lately dropped out as they were made, so that holding one is in vain. */
+static inline bool objects_go_unedited(const editor *e)
+{
+    return e->unedited > MOST_PLAIN_HEADERS;
+}
 
 /*
  * A new tensor or type starts as a draft, whose header is to be filled in, and which needs no

@@ -228,7 +228,8 @@ tenlode_status tensor_define(hdf5_store *h, object_header *header,
                              const void *elements, tenlode_error *err)
 {
     const store_value *value = &definition->value;
-    const uint64_t traits = elements && !type_address ? pattern_traits(definition, header) : 0;
+    const uint64_t traits =
+        elements && !type_address ? pattern_traits(definition, header->flags) : 0;
 
     if (traits && pattern_matches(&h->last_defined, traits, value))
         return pattern_apply(&h->last_defined, &h->source, header, elements,

@@ -3,6 +3,7 @@
 #ifndef TENLODE_STORES_HDF5_TENSOR_PATTERN_H
 #define TENLODE_STORES_HDF5_TENSOR_PATTERN_H
 
+#include "stores/hdf5/format/checksum.h"
 #include "stores/hdf5/format/object_header.h"
 #include "stores/store.h"
 
@@ -15,12 +16,14 @@ typedef struct tensor_pattern {
     bool is_compact;
     header_message space, type, fill, layout;
     buffer messages;
+    uint8_t header_flags;
+    packer block;           /* the whole header, from the first pattern_store() on */
+    size_t field;           /* where in that the elements or their address go */
+    lookup3_state checksum; /* of what lies before */
 } tensor_pattern;
 
-/* Those of a definition that comes with its elements, for that empty header; 0 unless it is plain.
- */
-static inline uint64_t pattern_traits(const store_definition *definition,
-                                      const object_header *header)
+/* Those of a definition that comes with its elements; 0 unless it is plain. */
+static inline uint64_t pattern_traits(const store_definition *definition, unsigned header_flags)
 {
     const store_value *value = &definition->value;
     const tenlode_type *type = value->type;
@@ -28,10 +31,10 @@ static inline uint64_t pattern_traits(const store_definition *definition,
     if ((type->type_class != TENLODE_CLASS_INTEGER && type->type_class != TENLODE_CLASS_FLOAT) ||
         type->bits || type->dtype == TENLODE_OTHER || definition->fill || value->has_max_shape ||
         value->layout != TENLODE_LAYOUT_AUTO || value->rank > PATTERN_MOST_AXES ||
-        value->count == 0 || header->end != 0)
+        value->count == 0)
         return 0;
     return type->dtype | (uint64_t)type->big_endian << 8 | (uint64_t)value->rank << 16 |
-           (uint64_t)definition->fill_time << 24 | (uint64_t)header->flags << 32;
+           (uint64_t)definition->fill_time << 24 | (uint64_t)header_flags << 32;
 }
 
 static inline bool pattern_matches(const tensor_pattern *pattern, uint64_t traits,
@@ -52,5 +55,12 @@ void pattern_keep(tensor_pattern *pattern, uint64_t traits, const store_value *v
 TENLODE_NODISCARD tenlode_status pattern_apply(const tensor_pattern *pattern, source *s,
                                                object_header *header, const void *elements,
                                                size_t size, tenlode_error *err);
+
+/* Writes such a header to the file, with no copy in memory. */
+TENLODE_NODISCARD tenlode_status pattern_store(tensor_pattern *pattern, source *s,
+                                               const void *elements, size_t size, uint64_t *address,
+                                               tenlode_error *err);
+
+void pattern_free(tensor_pattern *pattern);
 
 #endif

@@ -196,7 +196,7 @@ void tensors_forget(hdf5_store *h)
 void tensors_free(hdf5_store *h)
 {
     buffer_free(&h->fill);
-    buffer_free(&h->last_defined.messages);
+    pattern_free(&h->last_defined);
     arena_free(&h->storage);
     if (h->chunk_cache == &h->own_chunks)
         chunk_cache_free(h->chunk_cache);

@@ -19,25 +19,27 @@ static inline uint32_t settle(uint32_t x, uint32_t y, unsigned bits)
     return (x ^ y) - rotate(y, bits);
 }
 
-uint32_t hdf5_lookup3(const void *bytes, size_t size)
+static inline void take_round(lookup3_state *s, const uint8_t *next)
 {
-    const uint8_t *next = bytes;
-    uint32_t a = 0xdeadbeef + (uint32_t)size, b = a, c = a;
+    s->a += (uint32_t)load_le(next, 4);
+    s->b += (uint32_t)load_le(next + 4, 4);
+    s->c += (uint32_t)load_le(next + 8, 4);
+    stir(&s->a, &s->c, s->b, 4);
+    stir(&s->b, &s->a, s->c, 6);
+    stir(&s->c, &s->b, s->a, 8);
+    stir(&s->a, &s->c, s->b, 16);
+    stir(&s->b, &s->a, s->c, 19);
+    stir(&s->c, &s->b, s->a, 4);
+}
+
+static inline uint32_t take_rest(lookup3_state state, const uint8_t *next, size_t size)
+{
     if (size == 0)
-        return c;
+        return state.c;
+    for (; size > 12; size -= 12, next += 12)
+        take_round(&state, next);
 
-    for (; size > 12; size -= 12, next += 12) {
-        a += (uint32_t)load_le(next, 4);
-        b += (uint32_t)load_le(next + 4, 4);
-        c += (uint32_t)load_le(next + 8, 4);
-        stir(&a, &c, b, 4);
-        stir(&b, &a, c, 6);
-        stir(&c, &b, a, 8);
-        stir(&a, &c, b, 16);
-        stir(&b, &a, c, 19);
-        stir(&c, &b, a, 4);
-    }
-
+    uint32_t a = state.a, b = state.b, c = state.c;
     uint64_t low = 0;
     uint32_t high = 0;
     if (size >= 8) {
@@ -56,6 +58,31 @@ uint32_t hdf5_lookup3(const void *bytes, size_t size)
     a = settle(a, c, 4);
     b = settle(b, a, 14);
     return settle(c, b, 24);
+}
+
+static inline lookup3_state first_state(size_t size)
+{
+    const uint32_t seed = 0xdeadbeef + (uint32_t)size;
+    return (lookup3_state){seed, seed, seed, 0};
+}
+
+uint32_t hdf5_lookup3(const void *bytes, size_t size)
+{
+    return take_rest(first_state(size), bytes, size);
+}
+
+lookup3_state hdf5_lookup3_begin(const void *bytes, size_t size, size_t fixed)
+{
+    lookup3_state state = first_state(size);
+
+    for (; state.done + 12 <= fixed && state.done + 12 < size; state.done += 12)
+        take_round(&state, (const uint8_t *)bytes + state.done);
+    return state;
+}
+
+uint32_t hdf5_lookup3_end(const lookup3_state *state, const void *bytes, size_t size)
+{
+    return take_rest(*state, (const uint8_t *)bytes + state->done, size - state->done);
 }
 
 /* Reduces modulo 65535 as an end-around carry does: only 0 gives 0. */

@@ -16,6 +16,14 @@
 /* Bob Jenkins' lookup3 with a seed of 0: guards metadata, and hashes names in dense storage. */
 uint32_t hdf5_lookup3(const void *bytes, size_t size);
 
+/* The same in two parts, for many runs of `size` bytes that agree in their first `fixed`. */
+typedef struct lookup3_state {
+    uint32_t a, b, c;
+    size_t done;
+} lookup3_state;
+lookup3_state hdf5_lookup3_begin(const void *bytes, size_t size, size_t fixed);
+uint32_t hdf5_lookup3_end(const lookup3_state *state, const void *bytes, size_t size);
+
 /* Fletcher-32 over big-endian 16-bit words: guards chunks. */
 uint32_t hdf5_fletcher32(const void *bytes, size_t size);
 

@@ -124,6 +124,13 @@ static void pack_prefix(packer *p, const object_header *header, size_t room, siz
     pack_uint(p, room, width);
 }
 
+void header_pack_prefix(packer *p, unsigned flags, size_t size)
+{
+    pack_bytes(p, HDF5_MAGIC_HEADER, HDF5_MAGIC_SIZE);
+    pack_uint(p, 2 | (flags | width_log(size)) << 8, 2);
+    pack_uint(p, size, 1U << width_log(size));
+}
+
 /* Ends a block with `spare` unused bytes, and writes it. Too few for a message are a gap. */
 static tenlode_status write_block(source *s, const object_header *header, packer *p, size_t spare,
                                   uint64_t address, tenlode_error *err)
@@ -150,7 +157,7 @@ static tenlode_status store_new(source *s, object_header *header, size_t spare, 
         spare = least;
     const size_t room = size + spare;
     header->flags |= (uint8_t)width_log(room);
-    pack_prefix(p, header, room, 0);
+    header_pack_prefix(p, header->flags, room);
     pack_bytes(p, header->bytes.bytes + header->start, size);
     header->first_block_size = (uint32_t)(p->data.size + spare + HDF5_CHECKSUM_SIZE);
     TRY(source_allocate(s, header->first_block_size, &header->address, err));

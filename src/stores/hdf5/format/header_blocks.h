@@ -15,6 +15,9 @@ TENLODE_NODISCARD tenlode_status header_check(const object_header *header, const
 TENLODE_NODISCARD tenlode_status header_store(source *s, object_header *header, size_t spare,
                                               packer *scratch, tenlode_error *err);
 
+/* What stands before `size` bytes of messages in a new header. */
+void header_pack_prefix(packer *p, unsigned flags, size_t size);
+
 /* Gives its blocks back. */
 TENLODE_NODISCARD tenlode_status header_release(source *s, const object_header *header,
                                                 tenlode_error *err);
