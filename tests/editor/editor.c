@@ -164,7 +164,8 @@ static tenlode_status do_write(void)
                               .string_size = number("string_size"), .charset = number("charset"),
                               .layout = number("layout"), .chunk = numbers("chunk"),
                               .max_shape = numbers("max_shape"), .fill = elements("fill"),
-                              .deflate = number("deflate"), .type_path = text("type_path"));
+                              .order = number("order"), .deflate = number("deflate"),
+                              .type_path = text("type_path"));
     if (given("attr"))
         return tenlode_write_attr(root, text("path"), text("attr"), &tensor, &options, &error);
     if (tensor.data)
