@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/error.h"
 
@@ -73,6 +74,14 @@ tenlode_status medium_cut(const medium *m, uint64_t size, tenlode_error *err)
 {
     return m->io ? callback_status(m->io->truncate(m->io->context, size), "truncate", err)
                  : io_truncate(m->fd, size, err);
+}
+
+bool medium_is_hole(const medium *m, uint64_t offset, size_t size)
+{
+    if (m->fd < 0)
+        return false;
+    const off_t data = lseek(m->fd, (off_t)offset, SEEK_DATA);
+    return data >= 0 && (uint64_t)data >= offset + size;
 }
 
 void medium_write_back(const medium *m)

@@ -26,4 +26,7 @@ TENLODE_NODISCARD tenlode_status medium_cut(const medium *m, uint64_t size, tenl
 /* Sets the disk to work on what was written. Only a hint: a sync reports any failure. */
 void medium_write_back(const medium *m);
 
+/* Whether those bytes surely have no room on disk, and data follows them. */
+bool medium_is_hole(const medium *m, uint64_t offset, size_t size);
+
 #endif

@@ -1,6 +1,10 @@
 #include "stores/hdf5/pager/recovery.h"
 
+#include "base/checked.h"
 #include "base/error.h"
+
+/* No file system has smaller holes. */
+#define SECTOR 512
 
 typedef struct replay {
     const medium *medium;
@@ -49,11 +53,28 @@ tenlode_status recovery_judge(const medium *m, uint64_t size, const fence *f, un
     return status == TENLODE_ERR_CORRUPT && f->state == FENCE_READY ? TENLODE_OK : status;
 }
 
+static bool is_still_hole(const medium *m, uint64_t offset, const uint8_t *old, size_t size)
+{
+    static const uint8_t zeros[SECTOR];
+    return memcmp(old, zeros, size) == 0 && medium_is_hole(m, offset, size);
+}
+
+/* It passes over the holes that the commit left, since a full disk may be what stopped it. */
 static tenlode_status put_back(void *context, const log_record *record, tenlode_error *err)
 {
     const replay *r = context;
-    fence_set_in(r->fence, r->fence->state, record->offset, record->bytes, record->size);
-    return medium_write(r->medium, record->offset, record->bytes, record->size, err);
+    const uint64_t offset = record->offset;
+    size_t done = 0;
+
+    fence_set_in(r->fence, r->fence->state, offset, record->bytes, record->size);
+    for (size_t at = 0, part; at < record->size; at += part) {
+        part = (size_t)min_u64(record->size - at, SECTOR - (offset + at) % SECTOR);
+        if (!is_still_hole(r->medium, offset + at, record->bytes + at, part))
+            continue;
+        TRY(medium_write(r->medium, offset + done, record->bytes + done, at - done, err));
+        done = at + part;
+    }
+    return medium_write(r->medium, offset + done, record->bytes + done, record->size - done, err);
 }
 
 tenlode_status recovery_finish(const medium *m, const fence *f, const undo_log *log, bool sync,
