@@ -7,11 +7,11 @@
 #define FEWEST_BUCKETS 64
 #define SMALLEST_PADDING 1024
 
-/* A read gives up making room after meeting this many chunks that cannot go. */
-#define MOST_TRIES 16
+/* Past this size, padding grows by a quarter: what is not written yet takes up the budget too. */
+#define MOST_DOUBLING (32 << 10)
 
-/* The `left` of a chunk that was wanted again after it was spent. */
-#define NEVER_SPENT UINT64_MAX
+/* A victim is the worst of this many. */
+#define SAMPLES 4
 
 #define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
 
@@ -26,16 +26,6 @@ static void link_after(chunk_link *before, chunk_link *link)
     *link = (chunk_link){before, before->after};
     before->after->before = link;
     before->after = link;
-}
-
-static uint64_t weight_of(const cached_chunk *chunk)
-{
-    return sizeof *chunk + chunk->rank * sizeof *chunk->cell + chunk->size;
-}
-
-static uint64_t size_to_stay(const chunk_cache *cache)
-{
-    return cache->sizes[CHUNK_CLEAN] + cache->sizes[CHUNK_SPENT] + cache->sizes[CHUNK_DIRTY];
 }
 
 static uint64_t mix(uint64_t hash, uint64_t number)
@@ -137,32 +127,39 @@ cached_chunk *chunk_cache_add(chunk_cache *cache, const chunk_key *key, const ch
                             .id = key->id,
                             .hash = hash_of(key),
                             .place = *place,
+                            .last_use = ++cache->clock,
                             .rank = (uint8_t)key->rank};
     memcpy(chunk->cell, key->cell, cell_size);
     link_after((key->owner ? key->owner : &cache->by_id)->before, &chunk->of_owner);
     link_after(cache->states[CHUNK_CLEAN].before, &chunk->of_state);
     add_to_bucket(cache, chunk);
-    cache->sizes[CHUNK_CLEAN] += weight_of(chunk);
+    cache->sizes[CHUNK_CLEAN] += chunk_weight(chunk);
     cache->count++;
     return chunk;
 }
 
-static void set_bytes(chunk_cache *cache, cached_chunk *chunk, uint8_t *bytes, size_t size)
+static void count_bytes(chunk_cache *cache, cached_chunk *chunk, uint8_t *bytes, size_t size)
 {
     cache->sizes[chunk->state] = cache->sizes[chunk->state] - chunk->size + size;
     chunk->bytes = bytes;
     chunk->size = size;
 }
 
+void chunk_cache_set_bytes(chunk_cache *cache, cached_chunk *chunk, uint8_t *bytes, size_t size)
+{
+    free(chunk->bytes);
+    count_bytes(cache, chunk, bytes, size);
+    chunk->window.count = 0;
+    chunk->is_deferred = false;
+}
+
 bool chunk_cache_resize(chunk_cache *cache, cached_chunk *chunk, size_t size)
 {
-    uint8_t *bytes = size ? realloc(chunk->bytes, size) : NULL;
+    uint8_t *bytes = realloc(chunk->bytes, size);
 
-    if (size && !bytes)
+    if (!bytes)
         return false;
-    if (!size)
-        free(chunk->bytes);
-    set_bytes(cache, chunk, bytes, size);
+    count_bytes(cache, chunk, bytes, size);
     return true;
 }
 
@@ -173,7 +170,8 @@ bool chunk_cache_pad(chunk_cache *cache, cached_chunk *chunk, uint64_t size, uin
 
     if (size <= old_size)
         return true;
-    size = max_u64(size, max_u64(2 * (uint64_t)old_size, SMALLEST_PADDING));
+    const uint64_t growth = max_u64(min_u64(old_size, MOST_DOUBLING), old_size / 4);
+    size = max_u64(size, max_u64(old_size + growth, SMALLEST_PADDING));
     size = min_u64(ceil_div(size, pitch) * pitch, chunk_size);
     if (!chunk_cache_resize(cache, chunk, (size_t)size))
         return false;
@@ -185,8 +183,8 @@ void chunk_cache_set_state(chunk_cache *cache, cached_chunk *chunk, chunk_state 
 {
     const bool was_dirty = chunk_is_dirty(chunk);
 
-    cache->sizes[chunk->state] -= weight_of(chunk);
-    cache->sizes[state] += weight_of(chunk);
+    cache->sizes[chunk->state] -= chunk_weight(chunk);
+    cache->sizes[state] += chunk_weight(chunk);
     chunk->state = (uint8_t)state;
     unlink_member(&chunk->of_state);
     link_after(cache->states[state].before, &chunk->of_state);
@@ -205,7 +203,7 @@ void chunk_cache_drop(chunk_cache *cache, cached_chunk *chunk)
     *place = chunk->next_in_bucket;
     unlink_member(&chunk->of_owner);
     unlink_member(&chunk->of_state);
-    cache->sizes[chunk->state] -= weight_of(chunk);
+    cache->sizes[chunk->state] -= chunk_weight(chunk);
     cache->count--;
     free(chunk->bytes);
     free(chunk);
@@ -240,95 +238,103 @@ static cached_chunk *first_other(chunk_cache *cache, chunk_state state, const ca
     return link == ring ? NULL : chunk_of_state_link(link);
 }
 
+/* Uses of other chunks for each use of this one. For a new one, all others are assumed. */
+static uint64_t interval_of(const chunk_cache *cache, const cached_chunk *chunk)
+{
+    return max_u64(chunk->interval ? chunk->interval : cache->count,
+                   cache->clock - chunk->last_use);
+}
+
+uint64_t chunk_cache_share(const chunk_cache *cache, const cached_chunk *chunk)
+{
+    const uint64_t interval = interval_of(cache, chunk);
+    return interval > 1 ? cache_budget_left(&cache->budget) / interval : UINT64_MAX;
+}
+
+/* Up to `count` of the indices that it has, from its last read on. None if that was not in them. */
+static chunk_part part_ahead(const cached_chunk *chunk, chunk_part had, uint32_t count)
+{
+    const chunk_part read = chunk->last_read;
+    const uint32_t end = read.from + read.count;
+
+    if (read.from < had.from || end > had.from + had.count || count / 2 < read.count)
+        return (chunk_part){0};
+    count = (uint32_t)min_u64(count, chunk->is_backward ? end - had.from
+                                                        : had.from + had.count - read.from);
+    return (chunk_part){read.axis, chunk->is_backward ? end - count : read.from, count};
+}
+
+void chunk_cache_cut(chunk_cache *cache, cached_chunk *chunk, uint64_t size)
+{
+    const chunk_part had = chunk->window.count ? chunk->window : (chunk_part){0, 0, chunk->extent};
+    const size_t pitch = chunk->pitch;
+
+    if (chunk->size <= size)
+        return;
+    /* One that a write has made may not be spelled out. */
+    if (chunk->last_read.count == 0 || (!chunk->window.count && chunk->size < chunk->whole_size)) {
+        chunk_cache_set_bytes(cache, chunk, NULL, 0);
+        return;
+    }
+    const size_t index_size = chunk->size / had.count, lines = index_size / pitch;
+    const chunk_part part = part_ahead(chunk, had, (uint32_t)(size / index_size));
+    uint8_t *bytes = part.count ? malloc(part.count * index_size) : NULL;
+    if (bytes)
+        copy_spaced(bytes, part.count * pitch, chunk->bytes + (part.from - had.from) * pitch,
+                    had.count * pitch, part.count * pitch, lines);
+    chunk_cache_set_bytes(cache, chunk, bytes, bytes ? part.count * index_size : 0);
+    if (bytes)
+        chunk->window = part;
+}
+
+cached_chunk *chunk_cache_victim(chunk_cache *cache, const cached_chunk *spared, bool may_be_dirty)
+{
+    cached_chunk *victim = first_other(cache, CHUNK_SPENT, spared);
+    double worst = 0;
+
+    if (victim)
+        return victim;
+    for (uint32_t i = 0; i < SAMPLES; i++) {
+        cached_chunk *chunk = any_chunk(cache);
+        const double burden = (double)chunk_weight(chunk) * (double)interval_of(cache, chunk);
+        if (chunk == spared || chunk->readers || burden <= worst ||
+            chunk->state > (may_be_dirty ? CHUNK_DIRTY : CHUNK_SPENT))
+            continue;
+        victim = chunk;
+        worst = burden;
+    }
+    /* Among many that cannot go, chance could take long to find another. */
+    if (!victim)
+        victim = first_other(cache, CHUNK_CLEAN, spared);
+    if (!victim && may_be_dirty)
+        victim = first_other(cache, CHUNK_DIRTY, spared);
+    return victim && victim->readers == 0 ? victim : NULL;
+}
+
+void chunk_cache_shrink(chunk_cache *cache, cached_chunk *chunk)
+{
+    const bool is_in_use = chunk->state == CHUNK_CLEAN && chunk->size > sizeof *chunk;
+
+    if (is_in_use)
+        chunk_cache_cut(cache, chunk, min_u64(chunk->size / 2, chunk_cache_share(cache, chunk)));
+    if (!is_in_use || !chunk->bytes)
+        chunk_cache_drop(cache, chunk);
+}
+
 void chunk_cache_trim(chunk_cache *cache, const cached_chunk *spared)
 {
-    while (size_to_stay(cache) > cache_budget_left(&cache->budget)) {
-        cached_chunk *chunk = any_chunk(cache);
-        /* Among many that are due already, chance could take long to find another. */
-        for (chunk_state state = 0; state < CHUNK_DUE; state++)
-            if (!chunk || chunk == spared || chunk->state == CHUNK_DUE)
-                chunk = first_other(cache, state, spared);
+    /* Reads cannot store a dirty chunk to make room, so they are left some. */
+    const uint64_t most_dirty = cache_budget_left(&cache->budget) / 8 * 7;
+
+    while (!chunk_cache_has_room(cache, 0) || cache->sizes[CHUNK_DIRTY] > most_dirty) {
+        cached_chunk *chunk = chunk_cache_victim(cache, spared, true);
+        if (chunk && !chunk_is_dirty(chunk) && chunk_cache_has_room(cache, 0))
+            chunk = first_other(cache, CHUNK_DIRTY, spared);
         if (!chunk)
             break;
         if (chunk_is_dirty(chunk))
             chunk_cache_set_state(cache, chunk, CHUNK_DUE);
         else
-            chunk_cache_drop(cache, chunk);
+            chunk_cache_shrink(cache, chunk);
     }
-}
-
-cached_chunk *chunk_cache_borrow(chunk_cache *cache, const chunk_key *key)
-{
-    (void)pthread_mutex_lock(&cache->lock);
-    cached_chunk *chunk = chunk_cache_find(cache, key);
-    if (chunk && chunk->state == CHUNK_SPENT) {
-        chunk_cache_set_state(cache, chunk, CHUNK_CLEAN);
-        chunk->left = NEVER_SPENT;
-    }
-    if (chunk)
-        chunk->readers++;
-    (void)pthread_mutex_unlock(&cache->lock);
-    return chunk;
-}
-
-void chunk_cache_give_back(chunk_cache *cache, cached_chunk *chunk, uint64_t elements_read)
-{
-    (void)pthread_mutex_lock(&cache->lock);
-    chunk->readers--;
-    if (chunk->state == CHUNK_CLEAN) {
-        chunk->left -= min_u64(chunk->left, elements_read);
-        if (chunk->left == 0 && chunk->readers == 0)
-            chunk_cache_set_state(cache, chunk, CHUNK_SPENT);
-    }
-    (void)pthread_mutex_unlock(&cache->lock);
-}
-
-/* A chunk that is larger than the budget gets in once it is the only clean one. */
-static bool make_room(chunk_cache *cache, uint64_t size)
-{
-    cached_chunk *chunk = chunk_cache_first(cache, CHUNK_SPENT);
-
-    if (chunk)
-        chunk_cache_drop(cache, chunk);
-    for (uint32_t tries = 0; size_to_stay(cache) + size > cache_budget_left(&cache->budget) &&
-                             cache->sizes[CHUNK_CLEAN] + cache->sizes[CHUNK_SPENT] > 0;) {
-        chunk = chunk_cache_first(cache, CHUNK_SPENT);
-        chunk = chunk ? chunk : any_chunk(cache);
-        if (!chunk_is_dirty(chunk) && chunk->readers == 0)
-            chunk_cache_drop(cache, chunk);
-        else if (++tries == MOST_TRIES)
-            return false;
-    }
-    return true;
-}
-
-void chunk_cache_keep(chunk_cache *cache, const chunk_key *key, const chunk_place *place,
-                      uint8_t *bytes, size_t size, uint64_t left)
-{
-    cached_chunk *chunk = NULL;
-
-    (void)pthread_mutex_lock(&cache->lock);
-    if (!chunk_cache_find(cache, key) && make_room(cache, sizeof *chunk + size))
-        chunk = chunk_cache_add(cache, key, place);
-    if (chunk) {
-        set_bytes(cache, chunk, bytes, size);
-        chunk->left = left;
-    }
-    (void)pthread_mutex_unlock(&cache->lock);
-    if (!chunk)
-        free(bytes);
-}
-
-void chunk_cache_forget(chunk_cache *cache)
-{
-    (void)pthread_mutex_lock(&cache->lock);
-    for (chunk_link *link = cache->by_id.after, *next; link != &cache->by_id; link = next) {
-        cached_chunk *chunk = (cached_chunk *)link;
-        next = link->after;
-        if (chunk->readers)
-            chunk->id = HDF5_UNDEFINED;
-        else
-            chunk_cache_drop(cache, chunk);
-    }
-    (void)pthread_mutex_unlock(&cache->lock);
 }

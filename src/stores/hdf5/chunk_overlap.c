@@ -27,9 +27,10 @@ static void add_axis(chunk_overlap *overlap, uint64_t count, uint64_t chunk_jump
     overlap->slice_jumps[overlap->rank++] = slice_jump;
 }
 
-void chunk_overlap_init(chunk_overlap *overlap, const store_value *value,
-                        const tenlode_range *slice, const uint64_t *cell)
+static inline void lay_out(chunk_overlap *overlap, const store_value *value,
+                           const tenlode_range *slice, const uint64_t *cell, const chunk_part *part)
 {
+    const uint64_t *chunk = cell ? value->chunk : value->shape;
     uint64_t chunk_pitch = 1, slice_pitch = 1;
 
     overlap->first = overlap->last = overlap->index = overlap->rank = 0;
@@ -37,24 +38,40 @@ void chunk_overlap_init(chunk_overlap *overlap, const store_value *value,
     overlap->taken = overlap->left = 1;
     for (uint32_t axis = value->rank; axis-- > 0;) {
         const tenlode_range range = slice[axis];
-        const uint64_t origin = cell[axis] * value->chunk[axis];
-        const uint64_t extent = min_u64(value->chunk[axis], value->shape[axis] - origin);
+        const uint64_t origin = cell ? cell[axis] * chunk[axis] : 0;
+        const uint64_t extent = min_u64(chunk[axis], value->shape[axis] - origin);
         const uint64_t skipped =
             origin > range.start ? steps_in(origin - range.start, range.step) : 0;
         const uint64_t offset = range.start + skipped * range.step - origin;
         const uint64_t count =
             min_u64(range.count - skipped, steps_in(extent - offset, range.step));
+        const bool is_cut = part && part->axis == axis;
+        const uint64_t first = is_cut ? offset - part->from : offset;
 
-        overlap->first += offset * chunk_pitch;
-        overlap->last += (offset + (count - 1) * range.step) * chunk_pitch;
+        overlap->offsets[axis] = offset;
+        overlap->spans[axis] = (count - 1) * range.step + 1;
+        overlap->first += first * chunk_pitch;
+        overlap->last += (first + overlap->spans[axis] - 1) * chunk_pitch;
         overlap->index += skipped * slice_pitch;
         overlap->taken *= count;
         overlap->left *= extent;
         add_axis(overlap, count, range.step * chunk_pitch, slice_pitch);
-        chunk_pitch *= value->chunk[axis];
+        chunk_pitch *= is_cut ? part->count : chunk[axis];
         slice_pitch *= range.count;
     }
     overlap->left -= overlap->taken;
+}
+
+void chunk_overlap_init(chunk_overlap *overlap, const store_value *value,
+                        const tenlode_range *slice, const uint64_t *cell)
+{
+    lay_out(overlap, value, slice, cell, NULL);
+}
+
+void chunk_overlap_init_part(chunk_overlap *overlap, const store_value *value,
+                             const tenlode_range *slice, const uint64_t *cell, chunk_part part)
+{
+    lay_out(overlap, value, slice, cell, &part);
 }
 
 static void deliver_runs(const chunk_overlap *overlap, uint32_t rank, const uint8_t *first,
@@ -115,6 +132,10 @@ void copy_spaced(uint8_t *dst, size_t dst_stride, const uint8_t *src, size_t src
         memcpy(dst, src, (size_t)count * size);
     else if (size == 4) /* with a constant size, each copy is one instruction */
         copy_each(dst, dst_stride, src, src_stride, 4, count);
+    else if (size == 1)
+        copy_each(dst, dst_stride, src, src_stride, 1, count);
+    else if (size == 2)
+        copy_each(dst, dst_stride, src, src_stride, 2, count);
     else if (size == 8)
         copy_each(dst, dst_stride, src, src_stride, 8, count);
     else

@@ -17,11 +17,33 @@ typedef struct chunk_overlap {
     uint64_t counts[TENLODE_MAX_RANK];
     uint64_t chunk_jumps[TENLODE_MAX_RANK];
     uint64_t slice_jumps[TENLODE_MAX_RANK];
+    /* On each axis of the chunk: the first index taken, and how many lie from it to the last. */
+    uint64_t offsets[TENLODE_MAX_RANK];
+    uint64_t spans[TENLODE_MAX_RANK];
 } chunk_overlap;
 
-/* The slice touches the chunk at `cell`. */
+/* All that a chunk has at `count` indices of one axis. */
+typedef struct chunk_part {
+    uint32_t axis;
+    uint32_t from;
+    uint32_t count;
+} chunk_part;
+
+/* The slice touches the chunk at `cell`. With NULL, the whole tensor stands for the chunk. */
 void chunk_overlap_init(chunk_overlap *overlap, const store_value *value,
                         const tenlode_range *slice, const uint64_t *cell);
+
+/* Likewise for a dense copy of a part of the chunk, which has all that the slice takes. */
+void chunk_overlap_init_part(chunk_overlap *overlap, const store_value *value,
+                             const tenlode_range *slice, const uint64_t *cell, chunk_part part);
+
+/* The number of stretches of elements that are neighbours in the chunk. */
+static inline uint64_t chunk_overlap_runs(const chunk_overlap *overlap)
+{
+    if (overlap->stride > 1)
+        return overlap->taken;
+    return overlap->rank ? overlap->taken / overlap->length : 1;
+}
 
 /* `first` points to the first element taken. With a `pitch` of 0 it stands for all of them. */
 void chunk_overlap_deliver(const chunk_overlap *overlap, const uint8_t *first, size_t pitch,

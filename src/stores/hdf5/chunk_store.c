@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "stores/hdf5/chunk_deferred.h"
 #include "stores/hdf5/element_writer.h"
 #include "stores/hdf5/format/chunk_index_edit.h"
 
@@ -35,13 +36,29 @@ tenlode_status chunks_prepare(hdf5_store *h, tenlode_error *err)
     return TENLODE_OK;
 }
 
+static bool is_contiguous(const open_tensor *t)
+{
+    return t->value.layout == TENLODE_LAYOUT_CONTIGUOUS;
+}
+
+uint64_t band_address(const open_tensor *t, const uint64_t *cell)
+{
+    uint64_t first = 0;
+
+    for (uint32_t axis = 0; axis < t->value.rank; axis++)
+        first = first * t->value.shape[axis] + cell[axis] * t->value.chunk[axis];
+    return t->stored.layout.address + first * t->value.type->size;
+}
+
 static tenlode_status find_place(hdf5_store *h, const open_tensor *t, const uint64_t *cell,
                                  chunk_place *place, tenlode_error *err)
 {
     uint64_t budget = UINT64_MAX;
 
     *place = CHUNK_NOWHERE;
-    if (cell[0] >= t->stored_rows)
+    if (is_contiguous(t))
+        *place = (chunk_place){band_address(t, cell), BAND_BYTES, 0};
+    if (is_contiguous(t) || cell[0] >= t->stored_rows)
         return TENLODE_OK;
     TRY(chunk_index_find(&h->source, &t->stored, cell, place, err));
     if (place->address == HDF5_UNDEFINED)
@@ -56,8 +73,12 @@ tenlode_status chunk_get(hdf5_store *h, open_tensor *t, const uint64_t *cell, ca
     const chunk_key key = chunk_key_of(t, cell);
     chunk_place place;
 
-    if ((*chunk = chunk_cache_find(h->chunk_cache, &key)))
+    if ((*chunk = chunk_cache_find(h->chunk_cache, &key))) {
+        chunk_cache_note_use(h->chunk_cache, *chunk);
+        if ((*chunk)->window.count)
+            chunk_cache_set_bytes(h->chunk_cache, *chunk, NULL, 0);
         return TENLODE_OK;
+    }
     TRY(find_place(h, t, cell, &place, err));
     *chunk = chunk_cache_add(h->chunk_cache, &key, &place);
     if (!*chunk)
@@ -68,7 +89,8 @@ tenlode_status chunk_get(hdf5_store *h, open_tensor *t, const uint64_t *cell, ca
     return TENLODE_OK;
 }
 
-static tenlode_status decode(hdf5_store *h, cached_chunk *chunk, tenlode_error *err)
+static tenlode_status decode(hdf5_store *h, const cached_chunk *chunk, uint8_t *bytes, size_t size,
+                             tenlode_error *err)
 {
     const stored_tensor *tensor = &tensor_of_chunk(chunk)->stored;
     const hdf5_pipeline pipeline = tensor_pipeline(tensor);
@@ -78,23 +100,36 @@ static tenlode_status decode(hdf5_store *h, cached_chunk *chunk, tenlode_error *
 
     worker->stored.size = 0;
     TRY(source_append(&h->source, place->address, place->size, "chunk", &worker->stored, err));
-    const tenlode_status status = pipeline_decode(
-        &pipeline, chunk_skip_mask(tensor, chunk->cell, place), &worker->scratch,
-        worker->stored.bytes, worker->stored.size, chunk->bytes, chunk->size, &unused, err);
+    const tenlode_status status =
+        pipeline_decode(&pipeline, chunk_skip_mask(tensor, chunk->cell, place), &worker->scratch,
+                        worker->stored.bytes, worker->stored.size, bytes, size, &unused, err);
     return error_wrap(err, status, "chunk at address %" PRIu64, place->address);
 }
 
 tenlode_status chunk_load(hdf5_store *h, cached_chunk *chunk, tenlode_error *err)
 {
-    if (chunk->bytes || chunk_is_dirty(chunk))
+    const open_tensor *t = tensor_of_chunk(chunk);
+    const bool is_stored = chunk->place.address != HDF5_UNDEFINED;
+    tenlode_status status = TENLODE_OK;
+
+    if (!chunk->is_deferred && (chunk->bytes || chunk_is_dirty(chunk)))
         return TENLODE_OK;
-    if (!chunk_cache_resize(h->chunk_cache, chunk,
-                            (size_t)tensor_of_chunk(chunk)->stored.layout.chunk_size))
+    const size_t size = (size_t)t->stored.layout.chunk_size;
+    uint8_t *bytes = malloc(size);
+    if (!bytes)
         return error_memory(err);
-    const tenlode_status status = decode(h, chunk, err);
-    if (status != TENLODE_OK)
-        chunk_cache_drop(h->chunk_cache, chunk);
-    return status;
+    if (is_stored)
+        status = decode(h, chunk, bytes, size, err);
+    else
+        fill_value_repeat(&t->fill, bytes, size);
+    if (status != TENLODE_OK) {
+        free(bytes);
+        return status;
+    }
+    if (chunk->is_deferred)
+        deferred_apply(chunk, bytes, 0);
+    chunk_cache_set_bytes(h->chunk_cache, chunk, bytes, size);
+    return TENLODE_OK;
 }
 
 /*
@@ -139,7 +174,11 @@ tenlode_status chunk_overwrite(hdf5_store *h, open_tensor *t, const uint64_t *ce
 
 static void mark_stored(hdf5_store *h, cached_chunk *chunk)
 {
-    if (chunk->state == CHUNK_DUE || (!chunk->bytes && tensor_of_chunk(chunk)->value.filter_count))
+    const open_tensor *t = tensor_of_chunk(chunk);
+
+    chunk->spent = 0;
+    if (chunk->state == CHUNK_DUE || chunk->is_passing || is_contiguous(t) ||
+        (!chunk->bytes && t->value.filter_count))
         chunk_cache_drop(h->chunk_cache, chunk);
     else
         chunk_cache_set_state(h->chunk_cache, chunk, CHUNK_CLEAN);
@@ -151,8 +190,10 @@ static tenlode_status store_plain(hdf5_store *h, cached_chunk *chunk, tenlode_er
     open_tensor *t = tensor_of_chunk(chunk);
     const store_chunk stored = {NULL, 0, t->stored.layout.chunk_size, chunk->bytes};
 
-    TRY(chunk_replace(h, t, chunk->cell, &chunk->place, &stored, chunk->size, err));
-    (void)chunk_cache_resize(h->chunk_cache, chunk, 0);
+    TRY(chunk->is_deferred
+            ? deferred_store(h, chunk, err)
+            : chunk_replace(h, t, chunk->cell, &chunk->place, &stored, chunk->size, err));
+    chunk_cache_set_bytes(h->chunk_cache, chunk, NULL, 0);
     mark_stored(h, chunk);
     return TENLODE_OK;
 }
@@ -211,6 +252,10 @@ static tenlode_status add_to_batch(batch *b, cached_chunk *chunk, tenlode_error 
     const open_tensor *t = tensor_of_chunk(chunk);
     const uint64_t size = t->stored.layout.chunk_size;
 
+    if (chunk->is_deferred && !chunk_is_plain_in_file(chunk)) {
+        TRY(chunk_load(h, chunk, err));
+        chunk->is_passing = true;
+    }
     if (fill_has_handles(t)) {
         if (!chunk_cache_pad(h->chunk_cache, chunk, size, size, &t->fill))
             return error_memory(err);
@@ -220,9 +265,9 @@ static tenlode_status add_to_batch(batch *b, cached_chunk *chunk, tenlode_error 
         return store_plain(h, chunk, err);
     b->items[b->count++] = (batch_item){.chunk = chunk};
     b->size += size;
-    return b->count == BATCH_CHUNKS || (b->size >= BATCH_BYTES && b->count > 1)
-               ? store_batch(b, err)
-               : TENLODE_OK;
+    const uint64_t most = min_u64(BATCH_BYTES, h->chunk_cache->budget.limit / 8);
+    return b->count == BATCH_CHUNKS || (b->size >= most && b->count > 1) ? store_batch(b, err)
+                                                                         : TENLODE_OK;
 }
 
 static tenlode_status store_state(hdf5_store *h, chunk_state state, tenlode_error *err)
@@ -258,6 +303,7 @@ tenlode_status chunks_store_dirty(hdf5_store *h, open_tensor *t, tenlode_error *
         next = link->before;
         TRY(add_to_batch(&b, (cached_chunk *)link, err));
     }
+    t->may_have_deferred = false;
     return b.count ? store_batch(&b, err) : TENLODE_OK;
 }
 
@@ -266,8 +312,39 @@ tenlode_status chunks_settle(hdf5_store *h, cached_chunk *chunk, tenlode_error *
     chunk_cache *cache = h->chunk_cache;
     const bool is_shared = h->threads > 1 && tensor_of_chunk(chunk)->value.filter_count;
     const uint64_t most_due =
-        is_shared ? min_u64(h->threads * DUE_BYTES_PER_THREAD, cache->budget.limit / 4) : 0;
+        is_shared ? min_u64(h->threads * DUE_BYTES_PER_THREAD, cache->budget.limit / 8) : 0;
 
     chunk_cache_trim(cache, chunk);
     return cache->sizes[CHUNK_DUE] > most_due ? store_state(h, CHUNK_DUE, err) : TENLODE_OK;
+}
+
+typedef struct expose_pass {
+    hdf5_store *h;
+    open_tensor *t;
+} expose_pass;
+
+static tenlode_status expose_cell(void *context, const uint64_t *cell, const chunk_place *place,
+                                  tenlode_error *err)
+{
+    const expose_pass *pass = context;
+    const chunk_key key = chunk_key_of(pass->t, cell);
+    cached_chunk *chunk = chunk_cache_find(pass->h->chunk_cache, &key);
+
+    (void)place;
+    if (!chunk || !chunk->is_deferred)
+        return TENLODE_OK;
+    if (chunk_is_plain_in_file(chunk))
+        return store_plain(pass->h, chunk, err);
+    TRY(chunk_load(pass->h, chunk, err));
+    return chunks_settle(pass->h, chunk, err);
+}
+
+tenlode_status chunks_expose(hdf5_store *h, open_tensor *t, const tenlode_range *slice,
+                             tenlode_error *err)
+{
+    if (!t->may_have_deferred)
+        return TENLODE_OK;
+    return slice && !is_contiguous(t)
+               ? chunk_cells_visit(&t->stored, slice, expose_cell, &(expose_pass){h, t}, err)
+               : chunks_store_dirty(h, t, err);
 }

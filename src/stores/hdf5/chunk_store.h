@@ -9,6 +9,17 @@ static inline chunk_key chunk_key_of(open_tensor *t, const uint64_t *cell)
     return (chunk_key){&t->chunks, 0, t->value.rank, cell};
 }
 
+/* For scattered writes, contiguous storage is cut into bands of about this size, as if chunks. */
+#define BAND_BYTES (256 << 10)
+uint64_t band_address(const open_tensor *t, const uint64_t *cell);
+
+/* Whether its elements can be changed where they are stored. */
+static inline bool chunk_is_plain_in_file(const cached_chunk *chunk)
+{
+    return tensor_of_chunk(chunk)->value.filter_count == 0 &&
+           chunk->place.address != HDF5_UNDEFINED;
+}
+
 /* Makes sure of `h->chunks`, which all of these need. */
 TENLODE_NODISCARD tenlode_status chunks_prepare(hdf5_store *h, tenlode_error *err);
 
@@ -16,7 +27,7 @@ TENLODE_NODISCARD tenlode_status chunks_prepare(hdf5_store *h, tenlode_error *er
 TENLODE_NODISCARD tenlode_status chunk_get(hdf5_store *h, open_tensor *t, const uint64_t *cell,
                                            cached_chunk **chunk, tenlode_error *err);
 
-/* Reads a clean chunk that is stored, unless the cache has its bytes. */
+/* Gives bytes to a clean chunk that has none, or to one that `is_deferred`. */
 TENLODE_NODISCARD tenlode_status chunk_load(hdf5_store *h, cached_chunk *chunk, tenlode_error *err);
 
 /* Stores encoded bytes in place of what the file and the cache have of a chunk. */
@@ -31,5 +42,9 @@ TENLODE_NODISCARD tenlode_status chunks_store_dirty(hdf5_store *h, open_tensor *
 /* Ends a change to `chunk`, which may then be gone: stores what is due, and keeps to the budget. */
 TENLODE_NODISCARD tenlode_status chunks_settle(hdf5_store *h, cached_chunk *chunk,
                                                tenlode_error *err);
+
+/* Precedes a read of a slice (NULL: everything), which would not see writes that are deferred. */
+TENLODE_NODISCARD tenlode_status chunks_expose(hdf5_store *h, open_tensor *t,
+                                               const tenlode_range *slice, tenlode_error *err);
 
 #endif

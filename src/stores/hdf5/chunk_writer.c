@@ -1,10 +1,12 @@
 /*
- * A chunk that is stored without filters is changed where it lies. Any other waits in the cache,
- * unless a slice has many whole ones: those go from the caller's memory to the file.
+ * A chunk that is stored without filters is changed where it lies, unless the write is scattered.
+ * Any other waits in the cache, unless a slice has many whole ones: those go from the caller's
+ * memory to the file.
  */
 #include "stores/hdf5/chunk_writer.h"
 
 #include "base/slice.h"
+#include "stores/hdf5/chunk_deferred.h"
 #include "stores/hdf5/chunk_store.h"
 #include "stores/hdf5/element_writer.h"
 #include "stores/hdf5/filters/chunk_encoder.h"
@@ -13,6 +15,9 @@
 
 /* A smaller slab would not repay the setting up of its encoders. */
 #define SMALLEST_SLAB (256 << 10)
+
+/* Fewer runs than this are not worth an entry in the cache. */
+#define FEWEST_SCATTERED 4
 
 typedef struct write_pass {
     hdf5_store *h;
@@ -40,26 +45,70 @@ static uint64_t capacity_of(const store_value *value, const uint64_t *cell)
     return count;
 }
 
+bool write_is_scattered(const open_tensor *t, const chunk_overlap *overlap)
+{
+    const uint64_t run = overlap->stride == 1 ? overlap->length : 1;
+
+    return !t->has_handles && run * t->value.type->size < CALL_BYTES &&
+           overlap->taken >= FEWEST_SCATTERED * run;
+}
+
+static tenlode_status write_in_bytes(hdf5_store *h, open_tensor *t, cached_chunk *chunk,
+                                     const chunk_overlap *overlap, element_source from,
+                                     tenlode_error *err)
+{
+    if (overlap->left || t->has_handles || from.pitch == 0 || chunk->is_deferred)
+        TRY(chunk_load(h, chunk, err));
+    if (!chunk_cache_pad(h->chunk_cache, chunk, (overlap->last + 1) * t->value.type->size,
+                         t->stored.layout.chunk_size, &t->fill))
+        return error_memory(err);
+    return elements_put(h, t, overlap, chunk->bytes, from, err);
+}
+
+/* Other chunks keep their bytes while they can, as a commit or a read would soon want them. */
+static bool should_defer(const hdf5_store *h, const open_tensor *t, const cached_chunk *chunk,
+                         const chunk_overlap *overlap, element_source from)
+{
+    const uint64_t size = t->stored.layout.chunk_size;
+    /* What is stored does not count for one that is dirty, even if it has only the fill value. */
+    const bool is_in_memory =
+        chunk->bytes || (chunk_is_dirty(chunk) && chunk->place.address != HDF5_UNDEFINED);
+
+    if (t->has_handles || from.pitch == 0 || (is_in_memory && !chunk->is_deferred))
+        return false;
+    if (chunk_is_plain_in_file(chunk))
+        return true;
+    if (chunk->is_deferred)
+        return deferred_of(chunk)->size < size;
+    return overlap->left &&
+           !chunk_cache_has_room(h->chunk_cache, size + h->chunk_cache->budget.limit / 4);
+}
+
+/* Fresh memory for a large share of the elements costs more than to read and store the others. */
+static bool repays_storing(const cached_chunk *chunk, const chunk_overlap *overlap)
+{
+    return chunk_is_plain_in_file(chunk) && overlap->last - overlap->first < 4 * overlap->taken &&
+           overlap->taken * tensor_of_chunk(chunk)->value.type->size >= (uint64_t)4 * CALL_BYTES;
+}
+
 static tenlode_status write_in_cache(hdf5_store *h, open_tensor *t, cached_chunk *chunk,
                                      const chunk_overlap *overlap, element_source from,
                                      tenlode_error *err)
 {
     chunk_cache *cache = h->chunk_cache;
 
-    if (overlap->left || t->has_handles || from.pitch == 0)
-        TRY(chunk_load(h, chunk, err));
+    if (!should_defer(h, t, chunk, overlap, from))
+        TRY(write_in_bytes(h, t, chunk, overlap, from, err));
+    else if (!deferred_add(cache, chunk, overlap, from))
+        return error_memory(err);
     if (!chunk_is_dirty(chunk))
         chunk_cache_set_state(cache, chunk, CHUNK_DIRTY);
-    if (!chunk_cache_pad(cache, chunk, (overlap->last + 1) * t->value.type->size,
-                         t->stored.layout.chunk_size, &t->fill))
-        return error_memory(err);
-    TRY(elements_put(h, t, overlap, chunk->bytes, from, err));
 
     /* Once as much was written as it holds, it is likely to be finished. */
     if (chunk->left == 0)
         chunk->left = capacity_of(&t->value, chunk->cell);
     chunk->left -= min_u64(chunk->left, overlap->taken);
-    if (chunk->left == 0)
+    if (chunk->left == 0 || (chunk->is_deferred && repays_storing(chunk, overlap)))
         chunk_cache_set_state(cache, chunk, CHUNK_DUE);
     return TENLODE_OK;
 }
@@ -71,8 +120,14 @@ tenlode_status chunk_write(hdf5_store *h, open_tensor *t, const uint64_t *cell,
     chunk_overlap overlap;
 
     chunk_overlap_init(&overlap, &t->value, slice, cell);
+    const bool is_scattered = from.pitch && write_is_scattered(t, &overlap);
+    if (t->value.layout == TENLODE_LAYOUT_CONTIGUOUS && !is_scattered) {
+        const chunk_key key = chunk_key_of(t, cell);
+        if (!chunk_cache_find(h->chunk_cache, &key))
+            return elements_write(h, t, &overlap, band_address(t, cell), from, err);
+    }
     TRY(chunk_get(h, t, cell, &chunk, err));
-    TRY(t->value.filter_count || chunk_is_dirty(chunk)
+    TRY(t->value.filter_count || chunk_is_dirty(chunk) || chunk->bytes || is_scattered
             ? write_in_cache(h, t, chunk, &overlap, from, err)
             : elements_write(h, t, &overlap, chunk->place.address, from, err));
     return chunks_settle(h, chunk, err);
@@ -130,7 +185,7 @@ static bool is_slab(const hdf5_store *h, const open_tensor *t, const tenlode_ran
     const store_value *value = &t->value;
     const uint64_t size = slice_count(value->rank, slice) * value->type->size;
 
-    if (size < SMALLEST_SLAB || t->has_handles)
+    if (size < SMALLEST_SLAB || t->has_handles || value->layout != TENLODE_LAYOUT_CHUNKED)
         return false;
     /* In the cache, the chunks of several slices can share the threads. */
     if (value->filter_count && size / h->threads < t->stored.layout.chunk_size)

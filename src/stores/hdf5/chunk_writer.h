@@ -1,4 +1,4 @@
-/* Writes a slice of a chunked tensor. */
+/* Writes a slice of a tensor, chunk by chunk or band by band. */
 #ifndef TENLODE_STORES_HDF5_CHUNK_WRITER_H
 #define TENLODE_STORES_HDF5_CHUNK_WRITER_H
 
@@ -11,6 +11,9 @@
 TENLODE_NODISCARD tenlode_status chunks_check_lossless(hdf5_store *h, open_tensor *t,
                                                        const tenlode_range *slice, bool is_any,
                                                        tenlode_error *err);
+
+/* Whether a write has many short runs, so that it had better wait for others in the cache. */
+bool write_is_scattered(const open_tensor *t, const chunk_overlap *overlap);
 
 /* `slice` is never NULL. */
 TENLODE_NODISCARD tenlode_status chunks_write(hdf5_store *h, open_tensor *t,

@@ -17,11 +17,12 @@ typedef struct open_tensor {
     bool is_writable; /* the checks before a first change have passed */
     bool is_reshaped; /* since the last flush */
     bool is_half_changed;
+    bool may_have_deferred;
     data_layout flushed;
     uint32_t compact_at;  /* where the elements are in the layout message */
     uint64_t filled;      /* contiguous storage holds no old bytes below this element */
     uint64_t stored_rows; /* the index has no chunk from this cell of the first axis on */
-    store_value value;    /* one without chunks has its shape as `chunk` */
+    store_value value;    /* a contiguous one has bands of its storage as `chunk` */
 } open_tensor;
 
 /* Where the elements of a slice come from. A `pitch` of 0 repeats the first. */

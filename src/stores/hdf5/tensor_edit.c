@@ -10,8 +10,6 @@
 #include "stores/hdf5/tensor_read.h"
 #include "stores/hdf5/tensor_resize.h"
 
-static const uint64_t only_cell[TENLODE_MAX_RANK];
-
 static bool is_chunked(const open_tensor *t)
 {
     return t->value.layout == TENLODE_LAYOUT_CHUNKED;
@@ -35,6 +33,15 @@ static tenlode_status open_chunks(hdf5_store *h, open_tensor *t, tenlode_error *
     return chunks_prepare(h, err);
 }
 
+/* Each band lies in one piece: the last axes are whole, and those before the cut have one index. */
+static void choose_bands(store_value *value)
+{
+    uint64_t room = BAND_BYTES / value->type->size;
+
+    for (uint32_t axis = value->rank; axis-- > 0; room /= max_u64(value->shape[axis], 1))
+        value->chunk[axis] = max_u64(min_u64(value->shape[axis], room), 1);
+}
+
 static tenlode_status describe(hdf5_store *h, const object_header *header, open_tensor *t,
                                tenlode_error *err)
 {
@@ -54,7 +61,7 @@ static tenlode_status describe(hdf5_store *h, const object_header *header, open_
     t->flushed = *layout;
     if (is_chunked(t))
         return open_chunks(h, t, err);
-    memcpy(value->chunk, value->shape, value->rank * sizeof *value->shape);
+    choose_bands(value);
     t->filled = layout->address == HDF5_UNDEFINED ? 0 : value->count;
     return TENLODE_OK;
 }
@@ -117,8 +124,9 @@ static tenlode_status prepare_change(hdf5_store *h, open_tensor *t, tenlode_erro
 }
 
 /* New storage is filled only as far as a write needs, so slabs in order write each byte once. */
-static tenlode_status write_contiguous(hdf5_store *h, open_tensor *t, const chunk_overlap *overlap,
-                                       element_source from, tenlode_error *err)
+static tenlode_status write_contiguous(hdf5_store *h, open_tensor *t, const tenlode_range *slice,
+                                       const chunk_overlap *overlap, element_source from,
+                                       tenlode_error *err)
 {
     const uint64_t size = t->value.type->size, end = overlap->last + 1;
     uint64_t *address = &t->stored.layout.address;
@@ -127,7 +135,10 @@ static tenlode_status write_contiguous(hdf5_store *h, open_tensor *t, const chun
         TRY(source_allocate(&h->source, t->value.count * size, address, err));
     if (overlap->first < t->filled || overlap->taken < end - overlap->first) {
         TRY(contiguous_fill(h, t, end, err));
-        return elements_write(h, t, overlap, *address, from, err);
+        if (t->chunks.after == &t->chunks && !write_is_scattered(t, overlap))
+            return elements_write(h, t, overlap, *address, from, err);
+        TRY(chunks_prepare(h, err));
+        return chunks_write(h, t, slice, from, err);
     }
     TRY(contiguous_fill(h, t, overlap->first, err));
     t->filled = end;
@@ -144,9 +155,9 @@ static tenlode_status write_stored(hdf5_store *h, open_tensor *t, object_header 
 
     if (is_chunked(t))
         return chunks_write(h, t, slice, from, err);
-    chunk_overlap_init(&overlap, &t->value, slice, only_cell);
+    chunk_overlap_init(&overlap, &t->value, slice, NULL);
     if (t->value.layout == TENLODE_LAYOUT_CONTIGUOUS)
-        return write_contiguous(h, t, &overlap, from, err);
+        return write_contiguous(h, t, slice, &overlap, from, err);
     uint8_t *body = header_edit(header, header->first[HDF5_MESSAGE_LAYOUT]);
     return elements_put(h, t, &overlap, body + t->compact_at, from, err);
 }
@@ -264,7 +275,8 @@ tenlode_status tensor_flush(hdf5_store *h, open_tensor *t, object_header *header
 {
     const data_layout *layout = &t->stored.layout, *old = &t->flushed;
 
-    TRY(is_chunked(t) ? chunks_store_dirty(h, t, err) : contiguous_fill(h, t, t->value.count, err));
+    TRY(chunks_store_dirty(h, t, err));
+    TRY(contiguous_fill(h, t, t->value.count, err));
     if (t->is_reshaped)
         TRY(flush_shape(h, t, header, err));
     t->is_reshaped = false;
@@ -297,6 +309,7 @@ static tenlode_status release_open(hdf5_store *h, open_tensor *t, const object_h
 
     if (is_chunked(t))
         return chunks_release(h, t, err);
+    chunk_cache_drop_all(h->chunk_cache, &t->chunks);
     if (value->layout == TENLODE_LAYOUT_VIRTUAL)
         return release_mappings(h, &t->stored.layout, err);
     if (value->layout == TENLODE_LAYOUT_COMPACT && t->has_handles)

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/slice.h"
+#include "stores/hdf5/chunk_keeping.h"
 #include "stores/hdf5/chunk_store.h"
 #include "stores/hdf5/element_writer.h"
 #include "stores/hdf5/format/dataspace.h"
@@ -163,6 +164,8 @@ tenlode_status hdf5_read(store *s, const tenlode_range *slice, store_sink *sink,
     if (value->is_external || value->layout == TENLODE_LAYOUT_VIRTUAL)
         return error_set(err, TENLODE_ERR_UNSUPPORTED, "%s",
                          value->is_external ? "external storage" : "virtual dataset");
+    if (h->open)
+        TRY(chunks_expose(h, h->open, slice, err));
     if (value->layout == TENLODE_LAYOUT_CONTIGUOUS)
         return read_contiguous(h, slice, sink, err);
     if (value->layout == TENLODE_LAYOUT_CHUNKED)

@@ -70,20 +70,63 @@ static tenlode_status read_key(index_pass *pass, const btree1_node *node, uint32
     return TENLODE_OK;
 }
 
-/* It has no checksum, so all its keys are checked, even those past the last that is wanted. */
+/* The last child from number `first` on whose key is not past the wanted cell, or else `first`. */
+static tenlode_status search_node(index_pass *pass, const btree1_node *node, uint32_t first,
+                                  uint32_t *found, tenlode_error *err)
+{
+    *found = first;
+    for (uint32_t end = node->children; *found + 1 < end;) {
+        const uint32_t middle = *found + (end - *found) / 2;
+        uint64_t cell[TENLODE_MAX_RANK];
+        chunk_place unused;
+        bool is_exact = false;
+        TRY(read_key(pass, node, middle, cell, &unused, &is_exact, err));
+        if (is_exact && chunk_scan_compare(pass->scan, cell, pass->scan->wanted) <= 0)
+            *found = middle;
+        else
+            end = middle;
+    }
+    return TENLODE_OK;
+}
+
+/* It has no checksum, so at first all its keys are checked, even those that are not wanted. */
 static tenlode_status scan_btree1_leaf(index_pass *pass, const btree1_node *node,
                                        tenlode_error *err)
 {
-    for (uint32_t i = 0; i < node->children; i++) {
+    const bool is_sound = source_is_verified(pass->source, node->first_key, node->size);
+
+    for (uint32_t i = 0; i < node->children && !(is_sound && pass->scan->is_done); i++) {
         uint64_t cell[TENLODE_MAX_RANK];
         chunk_place place;
         bool is_exact = false;
+        if (is_sound && i == 1)
+            TRY(search_node(pass, node, 1, &i, err));
         TRY(read_key(pass, node, i, cell, &place, &is_exact, err));
         if (!is_exact)
             return error_damaged_at(err, WHAT, pass->layout->address, "a chunk is off the grid");
         TRY(offer_in_order(pass, cell, &place, err));
     }
-    return TENLODE_OK;
+    return is_sound ? TENLODE_OK
+                    : source_note_verified(pass->source, node->first_key, node->size, err);
+}
+
+/* A search is misled by one wrong key, so it needs a node whose keys rise. */
+static tenlode_status check_rising(index_pass *pass, const btree1_node *node, bool *rises,
+                                   tenlode_error *err)
+{
+    uint64_t cells[2][TENLODE_MAX_RANK];
+    chunk_place unused;
+    bool is_exact = false;
+
+    if ((*rises = source_is_verified(pass->source, node->first_key, node->size)))
+        return TENLODE_OK;
+    for (uint32_t i = 0; i < node->children; i++) {
+        TRY(read_key(pass, node, i, cells[i % 2], &unused, &is_exact, err));
+        if (i && chunk_scan_compare(pass->scan, cells[i % 2], cells[1 - i % 2]) < 0)
+            return TENLODE_OK;
+    }
+    *rises = true;
+    return source_note_verified(pass->source, node->first_key, node->size, err);
 }
 
 static tenlode_status scan_btree1(index_pass *pass, uint64_t address, uint32_t parent_level,
@@ -98,7 +141,12 @@ static tenlode_status scan_btree1(index_pass *pass, uint64_t address, uint32_t p
     if (node.level == 0)
         return scan_btree1_leaf(pass, &node, err);
 
-    for (uint32_t i = 0; i < node.children && !scan->is_done; i++) {
+    uint32_t first = 0;
+    bool rises = false;
+    TRY(check_rising(pass, &node, &rises, err));
+    if (rises)
+        TRY(search_node(pass, &node, 0, &first, err));
+    for (uint32_t i = first; i < node.children && !scan->is_done; i++) {
         if (i + 1 < node.children) {
             uint64_t bound[TENLODE_MAX_RANK];
             chunk_place unused;

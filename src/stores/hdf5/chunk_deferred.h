@@ -1,0 +1,34 @@
+/*
+ * Writes that wait beside a chunk, which has not been read for them. They take only the memory of
+ * their elements, so many can share one reading and storing of it. None has handles.
+ */
+#ifndef TENLODE_STORES_HDF5_CHUNK_DEFERRED_H
+#define TENLODE_STORES_HDF5_CHUNK_DEFERRED_H
+
+#include "stores/hdf5/open_tensor.h"
+
+/* What comes first in the `bytes` of a chunk that `is_deferred`. */
+typedef struct deferred_writes {
+    uint64_t size;  /* of this and the writes that follow it */
+    uint64_t first; /* the first and last elements that they change */
+    uint64_t last;
+    uint64_t runs; /* of neighbouring elements */
+} deferred_writes;
+
+static inline const deferred_writes *deferred_of(const cached_chunk *chunk)
+{
+    return (const deferred_writes *)chunk->bytes;
+}
+
+/* The chunk `is_deferred`, or has no bytes. False if memory runs out. */
+bool deferred_add(chunk_cache *cache, cached_chunk *chunk, const chunk_overlap *overlap,
+                  element_source from);
+
+/* Carries the writes out in a copy of the chunk's elements from number `first` on. */
+void deferred_apply(const cached_chunk *chunk, uint8_t *elements, uint64_t first);
+
+/* Carries them out in the file, for a chunk that is stored without filters. */
+TENLODE_NODISCARD tenlode_status deferred_store(hdf5_store *h, const cached_chunk *chunk,
+                                                tenlode_error *err);
+
+#endif
