@@ -3,9 +3,6 @@
 #include "base/checked.h"
 #include "base/node_error.h"
 
-/* JSON and text both give a record field by field, so those of one pass wait in memory. */
-#define FIELDS_AT_ONCE_BYTES (UINT64_C(64) << 20)
-
 void value_stream_open(value_stream *stream, tenlode_node node, const tenlode_info *info,
                        const value_view *view)
 {
@@ -18,7 +15,6 @@ void value_stream_open(value_stream *stream, tenlode_node node, const tenlode_in
     stream->rank = view->part ? view->part->rank : info->rank;
     memcpy(stream->shape, view->part ? view->part->shape : info->shape,
            stream->rank * sizeof *stream->shape);
-    stream->needs_verifying = true;
 }
 
 tenlode_status value_stream_describe(value_stream *stream, tenlode_error *err)
@@ -68,7 +64,7 @@ static bool cuts_elements(const value_stream *stream)
 
 /* `type` is NULL for numbers and strings. */
 static tenlode_status open_reader(const value_stream *stream, const tenlode_type *type,
-                                  uint64_t least_count, tenlode_blocks **out, tenlode_error *err)
+                                  uint32_t flags, tenlode_blocks **out, tenlode_error *err)
 {
     const value_view *view = &stream->view;
     if (type && cuts_elements(stream))
@@ -77,11 +73,10 @@ static tenlode_status open_reader(const value_stream *stream, const tenlode_type
     const uint32_t rank = stream->info->rank - (type ? stream->stored->rank : 0);
     return tenlode_blocks_open(
         stream->node, NULL,
-        &TENLODE_BLOCKS_OPTIONS(.flags = stream->needs_verifying ? TENLODE_BLOCKS_VERIFY : 0,
-                                .dtype = view->as, .cast = view->cast, .type = type,
+        &TENLODE_BLOCKS_OPTIONS(.flags = flags, .dtype = view->as, .cast = view->cast, .type = type,
                                 .slice = view->part ? view->part->ranges : NULL,
                                 .slice_rank = view->part ? rank : 0, .rows = view->rows,
-                                .least_count = least_count, .info = stream->info),
+                                .info = stream->info),
         out, err);
 }
 
@@ -95,7 +90,7 @@ static bool has_no_c_type(const value_stream *stream)
 tenlode_status value_stream_next(value_stream *stream, tenlode_error *err)
 {
     if (!stream->reader)
-        TRY(open_reader(stream, stream->part.type, stream->view.least_block, &stream->reader, err));
+        TRY(open_reader(stream, stream->part.type, TENLODE_BLOCKS_VERIFY, &stream->reader, err));
     /* A block of sequences may have no items. */
     for (stream->count = 0; stream->count == 0;) {
         const tenlode_block *block;
@@ -106,6 +101,8 @@ tenlode_status value_stream_next(value_stream *stream, tenlode_error *err)
         stream->block = block->box;
         if (!stream->part.type || block->count == 0)
             return TENLODE_OK;
+        if (stream->is_field)
+            break;
         if (!column_gather(&stream->part, block->elements, block->count, &stream->gathered,
                            &stream->count))
             return error_at_node(err, error_memory(err), stream->node);
@@ -154,20 +151,46 @@ tenlode_status value_stream_items(const value_stream *sequences, uint64_t count,
     return open_part(sequences, type_item(sequences->stored)->base, part, 1, &count, items, err);
 }
 
-/* Visits the fields that `records` is read with, which are the stored ones from `first` on. */
-static void visit_columns(const value_stream *records, uint32_t first, field_visitor *visit,
-                          void *context)
+static uint64_t count_leaves(const tenlode_type *type)
+{
+    const tenlode_type *item = type_item(type);
+    uint64_t count = item->type_class != TENLODE_CLASS_RECORD;
+    for (uint32_t i = 0; i < item->field_count; i++)
+        count += count_leaves(item->fields[i].type);
+    return count;
+}
+
+/* Moves the reader on, up to a field that has `earlier` ones before it. */
+static tenlode_status move_to_field(const value_stream *records, uint64_t earlier,
+                                    tenlode_error *err)
+{
+    const tenlode_field *field;
+    for (; *records->fields_asked <= earlier; ++*records->fields_asked)
+        TRY(tenlode_blocks_next_field(records->reader, &field, err));
+    return TENLODE_OK;
+}
+
+static void visit_columns(const value_stream *records, field_visitor *visit, void *context)
 {
     const tenlode_type *type = records->part.type;
+    uint64_t earlier = records->earlier_fields;
     for (uint32_t i = 0; i < type->field_count; i++) {
         const tenlode_field *field = &type->fields[i];
+        const tenlode_type *item = type_item(field->type);
+        const bool is_alone = records->fields_asked && item->type_class != TENLODE_CLASS_RECORD;
+        const column part = is_alone ? (column){.type = item}
+                                     : (column){&records->part, field->type, field->offset};
         tenlode_error err;
         value_stream stream;
-        const tenlode_status status =
-            open_part(records, records->stored->fields[first + i].type,
-                      (column){&records->part, field->type, field->offset}, records->rank,
-                      records->shape, &stream, &err);
+        tenlode_status status = open_part(records, records->stored->fields[i].type, part,
+                                          records->rank, records->shape, &stream, &err);
+        if (status == TENLODE_OK && is_alone)
+            status = move_to_field(records, earlier, &err);
         stream.is_null = records->is_null;
+        stream.is_field = is_alone;
+        stream.fields_asked = is_alone ? NULL : records->fields_asked;
+        stream.earlier_fields = earlier;
+        earlier += count_leaves(field->type);
         visit(context, field->name, status == TENLODE_OK ? &stream : NULL, &err);
         value_stream_close(&stream);
     }
@@ -210,51 +233,32 @@ static void visit_alone(const value_stream *records, const char *name, field_vis
 }
 
 /* False if they cannot be read together. Nothing has been visited then. */
-static bool visit_together(const value_stream *records, uint32_t first, uint32_t count,
-                           field_visitor *visit, void *context)
+static bool visit_together(const value_stream *records, field_visitor *visit, void *context)
 {
-    const tenlode_type *all = records->part.type;
-    tenlode_type *some = NULL;
-    if (count < all->field_count &&
-        (all->rank ||
-         tenlode_type_make(&TENLODE_TYPE_SPEC(.type_class = TENLODE_CLASS_RECORD,
-                                              .fields = all->fields + first, .count = count),
-                           &some, NULL) != TENLODE_OK))
-        return false;
     tenlode_error ignored;
-    const tenlode_block *block;
+    uint64_t asked = 0;
     value_stream pass = *records;
-    pass.part.type = some ? some : all;
     pass.reader = NULL;
-    const bool is_read =
-        pass.part.type->dtype == TENLODE_RECORD &&
-        open_reader(records, pass.part.type, UINT64_MAX, &pass.reader, &ignored) == TENLODE_OK &&
-        tenlode_blocks_next(pass.reader, &block, &ignored) == TENLODE_OK;
+    pass.fields_asked = &asked;
+    const bool is_read = pass.part.type->dtype == TENLODE_RECORD &&
+                         open_reader(records, pass.part.type, TENLODE_BLOCKS_BY_FIELD, &pass.reader,
+                                     &ignored) == TENLODE_OK &&
+                         move_to_field(&pass, 0, &ignored) == TENLODE_OK;
     if (is_read)
-        visit_columns(&pass, first, visit, context);
+        visit_columns(&pass, visit, context);
     tenlode_blocks_close(pass.reader);
-    tenlode_free(some);
     return is_read;
 }
 
 void value_stream_fields(value_stream *records, field_visitor *visit, void *context)
 {
-    if (records->is_part || records->view.without_values) {
-        visit_columns(records, 0, visit, context);
-        return;
-    }
     const tenlode_type *type = records->part.type;
-    const uint64_t count = records->view.part ? records->view.part->count : records->info->count;
-    const uint64_t room = FIELDS_AT_ONCE_BYTES / max_u64(count, 1);
-    for (uint32_t first = 0, end = 0; first < type->field_count; first = end) {
-        uint64_t bytes = type_usual_bytes(type->fields[end++].type);
-        while (end < type->field_count &&
-               (bytes += type_usual_bytes(type->fields[end].type)) <= room)
-            end++;
+    if (records->is_part || records->view.without_values) {
+        visit_columns(records, visit, context);
+    } else if (type->field_count == 1 || !visit_together(records, visit, context)) {
         /* One at a time, a field that cannot be read does not hold the others back. */
-        if (end - first == 1 || !visit_together(records, first, end - first, visit, context))
-            for (uint32_t i = first; i < end; i++)
-                visit_alone(records, type->fields[i].name, visit, context);
+        for (uint32_t i = 0; i < type->field_count; i++)
+            visit_alone(records, type->fields[i].name, visit, context);
     }
 }
 

@@ -16,7 +16,6 @@ typedef struct value_view {
     tenlode_dtype as;
     tenlode_cast_rule cast;
     bool without_values;
-    uint64_t least_block; /* a block may hold this many elements, whatever their size */
 } value_view;
 
 /* The axes of types add up along fields and sequences. */
@@ -37,11 +36,13 @@ typedef struct value_stream {
     tenlode_node node;
     const tenlode_info *info;
     value_view view;
-    bool needs_verifying;
-    bool is_part; /* it borrows `reader` and its types */
+    bool is_part;  /* it borrows `reader` and its types */
+    bool is_field; /* the reader gives just its items */
     tenlode_blocks *reader;
-    tenlode_type *types[2]; /* stored, and in memory */
-    column part;            /* its `type` is NULL unless the value is read by type */
+    uint64_t *fields_asked;  /* of records whose reader goes by field, else NULL */
+    uint64_t earlier_fields; /* those that the reader gives before the first of these records' */
+    tenlode_type *types[2];  /* stored, and in memory */
+    column part;             /* its `type` is NULL unless the value is read by type */
     buffer gathered;
     uint64_t shape[MOST_SHOWN_AXES];
 } value_stream;
@@ -72,7 +73,7 @@ TENLODE_NODISCARD tenlode_status value_stream_items(const value_stream *sequence
 typedef void field_visitor(void *context, const char *name, value_stream *field,
                            const tenlode_error *why);
 
-/* Visits each field of a stream of records. As many as fit in memory are read in one pass. */
+/* Visits each field of a stream of records. They are decoded once for all. */
 void value_stream_fields(value_stream *records, field_visitor *visit, void *context);
 
 void value_stream_close(value_stream *stream);

@@ -461,6 +461,7 @@ typedef struct tenlode_read_options {
      */
     const tenlode_indices *indices;
     uint64_t flags; /* TENLODE_READ_POINTS */
+    uint64_t most_text; /* more bytes of strings and sequences are TENLODE_ERR_LIMIT; 0: 8 GiB */
 } tenlode_read_options;
 #define TENLODE_READ_OPTIONS(...)                                                                  \
     ((tenlode_read_options){.struct_size = sizeof(tenlode_read_options), __VA_ARGS__})

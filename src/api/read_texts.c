@@ -10,11 +10,11 @@ typedef struct texts_request {
     buffer result; /* a tenlode_texts, its items, then their bytes */
 } texts_request;
 
-static tenlode_status too_much_text(tenlode_error *err)
+static tenlode_status too_much_text(uint64_t most, tenlode_error *err)
 {
     return error_set(err, TENLODE_ERR_LIMIT,
                      "more than %" PRIu64 " bytes of strings in one read: read them by slices",
-                     TENLODE_MAX_TEXTS);
+                     most);
 }
 
 static tenlode_text *items_of(const buffer *result)
@@ -25,6 +25,7 @@ static tenlode_text *items_of(const buffer *result)
 static tenlode_status collect(const value *v, texts_request *r, uint64_t count, tenlode_error *err)
 {
     const tenlode_type *type = v->type;
+    const uint64_t most = r->options.most_text;
     const size_t head_size = sizeof(tenlode_texts) + (size_t)count * sizeof(tenlode_text);
     if (!buffer_reuse(&r->result, head_size))
         return error_memory(err);
@@ -36,7 +37,9 @@ static tenlode_status collect(const value *v, texts_request *r, uint64_t count, 
         else
             text = text_without_padding(type, item);
         if (r->result.size + text.size > TENLODE_MAX_TEXTS)
-            return too_much_text(err);
+            return too_much_text(TENLODE_MAX_TEXTS, err);
+        if (most && r->result.size - head_size - i + text.size > most)
+            return too_much_text(most, err);
         if (!buffer_append_text(&r->result, text.bytes, (size_t)text.size))
             return error_memory(err);
         r->result.size++;
@@ -63,7 +66,7 @@ static tenlode_status read_strings(value *v, void *context, tenlode_error *err)
     if (r->wants_one && s.count != 1)
         return error_set(err, TENLODE_ERR_SHAPE, "holds %" PRIu64 " strings, not one", s.count);
     if (s.count > TENLODE_MAX_TEXTS / (v->type->item_size + sizeof(tenlode_text)))
-        return too_much_text(err);
+        return too_much_text(TENLODE_MAX_TEXTS, err);
 
     TRY(read_items_into(v, &s, v->type->item_size, &r->stored, err));
     TRY(collect(v, r, s.count, err));

@@ -56,6 +56,8 @@ static tenlode_status read_elements(value *v, void *context, tenlode_error *err)
 
     TRY(value_check_known(v, err));
     TRY(convert_plan_reading(&r->converter, v, v->type, r->type, r->options.cast, err));
+    if (r->options.most_text && r->options.most_text < r->converter.room)
+        r->converter.room = r->options.most_text;
     value_keep_elements_whole(v);
     TRY(selection_for_reading(&s, v, &r->options, err));
     TRY(selection_check_buffer(&s, v, r->dst, r->count, err));

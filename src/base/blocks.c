@@ -3,6 +3,9 @@
 #include "base/checked.h"
 #include "base/slice.h"
 
+/* From here on, one read costs little more than its bytes. */
+#define RUN_BYTES 4096
+
 static void start(blocks *b, uint32_t rank, const tenlode_range *slice)
 {
     b->rank = rank;
@@ -59,6 +62,40 @@ void blocks_by_chunk(blocks *b, uint32_t rank, const tenlode_range *slice, const
         b->largest *= b->extent[axis];
     }
     widen(b, chunk, limit);
+}
+
+uint64_t blocks_grain_count(uint32_t rank, const tenlode_range *slice, const uint64_t *chunk)
+{
+    uint64_t count = 1;
+    for (uint32_t axis = 0; axis < rank; axis++)
+        count *= per_chunk(&slice[axis], chunk, axis);
+    return count;
+}
+
+void blocks_narrow_to_run(uint32_t rank, uint64_t *extent, uint64_t size, bool is_column_major)
+{
+    uint64_t wanted = ceil_div(RUN_BYTES, size);
+    for (uint32_t i = 0; i < rank; i++) {
+        uint64_t *own = &extent[is_column_major ? i : rank - 1 - i];
+        *own = max_u64(min_u64(*own, wanted), 1);
+        wanted = ceil_div(wanted, *own);
+    }
+}
+
+uint64_t blocks_part_from(uint32_t rank, const tenlode_range *box, uint64_t done, uint64_t limit,
+                          tenlode_range *part)
+{
+    uint64_t count = 1;
+    bool is_whole = true; /* on the later axes */
+    for (uint32_t axis = rank; axis-- > 0; done /= box[axis].count) {
+        const uint64_t position = done % box[axis].count;
+        const uint64_t extent = is_whole ? min_u64(limit / count, box[axis].count - position) : 1;
+        part[axis] =
+            (tenlode_range){box[axis].start + position * box[axis].step, extent, box[axis].step};
+        is_whole &= extent == box[axis].count;
+        count *= extent;
+    }
+    return count;
 }
 
 void blocks_rewind(blocks *b)

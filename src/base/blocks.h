@@ -26,6 +26,19 @@ void blocks_in_order(blocks *b, uint32_t rank, const tenlode_range *slice, const
 void blocks_by_chunk(blocks *b, uint32_t rank, const tenlode_range *slice, const uint64_t *chunk,
                      uint64_t limit);
 
+/* The elements of a slice that one chunk holds. */
+uint64_t blocks_grain_count(uint32_t rank, const tenlode_range *slice, const uint64_t *chunk);
+
+/* Narrows the extents of a dense array, with elements of `size` bytes, to those of one page. */
+void blocks_narrow_to_run(uint32_t rank, uint64_t *extent, uint64_t size, bool is_column_major);
+
+/*
+ * The largest box of at most `limit` elements that follows the first `done` of `box` in row-major
+ * order, and its number of elements.
+ */
+uint64_t blocks_part_from(uint32_t rank, const tenlode_range *box, uint64_t done, uint64_t limit,
+                          tenlode_range *part);
+
 /* Starts a slice that is not empty again. */
 void blocks_rewind(blocks *b);
 

@@ -4,16 +4,16 @@
 
 #include "base/error.h"
 
-/* As error_place(), with the file and path of `node`. */
+/* As error_place(), with the file and path of `at`. */
 static inline tenlode_status error_at_node(tenlode_error *err, tenlode_status status,
-                                           tenlode_node node)
+                                           tenlode_node at)
 {
     if (status == TENLODE_OK)
         return TENLODE_OK;
     char path[sizeof err->message];
     tenlode_file_info file;
-    tenlode_describe_file(node.file, &file);
-    tenlode_node_path(node, path, sizeof path);
+    tenlode_describe_file(at.file, &file);
+    tenlode_node_path(at, path, sizeof path);
     return error_place(err, status, file.name, path);
 }
 

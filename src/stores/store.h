@@ -106,6 +106,13 @@ typedef struct store_definition {
     uint64_t mapping_count;
 } store_definition;
 
+/* The tiles that a value is stored in, each of them dense: its chunks, or else all of it. */
+typedef struct store_tiling {
+    bool is_encoded; /* a tile is decoded whole for any part of it */
+    bool is_column_major;
+    uint64_t extent[TENLODE_MAX_RANK];
+} store_tiling;
+
 /* One chunk, as it is stored. */
 typedef struct store_chunk {
     const uint64_t *offset; /* of its first element in the tensor */
@@ -176,6 +183,8 @@ struct store_ops {
                                 store_reference *reference, tenlode_error *err);
     /* Visits the parts of the current value that have storage. NULL: all of it always has. */
     tenlode_status (*boxes)(store *s, store_box_visitor *visit, void *context, tenlode_error *err);
+    /* Corrects `tiling`, which comes as the current value's description suggests. */
+    tenlode_status (*tiling)(store *s, store_tiling *tiling, tenlode_error *err);
     /* Lends the current value's fill, one stored element; NULL if that is all zero bytes. */
     tenlode_status (*fill)(store *s, const void **element, tenlode_error *err);
     /* Visits the stored chunks of the current value, which is chunked, whatever its filters. */

@@ -1,12 +1,17 @@
 #include "api/copy/value.h"
 
+#include "api/blocks/grain.h"
+#include "api/blocks/regroup.h"
 #include "api/copy/form.h"
-#include "base/blocks.h"
 #include "base/checked.h"
+#include "base/column.h"
 #include "base/slice.h"
 
 /* A block whose strings and sequences are longer than this together is copied in smaller ones. */
 #define BLOCK_HEAP_BYTES (16 << 20)
+
+/* The most that a block grows to, so that it holds whole chunks of both the source and the copy. */
+#define MOST_BLOCK_BYTES (64 << 20)
 
 /* Within one file, stored chunks wait in memory. More of them are decoded and encoded again. */
 #define MOST_HELD_CHUNK_BYTES (64 << 20)
@@ -137,33 +142,62 @@ static tenlode_status define(value_copier *vc, const void *elements, tenlode_err
     return TENLODE_OK;
 }
 
-static tenlode_status copy_blocks(value_copier *vc, blocks *b, tenlode_error *err)
+static tenlode_status write_block(value_copier *vc, const tenlode_range *block, uint64_t count,
+                                  const void *elements, tenlode_error *err)
 {
     copier *c = vc->copier;
     const store_value *source = &vc->original.value;
-    const store_value *copy = &vc->definition.value;
+    bool is_written = true;
+    TRY(references_settle(&vc->references, NULL, &vc->memory, &is_written, err));
+    const bool is_all = !c->is_partial && count == source->count;
+    if (!c->is_partial)
+        TRY(define(vc, is_all ? elements : NULL, err));
+    change write = {.kind = CHANGE_WRITE,
+                    .type = vc->definition.value.type,
+                    .slice = block,
+                    .elements = elements};
+    if (!is_all)
+        TRY(copier_change(c, &write, err));
+    c->bytes += count * source->type->size;
+    return copier_report_progress(c, err);
+}
+
+static tenlode_status copy_block(value_copier *vc, const tenlode_range *block, uint64_t count,
+                                 tenlode_error *err)
+{
+    block_read r = {vc, block, count, count > 1 ? BLOCK_HEAP_BYTES : UINT64_MAX, NULL};
+    TRY(run_on_source(vc, read_block, &r, true, err));
+    if (r.elements)
+        return write_block(vc, block, count, r.elements, err);
+    blocks smaller;
+    tenlode_range part[TENLODE_MAX_RANK];
+    blocks_in_order(&smaller, vc->original.value.rank, block, NULL, ceil_div(count, 8));
+    while ((count = blocks_next(&smaller, part)))
+        TRY(copy_block(vc, part, count, err));
+    return TENLODE_OK;
+}
+
+static tenlode_status read_piece(void *vc, const tenlode_range *box, uint64_t count,
+                                 const void **elements, tenlode_error *err)
+{
+    block_read r = {vc, box, count, UINT64_MAX, NULL};
+    TRY(run_on_source(vc, read_block, &r, true, err));
+    *elements = r.elements;
+    return TENLODE_OK;
+}
+
+static tenlode_status copy_blocks(value_copier *vc, regrouper *order, tenlode_error *err)
+{
     tenlode_range block[TENLODE_MAX_RANK];
-    slice_of_all(copy->rank, copy->shape, block);
-    for (uint64_t count; (count = blocks_next(b, block));) {
-        block_read r = {vc, block, count, count > 1 ? BLOCK_HEAP_BYTES : UINT64_MAX, NULL};
-        TRY(run_on_source(vc, read_block, &r, true, err));
-        if (!r.elements) {
-            blocks smaller;
-            blocks_in_order(&smaller, source->rank, block, NULL, ceil_div(count, 8));
-            TRY(copy_blocks(vc, &smaller, err));
+    for (uint64_t count; (count = regroup_next(order, block));) {
+        const void *elements;
+        if (!order->uses_spool) {
+            TRY(copy_block(vc, block, count, err));
             continue;
         }
-        bool is_written = true;
-        TRY(references_settle(&vc->references, NULL, &vc->memory, &is_written, err));
-        const bool is_all = !c->is_partial && count == source->count;
-        if (!c->is_partial)
-            TRY(define(vc, is_all ? r.elements : NULL, err));
-        change write = {
-            .kind = CHANGE_WRITE, .type = copy->type, .slice = block, .elements = r.elements};
-        if (!is_all)
-            TRY(copier_change(c, &write, err));
-        c->bytes += count * source->type->size;
-        TRY(copier_report_progress(c, err));
+        TRY(regroup_read(order, block, element_form_of(vc->read_type), read_piece, vc, &elements,
+                         err));
+        TRY(write_block(vc, block, count, elements, err));
     }
     return TENLODE_OK;
 }
@@ -172,6 +206,7 @@ typedef struct box_read {
     value_copier *vc;
     uint64_t count;
     uint64_t per_block;
+    grain grain; /* if it is more than one block */
 } box_read;
 
 /* Only HDF5 can leave parts unwritten. */
@@ -182,6 +217,8 @@ static tenlode_status read_boxes(value *v, void *context, tenlode_error *err)
     const store_value *source = v->stored;
     TRY(elements_begin_as(&r->vc->reader, v, r->vc->read_type, err));
     r->per_block = elements_per_block(&r->vc->reader);
+    if (source->count > r->per_block)
+        TRY(value_grain(v, &r->grain, err));
     boxes->size = 0;
     if (file_is_hdf5(r->vc->copier->target)) {
         TRY(value_stored_boxes(v, boxes, &r->count, err));
@@ -203,21 +240,34 @@ static tenlode_status copy_elements(value_copier *vc, tenlode_error *err)
 {
     const store_value *source = &vc->original.value;
     const store_value *copy = &vc->definition.value;
-    box_read r = {.vc = vc};
+    box_read r;
+    r.vc = vc;
+    r.count = 0;
     if (source->count)
         TRY(run_on_source(vc, read_boxes, &r, true, err));
-    for (uint64_t i = 0; i < r.count; i++) {
-        const tenlode_range *box = (const tenlode_range *)vc->boxes.bytes + i * source->rank;
-        blocks b;
-        if (copy->layout == TENLODE_LAYOUT_CHUNKED && file_is_hdf5(vc->copier->target))
-            blocks_by_chunk(&b, source->rank, box, copy->chunk, r.per_block);
-        else
-            blocks_in_order(&b, source->rank, box,
-                            source->layout == TENLODE_LAYOUT_CHUNKED ? source->chunk : NULL,
-                            r.per_block);
-        TRY(copy_blocks(vc, &b, err));
+    const bool is_chunked =
+        copy->layout == TENLODE_LAYOUT_CHUNKED && file_is_hdf5(vc->copier->target);
+    regrouper order;
+    memset(&order, 0, offsetof(regrouper, bands));
+    tenlode_status status = TENLODE_OK;
+    for (uint64_t i = 0; status == TENLODE_OK && i < r.count; i++) {
+        /* A reference is settled with the block that it is read in, so it cannot wait. */
+        const bool follows_source = source->count > r.per_block && !vc->original.has_references;
+        regroup_plan(&order, &(block_demands){
+                                 .rank = source->rank,
+                                 .slice = (const tenlode_range *)vc->boxes.bytes + i * source->rank,
+                                 .source = follows_source ? r.grain.extent : NULL,
+                                 .taker = is_chunked ? copy->chunk : NULL,
+                                 .is_taker_strict = true,
+                                 .is_row_major = !is_chunked,
+                                 .usual = r.per_block,
+                                 .most = MOST_BLOCK_BYTES / type_usual_bytes(vc->read_type),
+                                 .part = r.per_block,
+                             });
+        status = copy_blocks(vc, &order, err);
     }
-    return TENLODE_OK;
+    regroup_free(&order);
+    return status;
 }
 
 /* ---- Stored chunks ---- */

@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/blocks.h"
 #include "base/checked.h"
 #include "base/dtype.h"
 #include "base/error.h"
@@ -12,8 +11,7 @@
 #include "base/parallel.h"
 #include "base/slice.h"
 #include "conventions/calib/set.h"
-
-#define BLOCK_BYTES (1 << 20)
+#include "tenlode/blocks.h"
 
 /* In place of a record's or an input's number. */
 #define WHOLE UINT64_MAX
@@ -33,7 +31,6 @@ typedef struct checker {
     map known;        /* from a fault and an input's number to its index in `problems`, plus 1 */
     buffer problems;
     arena memory;
-    buffer block;
 } checker;
 
 static const char *path_here(checker *c)
@@ -215,25 +212,24 @@ static tenlode_status scan(checker *c, tenlode_node node, const tenlode_info *in
     const size_t size = tenlode_dtype_size(dtype);
     const bool is_narrow = dtype_part(content) == TENLODE_F32;
     const uint64_t parts = dtype_is_complex(content) ? 2 : 1;
-    tenlode_range block[TENLODE_MAX_RANK];
     oddities found = {WHOLE, WHOLE};
-    blocks cut;
+    tenlode_blocks *reader;
+    const tenlode_block *block;
+    tenlode_status status;
 
-    slice_of_all(info->rank, info->shape, block);
-    blocks_in_order(&cut, info->rank, block,
-                    info->layout == TENLODE_LAYOUT_CHUNKED && dtype == content ? info->chunk : NULL,
-                    BLOCK_BYTES / size);
-    if (!buffer_reuse(&c->block, cut.largest * size))
-        return error_memory(err);
-    const tenlode_read_options options =
-        TENLODE_READ_OPTIONS(.cast = TENLODE_CAST_SATURATE, .slice = block,
-                             .slice_rank = info->rank);
-    for (uint64_t first = 0, count; (count = blocks_next(&cut, block));) {
-        TRY(tenlode_read(node, NULL, dtype, c->block.bytes, count, &options, err));
-        const size_t numbers = (size_t)count * size / (is_narrow ? sizeof(float) : sizeof(double));
-        find_oddities(c->block.bytes, is_narrow, first, numbers, &found);
+    TRY(tenlode_blocks_open(
+        node, NULL,
+        &TENLODE_BLOCKS_OPTIONS(.dtype = dtype, .cast = TENLODE_CAST_SATURATE, .info = info),
+        &reader, err));
+    for (uint64_t first = 0;
+         (status = tenlode_blocks_next(reader, &block, err)) == TENLODE_OK && block->count;) {
+        const size_t numbers =
+            (size_t)block->count * size / (is_narrow ? sizeof(float) : sizeof(double));
+        find_oddities(block->elements, is_narrow, first, numbers, &found);
         first += numbers;
     }
+    tenlode_blocks_close(reader);
+    TRY(status);
     if (found.nan != WHOLE)
         TRY(note(c, TENLODE_CALIB_NAN, err, "element %" PRIu64 " is NaN", found.nan / parts));
     if (found.infinity != WHOLE)
@@ -345,7 +341,6 @@ tenlode_status tenlode_calib_check(tenlode_calib *set, tenlode_model *model,
     map_free(&c.first_inputs);
     map_free(&c.known);
     buffer_free(&c.problems);
-    buffer_free(&c.block);
     arena_free(&c.memory);
     return status;
 }

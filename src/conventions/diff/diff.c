@@ -131,7 +131,6 @@ tenlode_status tenlode_diff(tenlode_node a, const char *a_path, tenlode_node b, 
     c.scanner = (scanner){.options = &c.options, .objects = &c.summary.objects};
 
     const tenlode_status status = compare_tops(&c, tops);
-    scanner_free(&c.scanner);
     buffer_free(&c.tops[0]);
     buffer_free(&c.tops[1]);
     buffer_free(&c.outputs);

@@ -23,7 +23,6 @@ typedef struct scanner {
     const tenlode_diff_options *options;
     const uint64_t *objects; /* for the progress callback */
     uint64_t bytes;
-    buffer blocks[2];
 } scanner;
 
 typedef struct scan_job {
@@ -39,7 +38,5 @@ TENLODE_NODISCARD tenlode_status scan_values(scanner *s, const value_side sides[
                                              const scan_job *job, tenlode_error *err);
 
 TENLODE_NODISCARD tenlode_status scan_report_progress(const scanner *s, tenlode_error *err);
-
-void scanner_free(scanner *s);
 
 #endif

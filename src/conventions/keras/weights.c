@@ -1,17 +1,14 @@
 /* The list of weights, and their values. */
 #include <stdlib.h>
 
-#include "base/blocks.h"
 #include "base/bytes.h"
 #include "base/cast.h"
 #include "base/checked.h"
 #include "base/dtype.h"
 #include "base/options.h"
-#include "base/slice.h"
 #include "conventions/keras/model.h"
 #include "conventions/loaded.h"
-
-#define BLOCK_BYTES (16 << 20)
+#include "tenlode/blocks.h"
 
 tenlode_status keras_attr_text(tenlode_keras *model, tenlode_node at, const char *path,
                                const char *name, const char **out, tenlode_error *err)
@@ -137,17 +134,14 @@ tenlode_status tenlode_keras_find(const tenlode_keras *model, const char *key,
     return TENLODE_ERR_NOT_FOUND;
 }
 
-/* Reads `count` elements: all, or those of a slice. */
-static tenlode_status read_part(const tenlode_keras_weight *weight, const tenlode_range *slice,
-                                tenlode_dtype dtype, void *dst, uint64_t count, tenlode_error *err)
+static tenlode_status read_whole(const tenlode_keras_weight *weight, tenlode_dtype dtype, void *dst,
+                                 uint64_t count, tenlode_error *err)
 {
-    const tenlode_read_options options =
-        TENLODE_READ_OPTIONS(.slice = slice, .slice_rank = slice ? weight->rank : 0);
     tenlode_info info;
 
     TRY(tenlode_describe(weight->node, NULL, &info, err));
     if (!is_opaque_bfloat16(&info) || !dtype_is_number(dtype))
-        return tenlode_read(weight->node, NULL, dtype, dst, count, &options, err);
+        return tenlode_read(weight->node, NULL, dtype, dst, count, NULL, err);
 
     /* Opaque bytes have no byte order. The machines that Keras runs on are little-endian. */
     const cast_plan plan = {TENLODE_BF16, dtype, .swap_from = HOST_IS_BIG_ENDIAN};
@@ -155,7 +149,7 @@ static tenlode_status read_part(const tenlode_keras_weight *weight, const tenlod
     if (!bits)
         return error_memory(err);
     tenlode_status status =
-        tenlode_read(weight->node, NULL, TENLODE_U8, bits, 2 * count, &options, err);
+        tenlode_read(weight->node, NULL, TENLODE_U8, bits, 2 * count, NULL, err);
     const size_t fitted = status == TENLODE_OK ? cast_run(&plan, bits, dst, (size_t)count) : 0;
     if (status == TENLODE_OK && fitted < count)
         status = error_at_node(err, cast_explain(&plan, &bits[fitted], fitted, err), weight->node);
@@ -172,38 +166,59 @@ tenlode_status tenlode_keras_read(const tenlode_keras_weight *weight, tenlode_dt
         return error_at(err, weight->node, TENLODE_ERR_SHAPE,
                         "has %" PRIu64 " elements, but the buffer has %" PRIu64, weight->count,
                         count);
-    return read_part(weight, NULL, dtype, dst, count, err);
+    return read_whole(weight, dtype, dst, count, err);
+}
+
+static tenlode_status write_blocks(const tenlode_keras_weight *weight, tenlode_blocks *reader,
+                                   bool is_swapped, tenlode_node to, tenlode_write_options *options,
+                                   loaded *l, tenlode_error *err)
+{
+    const uint32_t rank = weight->rank;
+    uint64_t shape[TENLODE_MAX_RANK];
+    const tenlode_block *block;
+
+    TRY(tenlode_blocks_next(reader, &block, err));
+    const bool is_whole = !block->left;
+    if (!is_whole)
+        TRY(tenlode_define(to, weight->key, weight->dtype, rank, weight->shape, options, err));
+    do {
+        tenlode_tensor part = {weight->dtype, rank, shape, block->count ? block->elements : ""};
+        for (uint32_t axis = 0; axis < rank; axis++)
+            shape[axis] = block->box[axis].count;
+        if (is_swapped) {
+            if (!buffer_reuse(&l->numbers, block->count * sizeof(uint16_t)))
+                return error_memory(err);
+            (void)!cast_run(&(cast_plan){TENLODE_BF16, TENLODE_BF16, .swap_from = true}, part.data,
+                            l->numbers.bytes, (size_t)block->count);
+            part.data = l->numbers.bytes;
+        }
+        if (!is_whole)
+            *options = TENLODE_WRITE_OPTIONS(.cast = options->cast, .slice = block->box,
+                                             .slice_rank = rank);
+        TRY(tenlode_write(to, weight->key, &part, options, err));
+        TRY(tenlode_blocks_next(reader, &block, err));
+    } while (block->count);
+    return TENLODE_OK;
 }
 
 static tenlode_status export_numbers(const tenlode_keras_weight *weight, tenlode_node to,
                                      tenlode_write_options *options, loaded *l, tenlode_error *err)
 {
-    const tenlode_dtype dtype = weight->dtype;
-    const uint32_t rank = weight->rank;
-    tenlode_range block[TENLODE_MAX_RANK];
-    uint64_t shape[TENLODE_MAX_RANK];
-    blocks cut;
+    tenlode_type *opaque = NULL;
+    tenlode_blocks *reader = NULL;
 
-    slice_of_all(rank, weight->shape, block);
-    blocks_in_order(&cut, rank, block, NULL, BLOCK_BYTES / tenlode_dtype_size(dtype));
-    if (!buffer_reuse(&l->numbers, cut.largest * tenlode_dtype_size(dtype)))
-        return error_memory(err);
-    if (weight->count <= cut.largest) {
-        TRY(read_part(weight, NULL, dtype, l->numbers.bytes, weight->count, err));
-        return tenlode_write(to, weight->key,
-                             &(tenlode_tensor){dtype, rank, weight->shape, l->numbers.bytes},
-                             options, err);
-    }
-    TRY(tenlode_define(to, weight->key, dtype, rank, weight->shape, options, err));
-    *options = TENLODE_WRITE_OPTIONS(.cast = options->cast, .slice = block, .slice_rank = rank);
-    for (uint64_t count; (count = blocks_next(&cut, block));) {
-        for (uint32_t axis = 0; axis < rank; axis++)
-            shape[axis] = block[axis].count;
-        TRY(read_part(weight, block, dtype, l->numbers.bytes, count, err));
-        TRY(tenlode_write(to, weight->key, &(tenlode_tensor){dtype, rank, shape, l->numbers.bytes},
-                          options, err));
-    }
-    return TENLODE_OK;
+    TRY(tenlode_describe(weight->node, NULL, &l->info, err));
+    if (is_opaque_bfloat16(&l->info))
+        TRY(tenlode_describe_type(weight->node, NULL, &opaque, err));
+    tenlode_status status = tenlode_blocks_open(
+        weight->node, NULL,
+        &TENLODE_BLOCKS_OPTIONS(.dtype = weight->dtype, .type = opaque, .info = &l->info), &reader,
+        err);
+    if (status == TENLODE_OK)
+        status = write_blocks(weight, reader, opaque && HOST_IS_BIG_ENDIAN, to, options, l, err);
+    tenlode_blocks_close(reader);
+    tenlode_free(opaque);
+    return status;
 }
 
 tenlode_status tenlode_keras_export(const tenlode_keras_weight *weight, tenlode_node to,

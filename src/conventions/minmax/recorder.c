@@ -4,18 +4,16 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/blocks.h"
 #include "base/io.h"
 #include "base/node_error.h"
 #include "base/options.h"
-#include "base/slice.h"
 #include "base/staged_file.h"
 #include "conventions/minmax/load.h"
 #include "conventions/minmax/tree.h"
+#include "tenlode/blocks.h"
 
 #define RAW_EXTENSION ".bin"
 #define RAW_WRITE_SIZE (256 << 10)
-#define BLOCK_ELEMENTS (1 << 20)
 
 struct tenlode_recorder {
     tenlode_file *tree; /* NULL for the raw form */
@@ -234,39 +232,34 @@ tenlode_status tenlode_recorder_add(tenlode_recorder *r, const tenlode_minmax_ke
 }
 
 /* Leaves the extremes of a tensor in `pair`, or NaN if it has none. */
-static tenlode_status scan_tensor(tenlode_node tensor, buffer *block, float pair[2],
-                                  tenlode_error *err)
+static tenlode_status scan_tensor(tenlode_node tensor, float pair[2], tenlode_error *err)
 {
     tenlode_info info;
-    tenlode_range slice[TENLODE_MAX_RANK];
-    blocks cutter;
     pair[0] = pair[1] = NAN;
     TRY(tenlode_describe(tensor, NULL, &info, err));
     if (info.kind != TENLODE_KIND_TENSOR || info.count == 0)
         return TENLODE_OK;
-    slice_of_all(info.rank, info.shape, slice);
-    blocks_by_chunk(&cutter, info.rank, slice,
-                    info.layout == TENLODE_LAYOUT_CHUNKED ? info.chunk : NULL, BLOCK_ELEMENTS);
-    const tenlode_read_options part = TENLODE_READ_OPTIONS(.slice = slice, .slice_rank = info.rank);
-    for (uint64_t count; (count = blocks_next(&cutter, slice));) {
-        float *values = buffer_reuse(block, (count + 2) * sizeof *values);
-        if (!values)
-            return error_memory(err);
-        TRY(tenlode_read(tensor, NULL, TENLODE_F32, values, count, &part, err));
-        memcpy(values + count, pair, 2 * sizeof *pair);
-        if (!tenlode_minmax_of(values, count + 2, &pair[0], &pair[1]))
-            pair[0] = pair[1] = NAN;
+    tenlode_blocks *reader;
+    TRY(tenlode_blocks_open(tensor, NULL,
+                            &TENLODE_BLOCKS_OPTIONS(.flags = TENLODE_BLOCKS_ANY_ORDER,
+                                                    .dtype = TENLODE_F32, .info = &info),
+                            &reader, err));
+    const tenlode_block *block;
+    tenlode_status status;
+    while ((status = tenlode_blocks_next(reader, &block, err)) == TENLODE_OK && block->count) {
+        float both[4] = {pair[0], pair[1]};
+        if (tenlode_minmax_of(block->elements, block->count, &both[2], &both[3]))
+            (void)tenlode_minmax_of(both, 4, &pair[0], &pair[1]);
     }
-    return TENLODE_OK;
+    tenlode_blocks_close(reader);
+    return status;
 }
 
 tenlode_status tenlode_recorder_add_tensor(tenlode_recorder *r, const tenlode_minmax_key *key,
                                            tenlode_node tensor, tenlode_error *err)
 {
-    buffer block = {0};
     float pair[2];
-    tenlode_status status = scan_tensor(tensor, &block, pair, err);
-    buffer_free(&block);
+    tenlode_status status = scan_tensor(tensor, pair, err);
     if (status == TENLODE_OK)
         status = add_values(r, key, pair, 2, err);
     return error_at_node(err, status, tensor);

@@ -1,11 +1,11 @@
 /* Copies an iteration from one series into another, whatever their layouts. */
-#include "base/blocks.h"
 #include "base/checked.h"
 #include "base/dtype.h"
 #include "base/error.h"
 #include "base/options.h"
 #include "base/slice.h"
 #include "conventions/openpmd/series.h"
+#include "tenlode/blocks.h"
 
 #define BLOCK_BYTES (UINT64_C(16) << 20)
 
@@ -196,47 +196,46 @@ static tenlode_write_options storage_like(const copier *c, const tenlode_info *i
     return options;
 }
 
-static tenlode_status copy_block(copier *c, const tenlode_entry *entry, const tenlode_range *block,
-                                 uint64_t count, const tenlode_write_options *options,
-                                 tenlode_error *err)
+static tenlode_status write_blocks(copier *c, const tenlode_info *info, tenlode_blocks *reader,
+                                   tenlode_error *err)
 {
-    const tenlode_info *info = &entry->info;
-    const uint64_t size = count * tenlode_dtype_size(info->dtype);
+    const char *path = (const char *)c->path.bytes;
+    tenlode_write_options options = storage_like(c, info);
     uint64_t shape[TENLODE_MAX_RANK];
+    const tenlode_block *block;
 
-    for (uint32_t axis = 0; axis < info->rank; axis++)
-        shape[axis] = block ? block[axis].count : info->shape[axis];
-    if (!buffer_reuse(&c->values, size))
-        return out_of_memory(c, err);
-    TRY(tenlode_read(entry->node, NULL, info->dtype, c->values.bytes, count,
-                     &TENLODE_READ_OPTIONS(.slice = block, .slice_rank = block ? info->rank : 0),
-                     err));
-    TRY(tenlode_pmd_write(c->to, (const char *)c->path.bytes,
-                          &(tenlode_tensor){info->dtype, info->rank, shape, c->values.bytes},
-                          options, err));
-    c->bytes += size;
-    return report(c, err);
+    TRY(tenlode_blocks_next(reader, &block, err));
+    const bool is_whole = !block->left;
+    if (!is_whole)
+        TRY(tenlode_pmd_define(c->to, path, info->dtype, info->rank, info->shape, &options, err));
+    do {
+        for (uint32_t axis = 0; axis < info->rank; axis++)
+            shape[axis] = block->box[axis].count;
+        if (!is_whole)
+            options = TENLODE_WRITE_OPTIONS(.slice = block->box, .slice_rank = info->rank);
+        const void *elements = block->count ? block->elements : "";
+        TRY(tenlode_pmd_write(c->to, path,
+                              &(tenlode_tensor){info->dtype, info->rank, shape, elements}, &options,
+                              err));
+        c->bytes += block->count * tenlode_dtype_size(info->dtype);
+        TRY(report(c, err));
+        TRY(tenlode_blocks_next(reader, &block, err));
+    } while (block->count);
+    return TENLODE_OK;
 }
 
 static tenlode_status copy_numbers(copier *c, const tenlode_entry *entry, tenlode_error *err)
 {
     const tenlode_info *info = &entry->info;
-    const uint64_t limit = BLOCK_BYTES / tenlode_dtype_size(info->dtype);
-    const tenlode_write_options storage = storage_like(c, info);
-    tenlode_range block[TENLODE_MAX_RANK];
-    blocks cut;
+    const uint64_t least_count = BLOCK_BYTES / tenlode_dtype_size(info->dtype);
+    tenlode_blocks *reader;
 
-    if (info->count <= limit)
-        return copy_block(c, entry, NULL, info->count, &storage, err);
-    TRY(tenlode_pmd_define(c->to, (const char *)c->path.bytes, info->dtype, info->rank, info->shape,
-                           &storage, err));
-    slice_of_all(info->rank, info->shape, block);
-    blocks_in_order(&cut, info->rank, block,
-                    info->layout == TENLODE_LAYOUT_CHUNKED ? info->chunk : NULL, limit);
-    for (uint64_t count = 0; (count = blocks_next(&cut, block));)
-        TRY(copy_block(c, entry, block, count,
-                       &TENLODE_WRITE_OPTIONS(.slice = block, .slice_rank = info->rank), err));
-    return TENLODE_OK;
+    TRY(tenlode_blocks_open(entry->node, NULL,
+                            &TENLODE_BLOCKS_OPTIONS(.least_count = least_count, .info = info),
+                            &reader, err));
+    const tenlode_status status = write_blocks(c, info, reader, err);
+    tenlode_blocks_close(reader);
+    return status;
 }
 
 static tenlode_status copy_constant(copier *c, tenlode_node group,

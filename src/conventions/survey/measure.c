@@ -21,7 +21,7 @@ static tenlode_status add_stored(measurer *m, const tenlode_range *region, uint6
 {
     tenlode_blocks *reader;
     TRY(tenlode_blocks_open(m->node, NULL,
-                            &TENLODE_BLOCKS_OPTIONS(.flags = TENLODE_BLOCKS_BY_CHUNK,
+                            &TENLODE_BLOCKS_OPTIONS(.flags = TENLODE_BLOCKS_ANY_ORDER,
                                                     .dtype = m->sums.dtype, .slice = region,
                                                     .slice_rank = region ? m->info.rank : 0,
                                                     .info = &m->info),

@@ -11,8 +11,8 @@
 
 #define WINDOW_BYTES (256 << 10)
 
-/* The rows of a block in Fortran order are spread over the whole file, so fewer blocks are best. */
-#define FORTRAN_BLOCK_BYTES (128 << 20)
+/* An array in Fortran order is turned in tiles of this size. */
+#define FORTRAN_TILE_BYTES (1 << 20)
 
 /* The most that is read ahead, for slices that take at least one in so many of their rows'
  * elements. */
@@ -94,26 +94,47 @@ static uint64_t column_start(uint32_t rank, const tenlode_range *block, uint64_t
     return start * block[0].count;
 }
 
-/* Delivers a block whose first axis varies fastest. `tile` holds one row of a tile. */
-static void put_transposed(store_sink *sink, uint64_t index, const uint8_t *elements, uint32_t rank,
-                           const tenlode_range *block, uint8_t *tile)
+/* Where the elements of one row of `block` go among those of one row of `slice`. */
+static void place_row(uint32_t rank, const tenlode_range *slice, const tenlode_range *block,
+                      slice_runs *runs)
+{
+    uint64_t shape[TENLODE_MAX_RANK];
+    tenlode_range within[TENLODE_MAX_RANK];
+
+    for (uint32_t axis = 1; axis < rank; axis++) {
+        shape[axis] = slice[axis].count;
+        within[axis] = (tenlode_range){(block[axis].start - slice[axis].start) / slice[axis].step,
+                                       block[axis].count, 1};
+    }
+    slice_runs_init(runs, rank - 1, shape + 1, within + 1);
+}
+
+/* Delivers a block of `slice` whose first axis varies fastest. `tile` holds one row of a tile. */
+static void put_transposed(store_sink *sink, const uint8_t *elements, uint32_t rank,
+                           const tenlode_range *slice, const tenlode_range *block, uint8_t *tile)
 {
     const size_t size = sink->element_size;
-    const uint64_t columns = slice_count(rank - 1, block + 1);
+    const uint64_t row_length = slice_count(rank - 1, slice + 1);
+    const uint64_t first_row = (block[0].start - slice[0].start) / slice[0].step;
     size_t offsets[TILE_COLUMNS];
+    slice_runs runs;
 
-    for (uint64_t first = 0; first < columns; first += TILE_COLUMNS) {
-        const size_t count = (size_t)min_u64(TILE_COLUMNS, columns - first);
+    place_row(rank, slice, block, &runs);
+    for (uint64_t first = 0, count; first < runs.total * runs.length; first += count) {
+        const uint64_t along = first % runs.length;
+        const uint64_t index = first_row * row_length +
+                               slice_run_start(&runs, first / runs.length) + along * runs.stride;
+        count = runs.stride > 1 ? 1 : min_u64(TILE_COLUMNS, runs.length - along);
         for (size_t i = 0; i < count; i++)
             offsets[i] = (size_t)column_start(rank, block, first + i) * size;
         for (uint64_t row = 0; row < block[0].count; row++) {
             if (size == 4)
-                gather(tile, elements + row * 4, offsets, count, 4);
+                gather(tile, elements + row * 4, offsets, (size_t)count, 4);
             else if (size == 8)
-                gather(tile, elements + row * 8, offsets, count, 8);
+                gather(tile, elements + row * 8, offsets, (size_t)count, 8);
             else
-                gather(tile, elements + row * size, offsets, count, size);
-            sink_put(sink, index + row * columns + first, tile, count);
+                gather(tile, elements + row * size, offsets, (size_t)count, size);
+            sink_put(sink, index + row * row_length, tile, (size_t)count);
         }
     }
 }
@@ -144,10 +165,13 @@ static tenlode_status deliver_by_blocks(const npy_source *source, const npy_head
 {
     const uint32_t rank = header->value.rank;
     const size_t size = sink->element_size;
-    const uint64_t limit = header->is_fortran ? FORTRAN_BLOCK_BYTES : WINDOW_BYTES;
+    const uint64_t limit = header->is_fortran ? FORTRAN_TILE_BYTES : WINDOW_BYTES;
+    uint64_t run[TENLODE_MAX_RANK];
     blocks cut;
 
-    blocks_in_order(&cut, rank, slice, NULL, max_u64(limit / size, 1));
+    memcpy(run, header->value.shape, rank * sizeof *run);
+    blocks_narrow_to_run(rank, run, size, true);
+    blocks_by_chunk(&cut, rank, slice, header->is_fortran ? run : NULL, max_u64(limit / size, 1));
     uint8_t *elements = malloc((size_t)(cut.largest + min_u64(cut.largest, TILE_COLUMNS)) * size);
     tenlode_status status = elements ? TENLODE_OK : error_memory(err);
     tenlode_range block[TENLODE_MAX_RANK];
@@ -155,7 +179,7 @@ static tenlode_status deliver_by_blocks(const npy_source *source, const npy_head
          index += count) {
         status = load_block(source, header, block, elements, err);
         if (status == TENLODE_OK && header->is_fortran)
-            put_transposed(sink, index, elements, rank, block, elements + cut.largest * size);
+            put_transposed(sink, elements, rank, slice, block, elements + cut.largest * size);
         else if (status == TENLODE_OK)
             sink_put(sink, index, elements, (size_t)count);
     }
@@ -192,6 +216,18 @@ static tenlode_status move_band(const npy_source *source, const npy_header *head
     return TENLODE_OK;
 }
 
+/* Whether a slice takes enough of each column to be read at full speed as it is. */
+static bool has_long_runs(const store_value *value, const tenlode_range *slice)
+{
+    uint64_t run[TENLODE_MAX_RANK];
+    memcpy(run, value->shape, value->rank * sizeof *run);
+    blocks_narrow_to_run(value->rank, run, value->type->size, true);
+    for (uint32_t axis = 0; axis < value->rank; axis++)
+        if (slice[axis].count * slice[axis].step < run[axis])
+            return false;
+    return true;
+}
+
 static tenlode_status deliver_by_band(const npy_source *source, const npy_header *header,
                                       npy_band *band, const tenlode_range *slice, store_sink *sink,
                                       tenlode_error *err)
@@ -200,8 +236,9 @@ static tenlode_status deliver_by_band(const npy_source *source, const npy_header
     const uint64_t row = value->count / value->shape[0], row_size = row * value->type->size;
     const uint64_t first = slice[0].start, count = (slice[0].count - 1) * slice[0].step + 1;
     if (first < band->first || first + count > band->first + band->count) {
-        if (count > FORTRAN_BAND_BYTES / row_size ||
-            slice_count(value->rank, slice) < count * row / LEAST_BAND_SHARE)
+        const uint64_t wanted = slice_count(value->rank, slice);
+        if (count > FORTRAN_BAND_BYTES / row_size || wanted < count * row / LEAST_BAND_SHARE ||
+            has_long_runs(value, slice))
             return deliver_by_blocks(source, header, slice, sink, err);
         TRY(move_band(source, header, band, first, count, row_size, err));
     }

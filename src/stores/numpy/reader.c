@@ -37,7 +37,7 @@ typedef struct reader {
     buffer bytes;          /* the header, or the whole member */
     uint64_t next_element; /* after the last slice; 0 if it has had none since it was selected */
     npy_band band;
-    unpacked_members unpacked;
+    scratch_file unpacked;
 } reader;
 
 static void reader_close(store *s)
@@ -51,7 +51,7 @@ static void reader_close(store *s)
     arena_free(&r->types);
     buffer_free(&r->bytes);
     buffer_free(&r->band.elements);
-    unpacked_free(&r->unpacked);
+    scratch_close(&r->unpacked);
     free(r);
 }
 
@@ -197,6 +197,13 @@ static tenlode_status reader_read(store *s, const tenlode_range *slice, store_si
     return npy_deliver(&r->source, &r->header, &r->band, slice, sink, err);
 }
 
+static tenlode_status reader_tiling(store *s, store_tiling *tiling, tenlode_error *err)
+{
+    (void)err;
+    tiling->is_column_major = ((const reader *)s)->header.is_fortran;
+    return TENLODE_OK;
+}
+
 static bool has_suffix(const char *name, const char *suffix)
 {
     const size_t size = strlen(name);
@@ -305,6 +312,7 @@ tenlode_status numpy_reader_open(const store_request *request, const archive_ser
         .select = reader_select,
         .select_attr = tree_select_attr,
         .read = reader_read,
+        .tiling = reader_tiling,
     };
     reader *r = calloc(1, sizeof *r);
 
