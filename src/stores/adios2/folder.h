@@ -43,6 +43,10 @@ TENLODE_NODISCARD tenlode_status folder_measure_bp4_data(int folder, uint64_t nu
                                                          uint64_t *size, uint64_t *whole_size,
                                                          tenlode_error *err);
 
+/* Whether some variable may be compressed. The C API does not tell. */
+TENLODE_NODISCARD tenlode_status folder_has_codecs(int folder, tenlode_format format,
+                                                   bool *has_codecs, tenlode_error *err);
+
 /* A name for ADIOS2 that leads to this folder even after a rename, or a change of directory. */
 #define FOLDER_ALIAS_SIZE 32
 const char *folder_alias(int folder, char alias[FOLDER_ALIAS_SIZE]);

@@ -348,6 +348,24 @@ static void inspect_bp4(inspection *in, cursor index)
 
 /* ---- Either ---------------------------------------------------------------------------------- */
 
+/* BP5 has a type for such variables. BP4 marks a block with 11, and its codec's counted name. */
+tenlode_status folder_has_codecs(int folder, tenlode_format format, bool *has_codecs,
+                                 tenlode_error *err)
+{
+    static const char *const marks[] = {"MetaArrayOp", "\13\5blosc", "\13\5bzip2", "\13\5mgard",
+                                        "\13\3zfp",    "\13\3png",   "\13\2sz",    "\13\3sz3"};
+    inspection in = {.folder = folder, .err = err};
+    const bool is_bp5 = format == TENLODE_FORMAT_BP5;
+    const part file = open_part(&in, is_bp5 ? FORMATS_FILE : METADATA_FILE);
+    const bool is_loaded = load_part(&in, file, 0, file.size, &in.scratch);
+    *has_codecs = false;
+    for (size_t i = !is_bp5; is_loaded && i < (is_bp5 ? 1 : COUNT_OF(marks)); i++)
+        *has_codecs |= memmem(in.scratch.bytes, file.size, marks[i], strlen(marks[i])) != NULL;
+    close_part(file);
+    buffer_free(&in.scratch);
+    return in.status;
+}
+
 static bool is_locked(int fd)
 {
     struct flock lock = {.l_type = F_RDLCK, .l_whence = SEEK_SET};

@@ -3,7 +3,6 @@
 #include "base/checked.h"
 #include "base/dtype.h"
 #include "base/slice.h"
-#include "stores/adios2/complex_attr.h"
 #include "stores/adios2/names.h"
 #include "stores/adios2/reader.h"
 
@@ -21,16 +20,20 @@ static tenlode_status read_failed(const reader *r, tenlode_error *err)
 
 /* ---- Describing ------------------------------------------------------------------------------ */
 
-static adios2_varinfo *inquire_blocks(const reader *r, adios2_variable *variable)
+/* Under random access, `name` is the variable's. BP5 then counts only the steps that hold it. */
+static adios2_varinfo *inquire_blocks(const reader *r, adios2_variable *variable, const char *name)
 {
-    size_t step = 0;
-    adios2_current_step(&step, r->engine.handle);
+    size_t step = r->passed - 1;
+    if (!r->has_history)
+        adios2_current_step(&step, r->engine.handle);
+    else if (r->options.format == TENLODE_FORMAT_BP5)
+        step = history_find(&r->past_variables, name)->ordinal;
     return adios2_inquire_blockinfo(r->engine.handle, variable, step);
 }
 
-static size_t count_blocks(const reader *r, adios2_variable *variable)
+static size_t count_blocks(const reader *r, adios2_variable *variable, const char *name)
 {
-    adios2_varinfo *info = inquire_blocks(r, variable);
+    adios2_varinfo *info = inquire_blocks(r, variable, name);
     const size_t count = info ? info->nblocks : 0;
     adios2_free_blockinfo(info);
     return count;
@@ -45,7 +48,7 @@ static bool select_block(adios2_variable *variable, size_t block, uint64_t *shap
 /* The blocks of a local array, one after another along the first axis, if they fit that way. */
 static bool join_blocks(const reader *r, adios2_variable *variable, size_t rank, uint64_t *shape)
 {
-    const size_t count = count_blocks(r, variable);
+    const size_t count = count_blocks(r, variable, "");
     if (rank == 0 || count == 0 || !select_block(variable, 0, shape))
         return false;
     for (size_t block = 1; block < count; block++) {
@@ -66,7 +69,7 @@ static bool join_blocks(const reader *r, adios2_variable *variable, size_t rank,
 static void correct_bp4(const reader *r, adios2_variable *variable, tenlode_dtype *dtype,
                         size_t *rank, uint64_t *shape)
 {
-    adios2_varinfo *info = inquire_blocks(r, variable);
+    adios2_varinfo *info = inquire_blocks(r, variable, "");
     if (info && !info->IsValue && info->Dims == 0) {
         *rank = max_u64(*rank, 1);
         memset(shape, 0, *rank * sizeof *shape);
@@ -76,8 +79,8 @@ static void correct_bp4(const reader *r, adios2_variable *variable, tenlode_dtyp
     adios2_free_blockinfo(info);
 }
 
-tenlode_status reader_describe_variable(reader *r, adios2_variable *variable, bp_value *value,
-                                        bool *is_local, tenlode_error *err)
+tenlode_status reader_save_variable(reader *r, adios2_variable *variable, buffer *room,
+                                    tenlode_error *err)
 {
     tenlode_dtype dtype = dtype_of_variable(variable);
     adios2_shapeid kind = adios2_shapeid_unknown;
@@ -86,18 +89,35 @@ tenlode_status reader_describe_variable(reader *r, adios2_variable *variable, bp
     adios2_variable_shapeid(&kind, variable);
     if (kind != adios2_shapeid_global_value)
         adios2_variable_ndims(&rank, variable);
-    *is_local = kind == adios2_shapeid_local_array;
+    const bool is_local = kind == adios2_shapeid_local_array;
     if (dtype == TENLODE_OTHER || rank > TENLODE_MAX_RANK || (rank && dtype == TENLODE_STRING) ||
-        (*is_local && !join_blocks(r, variable, rank, shape))) {
+        (is_local && !join_blocks(r, variable, rank, shape))) {
         dtype = TENLODE_OTHER;
         rank = 0;
-    } else if (rank && !*is_local && adios2_variable_shape(shape, variable) != adios2_error_none) {
+    } else if (rank && !is_local && adios2_variable_shape(shape, variable) != adios2_error_none) {
         return read_failed(r, err);
     }
-    if (r->options.format != TENLODE_FORMAT_BP5 && dtype_is_number(dtype) && !*is_local)
+    if (r->options.format != TENLODE_FORMAT_BP5 && dtype_is_number(dtype) && !is_local)
         correct_bp4(r, variable, &dtype, &rank, shape);
+    const variable_facts facts = {dtype, (uint32_t)rank, is_local};
+    room->size = 0;
+    return buffer_append(room, &facts, sizeof facts) &&
+                   buffer_append(room, shape, rank * sizeof *shape)
+               ? TENLODE_OK
+               : error_memory(err);
+}
+
+tenlode_status reader_describe_variable(reader *r, adios2_variable *variable, const char *name,
+                                        bp_value *value, bool *is_local, tenlode_error *err)
+{
+    if (!r->has_history)
+        TRY(reader_save_variable(r, variable, &r->saved, err));
+    const variable_facts *facts =
+        r->has_history ? history_find(&r->past_variables, name)->facts : r->saved.bytes;
+    *is_local = facts->is_local;
     value->elements = NULL;
-    return bp_value_describe(&r->tree, value, dtype, (uint32_t)rank, shape, err);
+    return bp_value_describe(&r->tree, value, facts->dtype, facts->rank,
+                             (const uint64_t *)(facts + 1), err);
 }
 
 tenlode_status reader_describe_tensor(reader *r, bp_node *node, tenlode_error *err)
@@ -105,18 +125,19 @@ tenlode_status reader_describe_tensor(reader *r, bp_node *node, tenlode_error *e
     bp_value *value = &node->value;
     if (node->is_described)
         return TENLODE_OK;
-    TRY(reader_describe_variable(r, node->variable, value, &node->is_local, err));
+    TRY(reader_describe_variable(r, node->variable, node->stored_name, value, &node->is_local,
+                                 err));
     node->form = (bp_form){value->dtype, value->rank};
     bool is_bool = false;
     bool is_strings = false;
-    adios2_attribute *fill = NULL;
+    native_attribute fill;
     if (value->dtype == TENLODE_U8) {
         TRY(reader_flag(r, TENSOR_BOOL_OF, node->stored_name, &is_bool, err));
         TRY(reader_flag(r, TENSOR_STRINGS_OF, node->stored_name, &is_strings, err));
     }
     TRY(reader_marker(r, TENSOR_FILL_OF, node->stored_name, &fill, err));
-    node->marks =
-        (is_bool ? MARK_BOOL : 0U) | (is_strings ? MARK_STRINGS : 0U) | (fill ? MARK_FILL : 0U);
+    node->marks = (is_bool ? MARK_BOOL : 0U) | (is_strings ? MARK_STRINGS : 0U) |
+                  (attribute_exists(fill) ? MARK_FILL : 0U);
     /* The width of the rows stays in the shape, just past the rank. */
     if (is_strings && value->rank > 1 && !node->is_local)
         TRY(bp_value_describe(&r->tree, value, TENLODE_STRING, value->rank - 1, value->shape, err));
@@ -160,7 +181,7 @@ static tenlode_status locate_blocks(reader *r, const bp_node *node, tenlode_erro
     r->blocks_of = NULL;
     r->blocks_are_known = false;
     box_set_clear(&r->blocks);
-    adios2_varinfo *info = inquire_blocks(r, node->variable);
+    adios2_varinfo *info = inquire_blocks(r, node->variable, node->stored_name);
     const tenlode_status status = add_blocks(r, &node->value, info, err);
     adios2_free_blockinfo(info);
     if (status == TENLODE_OK)
@@ -189,18 +210,36 @@ tenlode_status reader_boxes(store *s, store_box_visitor *visit, void *context, t
     return visit(context, all, err);
 }
 
+/* ADIOS2 decodes a block whole, for any part of it. */
+tenlode_status reader_tiling(store *s, store_tiling *tiling, tenlode_error *err)
+{
+    reader *r = (reader *)s;
+    const uint32_t rank = r->tree.value->rank;
+    if (r->folder < 0 || !is_global_array(r->tree.node))
+        return TENLODE_OK;
+    if (!r->knows_codecs)
+        TRY(folder_has_codecs(r->folder, r->options.format, &r->has_codecs, err));
+    r->knows_codecs = true;
+    TRY(locate_blocks(r, r->tree.node, err));
+    tiling->is_encoded = r->has_codecs && r->blocks.count;
+    for (size_t i = 0; i < r->blocks.count; i++) {
+        const tenlode_range *box = box_set_get(&r->blocks, rank, i);
+        for (uint32_t axis = 0; axis < rank; axis++)
+            tiling->extent[axis] = max_u64(i ? tiling->extent[axis] : 1, box[axis].count);
+    }
+    return TENLODE_OK;
+}
+
 tenlode_status reader_fill(store *s, const void **element, tenlode_error *err)
 {
     reader *r = (reader *)s;
     const bp_node *node = r->tree.node;
-    adios2_attribute *marker = NULL;
+    native_attribute marker = {0};
     size_t size = 0;
     *element = NULL;
     if (is_global_array(node) && (node->marks & MARK_FILL))
         TRY(reader_marker(r, TENSOR_FILL_OF, node->stored_name, &marker, err));
-    if (marker && dtype_of_attribute(marker) == node->form.dtype &&
-        adios2_attribute_size(&size, marker) == adios2_error_none && size == 1 &&
-        attribute_numbers(marker, &r->fill, 1))
+    if (attribute_exists(marker) && attribute_get(marker, node->form.dtype, &r->fill, 1, &size))
         *element = &r->fill;
     return TENLODE_OK;
 }
@@ -329,18 +368,21 @@ tenlode_status reader_split_rows(reader *r, bp_value *value, const char *rows, u
 
 static tenlode_status get_blocks(reader *r, const bp_node *node, uint8_t *dst, tenlode_error *err)
 {
-    const size_t count = count_blocks(r, node->variable);
+    const size_t count = count_blocks(r, node->variable, node->stored_name);
+    uint64_t left = node->value.count;
     for (size_t block = 0; block < count; block++) {
         uint64_t shape[TENLODE_MAX_RANK];
         uint64_t elements = 0;
         if (!select_block(node->variable, block, shape) ||
-            !checked_count(node->value.rank, shape, &elements) ||
+            !checked_count(node->value.rank, shape, &elements) || elements > left ||
             (elements && adios2_get(r->engine.handle, node->variable, dst, adios2_mode_sync) !=
                              adios2_error_none))
             return read_failed(r, err);
         dst += elements * tenlode_dtype_size(node->value.dtype);
+        left -= elements;
     }
-    return TENLODE_OK;
+    return left ? error_set(err, TENLODE_ERR_CORRUPT, "ADIOS2 gives only some of its blocks")
+                : TENLODE_OK;
 }
 
 /* Loads a scalar, strings or a local array into the memory of the step. */

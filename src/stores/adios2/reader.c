@@ -7,6 +7,9 @@
 
 #include "stores/adios2/stream.h"
 
+/* Opening a folder costs about as much as passing this many of its steps. */
+#define STEPS_PER_OPENING 16
+
 static bool is_stream(const reader *r)
 {
     return r->options.format == TENLODE_FORMAT_SST;
@@ -23,7 +26,7 @@ static void forget_step(reader *r)
 
 static void leave_step(reader *r)
 {
-    if (r->is_in_step)
+    if (r->is_in_step && !r->has_history)
         adios2_end_step(r->engine.handle);
     forget_step(r);
 }
@@ -35,6 +38,7 @@ static void close_engine(reader *r)
         stream_give_up(&r->engine, r->pending);
     engine_close(&r->engine);
     r->passed = 0;
+    r->has_history = false;
     if (r->view)
         folder_remove(AT_FDCWD, r->view);
     free(r->view);
@@ -54,25 +58,29 @@ static tenlode_status inspect(reader *r, tenlode_error *err)
     return TENLODE_OK;
 }
 
-static tenlode_status open_engine(reader *r, tenlode_error *err)
+static tenlode_status open_engine(reader *r, adios2_mode mode, tenlode_error *err)
 {
     close_engine(r);
     tenlode_status status = engine_prepare(&r->engine, &r->team, &r->options, false, err);
+    if (status == TENLODE_OK && mode == adios2_mode_readRandomAccess &&
+        r->options.format == TENLODE_FORMAT_BP4)
+        adios2_set_parameter(r->engine.io, "StreamReader", "Off");
     if (status == TENLODE_OK && r->state.damage[0])
         status = folder_make_view(r->folder, &r->state, &r->view, err);
     TRY(team_agree(&r->team, status, err));
     r->view_steps = r->state.steps;
     char alias[FOLDER_ALIAS_SIZE];
-    r->engine.handle = adios2_open(r->engine.io, r->view ? r->view : folder_alias(r->folder, alias),
-                                   adios2_mode_read);
+    r->engine.handle =
+        adios2_open(r->engine.io, r->view ? r->view : folder_alias(r->folder, alias), mode);
     return r->engine.handle ? TENLODE_OK : error_adios(err, TENLODE_ERR_CORRUPT, "open it");
 }
 
 /* `index` is that of a complete step. */
-static tenlode_status go_to_step(reader *r, uint64_t index, tenlode_error *err)
+static tenlode_status pass_to_step(reader *r, uint64_t index, tenlode_error *err)
 {
-    if (!r->engine.handle || index + 1 < r->passed || (r->view && index >= r->view_steps))
-        TRY(open_engine(r, err));
+    if (!r->engine.handle || r->has_history || index + 1 < r->passed ||
+        (r->view && index >= r->view_steps))
+        TRY(open_engine(r, adios2_mode_read, err));
     while (r->passed <= index) {
         leave_step(r);
         if (engine_begin_reading(&r->engine, 1) != adios2_step_status_ok) {
@@ -87,6 +95,51 @@ static tenlode_status go_to_step(reader *r, uint64_t index, tenlode_error *err)
         if (!r->knows_layout)
             TRY(reader_scan(r, err));
     }
+    return TENLODE_OK;
+}
+
+static void forget_history(reader *r)
+{
+    history_free(&r->past_variables);
+    history_free(&r->past_attributes);
+}
+
+static tenlode_status begin_random_access(reader *r, tenlode_error *err)
+{
+    forget_history(r);
+    r->noted_steps = r->state.steps;
+    r->replayed = 0;
+    for (uint64_t step = 0; step < r->noted_steps; step++) {
+        TRY(pass_to_step(r, step, err));
+        TRY(reader_note_step(r, err));
+    }
+    TRY(open_engine(r, adios2_mode_readRandomAccess, err));
+    r->has_history = reader_attach_history(r);
+    return TENLODE_OK;
+}
+
+/*
+ * Going back means starting again, until that has cost as much as noting the history will. Should
+ * that fail, so that a step cannot be had by random access, it stays that way.
+ */
+static tenlode_status go_to_step(reader *r, uint64_t index, tenlode_error *err)
+{
+    if (!r->has_history && index + 1 < r->passed && !r->team.is_parallel &&
+        r->noted_steps < r->state.steps &&
+        (r->replayed += index + STEPS_PER_OPENING) > 2 * r->state.steps) {
+        tenlode_error ignored;
+        if (begin_random_access(r, &ignored) != TENLODE_OK || !r->has_history) {
+            close_engine(r);
+            forget_history(r);
+        }
+    }
+    if (r->has_history && index + 1 == r->passed)
+        return TENLODE_OK;
+    if (!r->has_history || index >= r->noted_steps || !reader_recall_step(r, index))
+        return pass_to_step(r, index, err);
+    forget_step(r);
+    r->is_in_step = true;
+    r->passed = index + 1;
     return TENLODE_OK;
 }
 
@@ -290,10 +343,11 @@ static void reader_close(store *s)
         close(r->folder);
     team_leave(&r->team);
     bp_tree_free(&r->tree);
+    forget_history(r);
     map_free(&r->attribute_names);
     map_free(&r->variable_names);
-    buffer *buffers[] = {&r->attribute_order, &r->variable_order, &r->name,
-                         &r->tensors,         &r->attrs,          &r->bounce};
+    buffer *buffers[] = {&r->attribute_order, &r->variable_order, &r->name,  &r->tensors,
+                         &r->attrs,           &r->bounce,         &r->items, &r->saved};
     for (size_t i = 0; i < sizeof buffers / sizeof(buffer *); i++)
         buffer_free(buffers[i]);
     box_set_free(&r->blocks);
@@ -310,6 +364,7 @@ static const store_ops reader_ops = {
     .read = reader_read,
     .text = bp_tree_text,
     .boxes = reader_boxes,
+    .tiling = reader_tiling,
     .fill = reader_fill,
     .step_begin = step_begin,
     .step_end = step_end,

@@ -1,6 +1,6 @@
 /*
- * Reads a BP folder or a stream. It always goes through ADIOS2 step by step, since random access
- * shows only the last value of each attribute.
+ * Reads a BP folder or a stream, through ADIOS2 step by step. A caller that keeps going back in a
+ * folder gets random access: see history.h.
  */
 #ifndef TENLODE_STORES_ADIOS2_READER_H
 #define TENLODE_STORES_ADIOS2_READER_H
@@ -8,7 +8,15 @@
 #include "stores/adios2/box_set.h"
 #include "stores/adios2/engine.h"
 #include "stores/adios2/folder.h"
+#include "stores/adios2/history.h"
 #include "stores/adios2/tree.h"
+
+/* A variable, or else an attribute, of the current step. */
+typedef struct step_item {
+    adios2_variable *variable;
+    native_attribute attribute;
+    const timeline *noted; /* under random access, else NULL */
+} step_item;
 
 typedef struct reader {
     tree tree;
@@ -27,6 +35,14 @@ typedef struct reader {
     bool has_begun; /* the caller has asked for a step, so step_begin() moves on */
     bool has_ended; /* a stream */
 
+    uint64_t replayed; /* steps that were passed again, to go back */
+    bool has_history;  /* the engine is open for random access, and `passed` only names the step */
+    uint64_t noted_steps; /* of the last history, whether or not that could be used */
+    history past_variables;
+    history past_attributes;
+    buffer items; /* step_item */
+    buffer saved; /* the facts about one of them */
+
     /* What scan.c knows of the current step. */
     bool is_scanned;
     bool knows_layout;
@@ -44,11 +60,40 @@ typedef struct reader {
     const bp_node *blocks_of;
     bool blocks_are_known;
     box_set blocks;
+    bool knows_codecs;
+    bool has_codecs;
     buffer bounce;
     max_align_t fill;
 } reader;
 
 store_opener reader_open;
+
+/* These two replace r->items. */
+TENLODE_NODISCARD tenlode_status reader_list_variables(reader *r, tenlode_error *err);
+TENLODE_NODISCARD tenlode_status reader_list_attributes(reader *r, tenlode_error *err);
+
+static inline size_t reader_item_count(const reader *r)
+{
+    return r->items.size / sizeof(step_item);
+}
+
+static inline const step_item *reader_item(const reader *r, size_t index)
+{
+    return (const step_item *)(const void *)r->items.bytes + index;
+}
+
+/* Puts an item's name in r->name. */
+TENLODE_NODISCARD tenlode_status reader_fetch_name(reader *r, const step_item *item,
+                                                   tenlode_error *err);
+
+native_attribute reader_attribute_named(const reader *r, const char *name);
+
+/* Adds the current step to the history. */
+TENLODE_NODISCARD tenlode_status reader_note_step(reader *r, tenlode_error *err);
+
+/* These two are false if the engine's random access does not show what was noted. */
+bool reader_attach_history(reader *r);
+bool reader_recall_step(reader *r, uint64_t step);
 
 /* Brings the tree up to the current step. */
 TENLODE_NODISCARD tenlode_status reader_scan(reader *r, tenlode_error *err);
@@ -56,17 +101,13 @@ TENLODE_NODISCARD tenlode_status reader_scan(reader *r, tenlode_error *err);
 /* The node of a variable that some step so far has held as a tensor, or NULL. */
 const bp_node *reader_tensor_named(const reader *r, const char *name);
 
-/* The marker attribute with this prefix for a name, or NULL. */
+/* The marker attribute with this prefix for a name, if there is one. */
 TENLODE_NODISCARD tenlode_status reader_marker(reader *r, const char *prefix, const char *name,
-                                               adios2_attribute **marker, tenlode_error *err);
+                                               native_attribute *marker, tenlode_error *err);
 
 /* Whether that marker is there and says 1. */
 TENLODE_NODISCARD tenlode_status reader_flag(reader *r, const char *prefix, const char *name,
                                              bool *is_set, tenlode_error *err);
-
-/* The one number of an attribute of that type, or `otherwise`. */
-uint64_t attribute_number(const adios2_attribute *attribute, tenlode_dtype dtype,
-                          uint64_t otherwise);
 
 /* Loads the value of an attribute of the native layout, unless it is loaded. */
 TENLODE_NODISCARD tenlode_status reader_load_attr(reader *r, bp_attr *attr, tenlode_error *err);
@@ -74,10 +115,14 @@ TENLODE_NODISCARD tenlode_status reader_load_attr(reader *r, bp_attr *attr, tenl
 /* Loads all attributes of a step of the variables layout, in one batch. */
 TENLODE_NODISCARD tenlode_status reader_preload_attrs(reader *r, tenlode_error *err);
 
+/* Makes `room` the variable_facts of a variable, as the engine has it in its current step. */
+TENLODE_NODISCARD tenlode_status reader_save_variable(reader *r, adios2_variable *variable,
+                                                      buffer *room, tenlode_error *err);
+
 /* Sets a value's type and shape to those of a variable. *is_local tells of a local array. */
 TENLODE_NODISCARD tenlode_status reader_describe_variable(reader *r, adios2_variable *variable,
-                                                          bp_value *value, bool *is_local,
-                                                          tenlode_error *err);
+                                                          const char *name, bp_value *value,
+                                                          bool *is_local, tenlode_error *err);
 
 /* Fetches a scalar string into the memory of the step. */
 TENLODE_NODISCARD tenlode_status reader_get_string(reader *r, adios2_variable *variable,
@@ -94,6 +139,7 @@ TENLODE_NODISCARD tenlode_status reader_describe_tensor(reader *r, bp_node *node
 tenlode_status reader_read(store *s, const tenlode_range *slice, store_sink *sink,
                            tenlode_error *err);
 tenlode_status reader_boxes(store *s, store_box_visitor *visit, void *context, tenlode_error *err);
+tenlode_status reader_tiling(store *s, store_tiling *tiling, tenlode_error *err);
 tenlode_status reader_fill(store *s, const void **element, tenlode_error *err);
 
 #endif

@@ -1,6 +1,4 @@
 /* Turns the names of a step into groups, tensors and attributes. */
-#include <stdlib.h>
-
 #include "stores/adios2/names.h"
 #include "stores/adios2/reader.h"
 
@@ -108,38 +106,13 @@ static tenlode_status meaning_of(reader *r, map *names, buffer *order, size_t po
     return TENLODE_OK;
 }
 
-/* Puts the name of a variable, or else of an attribute, in r->name. */
-static tenlode_status fetch_name(reader *r, const adios2_variable *variable,
-                                 const adios2_attribute *attribute, tenlode_error *err)
-{
-    size_t size = 0;
-    if (variable)
-        adios2_variable_name(NULL, &size, variable);
-    else
-        adios2_attribute_name(NULL, &size, attribute);
-    if (size > TENLODE_MAX_PATH)
-        return error_set(err, TENLODE_ERR_LIMIT, "a name of %zu bytes", size);
-    char *name = buffer_reuse(&r->name, size);
-    if (!name)
-        return error_memory(err);
-    if (variable)
-        adios2_variable_name(name, &size, variable);
-    else
-        adios2_attribute_name(name, &size, attribute);
-    name[size] = 0;
-    return TENLODE_OK;
-}
-
 /* The earliest files of the variables layout have no marker. */
-static tenlode_status detect_layout(reader *r, adios2_variable **variables, size_t count,
-                                    tenlode_error *err)
+static tenlode_status detect_layout(reader *r, tenlode_error *err)
 {
-    const adios2_attribute *marker = adios2_inquire_attribute(r->engine.io, SCHEMA_MARKER);
+    const native_attribute marker = reader_attribute_named(r, SCHEMA_MARKER);
     uint64_t schema = attribute_number(marker, TENLODE_U64, NATIVE_SCHEMA);
-    for (size_t i = 0; !marker && i < count; i++) {
-        if (!variables[i])
-            continue;
-        TRY(fetch_name(r, variables[i], NULL, err));
+    for (size_t i = 0; !attribute_exists(marker) && i < reader_item_count(r); i++) {
+        TRY(reader_fetch_name(r, reader_item(r, i), err));
         const char *name = (const char *)r->name.bytes;
         if (names_data(name, r->name.size) || strcmp(name, "/openPMD") == 0)
             schema = VARIABLES_SCHEMA;
@@ -196,64 +169,64 @@ static tenlode_status show_tensor(reader *r, const meaning *m, adios2_variable *
     return show_group(r, node->parent, err);
 }
 
-static tenlode_status show_attr(reader *r, const meaning *m, adios2_variable *variable,
-                                adios2_attribute *attribute, tenlode_error *err)
+static tenlode_status show_attr(reader *r, const meaning *m, const step_item *item,
+                                tenlode_error *err)
 {
     bp_attr *attr = m->attr;
     if (attr->stamp == r->tree.stamp)
         return TENLODE_OK;
     attr->stamp = r->tree.stamp;
     attr->stored_name = m->name;
-    attr->variable = variable;
-    attr->attribute = attribute;
+    attr->variable = item->variable;
+    attr->attribute = item->attribute;
     return buffer_append(&r->attrs, &attr, sizeof(bp_attr *)) ? TENLODE_OK : error_memory(err);
 }
 
-static tenlode_status scan_variables(reader *r, adios2_variable **variables, size_t count,
-                                     tenlode_error *err)
+static tenlode_status scan_variables(reader *r, tenlode_error *err)
 {
+    TRY(reader_list_variables(r, err));
     if (!r->knows_layout)
-        TRY(detect_layout(r, variables, count, err));
-    for (size_t i = 0; i < count; i++) {
+        TRY(detect_layout(r, err));
+    for (size_t i = 0; i < reader_item_count(r); i++) {
+        const step_item *item = reader_item(r, i);
         meaning *m = NULL;
-        if (!variables[i])
-            continue;
-        TRY(fetch_name(r, variables[i], NULL, err));
+        TRY(reader_fetch_name(r, item, err));
         TRY(meaning_of(r, &r->variable_names, &r->variable_order, i, interpret_variable, &m, err));
         if (m->role == ROLE_TENSOR)
-            TRY(show_tensor(r, m, variables[i], err));
+            TRY(show_tensor(r, m, item->variable, err));
         else if (m->role == ROLE_ATTR)
-            TRY(show_attr(r, m, variables[i], NULL, err));
+            TRY(show_attr(r, m, item, err));
     }
     return TENLODE_OK;
 }
 
-static tenlode_status scan_attributes(reader *r, adios2_attribute **attributes, size_t count,
-                                      tenlode_error *err)
+static tenlode_status scan_attributes(reader *r, tenlode_error *err)
 {
-    size_t step = 0;
-    adios2_current_step(&step, r->engine.handle);
+    size_t step = r->passed - 1;
+    if (!r->has_history)
+        adios2_current_step(&step, r->engine.handle);
+    TRY(reader_list_attributes(r, err));
     r->has_group_table = false;
     bool has_removals = false;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < reader_item_count(r); i++) {
+        const step_item *item = reader_item(r, i);
         meaning *m = NULL;
-        if (!attributes[i])
-            continue;
-        TRY(fetch_name(r, NULL, attributes[i], err));
+        TRY(reader_fetch_name(r, item, err));
         TRY(meaning_of(r, &r->attribute_names, &r->attribute_order, i, interpret_attribute, &m,
                        err));
         if (m->role == ROLE_ATTR) {
-            TRY(show_attr(r, m, NULL, attributes[i], err));
+            TRY(show_attr(r, m, item, err));
         } else if (m->role == ROLE_TABLE_ENTRY) {
             r->has_group_table |= m->node == r->tree.root;
-            if (attribute_number(attributes[i], TENLODE_U64, step) >= step)
+            if (attribute_number(item->attribute, TENLODE_U64, step) >= step)
                 TRY(show_object(r, m->node, err));
         }
         has_removals |= m->role == ROLE_REMOVAL;
     }
-    for (size_t i = 0; has_removals && i < count; i++) {
-        const meaning *m = attributes[i] ? ((meaning **)(void *)r->attribute_order.bytes)[i] : NULL;
-        if (m && m->role == ROLE_REMOVAL && attribute_number(attributes[i], TENLODE_U8, 0) == 1)
+    for (size_t i = 0; has_removals && i < reader_item_count(r); i++) {
+        const meaning *m = ((meaning **)(void *)r->attribute_order.bytes)[i];
+        if (m->role == ROLE_REMOVAL &&
+            attribute_number(reader_item(r, i)->attribute, TENLODE_U8, 0) == 1)
             m->attr->stamp = 0;
     }
     return TENLODE_OK;
@@ -264,7 +237,7 @@ static tenlode_status carry_root_attrs(reader *r, tenlode_error *err)
 {
     tree *t = &r->tree;
     for (bp_attr *attr = t->root->first_attr; attr; attr = attr->next) {
-        if (!r->knows_layout && attr_exists(t, attr) && !attr->attribute) {
+        if (!r->knows_layout && attr_exists(t, attr) && !attribute_exists(attr->attribute)) {
             if (!(attr->first_value = arena_alloc(&t->memory, sizeof(bp_value))))
                 return error_memory(err);
             TRY(value_copy(t, attr->first_value, &attr->value, err));
@@ -278,7 +251,7 @@ static tenlode_status carry_root_attrs(reader *r, tenlode_error *err)
             continue;
         TRY(bp_value_describe(t, &attr->value, first->dtype, first->rank, first->shape, err));
         attr->value.elements = first->elements;
-        attr->attribute = NULL;
+        attr->attribute = (native_attribute){0};
         attr->stamp = t->stamp;
     }
     return TENLODE_OK;
@@ -286,19 +259,8 @@ static tenlode_status carry_root_attrs(reader *r, tenlode_error *err)
 
 static tenlode_status scan_step(reader *r, tenlode_error *err)
 {
-    adios2_variable **variables = NULL;
-    adios2_attribute **attributes = NULL;
-    size_t count = 0;
-    if (adios2_inquire_all_variables(&variables, &count, r->engine.io) != adios2_error_none)
-        return error_adios(err, TENLODE_ERR_CORRUPT, "list the variables");
-    tenlode_status status = scan_variables(r, variables, count, err);
-    free(variables);
-    TRY(status);
-    if (adios2_inquire_all_attributes(&attributes, &count, r->engine.io) != adios2_error_none)
-        return error_adios(err, TENLODE_ERR_CORRUPT, "list the attributes");
-    status = scan_attributes(r, attributes, count, err);
-    free(attributes);
-    TRY(status);
+    TRY(scan_variables(r, err));
+    TRY(scan_attributes(r, err));
 
     /* A native attribute outlives its group. Only the table can say that the group is gone. */
     bp_attr **attrs = (bp_attr **)(void *)r->attrs.bytes;

@@ -8,6 +8,7 @@
 #include <adios2_c.h>
 
 #include "base/map.h"
+#include "stores/adios2/attribute.h"
 #include "stores/store.h"
 
 /* Strings are tenlode_text. Those of a writer have a NUL after them. */
@@ -43,7 +44,7 @@ typedef struct bp_attr {
     bp_value value;
     bp_form form;
     unsigned marks;
-    adios2_attribute *attribute; /* reading the native layout: until `value` is loaded */
+    native_attribute attribute; /* reading the native layout: until `value` is loaded */
     adios2_variable *variable;
     bp_value *first_value; /* reading the variables layout: that of a root attribute in step 0 */
     bool has_changed;      /* writing: since it was last given to ADIOS2 */

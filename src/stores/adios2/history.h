@@ -1,0 +1,62 @@
+/*
+ * What each step of a folder holds, noted in one pass through them all. With it, ADIOS2's random
+ * access gives any step as that pass saw it. By itself that shows only the last value of each
+ * attribute, and knows a variable's steps only by their order.
+ */
+#ifndef TENLODE_STORES_ADIOS2_HISTORY_H
+#define TENLODE_STORES_ADIOS2_HISTORY_H
+
+#include "base/map.h"
+#include "stores/adios2/attribute.h"
+
+/* Its `rank` extents follow it. */
+typedef struct variable_facts {
+    tenlode_dtype dtype;
+    uint32_t rank;
+    uint64_t is_local;
+} variable_facts;
+
+/* One name through the steps. */
+typedef struct timeline {
+    const char *name;
+    size_t name_size;
+    buffer spans;
+    uint64_t step_count;       /* of those that hold it */
+    adios2_variable *variable; /* under random access */
+    const void *facts;         /* in the current step, or NULL: attribute_copy or variable_facts */
+    uint64_t ordinal;          /* of the current step, among its own */
+} timeline;
+
+/* The variables, or the attributes. All zeros is an empty one. */
+typedef struct history {
+    map names;
+    buffer timelines; /* timeline *; by name, once it is closed */
+    arena memory;
+} history;
+
+/* Notes `size` bytes of facts about a name. Steps come in rising order. False if memory runs out.
+ */
+bool history_note(history *h, const char *name, size_t name_size, uint64_t step, const void *facts,
+                  size_t size);
+
+void history_close(history *h);
+
+static inline size_t history_count(const history *h)
+{
+    return h->timelines.size / sizeof(timeline *);
+}
+
+static inline timeline *history_at(const history *h, size_t index)
+{
+    return ((timeline **)(void *)h->timelines.bytes)[index];
+}
+
+/* NULL if no step has that name. */
+const timeline *history_find(const history *h, const char *name);
+
+/* Sets `facts` and `ordinal` of each timeline. */
+void history_go_to(history *h, uint64_t step);
+
+void history_free(history *h);
+
+#endif
