@@ -270,6 +270,12 @@ TENLODE_CALL tenlode_rollback(tenlode_file *file, tenlode_error *err);
  */
 TENLODE_CALL tenlode_recover(const char *name, int32_t *rolled_back, tenlode_error *err);
 
+/*
+ * A hint that most of an HDF5 file is about to be read, in no particular order. It brings as much
+ * as the first 512 MiB into the system's cache, at the speed of a plain read.
+ */
+TENLODE_API void tenlode_read_ahead(tenlode_file *file);
+
 typedef enum tenlode_refresh_state {
     TENLODE_REFRESHED = 0, /* it now shows a newer commit */
     TENLODE_UNCHANGED = 1, /* the time ran out: ask again */

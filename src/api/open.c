@@ -233,6 +233,12 @@ void tenlode_discard(tenlode_file *file)
     free(file);
 }
 
+void tenlode_read_ahead(tenlode_file *file)
+{
+    if (file && file->mode == TENLODE_READ && file->request.pager)
+        pager_read_ahead(file->request.pager, 0, (uint64_t)512 << 20);
+}
+
 void tenlode_describe_file(tenlode_file *file, tenlode_file_info *info)
 {
     *info = (tenlode_file_info){.name = ""};

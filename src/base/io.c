@@ -4,9 +4,12 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
+#include "base/checked.h"
 #include "base/error.h"
 
 tenlode_status io_open(const char *name, int flags, int *fd, uint64_t *size, tenlode_error *err)
@@ -47,6 +50,30 @@ tenlode_status io_read(int fd, uint64_t offset, void *dst, size_t size, tenlode_
             return error_system(err, errno, "cannot read at byte %" PRIu64, offset + done);
     }
     return TENLODE_OK;
+}
+
+/*
+ * A mapping that is never touched makes the kernel read huge pages, for a quarter of the work that
+ * POSIX_FADV_WILLNEED causes. A failure is then an error number, not a signal.
+ */
+void io_read_ahead(int fd, uint64_t offset, uint64_t size)
+{
+    const uint64_t huge_page = 2 << 20, end = offset + size;
+
+    for (offset -= offset % huge_page; offset < end; offset += 4 * huge_page) {
+        const size_t part = (size_t)min_u64(end - offset, 4 * huge_page);
+        char last;
+        if (preadv2(fd, &(struct iovec){&last, 1}, 1, (off_t)(offset + part - 1), RWF_NOWAIT) >=
+                0 ||
+            errno != EAGAIN)
+            continue;
+        void *pages = mmap(NULL, part, PROT_READ, MAP_SHARED, fd, (off_t)offset);
+        if (pages == MAP_FAILED)
+            return;
+        (void)madvise(pages, part, MADV_HUGEPAGE);
+        (void)madvise(pages, part, MADV_POPULATE_READ);
+        munmap(pages, part);
+    }
 }
 
 static tenlode_status read_descriptor(void *context, uint64_t offset, void *dst, size_t size,

@@ -29,6 +29,9 @@ typedef struct io_reader {
 
 io_reader io_reader_of(int fd);
 
+/* Brings the bytes into the system's cache, if they seem not to be there. Only a hint. */
+void io_read_ahead(int fd, uint64_t offset, uint64_t size);
+
 /* Takes the lock that libhdf5 takes, without waiting: TENLODE_ERR_BUSY if another has it. */
 TENLODE_NODISCARD tenlode_status io_lock(int fd, bool exclusive, tenlode_error *err);
 

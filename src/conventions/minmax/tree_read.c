@@ -276,6 +276,8 @@ tenlode_status tree_read(tenlode_file *file, const tenlode_minmax_key *only, ten
         r.threads = (uint32_t)max_u64(1, min_u64(r.file.threads, PARALLEL_MAX_THREADS));
     if (only)
         tenlode_minmax_key_text(only, r.only_path);
+    else
+        tenlode_read_ahead(file);
 
     const tenlode_status status = read_all(&r, file, set, err);
     for (uint32_t i = 0; r.collectors && i < r.threads; i++)

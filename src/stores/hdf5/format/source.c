@@ -12,20 +12,26 @@ void source_free(source *s)
     map_free(&s->large_verified);
 }
 
+static block_range range_of(const source *s)
+{
+    return (block_range){s->file.pager, s->file.base, s->file.size};
+}
+
 static tenlode_status get_block(source *s, uint64_t number, const cached_block **block,
                                 tenlode_error *err)
 {
-    const uint64_t start = number * BLOCK_SIZE;
-
-    return block_cache_load(&s->cache, number, s->file.pager, s->file.base + start,
-                            (size_t)min_u64(BLOCK_SIZE, s->file.size - start), block, err);
+    return block_cache_load(&s->cache, range_of(s), number, block, err);
 }
 
 tenlode_status source_copy(source *s, uint64_t address, size_t size, bool is_lone, const char *what,
                            void *dst, tenlode_error *err)
 {
     TRY(extent_check(&s->file, address, size, what, err));
-    if (size > BLOCK_SIZE || (is_lone && !block_cache_find(&s->cache, address / BLOCK_SIZE)))
+    is_lone = is_lone && !pager_reads_are_dear(s->file.pager) &&
+              !block_cache_find(&s->cache, address / BLOCK_SIZE);
+    if (is_lone)
+        block_cache_note_miss(&s->cache, range_of(s), address / BLOCK_SIZE);
+    if (is_lone || size > BLOCK_SIZE)
         return extent_read(&s->file, address, dst, size, err);
 
     for (size_t done = 0; done < size;) {

@@ -13,6 +13,11 @@
 
 #define HUGE_PAGE (2 << 20)
 
+/* In blocks. The system reads huge pages ahead, so it hears only of streaks that have proved long.
+ */
+#define FEWEST_HINTED 32
+#define LONGEST_RUN 64
+
 /* Blocks are allocated many at a time, with what a lookup reads apart from their bytes. */
 typedef struct block_slab {
     struct block_slab *older;
@@ -96,31 +101,92 @@ static cached_block *evict_block(block_cache *cache)
     return cache->hand = block;
 }
 
-tenlode_status block_cache_load(block_cache *cache, uint64_t number, pager *p, uint64_t offset,
-                                size_t size, const cached_block **out, tenlode_error *err)
+/* A block that is in no bucket yet. */
+static cached_block *take_block(block_cache *cache, block_range range, uint64_t number)
 {
+    const bool grows = should_grow(cache, number) ||
+                       (cache->count < MOST_BLOCKS && pager_reads_are_dear(range.pager));
+    cached_block *block = grows ? add_block(cache) : NULL;
+    if (!block && cache->count)
+        block = evict_block(cache);
+    if (block) {
+        block->number = number;
+        block->size = min_u64(BLOCK_SIZE, range.size - number * BLOCK_SIZE);
+        block->was_used = false;
+    }
+    return block;
+}
+
+static void enter_block(block_cache *cache, cached_block *block)
+{
+    block->next_in_bucket = cache->buckets[block->number % BLOCK_BUCKETS];
+    cache->buckets[block->number % BLOCK_BUCKETS] = block;
+}
+
+void block_cache_note_miss(block_cache *cache, block_range range, uint64_t number)
+{
+    const uint32_t blocks = read_ahead_note(&cache->ahead, number);
+    if (blocks < FEWEST_HINTED || number + blocks / 2 < cache->ahead.hinted)
+        return;
+    const uint64_t first = max_u64(number, cache->ahead.hinted);
+    cache->ahead.hinted = first + 2 * (uint64_t)blocks;
+    pager_read_ahead(range.pager, range.base + first * BLOCK_SIZE,
+                     2 * (uint64_t)blocks * BLOCK_SIZE);
+}
+
+/*
+ * Loads a run of blocks from `number` on with one read, if that seems worth it. A failure may be
+ * one of bytes that nobody wants, so it is left for the read of a single block to meet.
+ */
+static void load_run(block_cache *cache, block_range range, uint64_t number)
+{
+    const uint64_t most =
+        min_u64(min_u64(2 * (uint64_t)read_ahead_note(&cache->ahead, number) - 1, LONGEST_RUN),
+                max_u64(cache->count, FIRST_BLOCKS) / 2);
+    uint64_t count = 1;
+    while (count < most && (number + count) * BLOCK_SIZE < range.size &&
+           !block_cache_find(cache, number + count))
+        count++;
+    const size_t size = (size_t)min_u64(count * BLOCK_SIZE, range.size - number * BLOCK_SIZE);
+    uint8_t *bytes = count > 1 ? malloc(size) : NULL;
+    tenlode_error unused;
+    if (bytes && pager_read(range.pager, range.base + number * BLOCK_SIZE, bytes, size, &unused) ==
+                     TENLODE_OK) {
+        cache->ahead.front = max_u64(cache->ahead.front, number + count);
+        for (cached_block *block;
+             count-- > 0 && (block = take_block(cache, range, number + count));) {
+            memcpy(block->bytes, bytes + count * BLOCK_SIZE, (size_t)block->size);
+            enter_block(cache, block);
+        }
+    }
+    free(bytes);
+}
+
+tenlode_status block_cache_load(block_cache *cache, block_range range, uint64_t number,
+                                const cached_block **out, tenlode_error *err)
+{
+    const uint64_t offset = range.base + number * BLOCK_SIZE;
+    const uint64_t size = min_u64(BLOCK_SIZE, range.size - number * BLOCK_SIZE);
     cached_block *block = block_cache_find(cache, number);
+    if (!block) {
+        (pager_reads_are_dear(range.pager) ? load_run : block_cache_note_miss)(cache, range,
+                                                                               number);
+        block = block_cache_find(cache, number);
+    }
     if (block && block->size < size) {
-        TRY(pager_read(p, offset + block->size, block->bytes + block->size,
-                       size - (size_t)block->size, err));
+        TRY(pager_read(range.pager, offset + block->size, block->bytes + block->size,
+                       (size_t)(size - block->size), err));
         block->size = size;
     }
     *out = block;
     if (block)
         return TENLODE_OK;
 
-    block = should_grow(cache, number) ? add_block(cache) : NULL;
-    if (!block && cache->count)
-        block = evict_block(cache);
+    block = take_block(cache, range, number);
     if (!block)
         return error_memory(err);
-    block->number = number;
-    block->size = size;
-    block->was_used = false;
-    TRY(pager_read(p, offset, block->bytes, size, err));
-
-    block->next_in_bucket = cache->buckets[number % BLOCK_BUCKETS];
-    cache->buckets[number % BLOCK_BUCKETS] = block;
+    TRY(pager_read(range.pager, offset, block->bytes, (size_t)size, err));
+    enter_block(cache, block);
     *out = block;
     return TENLODE_OK;
 }

@@ -6,6 +6,7 @@
 
 #include "base/cache_budget.h"
 #include "stores/hdf5/pager/pager.h"
+#include "stores/hdf5/pager/read_ahead.h"
 
 #define BLOCK_SIZE ((uint64_t)16 << 10)
 #define BLOCK_BUCKETS 4096
@@ -27,6 +28,7 @@ typedef struct block_cache {
     const bool
         *is_sweeping; /* while it is true, blocks that recur are no reason to grow; or NULL */
     uint64_t taken;
+    read_ahead ahead;
     uint32_t count;
     uint32_t recurrence;   /* high while many misses are for blocks that were here before */
     bool is_random_access; /* lets it grow further than a walk has use for */
@@ -44,13 +46,20 @@ static inline cached_block *block_cache_find(block_cache *cache, uint64_t number
     return block;
 }
 
-/*
- * Makes sure that a block has its first `size` bytes, which lie at `offset` in the pager. It may
- * take another's place.
- */
-TENLODE_NODISCARD tenlode_status block_cache_load(block_cache *cache, uint64_t number, pager *p,
-                                                  uint64_t offset, size_t size,
-                                                  const cached_block **out, tenlode_error *err);
+/* The bytes of a pager that blocks are counted in. */
+typedef struct block_range {
+    pager *pager;
+    uint64_t base;
+    uint64_t size;
+} block_range;
+
+/* Makes sure that a block has all its bytes. It, and those read ahead, may take others' places. */
+TENLODE_NODISCARD tenlode_status block_cache_load(block_cache *cache, block_range range,
+                                                  uint64_t number, const cached_block **out,
+                                                  tenlode_error *err);
+
+/* Notes a read that goes past the cache, so that the system reads ahead of those too. */
+void block_cache_note_miss(block_cache *cache, block_range range, uint64_t number);
 
 /* Brings the blocks that it has up to date with a write. NULL stands for zeros. */
 void block_cache_update(block_cache *cache, uint64_t address, const void *bytes, uint64_t size);

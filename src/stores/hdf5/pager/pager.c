@@ -137,6 +137,18 @@ void pager_resize(pager *p, uint64_t size)
     p->size = size;
 }
 
+bool pager_reads_are_dear(const pager *p)
+{
+    return p->options.medium.io != NULL;
+}
+
+void pager_read_ahead(const pager *p, uint64_t offset, uint64_t size)
+{
+    const medium *m = &p->options.medium;
+    if (m->fd >= 0 && offset < p->size)
+        io_read_ahead(m->fd, m->offset + offset, min_u64(size, p->size - offset));
+}
+
 static tenlode_status read_for_others(void *context, uint64_t offset, void *dst, size_t size,
                                       tenlode_error *err)
 {

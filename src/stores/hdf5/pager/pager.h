@@ -59,6 +59,12 @@ uint64_t pager_size(const pager *p);
 TENLODE_NODISCARD tenlode_status pager_read(pager *p, uint64_t offset, void *dst, size_t size,
                                             tenlode_error *err);
 
+/* Whether each read is a call of the user's, which may be slow however little it asks for. */
+bool pager_reads_are_dear(const pager *p);
+
+/* A hint that these bytes are about to be read. They may run past the end. */
+void pager_read_ahead(const pager *p, uint64_t offset, uint64_t size);
+
 /* pager_read(), for code that knows no pager. */
 io_reader pager_reader(pager *p);
 
