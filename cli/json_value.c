@@ -16,13 +16,13 @@ tenlode_status json_value_parse(const char *text, tenlode_dtype as, tenlode_cast
 
 #include <ctype.h>
 #include <errno.h>
-#include <jansson.h>
 #include <stdlib.h>
 
 #include "base/buffer.h"
 #include "base/checked.h"
 #include "base/decimal.h"
 #include "base/dtype.h"
+#include "base/json_reader.h"
 
 #define invalid(err, ...) error_set(err, TENLODE_ERR_ARGUMENT, __VA_ARGS__)
 
@@ -262,9 +262,11 @@ tenlode_status json_value_parse(const char *text, tenlode_dtype as, tenlode_cast
     const char *const bom = "\xEF\xBB\xBF";
     text += strncmp(text, bom, strlen(bom)) == 0 ? strlen(bom) : 0;
     json_error_t problem;
-    json_t *json = json_loads(
-        text, JSON_DECODE_ANY | JSON_DECODE_INT_AS_REAL | JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL,
-        &problem);
+    TRY(json_reader_load(err));
+    json_t *json = json_loadb(text, strlen(text),
+                              JSON_DECODE_ANY | JSON_DECODE_INT_AS_REAL | JSON_REJECT_DUPLICATES |
+                                  JSON_ALLOW_NUL,
+                              &problem);
     if (!json)
         return invalid(err, "not JSON: %s, at byte %d%s", problem.text, problem.position,
                        is_at_word(text, problem.position)

@@ -23,8 +23,9 @@ set(core_library_files ${TENLODE_deflate_LIBRARY})
 
 if(NOT TENLODE_MINIMAL)
   find_dependency_library(jansson jansson.h)
-  list(APPEND core_libraries dep::jansson)
-  list(APPEND core_library_files ${TENLODE_jansson_LIBRARY})
+  add_library(jansson_header INTERFACE)
+  target_include_directories(jansson_header SYSTEM INTERFACE ${TENLODE_jansson_INCLUDE})
+  list(APPEND core_libraries $<BUILD_INTERFACE:jansson_header>)
 
   if(TENLODE_MPI)
     find_package(MPI REQUIRED COMPONENTS C)

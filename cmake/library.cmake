@@ -14,6 +14,8 @@ glob_sources(own_sources stores/hdf5/*.c
 if(TENLODE_MINIMAL)
   list(FILTER common_sources EXCLUDE REGEX "/filters/(nbit|scale_offset)\\.c$")
   list(FILTER own_sources EXCLUDE REGEX "/conventions/(keras|openpmd)/")
+else()
+  list(APPEND own_sources ${PROJECT_SOURCE_DIR}/src/stores/jansson/stand_ins.c)
 endif()
 
 add_library(tenlode_common_objects OBJECT ${common_sources})

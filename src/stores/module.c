@@ -13,8 +13,8 @@
 
 #ifdef TENLODE_LINKED_MODULES
 extern const store_module tenlode_module_libhdf5, tenlode_module_adios2, tenlode_module_zip,
-    tenlode_module_bitshuffle, tenlode_module_blosc, tenlode_module_bzip2, tenlode_module_lz4,
-    tenlode_module_lzf, tenlode_module_szip, tenlode_module_zstd;
+    tenlode_module_jansson, tenlode_module_bitshuffle, tenlode_module_blosc, tenlode_module_bzip2,
+    tenlode_module_lz4, tenlode_module_lzf, tenlode_module_szip, tenlode_module_zstd;
 #define BUILT(name) .is_built = true, .linked = &tenlode_module_##name
 #else
 #define BUILT(name) .is_built = true
@@ -45,6 +45,7 @@ static const struct module_facts {
 #endif
     },
 #ifndef TENLODE_MINIMAL
+    [MODULE_JANSSON] = {"jansson", "Jansson", BUILT(jansson)},
     [MODULE_BITSHUFFLE] = {"bitshuffle", "liblz4 and libzstd", BUILT(bitshuffle)},
     [MODULE_BLOSC] = {"blosc", "libblosc", BUILT(blosc)},
     [MODULE_BZIP2] = {"bzip2", "libbz2", BUILT(bzip2)},

@@ -25,6 +25,7 @@ typedef enum module_id {
     MODULE_LIBHDF5,
     MODULE_ADIOS2,
     MODULE_ZIP,
+    MODULE_JANSSON,
     MODULE_BITSHUFFLE,
     MODULE_BLOSC,
     MODULE_BZIP2,

@@ -5,7 +5,7 @@ if(NOT HDF5_FOUND)
 endif()
 
 add_executable(driver_editor editor.c faults.c)
-target_link_libraries(driver_editor PRIVATE tenlode_internal)
+target_link_libraries(driver_editor PRIVATE dep::jansson tenlode_internal)
 set_target_properties(driver_editor PROPERTIES ENABLE_EXPORTS ON)
 add_dependencies(driver_editor tenlode_modules)
 

@@ -2,10 +2,10 @@
 #ifndef TENLODE_CONVENTIONS_KERAS_MODEL_H
 #define TENLODE_CONVENTIONS_KERAS_MODEL_H
 
-#include <jansson.h>
 #include <stdbool.h>
 
 #include "base/buffer.h"
+#include "base/json_reader.h"
 #include "base/map.h"
 #include "tenlode/keras.h"
 

@@ -43,6 +43,7 @@ static tenlode_status parse_json(opener *o, const char *member, tenlode_error *e
 {
     json_error_t why;
 
+    TRY(error_place(err, json_reader_load(err), o->model->name, member));
     blank_non_finite((char *)o->text.bytes);
     json_decref(o->json);
     o->json = json_loadb((const char *)o->text.bytes, o->text.size,
