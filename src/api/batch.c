@@ -127,7 +127,7 @@ static tenlode_status read_located(const batch_item *item, const value_job *one,
     tenlode_status status =
         path_absolute(node_of(&job->at), job->paths[item->next->value], &p.view->path, err);
     p.ref.path = (const char *)p.view->path.bytes;
-    p.view->store->is_sweeping = true;
+    p.view->store->is_sweeping = paths_sweep(p.file, job->count);
     if (status == TENLODE_OK)
         status = value_run_at(&p, one, err);
     p.view->store->is_sweeping = false;

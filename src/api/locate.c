@@ -5,7 +5,11 @@
 #include "api/place.h"
 #include "base/checked.h"
 
+/* Fewer paths are found faster one by one, by what the store remembers of the groups on their way.
+ */
 #define FEWEST_PATHS 64
+#define FEWEST_SPARSE_PATHS 4096
+
 #define LOOKUPS_PER_TURN 1024
 #define AHEAD ((ptrdiff_t)4)
 
@@ -19,6 +23,7 @@ typedef struct locator {
     tenlode_file *file;
     uint64_t start; /* of relative paths, or 0 */
     uint32_t threads;
+    bool is_sweep;
 } locator;
 
 /* The last names of some paths. */
@@ -27,7 +32,7 @@ typedef struct lookups {
     const tenlode_text *names;
     keyed *order; /* the id of each name's group, and then of its object */
     size_t count;
-    bool has_large_groups;
+    bool is_sweep;
 } lookups;
 
 static tenlode_status look_up_turn(void *context, uint64_t turn, uint32_t worker,
@@ -40,7 +45,7 @@ static tenlode_status look_up_turn(void *context, uint64_t turn, uint32_t worker
     const bool has_view = view_take(l->file, &v, err) == TENLODE_OK;
     (void)worker;
     if (has_view)
-        v->store->is_sweeping = !l->has_large_groups;
+        v->store->is_sweeping = l->is_sweep;
     for (; next < end; next++) {
         if (end - next > 2 * AHEAD) {
             __builtin_prefetch(&l->names[next[2 * AHEAD].value]);
@@ -135,8 +140,9 @@ static bool locate(const locator *l, tenlode_text *paths, size_t count, unsigned
         order[i].key = ids[order[i].key];
     free(ids);
 
-    lookups names = {l->file, paths, order, count, count / group_count > LARGE_GROUP};
-    keyed_sort(order, count, names.has_large_groups ? &(keyed_namer){name_at, paths} : NULL);
+    const bool has_large_groups = count / group_count > LARGE_GROUP;
+    lookups names = {l->file, paths, order, count, l->is_sweep && !has_large_groups};
+    keyed_sort(order, count, has_large_groups ? &(keyed_namer){name_at, paths} : NULL);
     return parallel_for(ceil_div(count, LOOKUPS_PER_TURN), l->threads, look_up_turn, &names,
                         NULL) == TENLODE_OK;
 }
@@ -170,7 +176,8 @@ keyed *locate_paths(const tenlode_node *at, const char *const *paths, uint64_t c
                        : NULL;
     if (!order)
         return NULL;
-    if (count < FEWEST_PATHS || !goes_by_ids(at->file)) {
+    const bool is_sweep = paths_sweep(at->file, count);
+    if (count < (is_sweep ? FEWEST_PATHS : FEWEST_SPARSE_PATHS) || !goes_by_ids(at->file)) {
         for (uint64_t i = 0; i < count; i++)
             order[i] = (keyed){0, i};
         return order;
@@ -178,7 +185,7 @@ keyed *locate_paths(const tenlode_node *at, const char *const *paths, uint64_t c
     tenlode_text *texts = malloc((size_t)count * sizeof *texts);
     for (uint64_t i = 0; texts && i < count; i++)
         texts[i] = text_from(paths[i]);
-    const locator l = {at->file, id_of_start(node_of(at)), threads};
+    const locator l = {at->file, id_of_start(node_of(at)), threads, is_sweep};
     const bool is_located = texts && locate(&l, texts, (size_t)count, 0, order);
     free(texts);
     if (!is_located) {

@@ -3,7 +3,15 @@
 #ifndef TENLODE_API_LOCATE_H
 #define TENLODE_API_LOCATE_H
 
+#include "api/file.h"
 #include "base/keyed_sort.h"
+
+/* Whether so many paths lead to most blocks of the file. Fewer are likely to be followed by more.
+ */
+static inline bool paths_sweep(const tenlode_file *file, uint64_t count)
+{
+    return count >= file->request.options.size / (8 << 10);
+}
 
 /*
  * Gives the id and the index of each path, sorted by id; or NULL when memory runs out. Release it

@@ -1,10 +1,12 @@
 /* HDF5 files behind callbacks and in memory, user blocks, and nodes across a refresh. */
 #include <errno.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/buffer.h"
 #include "support/harness.h"
+#include "tenlode/survey.h"
 
 #define COUNT 1500000
 
@@ -216,9 +218,48 @@ static void a_node_means_its_path_after_a_refresh(void **state)
     tenlode_discard(writer);
 }
 
+static uint64_t calls_to_check(storage *s, uint64_t cache_memory)
+{
+    const tenlode_io io = TENLODE_IO(.context = s, .size = get_size, .read = read_bytes);
+    tenlode_file *file = NULL;
+    tenlode_check_counts counts = {0};
+
+    s->calls_left = 0;
+    assert_ok(tenlode_open("label", TENLODE_READ,
+                           &TENLODE_OPEN_OPTIONS(.io = &io, .cache_memory = cache_memory), &file,
+                           &test_error));
+    assert_ok(tenlode_check(tenlode_root(file), NULL, NULL, &counts, &test_error));
+    assert_int_equal(counts.tensors, 4000);
+    assert_int_equal(counts.damaged + counts.unreadable, 0);
+    expect(tenlode_root(file), "39/3999", 500, 3999);
+    tenlode_discard(file);
+    return (uint64_t)-s->calls_left;
+}
+
+static void a_pass_over_a_file_reads_long_runs(void **state)
+{
+    (void)state;
+    storage s = {0};
+    tenlode_file *file = NULL;
+
+    assert_ok(open_in(&s, TENLODE_CREATE, TENLODE_BACKEND_DIRECT, &file));
+    for (int i = 0; i < 4000; i++) {
+        char path[32];
+        snprintf(path, sizeof path, "%02d/%04d", i / 100, i);
+        assert_ok(put(file, path, 500, i));
+    }
+    assert_ok(tenlode_close(file, &test_error));
+    const uint64_t blocks = s.content.size / (16 << 10);
+    assert_true(blocks > 400);
+    assert_true(calls_to_check(&s, 0) < blocks / 8);
+    assert_true(calls_to_check(&s, 1) < blocks / 3);
+    buffer_free(&s.content);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_pass_over_a_file_reads_long_runs),
         cmocka_unit_test(callbacks_and_images_serve_both_backends),
         cmocka_unit_test(a_callback_that_fails_leaves_the_last_commit),
         cmocka_unit_test(bad_options_are_refused),

@@ -13,10 +13,8 @@
 
 #define HUGE_PAGE (2 << 20)
 
-/* In blocks. The system reads huge pages ahead, so it hears only of streaks that have proved long.
- */
-#define FEWEST_HINTED 32
-#define LONGEST_RUN 64
+/* An eighth of a region is proof enough that the rest of it, and the next, will be wanted. */
+#define MISSES_FOR_HINT (REGION_BLOCKS / 8)
 
 /* Blocks are allocated many at a time, with what a lookup reads apart from their bytes. */
 typedef struct block_slab {
@@ -105,7 +103,7 @@ static cached_block *evict_block(block_cache *cache)
 static cached_block *take_block(block_cache *cache, block_range range, uint64_t number)
 {
     const bool grows = should_grow(cache, number) ||
-                       (cache->count < MOST_BLOCKS && pager_reads_are_dear(range.pager));
+                       (cache->count < MOST_BLOCKS_AT_RANDOM && pager_reads_are_dear(range.pager));
     cached_block *block = grows ? add_block(cache) : NULL;
     if (!block && cache->count)
         block = evict_block(cache);
@@ -125,37 +123,35 @@ static void enter_block(block_cache *cache, cached_block *block)
 
 void block_cache_note_miss(block_cache *cache, block_range range, uint64_t number)
 {
-    const uint32_t blocks = read_ahead_note(&cache->ahead, number);
-    if (blocks < FEWEST_HINTED || number + blocks / 2 < cache->ahead.hinted)
-        return;
-    const uint64_t first = max_u64(number, cache->ahead.hinted);
-    cache->ahead.hinted = first + 2 * (uint64_t)blocks;
-    pager_read_ahead(range.pager, range.base + first * BLOCK_SIZE,
-                     2 * (uint64_t)blocks * BLOCK_SIZE);
+    const uint64_t region = REGION_BLOCKS * BLOCK_SIZE;
+    if (read_ahead_note(&cache->ahead, number, MISSES_FOR_HINT) == MISSES_FOR_HINT)
+        pager_read_ahead(range.pager, range.base + number / REGION_BLOCKS * region, 2 * region);
 }
 
 /*
- * Loads a run of blocks from `number` on with one read, if that seems worth it. A failure may be
- * one of bytes that nobody wants, so it is left for the read of a single block to meet.
+ * Loads the missing blocks around `number` with one read: the more, the more were missed nearby. A
+ * failure may be one of bytes that nobody wants, so it is left for the read of one block to meet.
  */
 static void load_run(block_cache *cache, block_range range, uint64_t number)
 {
-    const uint64_t most =
-        min_u64(min_u64(2 * (uint64_t)read_ahead_note(&cache->ahead, number) - 1, LONGEST_RUN),
-                max_u64(cache->count, FIRST_BLOCKS) / 2);
-    uint64_t count = 1;
-    while (count < most && (number + count) * BLOCK_SIZE < range.size &&
-           !block_cache_find(cache, number + count))
-        count++;
-    const size_t size = (size_t)min_u64(count * BLOCK_SIZE, range.size - number * BLOCK_SIZE);
-    uint8_t *bytes = count > 1 ? malloc(size) : NULL;
+    static const uint8_t widths[] = {1, 1, 1, 4, 16, 64};
+    const uint32_t last = COUNT_OF(widths) - 1;
+    const uint64_t width =
+        min_u64(widths[min_u64(read_ahead_note(&cache->ahead, number, last), last)],
+                cache->count > FIRST_BLOCKS ? UINT8_MAX : FIRST_BLOCKS / 2);
+    uint64_t first = number, end = number + 1;
+    while (first % width && !block_cache_find(cache, first - 1))
+        first--;
+    while (end % width && end * BLOCK_SIZE < range.size && !block_cache_find(cache, end))
+        end++;
+    const size_t size = (size_t)(min_u64(end * BLOCK_SIZE, range.size) - first * BLOCK_SIZE);
+    uint8_t *bytes = end - first > 1 ? malloc(size) : NULL;
     tenlode_error unused;
-    if (bytes && pager_read(range.pager, range.base + number * BLOCK_SIZE, bytes, size, &unused) ==
+    if (bytes && pager_read(range.pager, range.base + first * BLOCK_SIZE, bytes, size, &unused) ==
                      TENLODE_OK) {
-        cache->ahead.front = max_u64(cache->ahead.front, number + count);
-        for (cached_block *block;
-             count-- > 0 && (block = take_block(cache, range, number + count));) {
-            memcpy(block->bytes, bytes + count * BLOCK_SIZE, (size_t)block->size);
+        for (cached_block *block; end-- > first && (block = take_block(cache, range, end));) {
+            memcpy(block->bytes, bytes + (end - first) * BLOCK_SIZE, (size_t)block->size);
+            block->was_used = true;
             enter_block(cache, block);
         }
     }

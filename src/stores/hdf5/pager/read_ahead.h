@@ -1,35 +1,45 @@
-/* Tells from the blocks that a reader has missed whether it is going through the file. */
+/* Tells from the blocks that a reader has missed which parts of the file it is going through. */
 #ifndef TENLODE_STORES_HDF5_PAGER_READ_AHEAD_H
 #define TENLODE_STORES_HDF5_PAGER_READ_AHEAD_H
 
-#include "base/checked.h"
+#include <stdint.h>
+
+#define REGION_BLOCKS 128
+
+/* So few that reads at random in a large file do not add up. */
+#define RECENT_REGIONS 8
 
 /* All zeros is a fresh one. */
 typedef struct read_ahead {
-    uint64_t front;  /* the block after those that were read in this direction */
-    uint64_t hinted; /* the system has heard of the blocks before this one */
-    uint32_t streak;
+    struct region {
+        uint64_t number;
+        uint32_t misses;
+    } recent[RECENT_REGIONS]; /* the latest first */
 } read_ahead;
 
 /*
- * Notes a miss, and gives the number of blocks from it on that are worth reading: 1 at first, then
- * more and more. Writers fill the gaps that they left, so a look back does not end a streak.
+ * Notes a miss, and gives the count for its region. A region that follows one with `many` has that
+ * many at its second miss.
  */
-static inline uint32_t read_ahead_note(read_ahead *r, uint64_t block)
+static inline uint32_t read_ahead_note(read_ahead *r, uint64_t block, uint32_t many)
 {
-    enum { BEHIND = 96, AHEAD = 8, SHORTEST_STREAK = 8, LONGEST_STREAK = 256 };
+    struct region own = {block / REGION_BLOCKS, 0};
+    unsigned place = 0;
 
-    if (block + BEHIND < r->front || block > r->front + AHEAD) {
-        r->streak /= 2;
-        if (r->streak < SHORTEST_STREAK)
-            *r = (read_ahead){.front = block + 1};
-        return 1;
+    for (; place < RECENT_REGIONS; place++) {
+        const struct region *other = &r->recent[place];
+        if (other->number == own.number) {
+            own = *other;
+            break;
+        }
+        if (other->number + 1 == own.number && other->misses >= many)
+            own.misses = many - 2;
     }
-    if (block < r->front)
-        return 1;
-    r->front = block + 1;
-    r->streak += r->streak < LONGEST_STREAK;
-    return r->streak < SHORTEST_STREAK ? 1 : r->streak;
+    for (place -= place == RECENT_REGIONS; place > 0; place--)
+        r->recent[place] = r->recent[place - 1];
+    own.misses += own.misses < UINT32_MAX;
+    r->recent[0] = own;
+    return own.misses;
 }
 
 #endif

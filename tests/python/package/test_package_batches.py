@@ -1,0 +1,62 @@
+"""Large batches, which are read in the file's order and not in the caller's."""
+
+import random
+
+import h5py
+import numpy as np
+import pytest
+
+import tenlode
+
+KINDS = [(">f4", (2,)), ("<f4", (2,)), ("<i2", (3, 2)), ("u1", ()), ("?", (5,)), ("<c8", (900,))]
+
+
+def write_forest(path, libver):
+    """Runs of like tensors among others, behind every kind of link. Returns paths from `/top`."""
+    chance, names = random.Random(5), []
+    with h5py.File(path.with_name("other.h5"), "w") as f:
+        f["g/x"] = np.array([7, 8], ">f4")
+    with h5py.File(path, "w", libver=libver) as f:
+        top = f.create_group("top")
+        for number in range(700):
+            if chance.random() < 0.1 or not number:
+                dtype, shape = chance.choice(KINDS)
+                group = chance.choice(["", "a/", "a/b/", "long" * 30 + "/", "d/" * 40])
+            options = {"compression": 1} if shape and number % 41 == 0 else {}
+            values = (np.arange(np.prod(shape, dtype=int)) + number).reshape(shape).astype(dtype)
+            names.append(f"{group}t{number}")
+            top.create_dataset(names[-1], data=values, **options)
+        top.create_dataset("unwritten", (2,), ">f4", fillvalue=3)
+        top["text"], top["again"], top["a/same"] = "words", top[names[9]], top
+        top["soft"], top["far"] = h5py.SoftLink("/top"), h5py.ExternalLink("other.h5", "/g")
+    spelled = [f"{start}{names[i]}" for i, start in enumerate(["/top/", "./", "//top//", "soft/"])]
+    return [*names, *spelled, "unwritten", "text", "again", f"a/same/{names[5]}", "far/x"]
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+@pytest.mark.parametrize("libver", ["earliest", "latest"])
+def test_a_batch_gives_what_h5py_reads(path, libver, threads):
+    names = write_forest(path, libver)
+    with h5py.File(path) as f:
+        expected = {name: f["top"][name][()] for name in names}
+    names *= 3
+    random.Random(1).shuffle(names)
+    with tenlode.File(path, threads=threads) as f:
+        for name, got in zip(names, f["top"].read_many(names), strict=True):
+            assert np.array_equal(got, expected[name]), name
+        pairs = [name for name in names if np.shape(expected[name]) == (2,)]
+        assert np.array_equal(f["top"].read_stacked(pairs, "f8"), [expected[n] for n in pairs])
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_the_error_is_that_of_the_first_path_that_fails(path, threads):
+    with tenlode.File(path, "w", sync=False) as f:
+        for number in range(3000):
+            f[f"g/{number}"] = np.int32(1000 if number in (5, 2000) else number % 100)
+    names = [f"g/{number}" for number in reversed(range(3000))]
+    with tenlode.File(path, threads=threads) as f:
+        with pytest.raises(tenlode.CastError, match="/g/2000: "):
+            f.read_stacked([*names, "g/absent"], "i1")
+        with pytest.raises(KeyError, match="/g/absent: "):
+            f.read_many([*names[:500], "g/absent", *names], "i1")
+        assert f.read_stacked(names, "i1", cast="saturate")[-6] == 127
