@@ -38,7 +38,9 @@ static tenlode_status write_elements(const transfer *t, const destination *to, u
 static uint64_t least_block(const transfer *t)
 {
     const destination *to = &t->to;
-    if (to->attr || t->dtype == TENLODE_STRING || t->part.count <= 1)
+    const bool fits_longest =
+        t->dtype == TENLODE_STRING && to->options.padding && !to->options.string_size;
+    if (to->attr || fits_longest || t->part.count <= 1)
         return UINT64_MAX;
     if (!(to->options.flags & TENLODE_WRITE_APPEND))
         return 0;

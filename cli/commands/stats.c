@@ -1,3 +1,5 @@
+#include "base/map.h"
+#include "base/shared_object.h"
 #include "json.h"
 #include "table.h"
 #include "tenlode/survey.h"
@@ -7,6 +9,8 @@
 typedef struct report_of_stats {
     bool is_json;
     table rows;
+    map measured; /* from the id of a tensor with several links to its tenlode_stats */
+    arena memory;
 } report_of_stats;
 
 /* In a double, unless only a long double holds it. */
@@ -56,6 +60,21 @@ static void add_row(table *t, const tenlode_stats *stats)
     table_text(t, STYLE_PLAIN, size_text(stats->stored_bytes, size));
 }
 
+static tenlode_status measure_once(report_of_stats *r, const tenlode_entry *entry,
+                                   tenlode_stats *stats, tenlode_error *err)
+{
+    const uint64_t id = shared_tensor_id(entry->node, &entry->info);
+    map_entry *known = id ? map_insert(&r->measured, &id, sizeof id) : NULL;
+    if (known && known->value.pointer) {
+        *stats = *(const tenlode_stats *)known->value.pointer;
+        return TENLODE_OK;
+    }
+    const tenlode_status status = tenlode_measure(entry->node, NULL, stats, err);
+    if (known && status == TENLODE_OK)
+        known->value.pointer = arena_copy(&r->memory, stats, sizeof *stats);
+    return status;
+}
+
 static bool print_tensor(void *context, const step_loop *steps, const tenlode_entry *entry,
                          const tenlode_error *damage)
 {
@@ -64,7 +83,7 @@ static bool print_tensor(void *context, const step_loop *steps, const tenlode_en
         return true;
     tenlode_error err;
     tenlode_stats stats;
-    if (!damage && tenlode_measure(entry->node, NULL, &stats, &err) != TENLODE_OK)
+    if (!damage && measure_once(r, entry, &stats, &err) != TENLODE_OK)
         damage = &err;
     if (r->is_json) {
         json_begin_object(NULL);
@@ -91,10 +110,13 @@ static bool print_tensor(void *context, const step_loop *steps, const tenlode_en
 static int run(const arguments *args)
 {
     report_of_stats r = {.is_json = arg_given(args, "json")};
-    if (r.is_json)
-        return for_each_object(args, UINT64_MAX, print_tensor, &r);
-    table_begin(&r.rows, "lrrrrrrrrr", "tensor|count|min|max|mean|std|NaN|inf|size|on disk");
+    if (!r.is_json)
+        table_begin(&r.rows, "lrrrrrrrrr", "tensor|count|min|max|mean|std|NaN|inf|size|on disk");
     const int status = for_each_object(args, UINT64_MAX, print_tensor, &r);
+    map_free(&r.measured);
+    arena_free(&r.memory);
+    if (r.is_json)
+        return status;
     if (status == EXIT_FAILED)
         table_discard(&r.rows);
     return status == EXIT_FAILED || table_end(&r.rows) != EXIT_DONE ? EXIT_FAILED : status;

@@ -6,7 +6,7 @@
 #include "base/dtype.h"
 
 /* About what an element takes in memory, together with what it points to. */
-#define USUAL_HANDLE_BYTES 256
+#define USUAL_HANDLE_BYTES 64
 uint64_t type_usual_bytes(const tenlode_type *type);
 
 /* The string, less its padding, in one item of a type of strings in memory. */

@@ -15,6 +15,7 @@ enum {
     PAIR_BLOCK_BYTES = 512 << 10,   /* both blocks then stay in the cache */
     ENCODED_BLOCK_BYTES = 16 << 20, /* enough chunks for several threads */
     MEMORY_PARTS = 4,               /* a piece, its parcel, a block, and a pair's other block */
+    ATTRIBUTE_BLOCKS = 4,
     BLOCKS_BEFORE_GROWING = 8
 };
 
@@ -157,11 +158,18 @@ static tenlode_status plan(tenlode_blocks *b, const tenlode_info *const infos[2]
     const uint64_t bytes = first->usual_bytes + (is_pair ? b->sources[1].usual_bytes : 0);
     const uint64_t block_bytes =
         min_u64(is_pair ? PAIR_BLOCK_BYTES : BLOCK_BYTES, options->memory / MEMORY_PARTS);
-    const uint64_t usual = max_u64(max_u64(block_bytes / bytes, 1), options->least_count);
+    uint64_t usual = max_u64(max_u64(block_bytes / bytes, 1), options->least_count);
+    /* A store loads all of an attribute, for any part of it. */
+    if (infos[0]->kind == TENLODE_KIND_ATTR || (is_pair && infos[1]->kind == TENLODE_KIND_ATTR))
+        usual = max_u64(usual, ceil_div(b->total, ATTRIBUTE_BLOCKS));
+    const bool is_by_field = options->flags & TENLODE_BLOCKS_BY_FIELD;
     b->limit = UINT64_MAX;
-    b->is_one_box = b->total <= usual || ((options->flags & TENLODE_BLOCKS_BY_FIELD) &&
-                                          b->total <= options->memory / 2 / bytes);
-    return b->is_one_box ? TENLODE_OK : plan_order(b, infos, bytes, usual, err);
+    b->is_one_box = b->total <= usual || (is_by_field && b->total <= options->memory / 2 / bytes);
+    if (b->is_one_box)
+        return TENLODE_OK;
+    /* Each field of each block is a read of its own. */
+    const uint64_t least = is_by_field ? options->memory / MEMORY_PARTS / bytes : 0;
+    return plan_order(b, infos, bytes, max_u64(usual, least), err);
 }
 
 static tenlode_status begin(tenlode_blocks *b, const tenlode_node *nodes, uint32_t count,

@@ -15,6 +15,7 @@ typedef struct comparison {
     scanner scanner;
     buffer outputs; /* of a calibration-style set: see metrics.c */
     map output_slots;
+    map alike;          /* pairs of the ids of tensors */
     tenlode_error *err; /* never NULL */
 } comparison;
 

@@ -3,6 +3,7 @@
 
 #include "base/options.h"
 #include "base/reference_text.h"
+#include "base/shared_object.h"
 #include "pairing.h"
 
 enum { OBJECTS_PER_PROGRESS = 256 };
@@ -42,6 +43,23 @@ static bool is_group_or_its_alias(const tenlode_entry *entry)
            (entry->info.kind == TENLODE_KIND_LINK && entry->link == TENLODE_LINK_HARD);
 }
 
+/* Two tensors that were alike are not read again for other links to them. */
+static tenlode_status compare_values_once(comparison *c, const place *at, const value_side sides[2])
+{
+    uint64_t ids[2] = {0, 0};
+    if (!c->options.metrics && !c->options.limited &&
+        (ids[0] = shared_tensor_id(*sides[0].node, sides[0].info)))
+        ids[1] = shared_tensor_id(*sides[1].node, sides[1].info);
+    if (!ids[1])
+        return diff_values(c, at, sides);
+    if (map_find(&c->alike, ids, sizeof ids))
+        return TENLODE_OK;
+    const tenlode_diff_summary before = c->summary;
+    TRY(diff_values(c, at, sides));
+    const bool is_alike = memcmp(&before, &c->summary, sizeof before) == 0;
+    return !is_alike || map_insert(&c->alike, ids, sizeof ids) ? TENLODE_OK : error_memory(c->err);
+}
+
 static tenlode_status compare_objects(pairing *p, bool is_nested)
 {
     comparison *c = p->comparison;
@@ -76,7 +94,7 @@ static tenlode_status compare_objects(pairing *p, bool is_nested)
     if (kind == TENLODE_KIND_LINK)
         return compare_links(c, &at, a, b);
     if (kind != TENLODE_KIND_GROUP)
-        TRY(diff_values(c, &at, sides));
+        TRY(compare_values_once(c, &at, sides));
     return diff_attributes(c, at.path, sides);
 }
 
@@ -135,6 +153,7 @@ tenlode_status tenlode_diff(tenlode_node a, const char *a_path, tenlode_node b, 
     buffer_free(&c.tops[1]);
     buffer_free(&c.outputs);
     map_free(&c.output_slots);
+    map_free(&c.alike);
     *summary = c.summary;
     if (status != TENLODE_OK && err)
         *err = own_error;

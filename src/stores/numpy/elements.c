@@ -19,6 +19,9 @@
 #define FORTRAN_BAND_BYTES (64 << 20)
 #define LEAST_BAND_SHARE 64
 
+/* Runs of one in so many parts of a page are not worth a band either. */
+#define LEAST_RUN_SHARE 8
+
 /* The columns that are gathered together: their cache lines stay in the L1 cache. */
 #define TILE_COLUMNS 128
 
@@ -216,12 +219,12 @@ static tenlode_status move_band(const npy_source *source, const npy_header *head
     return TENLODE_OK;
 }
 
-/* Whether a slice takes enough of each column to be read at full speed as it is. */
+/* Whether a slice takes enough of each column to be read well as it is. */
 static bool has_long_runs(const store_value *value, const tenlode_range *slice)
 {
     uint64_t run[TENLODE_MAX_RANK];
     memcpy(run, value->shape, value->rank * sizeof *run);
-    blocks_narrow_to_run(value->rank, run, value->type->size, true);
+    blocks_narrow_to_run(value->rank, run, (uint64_t)value->type->size * LEAST_RUN_SHARE, true);
     for (uint32_t axis = 0; axis < value->rank; axis++)
         if (slice[axis].count * slice[axis].step < run[axis])
             return false;

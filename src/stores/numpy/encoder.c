@@ -39,13 +39,13 @@ bool encoder_keeps_bytes(const tenlode_type *type)
     return type->dtype != TENLODE_STRING && type->dtype != TENLODE_RECORD;
 }
 
-static tenlode_text text_of(const tenlode_type *type, const uint8_t *item)
+static tenlode_text text_of(encoder *e, const tenlode_type *type, const uint8_t *item)
 {
     tenlode_text text = {(const char *)item, type->item_size};
     const char padding = type->padding == TENLODE_SPACE_PADDED ? ' ' : '\0';
 
     if (type->padding == TENLODE_VARIABLE_LENGTH)
-        memcpy(&text, item, sizeof text);
+        text = text_heap_get(&e->texts, item);
     else if (type->padding == TENLODE_NULL_TERMINATED)
         text.size = strnlen(text.bytes, type->item_size);
     else
@@ -87,14 +87,14 @@ static bool start_draft(arena *memory, const tenlode_type *given, draft *d, uint
     return true;
 }
 
-static void measure(const tenlode_type *given, const uint8_t *element, draft *d)
+static void measure(encoder *e, const tenlode_type *given, const uint8_t *element, draft *d)
 {
     for (size_t i = 0; i < given->items && !encoder_keeps_bytes(given); i++) {
         const uint8_t *item = element + i * given->item_size;
         for (uint32_t f = 0; f < given->field_count; f++)
-            measure(given->fields[f].type, item + given->fields[f].offset, &d->parts[f]);
+            measure(e, given->fields[f].type, item + given->fields[f].offset, &d->parts[f]);
         if (given->dtype == TENLODE_STRING) {
-            const tenlode_text text = text_of(given, item);
+            const tenlode_text text = text_of(e, given, item);
             d->most_bytes = max_u64(d->most_bytes, text.size);
             d->most_characters = max_u64(d->most_characters, utf8_to_codes(text, NULL));
         }
@@ -152,8 +152,9 @@ static tenlode_status settle_type(encoder *e, spooled *tensor, tenlode_error *er
         uint64_t count = 0;
         TRY(load_block(e, tensor, given->size, &e->in, &count, err));
         for (uint64_t i = 0; i < count; i++)
-            measure(given, e->in.bytes + i * given->size, d);
+            measure(e, given, e->in.bytes + i * given->size, d);
     }
+    TRY(text_heap_check(&e->texts, err));
     tensor->npy_type = &d->type;
     return finish_draft(d, err);
 }
@@ -169,8 +170,8 @@ tenlode_status encoder_plan(encoder *e, spooled *tensor, uint64_t *size, tenlode
 }
 
 /* `dst` is zeroed. */
-static void encode(const tenlode_type *given, const uint8_t *src, const tenlode_type *type,
-                   uint8_t *dst)
+static void encode(encoder *e, const tenlode_type *given, const uint8_t *src,
+                   const tenlode_type *type, uint8_t *dst)
 {
     if (encoder_keeps_bytes(given)) {
         memcpy(dst, src, given->size);
@@ -178,11 +179,11 @@ static void encode(const tenlode_type *given, const uint8_t *src, const tenlode_
     }
     for (uint32_t i = 0; i < given->items; i++, src += given->item_size, dst += type->item_size) {
         for (uint32_t f = 0; f < given->field_count; f++)
-            encode(given->fields[f].type, src + given->fields[f].offset, type->fields[f].type,
+            encode(e, given->fields[f].type, src + given->fields[f].offset, type->fields[f].type,
                    dst + type->fields[f].offset);
         if (given->dtype != TENLODE_STRING)
             continue;
-        const tenlode_text text = text_of(given, src);
+        const tenlode_text text = text_of(e, given, src);
         if (npy_is_unicode(type))
             (void)utf8_to_codes(text, dst);
         else if (text.size)
@@ -209,12 +210,13 @@ tenlode_status encoder_next(encoder *e, const spooled *tensor, bool is_first, te
         return error_memory(err);
     memset(e->out.bytes, 0, e->out.size);
     for (uint64_t i = 0; i < count; i++)
-        encode(given, e->in.bytes + i * given->size, type, e->out.bytes + i * type->size);
-    return TENLODE_OK;
+        encode(e, given, e->in.bytes + i * given->size, type, e->out.bytes + i * type->size);
+    return text_heap_check(&e->texts, err);
 }
 
 void encoder_free(encoder *e)
 {
+    text_heap_free(&e->texts);
     arena_free(&e->types);
     buffer_free(&e->in);
     buffer_free(&e->out);

@@ -3,6 +3,7 @@
 #define TENLODE_STORES_NUMPY_ENCODER_H
 
 #include "base/buffer.h"
+#include "stores/numpy/text_heap.h"
 #include "stores/store.h"
 
 /* A tensor that waits for the commit. Its elements lie row-major, as they were given. */
@@ -18,6 +19,7 @@ typedef struct spooled {
 
 /* Works on one tensor at a time. All zeros is a new one. */
 typedef struct encoder {
+    text_heap texts; /* the variable-length strings of all tensors */
     arena types;
     buffer in;
     buffer out;

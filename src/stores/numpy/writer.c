@@ -42,7 +42,7 @@ struct writer {
     const store_request *request;
     const archive_services *zip;
     bool is_committed;
-    arena memory; /* entries, types and variable-length strings */
+    arena memory; /* entries and types */
     entry *first;
     entry **end;
     const entry *selected;
@@ -105,12 +105,10 @@ static tenlode_status writer_read(store *s, const tenlode_range *slice, store_si
 static tenlode_status writer_text(store *s, const void *handle, tenlode_text *text,
                                   tenlode_error *err)
 {
-    (void)s;
-    (void)err;
-    memcpy(text, handle, sizeof *text);
-    if (text->size == 0)
-        text->bytes = "";
-    return TENLODE_OK;
+    text_heap *texts = &((writer *)s)->encoder.texts;
+
+    *text = text_heap_get(texts, handle);
+    return text_heap_check(texts, err);
 }
 
 static tenlode_status check_open(const writer *w, tenlode_error *err)
@@ -121,7 +119,7 @@ static tenlode_status check_open(const writer *w, tenlode_error *err)
     return TENLODE_OK;
 }
 
-/* Points the variable-length strings of one element at copies that last until the file closes. */
+/* Makes the variable-length strings of one element handles to copies. */
 static tenlode_status keep_strings(writer *w, const tenlode_type *type, uint8_t *element,
                                    tenlode_error *err)
 {
@@ -133,16 +131,14 @@ static tenlode_status keep_strings(writer *w, const tenlode_type *type, uint8_t 
         tenlode_text text = {0};
         for (uint32_t f = 0; f < type->field_count; f++)
             TRY(keep_strings(w, type->fields[f].type, item + type->fields[f].offset, err));
-        if (is_handle)
-            memcpy(&text, item, sizeof text);
-        if (text.size == 0)
+        if (!is_handle)
             continue;
-        if (text.bytes[text.size - 1] == '\0')
+        memcpy(&text, item, sizeof text);
+        if (text.size && text.bytes[text.size - 1] == '\0')
             return error_set(err, TENLODE_ERR_UNSUPPORTED,
                              "a NumPy file cannot hold a string that ends in a NUL");
-        if (!(text.bytes = arena_text(&w->memory, text.bytes, (size_t)text.size)))
+        if (!text_heap_keep(&w->encoder.texts, item))
             return error_memory(err);
-        memcpy(item, &text, sizeof text);
     }
     return TENLODE_OK;
 }
