@@ -130,9 +130,9 @@ static tenlode_status lock_successor(staged_file *staged, tenlode_error *err)
 
 static tenlode_status take_name(staged_file *staged, tenlode_error *err)
 {
-    if (link_as(staged, staged->temporary[0], staged->name) == 0)
+    if (staged->old_fd < 0 && link_as(staged, staged->temporary[0], staged->name) == 0)
         return TENLODE_OK;
-    if (errno == EEXIST && !staged->replace)
+    if (!staged->replace && errno == EEXIST)
         return already_exists(err);
     if (staged->replace)
         TRY(lock_successor(staged, err));

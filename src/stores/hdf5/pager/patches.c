@@ -41,10 +41,22 @@ uint64_t patches_memory(const patches *p)
     return (uint64_t)p->count * (sizeof(patch_page) + PAGE_OVERHEAD);
 }
 
-static patch_page *find_page(const patches *p, uint64_t number)
+static inline patch_page *find_at_hand(const patches *p, uint64_t number)
 {
     if (p->latest && p->latest->number == number)
         return p->latest;
+    for (size_t i = 0; i < PATCH_FIRST_PAGES && p->first[i]; i++)
+        if (p->first[i]->number == number)
+            return p->first[i];
+    return NULL;
+}
+
+static patch_page *find_page(const patches *p, uint64_t number)
+{
+    patch_page *page = find_at_hand(p, number);
+
+    if (page || p->count <= PATCH_FIRST_PAGES)
+        return page;
     const map_entry *entry = map_find(&p->by_number, &number, sizeof number);
     return entry ? entry->value.pointer : NULL;
 }
@@ -81,18 +93,28 @@ static bool add_page(patches *p)
 
 static patch_page *need_page(patches *p, uint64_t number)
 {
-    if (p->latest && p->latest->number == number)
-        return p->latest;
-    map_entry *entry = map_insert(&p->by_number, &number, sizeof number);
-    if (!entry || entry->value.pointer)
-        return p->latest = entry ? entry->value.pointer : NULL;
+    patch_page *page = find_at_hand(p, number);
+    map_entry *entry = NULL;
+
+    if (page)
+        return p->latest = page;
+    if (p->count >= PATCH_FIRST_PAGES) {
+        entry = map_insert(&p->by_number, &number, sizeof number);
+        if (!entry || entry->value.pointer)
+            return p->latest = entry ? entry->value.pointer : NULL;
+    }
     if (p->count == pages_owned(p) && !add_page(p))
         return NULL;
-    patch_page *page = page_list(p)[p->count++];
+    page = page_list(p)[p->count];
+    if (entry)
+        entry->value.pointer = page;
+    else
+        p->first[p->count] = page;
+    p->count++;
     page->number = number;
     page->start = page->end = 0;
     page->has_gaps = false;
-    return p->latest = entry->value.pointer = page;
+    return p->latest = page;
 }
 
 static void set_bits(uint64_t *bits, size_t start, size_t end)
@@ -263,6 +285,12 @@ void patches_clear(patches *p)
 
     if (!p->end)
         return;
+    if (p->count < PATCH_FIRST_PAGES) {
+        memset((void *)p->first, 0, sizeof p->first);
+        p->latest = NULL;
+        p->start = p->end = p->count = 0;
+        return;
+    }
     for (size_t i = kept; i < pages_owned(p); i++)
         if (!page_list(p)[i]->is_in_slab)
             page_list(p)[kept++] = page_list(p)[i];

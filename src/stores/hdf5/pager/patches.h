@@ -7,10 +7,12 @@
 #include "tenlode/tenlode.h"
 
 #define PATCH_PAGE_SIZE ((size_t)4096)
+#define PATCH_FIRST_PAGES 8
 
 /* All zeros is an empty one. */
 typedef struct patches {
-    map by_number;
+    struct patch_page *first[PATCH_FIRST_PAGES]; /* a small commit needs no map */
+    map by_number;                               /* of the others */
     buffer pages; /* pointers: `count` that are in use, and then spare ones */
     size_t count;
     buffer slabs; /* pointers to the memory of the pages past the first few MiB */
