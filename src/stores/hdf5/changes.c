@@ -89,11 +89,16 @@ static tenlode_status unlink_at(hdf5_store *h, uint32_t index, tenlode_error *er
 static tenlode_status prepare_unlink(hdf5_store *h, uint32_t link, bool spares_groups,
                                      uint64_t *address, tenlode_error *err)
 {
+    const known_link *known = names_at(&h->editor->names, link);
     uint32_t object = NO_OBJECT;
 
     *address = 0;
-    if (names_at(&h->editor->names, link)->kind != TENLODE_LINK_HARD)
+    if (known->kind != TENLODE_LINK_HARD)
         return TENLODE_OK;
+    if (!known->has_index && link_count_is_plain(h, known->target)) {
+        *address = known->target;
+        return TENLODE_OK;
+    }
     TRY(object_of_link(h, link, &object, err));
     if (spares_groups && object_at(h->editor, object)->kind == TENLODE_KIND_GROUP)
         return error_set(err, TENLODE_ERR_EXISTS, "already exists as a group");

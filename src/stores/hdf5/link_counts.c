@@ -45,6 +45,12 @@ tenlode_status link_count_prepare_type(hdf5_store *h, const char *path, uint64_t
     return link_count_prepare_raise(h, object, address, err);
 }
 
+bool link_count_is_plain(hdf5_store *h, uint64_t address)
+{
+    return object_find(h->editor, address) == NO_OBJECT &&
+           plain_removal_prepare(&h->editor->plain_removal, h, address);
+}
+
 tenlode_status link_count_prepare_lower(hdf5_store *h, uint32_t object, uint64_t *address,
                                         tenlode_error *err)
 {
@@ -170,6 +176,8 @@ static tenlode_status lower_one(removal *r, uint64_t address, tenlode_error *err
     uint32_t object = NO_OBJECT;
     held_header *held = NULL;
 
+    if (link_count_is_plain(r->h, address))
+        return plain_removal_finish(&r->h->editor->plain_removal, r->h, err);
     TRY(object_of_address(r->h, address, &object, err));
     TRY(object_hold(r->h, object, &held, err));
     return held->header.hard_links > 1 ? or_leave(add_links(r->h, object, -1, err))

@@ -21,4 +21,7 @@ TENLODE_NODISCARD tenlode_status link_count_raise(hdf5_store *h, uint64_t addres
 TENLODE_NODISCARD tenlode_status link_count_lower(hdf5_store *h, uint64_t address,
                                                   tenlode_error *err);
 
+/* Whether the object is a tensor that is ready to lose its one link, with no need to be held. */
+bool link_count_is_plain(hdf5_store *h, uint64_t address);
+
 #endif

@@ -292,6 +292,7 @@ tenlode_status object_of_address(hdf5_store *h, uint64_t address, uint32_t *inde
     *index = object_find(e, address);
     if (*index != NO_OBJECT)
         return TENLODE_OK;
+    plain_removal_cancel(&e->plain_removal);
     TRY(take_spare(h, &held, err));
     tenlode_status status = header_load(&h->source, address, &held->header, err);
     if (status == TENLODE_OK) {
@@ -414,5 +415,6 @@ void objects_free(hdf5_store *h)
     objects_forget(h);
     free_held(h->editor->spare);
     header_free(&h->editor->probe);
+    header_free(&h->editor->plain_removal.header);
     arena_free(&h->editor->types);
 }

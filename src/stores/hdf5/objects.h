@@ -9,6 +9,7 @@
 
 #include "stores/hdf5/address_table.h"
 #include "stores/hdf5/names.h"
+#include "stores/hdf5/plain_removal.h"
 #include "stores/hdf5/tensor_edit.h"
 
 /* Objects are numbered from 1. */
@@ -66,6 +67,7 @@ typedef struct editor {
 
     tenlode_error failure; /* why the store `is_spoiled` */
 
+    plain_removal plain_removal;
     object_header probe;
     packer scratch;
     buffer batch;
