@@ -23,6 +23,12 @@ static tenlode_status get_block(source *s, uint64_t number, const cached_block *
     return block_cache_load(&s->cache, range_of(s), number, block, err);
 }
 
+static bool is_glimpsed(source *s, uint64_t address, uint64_t size)
+{
+    return !block_cache_find(&s->cache, address / BLOCK_SIZE) &&
+           pager_glimpse(s->file.pager, s->file.base + address, size);
+}
+
 tenlode_status source_copy(source *s, uint64_t address, size_t size, bool is_lone, const char *what,
                            void *dst, tenlode_error *err)
 {
@@ -32,6 +38,8 @@ tenlode_status source_copy(source *s, uint64_t address, size_t size, bool is_lon
     if (is_lone)
         block_cache_note_miss(&s->cache, range_of(s), address / BLOCK_SIZE);
     if (is_lone || size > BLOCK_SIZE)
+        return extent_read(&s->file, address, dst, size, err);
+    if (is_glimpsed(s, address, size))
         return extent_read(&s->file, address, dst, size, err);
 
     for (size_t done = 0; done < size;) {
@@ -60,7 +68,7 @@ tenlode_status source_view_uncached(source *s, uint64_t address, uint64_t size, 
                                     const uint8_t **bytes, tenlode_error *err)
 {
     TRY(extent_check(&s->file, address, size, what, err));
-    if (size && address % BLOCK_SIZE + size <= BLOCK_SIZE) {
+    if (size && address % BLOCK_SIZE + size <= BLOCK_SIZE && !is_glimpsed(s, address, size)) {
         const cached_block *block = NULL;
         TRY(get_block(s, address / BLOCK_SIZE, &block, err));
         *bytes = block->bytes + address % BLOCK_SIZE;

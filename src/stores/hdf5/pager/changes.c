@@ -27,8 +27,15 @@ static tenlode_status read_stored(pager *p, uint64_t offset, uint8_t *dst, size_
     const size_t stored = offset < end ? (size_t)min_u64(size, end - offset) : 0;
 
     memset(dst + stored, 0, size - stored);
+    if (p->first.count && glimpses_copy(&p->first, p->committed, offset, dst, stored))
+        return TENLODE_OK;
     return p->snapshot ? snapshot_read(p->snapshot, offset, dst, stored, err)
                        : medium_read(&p->options.medium, offset, dst, stored, err);
+}
+
+bool pager_glimpse(pager *p, uint64_t offset, uint64_t size)
+{
+    return glimpses_take(&p->first, &p->options.medium, p->committed, offset, size);
 }
 
 tenlode_status pager_read(pager *p, uint64_t offset, void *dst, size_t size, tenlode_error *err)

@@ -72,6 +72,18 @@ static bool block_differs(const uint8_t *old, const uint8_t *new, size_t at, siz
                                        : memcmp(old + at, new + at, size - at) != 0;
 }
 
+static tenlode_status read_committed(pager *p, uint64_t offset, uint8_t *dst, size_t size,
+                                     tenlode_error *err)
+{
+    const medium *m = &p->options.medium;
+
+    if (p->tail.beacon.commits > 1)
+        return recent_pages_read(&p->recent, m, p->committed, offset, dst, size, err);
+    return glimpses_copy(&p->first, p->committed, offset, dst, size)
+               ? TENLODE_OK
+               : medium_read(m, offset, dst, size, err);
+}
+
 static tenlode_status log_run(void *context, uint64_t offset, size_t size, tenlode_error *err)
 {
     commit *c = context;
@@ -80,9 +92,7 @@ static tenlode_status log_run(void *context, uint64_t offset, size_t size, tenlo
 
     if (!old || !new)
         return error_memory(err);
-    TRY(p->tail.beacon.commits > 1 ? recent_pages_read(&p->recent, &p->options.medium, p->committed,
-                                                       offset, old, size, err)
-                                   : medium_read(&p->options.medium, offset, old, size, err));
+    TRY(read_committed(p, offset, old, size, err));
     if (spill_is_open(&p->spill)) {
         TRY(pager_read(p, offset, new, size, err));
     } else if (patches_match(&p->held, offset, old, size)) {
@@ -273,7 +283,9 @@ tenlode_status pager_commit(pager *p, tenlode_error *err)
     TRY(pager_status(p, err));
     if (p->plan == PAGER_HANDS_OVER)
         return TENLODE_OK;
-    TRY(pager_note(p, commit_changes(p, err), err));
+    const tenlode_status status = commit_changes(p, err);
+    glimpses_free(&p->first);
+    TRY(pager_note(p, status, err));
     changes_forget(p, p->size);
     p->tail.data_end = max_u64(p->tail.data_end, p->size);
     space_wipe_cut_list(p);

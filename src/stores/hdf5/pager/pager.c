@@ -44,6 +44,10 @@ static tenlode_status open_writer(pager *p, tenlode_error *err)
     }
     tail_open(&p->tail, m, size);
     changes_forget(p, size);
+    if (size && m->fd >= 0) {
+        glimpses_start(&p->first);
+        (void)pager_glimpse(p, pager_base(p), HDF5_SIGNATURE_SIZE);
+    }
     return TENLODE_OK;
 }
 
@@ -98,6 +102,7 @@ void pager_close(pager *p)
     spill_close(&p->spill);
     patches_free(&p->loose);
     patches_free(&p->held);
+    glimpses_free(&p->first);
     recent_pages_free(&p->recent);
     free_space_free(&p->space);
     buffer *const buffers[] = {&p->window,      &p->old_run,    &p->new_run,

@@ -65,6 +65,12 @@ bool pager_reads_are_dear(const pager *p);
 /* A hint that these bytes are about to be read. They may run past the end. */
 void pager_read_ahead(const pager *p, uint64_t offset, uint64_t size);
 
+/*
+ * Whether reading these bytes costs less than loading a block around them, as it does for the first
+ * short reads of a writer. Only the thread that makes the changes may ask.
+ */
+bool pager_glimpse(pager *p, uint64_t offset, uint64_t size);
+
 /* pager_read(), for code that knows no pager. */
 io_reader pager_reader(pager *p);
 

@@ -3,6 +3,7 @@
 #define TENLODE_STORES_HDF5_PAGER_STATE_H
 
 #include "stores/hdf5/pager/free_space.h"
+#include "stores/hdf5/pager/glimpses.h"
 #include "stores/hdf5/pager/hot_pages.h"
 #include "stores/hdf5/pager/pager.h"
 #include "stores/hdf5/pager/preview.h"
@@ -43,6 +44,7 @@ struct pager {
     uint64_t list_size;
     uint64_t taken_list_end; /* of one that this transaction has wiped, or 0 */
 
+    glimpses first;
     recent_pages recent;
     hot_pages hot;
     buffer old_run, new_run, pending_log, overwrites;
