@@ -25,20 +25,26 @@ bool file_is_replaced(const tenlode_file *file)
 }
 
 /* The name counts only once the lock is held: it may have been replaced. */
-static tenlode_status open_for_writing(const char *name, int *fd, tenlode_error *err)
+static tenlode_status lock_for_writing(const char *name, int fd, tenlode_error *err)
 {
-    TRY(io_open(name, O_RDWR, fd, NULL, err));
-    TRY(io_lock(*fd, true, err));
-    if (!is_same_file(*fd, name, false))
+    TRY(io_lock(fd, true, err));
+    if (!is_same_file(fd, name, false))
         return error_set(err, TENLODE_ERR_BUSY, "busy: another writer has just replaced the file");
     return TENLODE_OK;
 }
 
+static tenlode_status open_regular(store_request *request, tenlode_error *err)
+{
+    return io_open(request->name, request->mode == TENLODE_READ ? O_RDONLY : O_RDWR, &request->fd,
+                   NULL, err);
+}
+
 static tenlode_status open_existing(store_request *request, tenlode_error *err)
 {
+    if (request->fd < 0)
+        TRY(open_regular(request, err));
     if (request->mode != TENLODE_READ)
-        return open_for_writing(request->name, &request->fd, err);
-    TRY(io_open(request->name, O_RDONLY, &request->fd, NULL, err));
+        return lock_for_writing(request->name, request->fd, err);
     return request->options.flags & TENLODE_OPEN_IGNORE_WRITER ? TENLODE_OK
                                                                : io_lock(request->fd, false, err);
 }
@@ -103,9 +109,14 @@ tenlode_status file_acquire(tenlode_file *file, tenlode_error *err)
     const bool is_new = request->mode == TENLODE_CREATE || request->mode == TENLODE_REPLACE;
     const bool has_name = !options->image && !options->io;
 
-    if (!options->format && has_name)
-        options->format =
-            is_new ? tenlode_format_for_name(request->name) : detect_adios2(request->name);
+    if (!options->format && has_name) {
+        const tenlode_format named = tenlode_format_for_name(request->name);
+        /* What opens as a regular file needs no second look, to see if it is a folder. */
+        if (!is_new && !format_is_adios2(named) && !(options->flags & TENLODE_OPEN_MPI))
+            (void)!open_regular(request, NULL);
+        if (request->fd < 0)
+            options->format = is_new ? named : detect_adios2(request->name);
+    }
     if (!options->format && (is_new || options->flags & TENLODE_OPEN_MPI))
         options->format = TENLODE_FORMAT_HDF5;
     if (format_is_adios2(options->format) || options->flags & TENLODE_OPEN_MPI)
@@ -162,7 +173,9 @@ tenlode_status tenlode_recover(const char *name, int32_t *rolled_back, tenlode_e
 
     int fd = -1;
     bool was_interrupted = false;
-    tenlode_status status = open_for_writing(name, &fd, &own);
+    tenlode_status status = io_open(name, O_RDWR, &fd, NULL, &own);
+    if (status == TENLODE_OK)
+        status = lock_for_writing(name, fd, &own);
     if (status == TENLODE_OK)
         status = recover(fd, &was_interrupted, &own);
     if (fd >= 0)
