@@ -63,9 +63,10 @@ static int open_file(Handle *self, tenlode_mode mode)
 
 static PyObject *handle_new(PyTypeObject *type, PyObject *args, PyObject *kwargs)
 {
-    static char *keywords[] = {"name",       "full_name",  "mode",        "flags", "threads",
-                               "format",     "backend",    "timeout",     "cast",  "root_order",
-                               "user_block", "parameters", "file_object", NULL};
+    static char *keywords[] = {"name",        "full_name",    "mode",       "flags",
+                               "threads",     "format",       "backend",    "timeout",
+                               "cast",        "root_order",   "user_block", "parameters",
+                               "file_object", "cache_memory", NULL};
     Handle *self = (Handle *)type->tp_alloc(type, 0);
     if (!self)
         return NULL;
@@ -78,10 +79,10 @@ static PyObject *handle_new(PyTypeObject *type, PyObject *args, PyObject *kwargs
     PyObject *file_object = Py_None;
     int mode = 0;
     int status = -1;
-    if (PyArg_ParseTupleAndKeywords(args, kwargs, "SSi|$IIiidiIKzO", keywords, &file_name,
-                                    &full_name, &mode, &o->flags, &o->threads, &o->format,
-                                    &o->backend, &o->timeout, &self->cast, &o->root_order,
-                                    &o->user_block_size, &o->parameters, &file_object)) {
+    if (PyArg_ParseTupleAndKeywords(
+            args, kwargs, "SSi|$IIiidiIKzOK", keywords, &file_name, &full_name, &mode, &o->flags,
+            &o->threads, &o->format, &o->backend, &o->timeout, &self->cast, &o->root_order,
+            &o->user_block_size, &o->parameters, &file_object, &o->cache_memory)) {
         self->name = Py_NewRef(file_name);
         self->full_name = Py_NewRef(full_name);
         if (file_object != Py_None) {

@@ -41,6 +41,7 @@ class File(Group):
     format         "hdf5", "npy", "npz", "bp4", "bp5" or "sst"; by default it is detected
     cast           what a conversion may do to a value: "exact", "default", "round" or "saturate"
     threads        the most that one call uses; 0 is the number of cores
+    cache_memory   the most bytes that its threads cache between them; 0 is 128 MiB
     sync           False for scratch data, whose commits survive a kill but not a power cut
     allow_outside  follow links and virtual datasets out of the file's folder tree
     fill_missing   read the fill value where the source of a virtual dataset is missing
@@ -64,6 +65,7 @@ class File(Group):
         format: str | None = None,
         cast: str | None = None,
         threads: int = 0,
+        cache_memory: int = 0,
         sync: bool = True,
         allow_outside: bool = False,
         fill_missing: bool = False,
@@ -76,7 +78,7 @@ class File(Group):
             driver=driver, libver=libver, userblock_size=userblock_size, swmr=swmr,
             track_order=track_order, format=format, cast=cast, threads=threads, sync=sync,
             allow_outside=allow_outside, fill_missing=fill_missing, backend=backend,
-            parameters=parameters, timeout=timeout,
+            parameters=parameters, timeout=timeout, cache_memory=cache_memory,
         )  # fmt: skip
         handle = open_handle(name, mode, kwds)
         self._bind(handle, handle.generation, "/")

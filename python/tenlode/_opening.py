@@ -147,6 +147,7 @@ def open_handle(name: Any, word: str, given: dict[str, Any]) -> Handle:
     options = {
         "flags": flags,
         "threads": given.pop("threads"),
+        "cache_memory": given.pop("cache_memory"),
         "format": chosen("format", given.pop("format"), FORMATS),
         "backend": chosen("backend", given.pop("backend"), _BACKENDS),
         "timeout": given.pop("timeout"),

@@ -179,6 +179,9 @@ tenlode_status read_items(value *v, const selection *s, store_sink *items, tenlo
     if (p.per_element * items->element_size == stored->type->size) {
         p.elements.direct = items->direct;
         p.elements.put = put_all_items;
+    } else if (stored->rank == v->rank) {
+        p.elements.field = items;
+        p.elements.field_offset = v->offset;
     }
     return read_selected(v, s, &p.elements, err);
 }

@@ -84,7 +84,7 @@ static tenlode_status read_part(void *context, const tenlode_range *from, const 
 {
     transfer *t = context;
     scatter s;
-    s.base = (store_sink){t->gatherer->stored->type->size, NULL, scatter_put};
+    s.base = (store_sink){.element_size = t->gatherer->stored->type->size, .put = scatter_put};
     s.dst = t->dst;
     slice_runs_init(&s.runs, t->target.rank, t->counts, to);
     if (s.runs.total == 1 && s.runs.stride == 1)

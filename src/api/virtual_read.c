@@ -73,7 +73,7 @@ static tenlode_status virtual_fill(store *s, const void **element, tenlode_error
 static tenlode_status read_dense(stand_in *in, const tenlode_range *slice, uint64_t count,
                                  uint8_t *dst, tenlode_error *err)
 {
-    store_sink all = {in->object.value.type->size, dst, NULL};
+    store_sink all = {.element_size = in->object.value.type->size, .direct = dst};
     if (in->fill)
         sink_put_strided(&all, 0, in->fill, 0, count);
     else

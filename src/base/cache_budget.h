@@ -1,7 +1,7 @@
 /*
- * The memory that the caches of one file share, whichever threads use them. Caches of metadata
- * cannot be made to shrink from outside, so together they get half at most. Elements get the rest,
- * and make way for what is taken.
+ * The memory that the caches of one file share, whichever threads use them. Those that belong
+ * to one thread cannot be made to shrink by another, so together they get half at most. Chunks get
+ * the rest, and make way for what is taken.
  */
 #ifndef TENLODE_BASE_CACHE_BUDGET_H
 #define TENLODE_BASE_CACHE_BUDGET_H
@@ -14,7 +14,7 @@
 
 typedef struct cache_budget {
     uint64_t limit;
-    _Atomic uint64_t taken; /* by metadata */
+    _Atomic uint64_t taken; /* by the threads' own caches */
 } cache_budget;
 
 /* A `limit` of 0 is the default. */
@@ -29,7 +29,7 @@ static inline void cache_budget_give_back(cache_budget *budget, uint64_t size)
     atomic_fetch_sub_explicit(&budget->taken, size, memory_order_relaxed);
 }
 
-/* Asks for memory for metadata. False, with nothing taken, if there is no room. */
+/* Asks for memory for a thread's own cache. False, with nothing taken, if there is no room. */
 static inline bool cache_budget_take(cache_budget *budget, uint64_t size)
 {
     if (atomic_fetch_add_explicit(&budget->taken, size, memory_order_relaxed) + size <=
@@ -39,7 +39,7 @@ static inline bool cache_budget_take(cache_budget *budget, uint64_t size)
     return false;
 }
 
-/* What the caches of elements may hold now. */
+/* What the cache of chunks may hold now. */
 static inline uint64_t cache_budget_left(const cache_budget *budget)
 {
     const uint64_t taken = atomic_load_explicit(&budget->taken, memory_order_relaxed);

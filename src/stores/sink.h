@@ -19,6 +19,10 @@ struct store_sink {
     uint8_t *direct; /* if not NULL, element i belongs at direct + i * element_size, as stored */
     /* Otherwise this takes them, at any alignment. It is fastest on runs that fit the L2 cache. */
     void (*put)(store_sink *sink, uint64_t index, const void *elements, size_t count);
+    /* If set, all that `put` does is to pass the bytes at this offset to it. A store may do that.
+     */
+    store_sink *field;
+    uint32_t field_offset;
 };
 
 static inline bool sink_discards(const store_sink *sink)

@@ -3,6 +3,7 @@
 #define TENLODE_STORES_HDF5_STATE_H
 
 #include "stores/hdf5/chunk_reader.h"
+#include "stores/hdf5/field_cache.h"
 #include "stores/hdf5/format/attribute.h"
 #include "stores/hdf5/format/global_heap_edit.h"
 #include "stores/hdf5/format/group.h"
@@ -33,6 +34,7 @@ typedef struct hdf5_store {
                                  tenlode_error *err);
     chunk_cache *chunk_cache; /* `own_chunks`, or that of the store that this is a clone of */
     chunk_cache own_chunks;
+    field_cache fields;
     chunk_reader *chunks;  /* from the first chunked tensor on */
     struct editor *editor; /* NULL in a reader */
     source source;

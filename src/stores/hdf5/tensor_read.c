@@ -156,7 +156,8 @@ static tenlode_status read_chunked(hdf5_store *h, const tenlode_range *slice, st
     return chunks_read(h->chunks, &h->source, &request, err);
 }
 
-tenlode_status hdf5_read(store *s, const tenlode_range *slice, store_sink *sink, tenlode_error *err)
+static tenlode_status read_elements(store *s, const tenlode_range *slice, store_sink *sink,
+                                    tenlode_error *err)
 {
     hdf5_store *h = hdf5_of(s);
     const store_value *value = &h->current.value;
@@ -172,6 +173,17 @@ tenlode_status hdf5_read(store *s, const tenlode_range *slice, store_sink *sink,
         return read_chunked(h, slice, sink, err);
     deliver_from_memory(value, h->tensor.layout.compact, slice, sink);
     return TENLODE_OK;
+}
+
+tenlode_status hdf5_read(store *s, const tenlode_range *slice, store_sink *sink, tenlode_error *err)
+{
+    hdf5_store *h = hdf5_of(s);
+
+    if (!sink->field || h->editor || !h->described)
+        return read_elements(s, slice, sink, err);
+    const field_request request = {s,     read_elements,          h->described, &h->current.value,
+                                   slice, &h->chunk_cache->budget};
+    return field_cache_read(&h->fields, &request, sink, err);
 }
 
 tenlode_status hdf5_fill(store *s, const void **element, tenlode_error *err)
@@ -199,6 +211,7 @@ void tensors_forget(hdf5_store *h)
 void tensors_free(hdf5_store *h)
 {
     buffer_free(&h->fill);
+    field_cache_free(&h->fields, &h->chunk_cache->budget);
     pattern_free(&h->last_defined);
     arena_free(&h->storage);
     if (h->chunk_cache == &h->own_chunks)

@@ -30,7 +30,7 @@ tenlode_status hdf5_fill(store *s, const void **element, tenlode_error *err);
 tenlode_status hdf5_chunks(store *s, store_chunk_visitor *visit, void *context, tenlode_error *err);
 tenlode_status hdf5_storage(store *s, bool measure, tenlode_storage *storage, tenlode_error *err);
 
-/* Drops what is remembered of chunks, for a reader that moves on to another commit. */
+/* Drops what is remembered of chunks, once the file may change. */
 void tensors_forget(hdf5_store *h);
 
 void tensors_free(hdf5_store *h);

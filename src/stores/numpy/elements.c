@@ -209,7 +209,8 @@ static tenlode_status move_band(const npy_source *source, const npy_header *head
     tenlode_range slice[TENLODE_MAX_RANK];
     slice_of_all(value->rank, value->shape, slice);
     slice[0] = (tenlode_range){min_u64(first, value->shape[0] - rows), rows, 1};
-    store_sink sink = {value->type->size, buffer_reuse(&band->elements, rows * row_size), NULL};
+    store_sink sink = {.element_size = value->type->size,
+                       .direct = buffer_reuse(&band->elements, rows * row_size)};
     band->count = 0;
     if (!sink.direct)
         return error_memory(err);
