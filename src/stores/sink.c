@@ -98,6 +98,39 @@ static uint64_t position_of(const slice_runs *runs, uint64_t index)
     return slice_run_start(runs, index / runs->length) + index % runs->length * runs->stride;
 }
 
+/* A place in the slice, which moves on without a division. */
+typedef struct run_cursor {
+    uint64_t index;
+    uint64_t position;
+    uint64_t in_run;    /* elements that are left of its run */
+    uint64_t run_start; /* a position */
+    uint64_t runs_left; /* after this one, on the innermost axis that tells runs apart */
+} run_cursor;
+
+static run_cursor cursor_at(const slice_runs *runs, uint64_t index)
+{
+    const uint64_t run = index / runs->length, passed = index % runs->length;
+    const uint64_t start = slice_run_start(runs, run);
+    return (run_cursor){index, start + passed * runs->stride, runs->length - passed, start,
+                        runs->rank ? runs->counts[0] - 1 - run % runs->counts[0] : 0};
+}
+
+/* `count` is at most `in_run`. */
+static inline void cursor_pass(run_cursor *c, const slice_runs *runs, uint64_t count)
+{
+    c->index += count;
+    c->position += count * runs->stride;
+    c->in_run -= count;
+    if (c->in_run)
+        return;
+    if (c->runs_left-- == 0) {
+        *c = cursor_at(runs, c->index);
+        return;
+    }
+    c->position = c->run_start += runs->jumps[0];
+    c->in_run = runs->length;
+}
+
 /* The end of the indices from `index` on that one read into a window should cover. */
 static uint64_t window_end(const file_read *r, uint64_t index, uint64_t end)
 {
@@ -105,17 +138,17 @@ static uint64_t window_end(const file_read *r, uint64_t index, uint64_t end)
     const uint64_t gap = BRIDGED_GAP / r->sink->element_size + 1;
     if (runs->stride > gap)
         return index + 1;
-    const uint64_t limit = position_of(runs, index) + r->per_window;
-    for (uint64_t last = position_of(runs, index); index < end;) {
-        const uint64_t position = position_of(runs, index);
-        if (position >= limit || position - last > gap)
-            break;
-        const uint64_t in_run = min_u64(runs->length - index % runs->length, end - index);
-        const uint64_t taken = min_u64(in_run, ceil_div(limit - position, runs->stride));
-        last = position + (taken - 1) * runs->stride;
-        index += taken;
+    run_cursor c = cursor_at(runs, index);
+    const uint64_t limit = c.position + r->per_window;
+    for (uint64_t last = c.position;
+         c.index < end && c.position < limit && c.position - last <= gap;) {
+        uint64_t taken = min_u64(c.in_run, end - c.index);
+        if (c.position + (taken - 1) * runs->stride >= limit)
+            taken = ceil_div(limit - c.position, runs->stride);
+        last = c.position + (taken - 1) * runs->stride;
+        cursor_pass(&c, runs, taken);
     }
-    return index;
+    return c.index;
 }
 
 static tenlode_status read_window(const file_read *r, uint8_t *window, uint64_t index, uint64_t end,
@@ -123,13 +156,15 @@ static tenlode_status read_window(const file_read *r, uint8_t *window, uint64_t 
 {
     const slice_runs *runs = &r->runs;
     const size_t size = r->sink->element_size;
-    const uint64_t first = position_of(runs, index);
+    run_cursor c = cursor_at(runs, index);
+    const uint64_t first = c.position;
     const uint64_t span = position_of(runs, end - 1) - first + 1;
     TRY(r->file.read(r->file.context, r->offset + first * size, window, (size_t)span * size, err));
-    for (uint64_t part; index < end; index += part) {
-        part = min_u64(runs->length - index % runs->length, end - index);
-        sink_put_strided(r->sink, index, window + (position_of(runs, index) - first) * size,
+    while (c.index < end) {
+        const uint64_t part = min_u64(c.in_run, end - c.index);
+        sink_put_strided(r->sink, c.index, window + (c.position - first) * size,
                          (size_t)runs->stride * size, part);
+        cursor_pass(&c, runs, part);
     }
     return TENLODE_OK;
 }

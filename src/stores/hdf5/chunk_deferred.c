@@ -67,17 +67,18 @@ static element_source decode(const cached_chunk *chunk, uint64_t *at, chunk_over
 bool deferred_add(chunk_cache *cache, cached_chunk *chunk, const chunk_overlap *overlap,
                   element_source from)
 {
-    const deferred_writes old =
-        chunk->is_deferred ? *deferred_of(chunk) : (deferred_writes){sizeof old, UINT64_MAX, 0, 0};
-    const uint64_t size = old.size + head_size(overlap) + overlap->taken * from.pitch;
+    deferred_writes all = chunk->is_deferred ? *deferred_of(chunk) : DEFERRED_NONE;
+    const uint64_t size = all.size + head_size(overlap) + overlap->taken * from.pitch;
 
     if (size > chunk->size &&
-        !chunk_cache_resize(cache, chunk, (size_t)max_u64(size, old.size + old.size / 4)))
+        !chunk_cache_resize(cache, chunk, (size_t)max_u64(size, all.size + all.size / 4)))
         return false;
-    encode(overlap, from, chunk->bytes + old.size);
-    *(deferred_writes *)chunk->bytes =
-        (deferred_writes){size, min_u64(old.first, overlap->first),
-                          max_u64(old.last, overlap->last), old.runs + chunk_overlap_runs(overlap)};
+    encode(overlap, from, chunk->bytes + all.size);
+    all.size = size;
+    all.first = min_u64(all.first, overlap->first);
+    all.last = max_u64(all.last, overlap->last);
+    all.runs += chunk_overlap_runs(overlap);
+    *(deferred_writes *)chunk->bytes = all;
     chunk->is_deferred = tensor_of_chunk(chunk)->may_have_deferred = true;
     return true;
 }

@@ -149,6 +149,12 @@ static void put_runs(const chunk_overlap *overlap, uint32_t rank, uint8_t *first
         copy_spaced(first, (size_t)overlap->stride * size, elements, pitch, size, overlap->length);
         return;
     }
+    if (rank == 0 && overlap->stride == 1 && pitch) {
+        copy_spaced(first, (size_t)overlap->chunk_jumps[0] * size, elements,
+                    (size_t)overlap->slice_jumps[0] * pitch, (size_t)overlap->length * size,
+                    overlap->counts[0]);
+        return;
+    }
     for (uint64_t i = 0; i < overlap->counts[rank]; i++)
         put_runs(overlap, rank, first + i * overlap->chunk_jumps[rank] * size, size,
                  elements + i * overlap->slice_jumps[rank] * pitch, pitch);
@@ -159,4 +165,23 @@ void chunk_overlap_put(const chunk_overlap *overlap, uint8_t *chunk, size_t size
 {
     put_runs(overlap, overlap->rank, chunk + overlap->first * size, size,
              elements + overlap->index * pitch, pitch);
+}
+
+static bool holds_runs(const chunk_overlap *overlap, uint32_t rank, const uint8_t *first,
+                       size_t size, const uint8_t *elements)
+{
+    if (rank-- == 0)
+        return memcmp(first, elements, (size_t)overlap->length * size) == 0;
+    for (uint64_t i = 0; i < overlap->counts[rank]; i++)
+        if (!holds_runs(overlap, rank, first + i * overlap->chunk_jumps[rank] * size, size,
+                        elements + i * overlap->slice_jumps[rank] * size))
+            return false;
+    return true;
+}
+
+bool chunk_overlap_holds(const chunk_overlap *overlap, const uint8_t *chunk, size_t size,
+                         const uint8_t *elements)
+{
+    return overlap->stride == 1 && holds_runs(overlap, overlap->rank, chunk + overlap->first * size,
+                                              size, elements + overlap->index * size);
 }

@@ -65,4 +65,8 @@ void copy_spaced(uint8_t *dst, size_t dst_stride, const uint8_t *src, size_t src
 void chunk_overlap_put(const chunk_overlap *overlap, uint8_t *chunk, size_t size,
                        const uint8_t *elements, size_t pitch);
 
+/* Whether that would change nothing. It only knows for runs without a stride. */
+bool chunk_overlap_holds(const chunk_overlap *overlap, const uint8_t *chunk, size_t size,
+                         const uint8_t *elements);
+
 #endif

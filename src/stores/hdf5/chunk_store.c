@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "stores/hdf5/chunk_deferred.h"
+#include "stores/hdf5/chunk_spill.h"
 #include "stores/hdf5/element_writer.h"
 #include "stores/hdf5/format/chunk_index_edit.h"
 
@@ -109,8 +110,7 @@ static tenlode_status decode(hdf5_store *h, const cached_chunk *chunk, uint8_t *
 tenlode_status chunk_load(hdf5_store *h, cached_chunk *chunk, tenlode_error *err)
 {
     const open_tensor *t = tensor_of_chunk(chunk);
-    const bool is_stored = chunk->place.address != HDF5_UNDEFINED;
-    tenlode_status status = TENLODE_OK;
+    size_t known = 0;
 
     if (!chunk->is_deferred && (chunk->bytes || chunk_is_dirty(chunk)))
         return TENLODE_OK;
@@ -118,10 +118,12 @@ tenlode_status chunk_load(hdf5_store *h, cached_chunk *chunk, tenlode_error *err
     uint8_t *bytes = malloc(size);
     if (!bytes)
         return error_memory(err);
-    if (is_stored)
+    tenlode_status status =
+        chunk->is_deferred ? chunk_unspill(h, chunk, bytes, &known, err) : TENLODE_OK;
+    if (status == TENLODE_OK && known == 0 && chunk->place.address != HDF5_UNDEFINED)
         status = decode(h, chunk, bytes, size, err);
     else
-        fill_value_repeat(&t->fill, bytes, size);
+        fill_value_repeat(&t->fill, bytes + known, size - known);
     if (status != TENLODE_OK) {
         free(bytes);
         return status;
@@ -189,10 +191,14 @@ static tenlode_status store_plain(hdf5_store *h, cached_chunk *chunk, tenlode_er
 {
     open_tensor *t = tensor_of_chunk(chunk);
     const store_chunk stored = {NULL, 0, t->stored.layout.chunk_size, chunk->bytes};
+    size_t unused = 0;
 
-    TRY(chunk->is_deferred
-            ? deferred_store(h, chunk, err)
-            : chunk_replace(h, t, chunk->cell, &chunk->place, &stored, chunk->size, err));
+    if (chunk->is_deferred) {
+        TRY(chunk_unspill(h, chunk, NULL, &unused, err));
+        TRY(deferred_store(h, chunk, err));
+    } else {
+        TRY(chunk_replace(h, t, chunk->cell, &chunk->place, &stored, chunk->size, err));
+    }
     chunk_cache_set_bytes(h->chunk_cache, chunk, NULL, 0);
     mark_stored(h, chunk);
     return TENLODE_OK;
@@ -291,7 +297,9 @@ tenlode_status chunks_store_dirty(hdf5_store *h, open_tensor *t, tenlode_error *
 
     if (!t) {
         TRY(store_state(h, CHUNK_DUE, err));
-        return store_state(h, CHUNK_DIRTY, err);
+        TRY(store_state(h, CHUNK_DIRTY, err));
+        scratch_close(&h->spill);
+        return TENLODE_OK;
     }
     /* The oldest is the last of them, and chunks mostly come in the order of the index. */
     chunk_link *link = &t->chunks;
@@ -307,7 +315,20 @@ tenlode_status chunks_store_dirty(hdf5_store *h, open_tensor *t, tenlode_error *
     return b.count ? store_batch(&b, err) : TENLODE_OK;
 }
 
-tenlode_status chunks_settle(hdf5_store *h, cached_chunk *chunk, tenlode_error *err)
+/* Those that are due only for want of room. */
+static void spill_unfinished(hdf5_store *h)
+{
+    chunk_link *ring = &h->chunk_cache->states[CHUNK_DUE];
+
+    for (chunk_link *link = ring->after, *next; link != ring; link = next) {
+        cached_chunk *chunk = chunk_of_state_link(link);
+        next = link->after;
+        if (chunk->left && chunk_spill(h, chunk))
+            chunk_cache_set_state(h->chunk_cache, chunk, CHUNK_DIRTY);
+    }
+}
+
+static tenlode_status settle(hdf5_store *h, cached_chunk *chunk, bool may_spill, tenlode_error *err)
 {
     chunk_cache *cache = h->chunk_cache;
     const bool is_shared = h->threads > 1 && tensor_of_chunk(chunk)->value.filter_count;
@@ -315,7 +336,16 @@ tenlode_status chunks_settle(hdf5_store *h, cached_chunk *chunk, tenlode_error *
         is_shared ? min_u64(h->threads * DUE_BYTES_PER_THREAD, cache->budget.limit / 8) : 0;
 
     chunk_cache_trim(cache, chunk);
-    return cache->sizes[CHUNK_DUE] > most_due ? store_state(h, CHUNK_DUE, err) : TENLODE_OK;
+    if (cache->sizes[CHUNK_DUE] <= most_due)
+        return TENLODE_OK;
+    if (may_spill)
+        spill_unfinished(h);
+    return store_state(h, CHUNK_DUE, err);
+}
+
+tenlode_status chunks_settle(hdf5_store *h, cached_chunk *chunk, tenlode_error *err)
+{
+    return settle(h, chunk, true, err);
 }
 
 typedef struct expose_pass {
@@ -336,7 +366,8 @@ static tenlode_status expose_cell(void *context, const uint64_t *cell, const chu
     if (chunk_is_plain_in_file(chunk))
         return store_plain(pass->h, chunk, err);
     TRY(chunk_load(pass->h, chunk, err));
-    return chunks_settle(pass->h, chunk, err);
+    /* A spill would defer chunks again that the read is about to meet. */
+    return settle(pass->h, chunk, false, err);
 }
 
 tenlode_status chunks_expose(hdf5_store *h, open_tensor *t, const tenlode_range *slice,

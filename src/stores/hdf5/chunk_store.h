@@ -13,13 +13,6 @@ static inline chunk_key chunk_key_of(open_tensor *t, const uint64_t *cell)
 #define BAND_BYTES (256 << 10)
 uint64_t band_address(const open_tensor *t, const uint64_t *cell);
 
-/* Whether its elements can be changed where they are stored. */
-static inline bool chunk_is_plain_in_file(const cached_chunk *chunk)
-{
-    return tensor_of_chunk(chunk)->value.filter_count == 0 &&
-           chunk->place.address != HDF5_UNDEFINED;
-}
-
 /* Makes sure of `h->chunks`, which all of these need. */
 TENLODE_NODISCARD tenlode_status chunks_prepare(hdf5_store *h, tenlode_error *err);
 

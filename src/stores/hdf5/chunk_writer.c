@@ -79,16 +79,9 @@ static bool should_defer(const hdf5_store *h, const open_tensor *t, const cached
     if (chunk_is_plain_in_file(chunk))
         return true;
     if (chunk->is_deferred)
-        return deferred_of(chunk)->size < size;
+        return deferred_of(chunk)->size + deferred_of(chunk)->spilled < deferred_most(chunk);
     return overlap->left &&
            !chunk_cache_has_room(h->chunk_cache, size + h->chunk_cache->budget.limit / 4);
-}
-
-/* Fresh memory for a large share of the elements costs more than to read and store the others. */
-static bool repays_storing(const cached_chunk *chunk, const chunk_overlap *overlap)
-{
-    return chunk_is_plain_in_file(chunk) && overlap->last - overlap->first < 4 * overlap->taken &&
-           overlap->taken * tensor_of_chunk(chunk)->value.type->size >= (uint64_t)4 * CALL_BYTES;
 }
 
 static tenlode_status write_in_cache(hdf5_store *h, open_tensor *t, cached_chunk *chunk,
@@ -108,9 +101,16 @@ static tenlode_status write_in_cache(hdf5_store *h, open_tensor *t, cached_chunk
     if (chunk->left == 0)
         chunk->left = capacity_of(&t->value, chunk->cell);
     chunk->left -= min_u64(chunk->left, overlap->taken);
-    if (chunk->left == 0 || (chunk->is_deferred && repays_storing(chunk, overlap)))
+    if (chunk->left == 0)
         chunk_cache_set_state(cache, chunk, CHUNK_DUE);
     return TENLODE_OK;
+}
+
+/* Fresh memory for a large share of the elements costs more than to read and store the others. */
+static bool is_thick(const open_tensor *t, const chunk_overlap *overlap)
+{
+    return overlap->last - overlap->first < 4 * overlap->taken &&
+           overlap->taken * t->value.type->size >= (uint64_t)4 * CALL_BYTES;
 }
 
 tenlode_status chunk_write(hdf5_store *h, open_tensor *t, const uint64_t *cell,
@@ -121,15 +121,17 @@ tenlode_status chunk_write(hdf5_store *h, open_tensor *t, const uint64_t *cell,
 
     chunk_overlap_init(&overlap, &t->value, slice, cell);
     const bool is_scattered = from.pitch && write_is_scattered(t, &overlap);
-    if (t->value.layout == TENLODE_LAYOUT_CONTIGUOUS && !is_scattered) {
+    const bool waits = is_scattered && !is_thick(t, &overlap);
+    element_writer *in_place = is_scattered ? elements_merge : elements_write;
+    if (t->value.layout == TENLODE_LAYOUT_CONTIGUOUS && !waits) {
         const chunk_key key = chunk_key_of(t, cell);
         if (!chunk_cache_find(h->chunk_cache, &key))
-            return elements_write(h, t, &overlap, band_address(t, cell), from, err);
+            return in_place(h, t, &overlap, band_address(t, cell), from, err);
     }
     TRY(chunk_get(h, t, cell, &chunk, err));
-    TRY(t->value.filter_count || chunk_is_dirty(chunk) || chunk->bytes || is_scattered
+    TRY(t->value.filter_count || chunk_is_dirty(chunk) || chunk->bytes || waits
             ? write_in_cache(h, t, chunk, &overlap, from, err)
-            : elements_write(h, t, &overlap, chunk->place.address, from, err));
+            : in_place(h, t, &overlap, chunk->place.address, from, err));
     return chunks_settle(h, chunk, err);
 }
 

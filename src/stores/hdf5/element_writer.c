@@ -192,3 +192,21 @@ tenlode_status elements_write(hdf5_store *h, const open_tensor *t, const chunk_o
         buffer_free(&pass.window);
     return status;
 }
+
+tenlode_status elements_merge(hdf5_store *h, const open_tensor *t, const chunk_overlap *overlap,
+                              uint64_t address, element_source from, tenlode_error *err)
+{
+    const size_t size = t->value.type->size;
+    buffer *copy = &h->chunks->workers->stored;
+    chunk_overlap in_copy = *overlap;
+
+    address += overlap->first * size;
+    in_copy.first = copy->size = 0;
+    TRY(source_append(&h->source, address, (overlap->last - overlap->first + 1) * size, "data",
+                      copy, err));
+    /* The pager would find that out too, but only by reading them again. */
+    if (chunk_overlap_holds(&in_copy, copy->bytes, size, from.bytes))
+        return TENLODE_OK;
+    chunk_overlap_put(&in_copy, copy->bytes, size, from.bytes, from.pitch);
+    return source_write(&h->source, address, copy->bytes, copy->size, err);
+}

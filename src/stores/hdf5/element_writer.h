@@ -40,9 +40,13 @@ TENLODE_NODISCARD tenlode_status elements_write_fill(hdf5_store *h, const open_t
 TENLODE_NODISCARD tenlode_status elements_put(hdf5_store *h, const open_tensor *t,
                                               const chunk_overlap *overlap, uint8_t *chunk,
                                               element_source from, tenlode_error *err);
-TENLODE_NODISCARD tenlode_status elements_write(hdf5_store *h, const open_tensor *t,
-                                                const chunk_overlap *overlap, uint64_t address,
-                                                element_source from, tenlode_error *err);
+typedef tenlode_status element_writer(hdf5_store *h, const open_tensor *t,
+                                      const chunk_overlap *overlap, uint64_t address,
+                                      element_source from, tenlode_error *err);
+TENLODE_NODISCARD element_writer elements_write;
+
+/* Likewise, by way of one copy of all that lies between the runs. It is not for handles. */
+TENLODE_NODISCARD element_writer elements_merge;
 
 /* Fills new contiguous storage up to element `end`, from as far as it is filled. */
 TENLODE_NODISCARD tenlode_status contiguous_fill(hdf5_store *h, open_tensor *t, uint64_t end,

@@ -36,4 +36,11 @@ static inline open_tensor *tensor_of_chunk(const cached_chunk *chunk)
     return (open_tensor *)chunk->owner;
 }
 
+/* Whether its elements can be changed where they are stored. */
+static inline bool chunk_is_plain_in_file(const cached_chunk *chunk)
+{
+    return tensor_of_chunk(chunk)->value.filter_count == 0 &&
+           chunk->place.address != HDF5_UNDEFINED;
+}
+
 #endif

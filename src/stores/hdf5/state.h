@@ -2,6 +2,7 @@
 #ifndef TENLODE_STORES_HDF5_STATE_H
 #define TENLODE_STORES_HDF5_STATE_H
 
+#include "base/scratch_file.h"
 #include "stores/hdf5/chunk_reader.h"
 #include "stores/hdf5/field_cache.h"
 #include "stores/hdf5/format/attribute.h"
@@ -35,6 +36,7 @@ typedef struct hdf5_store {
     chunk_cache *chunk_cache; /* `own_chunks`, or that of the store that this is a clone of */
     chunk_cache own_chunks;
     field_cache fields;
+    scratch_file spill;    /* see chunk_spill.h */
     chunk_reader *chunks;  /* from the first chunked tensor on */
     struct editor *editor; /* NULL in a reader */
     source source;

@@ -211,6 +211,7 @@ void tensors_forget(hdf5_store *h)
 void tensors_free(hdf5_store *h)
 {
     buffer_free(&h->fill);
+    scratch_close(&h->spill);
     field_cache_free(&h->fields, &h->chunk_cache->budget);
     pattern_free(&h->last_defined);
     arena_free(&h->storage);

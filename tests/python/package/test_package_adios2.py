@@ -68,3 +68,12 @@ def test_a_stream_passes_its_steps_on(tmp_path):
         assert os.wait()[1] == 0
         """
     assert python(code, tmp_path / "a.sst", within=[loopback()]).stdout == "[0, 1, 2]\n"
+
+
+def test_points_and_masks_are_read(tmp_path):
+    values, rng = np.arange(300 * 400.0).reshape(300, 400), np.random.default_rng(0)
+    with tenlode.File(tmp_path / "a.bp", "w") as f:
+        f["x"] = values
+    with tenlode.File(tmp_path / "a.bp") as f:
+        for key in (rng.integers(0, 300, 40), rng.integers(0, 400, 40)), values % 7 == 0:
+            assert np.array_equal(f["x"][key], values[key])
