@@ -120,6 +120,11 @@ class Bench:
         print(f"{job}: {value:.4g} {unit}")
         self.judge(job, f"at most {most:g} {unit}", value <= most)
 
+    def limit_by(self, result: Comparison, floor: str, most: float) -> None:
+        """Ours may take `most` times as long as the contestant `floor`."""
+        times = next(iter(result.seconds.values())) / result.seconds[floor]
+        self.limit(f"{result.job}, against a {floor}", times, most, "times as long")
+
     def judge(self, job: str, goal: str, is_met: bool) -> None:
         print(f"  {goal}: {'met' if is_met else 'MISSED'}", flush=True)
         if not is_met:

@@ -76,9 +76,10 @@ def measure_ranges(bench: Bench) -> None:
         "tenlode, 1 thread": [*ours, "--threads", 1],
         "plain read": plain,
     }
-    bench.compare(job, contestants, target=100)
+    bench.limit_by(bench.compare(job, contestants, target=100), "plain read", 2.5)
     contestants = {"tenlode": ours, "libhdf5": libhdf5, "plain read": plain}
-    bench.compare(f"{job}, cold cache", contestants, before=lambda: evict(file))
+    cold = bench.compare(f"{job}, cold cache", contestants, before=lambda: evict(file))
+    bench.limit_by(cold, "plain read", 2)
 
     large = bench.input("minmax-1m.h5", lambda path: write_hdf5(path, 10 * RUNS))
     job = "minmax ranges, a million tensors"

@@ -79,7 +79,7 @@ def library_contestants(bench: Bench, *arguments: str | Path) -> dict[str, Comma
 def measure_check(bench: Bench, records: Path) -> None:
     job = "check, 20,000 records of 3 KB"
     contestants = check_contestants(bench, records)
-    bench.compare(job, contestants, target=12)
+    bench.compare(job, contestants, target=25)
     del contestants["h5py"]
     bench.compare(f"{job}, cold cache", contestants, before=lambda: evict(records))
 
@@ -104,6 +104,11 @@ def measure_small_tensors(bench: Bench) -> None:
     contestants = library_contestants(bench, file, "paths", bench.input("paths.txt", write_paths))
     del contestants["h5py"]  # It would take longer than all the rest of this suite.
     bench.compare("read 100,000 tensors by path in random order", contestants, target=20)
+    batch: Command = ["batch" if word == "paths" else word for word in contestants["tenlode"]]
+    if bench.sample(batch).output != bench.sample(contestants["tenlode"]).output:
+        raise ValueError(f"{file}: a batch gives other values than single reads")
+    contestants["tenlode"] = batch
+    bench.compare("read 100,000 tensors by path in one batch", contestants, target=50)
 
     large = check_command(bench, bench.input("minmax-1m.h5", partial(write_hdf5, runs=10 * RUNS)))
     job = "check, a million tensors"
@@ -118,4 +123,5 @@ def run(bench: Bench) -> None:
     measure_contiguous(bench)
     measure_small_tensors(bench)
     contestants = library_contestants(bench, records, "attribute", "description")
+    contestants["empty program"] = [bench.program("plain_read")]
     bench.compare("open, read one attribute, exit", contestants, target=5)

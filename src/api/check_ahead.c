@@ -26,7 +26,7 @@ typedef struct tally {
 typedef struct share {
     const checker *checker;
     tenlode_file *file;
-    const tenlode_walk *walk;
+    tenlode_walk *walk;
     size_t count;
     size_t per_turn;
     bool *is_done;
@@ -110,6 +110,8 @@ static tenlode_status take_turn(void *context, uint64_t turn, uint32_t worker, t
     view *v = NULL;
     if (view_take(s->file, &v, err) != TENLODE_OK)
         return TENLODE_OK;
+    if (turn == 0)
+        walk_list_ahead(s->walk, v->store);
     view_loan loan;
     view_lend(&loan, s->file, v);
     v->refuses_hand_over = true;

@@ -11,8 +11,7 @@
 /* No HDF5 link takes fewer bytes, so a walk with more entries is going round in circles. */
 #define SMALLEST_LINK 4
 
-/* Values are read in the order of their addresses, up to so many links at a time, if they are many.
- */
+/* The values of many links are read by address, twice as many links each time, up to this. */
 #define GATHERED_LINKS 32768
 #define GATHERED_BYTES (1 << 20)
 #define FEW_LINKS 256
@@ -41,36 +40,56 @@ tenlode_status walk_push_level(tenlode_walk *walk, uint64_t id, tenlode_error *e
     l->id = id;
     l->has_more = true;
     l->is_fresh = false;
+    l->listed = 0;
     return TENLODE_OK;
 }
 
 static bool wants_more_links(const tenlode_walk *walk, const store_listing *listing,
-                             bool goes_by_id)
+                             size_t gathered)
 {
-    if (goes_by_id)
-        return listing->count < GATHERED_LINKS && listing->strings.size < GATHERED_BYTES;
+    if (gathered)
+        return listing->count < gathered && listing->strings.size < GATHERED_BYTES;
     return !(walk->flags & TENLODE_WALK_ANY_ORDER) && !listing->is_sorted;
 }
 
-/* After a failure the links that were listed are still handed out. */
-static tenlode_status refill(tenlode_walk *walk, level *l, store *s, tenlode_error *err)
+tenlode_status walk_list(const tenlode_walk *walk, const level *l, store *s, store_listing *listing,
+                         tenlode_error *err)
 {
     const bool is_ordered = !(walk->flags & TENLODE_WALK_ANY_ORDER);
     const bool goes_by_id = !is_ordered && walk->flags & TENLODE_WALK_VALUES &&
-                            !l->listing.wants_order && s->ops->read_twins;
-    const store_ref group = {l->id, path_of(walk)};
+                            !listing->wants_order && s->ops->read_twins;
+    const size_t gathered = goes_by_id ? (size_t)min_u64(l->listed + FEW_LINKS, GATHERED_LINKS) : 0;
     tenlode_status status = TENLODE_OK;
-    listing_clear(&l->listing);
+    listing_clear(listing);
+    do
+        status = s->ops->list(s, (store_ref){l->id, path_of(walk)}, listing, err);
+    while (status == TENLODE_OK && listing->resume.size &&
+           wants_more_links(walk, listing, gathered));
+    if (status != TENLODE_OK)
+        listing->resume.size = 0;
+    if (goes_by_id && listing->count > FEW_LINKS)
+        (void)listing_sort_by_id(listing);
+    if ((is_ordered && !listing->is_sorted) || listing->orders.size)
+        listing_sort(listing);
+    return status;
+}
+
+static tenlode_status refill(tenlode_walk *walk, level *l, store *s, tenlode_error *err)
+{
+    tenlode_status status = TENLODE_OK;
+    if (l->ahead) {
+        listing_free(&l->listing);
+        l->listing = l->ahead->listing;
+        status = error_deliver(err, l->ahead->status, &l->ahead->failure);
+        free(l->ahead);
+        l->ahead = NULL;
+    } else {
+        status = walk_list(walk, l, s, &l->listing, err);
+    }
     l->next = 0;
-    do {
-        status = s->ops->list(s, group, &l->listing, err);
-        l->has_more = status == TENLODE_OK && l->listing.resume.size > 0;
-    } while (l->has_more && wants_more_links(walk, &l->listing, goes_by_id));
+    l->listed += l->listing.count;
+    l->has_more = l->listing.resume.size > 0;
     l->is_fresh = true;
-    if (goes_by_id && l->listing.count > FEW_LINKS)
-        (void)listing_sort_by_id(&l->listing);
-    if ((is_ordered && !l->listing.is_sorted) || l->listing.orders.size)
-        listing_sort(&l->listing);
     return status;
 }
 
@@ -180,16 +199,16 @@ static inline bool next_twin(tenlode_walk *walk)
 {
     level *l = level_at(walk, walk->depth - 1);
     node *n = (node *)&walk->entry.node;
-    store_link link;
-    listing_get(&l->listing, l->next, &link);
-    const size_t start = l->path_size + (l->path_size > 1), size = (size_t)link.name.size + 1;
+    const listing_slot *link = (const listing_slot *)l->listing.slots.bytes + l->next;
+    const char *name = (const char *)l->listing.strings.bytes + link->offset;
+    const size_t start = l->path_size + (l->path_size > 1), size = (size_t)link->name_size + 1;
     if (n->stem || start + size > sizeof n->tail || start + size > walk->path.capacity)
         return false;
-    copy_short(walk->path.bytes + start, link.name.bytes, size);
-    copy_short(n->tail + start, link.name.bytes, size);
+    copy_short(walk->path.bytes + start, name, size);
+    copy_short(n->tail + start, name, size);
     walk->path.size = n->tail_size = (uint8_t)(start + size - 1);
-    n->id = link.id;
-    walk->entry.name = link.name.bytes;
+    n->id = link->id;
+    walk->entry.name = name;
     l->next++;
     walk->entries_left--;
     return true;
@@ -394,8 +413,13 @@ void tenlode_walk_close(tenlode_walk *walk)
 {
     if (!walk)
         return;
-    for (size_t depth = 0; depth < walk->levels.size / sizeof(level); depth++)
-        listing_free(&level_at(walk, depth)->listing);
+    for (size_t depth = 0; depth < walk->levels.size / sizeof(level); depth++) {
+        level *l = level_at(walk, depth);
+        listing_free(&l->listing);
+        if (l->ahead)
+            listing_free(&l->ahead->listing);
+        free(l->ahead);
+    }
     buffer_free(&walk->levels);
     buffer_free(&walk->path);
     buffer_free(&walk->twins);

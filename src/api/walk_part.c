@@ -46,6 +46,18 @@ tenlode_status walk_open_part(const tenlode_walk *walk, size_t first, size_t cou
     return start_part(own, walk, first, count, err);
 }
 
+void walk_list_ahead(tenlode_walk *walk, store *s)
+{
+    level *l = level_at(walk, walk->depth - 1);
+    listed_ahead *ahead = l->has_more && s->ops->read_twins ? calloc(1, sizeof *ahead) : NULL;
+    if (!ahead)
+        return;
+    ahead->listing.resume = l->listing.resume;
+    l->listing.resume = (buffer){0};
+    ahead->status = walk_list(walk, l, s, &ahead->listing, &ahead->failure);
+    l->ahead = ahead;
+}
+
 void walk_leave_link(tenlode_walk *part)
 {
     if (part->depth > 1) {

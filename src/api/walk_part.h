@@ -3,9 +3,7 @@
 #ifndef TENLODE_API_WALK_PART_H
 #define TENLODE_API_WALK_PART_H
 
-#include <stdbool.h>
-
-#include "tenlode/tenlode.h"
+#include "stores/store.h"
 
 /*
  * How many links of the innermost group are listed and have not been handed out. It tells that once
@@ -21,6 +19,9 @@ size_t walk_claim_links(tenlode_walk *walk);
 TENLODE_NODISCARD tenlode_status walk_open_part(const tenlode_walk *walk, size_t first,
                                                 size_t count, tenlode_walk **part,
                                                 tenlode_error *err);
+
+/* Lists the links after the claimed ones, to save time later. Parts may be in use meanwhile. */
+void walk_list_ahead(tenlode_walk *walk, store *s);
 
 /* Makes the next entry of a part one of its own links. */
 void walk_leave_link(tenlode_walk *part);

@@ -4,9 +4,18 @@
 
 #include "api/file.h"
 
+/* The links after those of a level's listing, if another thread has fetched them. */
+typedef struct listed_ahead {
+    store_listing listing;
+    tenlode_status status;
+    tenlode_error failure;
+} listed_ahead;
+
 /* A group whose links are being handed out. */
 typedef struct level {
     store_listing listing;
+    listed_ahead *ahead;
+    uint64_t listed; /* links, in all its listings so far */
     size_t next;
     size_t path_size;
     uint64_t id;
@@ -51,5 +60,9 @@ static inline const char *path_of(const tenlode_walk *walk)
 /* Enters the group at the walk's path. */
 TENLODE_NODISCARD tenlode_status walk_push_level(tenlode_walk *walk, uint64_t id,
                                                  tenlode_error *err);
+
+/* Fills `listing` with a level's next links. After a failure those that were listed still count. */
+TENLODE_NODISCARD tenlode_status walk_list(const tenlode_walk *walk, const level *l, store *s,
+                                           store_listing *listing, tenlode_error *err);
 
 #endif

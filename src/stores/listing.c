@@ -6,13 +6,7 @@
 #include "base/error.h"
 #include "base/keyed_sort.h"
 
-/* In `strings` stand the name and, unless the link is hard, its target and its file. */
-typedef struct slot {
-    uint64_t id;
-    size_t offset;
-    uint32_t name_size;
-    tenlode_link_kind kind;
-} slot;
+typedef listing_slot slot;
 
 static inline bool add_string(store_listing *listing, const char *text, size_t size)
 {

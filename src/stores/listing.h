@@ -5,6 +5,7 @@
 #include <stdbool.h>
 
 #include "base/buffer.h"
+#include "base/bytes.h"
 #include "tenlode/tenlode.h"
 
 /* NULL counts as "". */
@@ -37,6 +38,14 @@ typedef struct store_listing {
     bool is_sorted;   /* the store's promise that all batches together come in byte order */
 } store_listing;
 
+/* In `strings` stand the name and, unless the link is hard, its target and its file. */
+typedef struct listing_slot {
+    uint64_t id;
+    size_t offset;
+    uint32_t name_size;
+    tenlode_link_kind kind;
+} listing_slot;
+
 TENLODE_NODISCARD tenlode_status listing_add(store_listing *listing, const store_link *link,
                                              tenlode_error *err);
 
@@ -44,6 +53,23 @@ TENLODE_NODISCARD tenlode_status listing_add(store_listing *listing, const store
 TENLODE_NODISCARD tenlode_status listing_add_name(store_listing *listing, const char *name,
                                                   size_t name_size, uint64_t id,
                                                   tenlode_error *err);
+
+/* Likewise for a name of under 8 bytes, from the low end of `word`. False if there is no room yet.
+ */
+static inline bool listing_add_word(store_listing *listing, uint64_t word, unsigned size,
+                                    uint64_t id)
+{
+    buffer *strings = &listing->strings, *slots = &listing->slots;
+    if (strings->capacity - strings->size <= sizeof word ||
+        slots->capacity - slots->size <= sizeof(listing_slot))
+        return false;
+    ((listing_slot *)slots->bytes)[listing->count++] =
+        (listing_slot){id, strings->size, size, TENLODE_LINK_HARD};
+    slots->size += sizeof(listing_slot);
+    store_le(strings->bytes + strings->size, word, sizeof word);
+    strings->size += size + 1;
+    return true;
+}
 
 /* If it `wants_order` and the object keeps that: the place of what was added last. */
 TENLODE_NODISCARD tenlode_status listing_set_order(store_listing *listing, uint64_t order,

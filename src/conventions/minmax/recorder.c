@@ -282,8 +282,9 @@ tenlode_status tenlode_recorder_end_run(tenlode_recorder *r, tenlode_error *err)
 /* Lists the series of each run in `members`, run after run; ends[run] is where its list ends. */
 static void list_by_run(const tenlode_minmax *set, uint32_t *ends, uint32_t *members)
 {
-    for (uint32_t i = 0; i < set->entry_count; i++)
-        ends[set->runs[i] + 1]++;
+    for (uint32_t s = 0; s < set->series_count; s++)
+        for (uint32_t i = 0; i < set->series[s].count; i++)
+            ends[set->series[s].runs[i] + 1]++;
     for (uint32_t run = 1; run < set->run_count; run++)
         ends[run] += ends[run - 1];
     for (uint32_t s = 0; s < set->series_count; s++)

@@ -56,9 +56,22 @@ static uint32_t *make_series(tenlode_minmax *set, key_table *keys)
     return places;
 }
 
+/* Whether every run has as many entries as there are tensors, and every tensor as there are runs.
+ */
+static bool is_full(const tenlode_minmax *set, const run_span *runs, size_t run_count)
+{
+    for (size_t i = 0; i < run_count; i++)
+        if (runs[i].count != set->series_count)
+            return false;
+    for (uint32_t i = 0; i < set->series_count; i++)
+        if (set->series[i].count != run_count)
+            return false;
+    return true;
+}
+
 /* Gives each series its share of the arrays, which it has yet to fill. */
 static bool share_arrays(tenlode_minmax *set, const collector *collectors, uint32_t count,
-                         const uint32_t *places)
+                         const uint32_t *places, const buffer *spans)
 {
     for (const collector *c = collectors; c < collectors + count; c++) {
         const sample *samples = (const sample *)c->samples.bytes;
@@ -67,9 +80,11 @@ static bool share_arrays(tenlode_minmax *set, const collector *collectors, uint3
         set->entry_count += collector_count(c);
     }
     const size_t room = set->entry_count + (size_t)1;
+    const size_t run_count = spans->size / sizeof(run_span);
+    const bool shares_runs = is_full(set, (const run_span *)spans->bytes, run_count);
     set->minima = calloc(room, sizeof *set->minima);
     set->maxima = calloc(room, sizeof *set->maxima);
-    set->runs = calloc(room, sizeof *set->runs);
+    set->runs = calloc(shares_runs ? run_count + 1 : room, sizeof *set->runs);
     if (!set->minima || !set->maxima || !set->runs)
         return false;
 
@@ -77,7 +92,7 @@ static bool share_arrays(tenlode_minmax *set, const collector *collectors, uint3
     for (tenlode_minmax_series *s = set->series; s < set->series + set->series_count; s++) {
         s->minima = set->minima + first;
         s->maxima = set->maxima + first;
-        s->runs = set->runs + first;
+        s->runs = set->runs + (shares_runs ? 0 : first);
         first += s->count;
         s->count = 0;
     }
@@ -91,15 +106,15 @@ static tenlode_status add_run(tenlode_minmax *set, const collector *c, const run
     for (uint32_t i = span->first; i < span->first + span->count; i++) {
         const sample *from = (const sample *)c->samples.bytes + i;
         tenlode_minmax_series *series = &set->series[places[from->key]];
-        const size_t at = (size_t)(series->runs - set->runs) + series->count;
-        if (series->count++ && set->runs[at - 1] == run) {
+        const size_t at = (size_t)(series->minima - set->minima) + series->count;
+        if (series->count && series->runs[series->count - 1] == run) {
             char text[TENLODE_MINMAX_KEY_TEXT_SIZE];
             return error_set(err, TENLODE_ERR_CORRUPT, "run %" PRIu32 " has %s twice", span->number,
                              tenlode_minmax_key_text(&series->key, text));
         }
         set->minima[at] = from->min;
         set->maxima[at] = from->max;
-        set->runs[at] = run;
+        set->runs[(size_t)(series->runs - set->runs) + series->count++] = run;
     }
     return TENLODE_OK;
 }
@@ -108,8 +123,9 @@ tenlode_status set_fill(tenlode_minmax *set, collector *collectors, uint32_t cou
                         const buffer *spans, tenlode_error *err)
 {
     uint32_t *places = unite_keys(collectors, count) ? make_series(set, &collectors->keys) : NULL;
-    tenlode_status status =
-        places && share_arrays(set, collectors, count, places) ? TENLODE_OK : error_memory(err);
+    tenlode_status status = places && share_arrays(set, collectors, count, places, spans)
+                                ? TENLODE_OK
+                                : error_memory(err);
     const run_span *runs = (const run_span *)spans->bytes;
     for (size_t i = 0; i < spans->size / sizeof *runs && status == TENLODE_OK; i++)
         status = add_run(set, &collectors[runs[i].collector], &runs[i], places, err);

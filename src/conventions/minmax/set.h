@@ -15,7 +15,7 @@ struct tenlode_minmax {
     tenlode_minmax_series *series;
     float *minima; /* of all series, one after another; likewise the next two */
     float *maxima;
-    uint32_t *runs;
+    uint32_t *runs; /* but if all have every run, one list serves them all */
     const char *ignored;
     arena texts;
 };

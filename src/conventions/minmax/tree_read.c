@@ -12,8 +12,9 @@
 /* Runs are found this many at a time, since a node for each of a million would take 128 MB. */
 #define BATCH_RUNS 16384
 
-/* A thread takes neighbouring runs, which share blocks, about this many times in a batch. */
-#define STRETCHES 24
+/* A thread takes neighbouring runs, which share blocks: fewer each time, so that all end together.
+ */
+#define SHORTEST_STRETCH 2
 
 #define NO_SUCH_NAME "not a name of the min-max layout"
 
@@ -38,9 +39,8 @@ typedef struct tree_reader {
     uint32_t threads;
     collector *collectors; /* one for each thread; likewise `strays` */
     strays *strays;
-    buffer batch;   /* found_run */
-    size_t stretch; /* runs that a thread takes at a time */
-    buffer spans;   /* run_span, the last ones for the batch */
+    buffer batch; /* found_run */
+    buffer spans; /* run_span, the last ones for the batch */
     atomic_uint_fast64_t objects;
 } tree_reader;
 
@@ -158,13 +158,21 @@ static tenlode_status read_run(tree_reader *r, size_t index, uint32_t worker, te
     return TENLODE_OK;
 }
 
+/* The runs of the batch that are left after one more stretch. */
+static size_t left_after(const tree_reader *r, size_t left)
+{
+    return left - (size_t)min_u64(left, max_u64(left / 2 / r->threads, SHORTEST_STRETCH));
+}
+
 static tenlode_status read_stretch(void *context, uint64_t index, uint32_t worker,
                                    tenlode_error *err)
 {
     tree_reader *r = context;
-    const size_t first = (size_t)index * r->stretch;
-    const size_t end = (size_t)min_u64(first + r->stretch, r->batch.size / sizeof(found_run));
-    for (size_t run = first; run < end; run++)
+    const size_t count = r->batch.size / sizeof(found_run);
+    size_t left = count;
+    while (index-- > 0)
+        left = left_after(r, left);
+    for (size_t run = count - left, end = count - left_after(r, left); run < end; run++)
         TRY(read_run(r, run, worker, err));
     return TENLODE_OK;
 }
@@ -187,8 +195,10 @@ static tenlode_status read_batch(tree_reader *r, tenlode_error *err)
         return error_memory(err);
     qsort(r->batch.bytes, count, sizeof(found_run), compare_numbers);
     TRY(count_objects(r, count, err));
-    r->stretch = (size_t)ceil_div(count, (uint64_t)r->threads * STRETCHES);
-    TRY(parallel_for(ceil_div(count, r->stretch), r->threads, read_stretch, r, err));
+    uint64_t stretches = 0;
+    for (size_t left = count; left; left = left_after(r, left))
+        stretches++;
+    TRY(parallel_for(stretches, r->threads, read_stretch, r, err));
     r->batch.size = 0;
     return TENLODE_OK;
 }

@@ -18,8 +18,8 @@ tenlode_status local_heap_open(source *s, uint64_t address, local_heap *heap, te
     return heap->size ? extent_check(file, heap->data, heap->size, WHAT, err) : TENLODE_OK;
 }
 
-tenlode_status local_heap_any_text(source *s, const local_heap *heap, uint64_t offset,
-                                   tenlode_text *text, tenlode_error *err)
+tenlode_status local_heap_text(source *s, const local_heap *heap, uint64_t offset,
+                               tenlode_text *text, tenlode_error *err)
 {
     if (offset >= heap->size)
         return error_damaged_at(err, WHAT, heap->data, "a name lies outside it");

@@ -21,28 +21,31 @@ static inline size_t local_heap_header_size(const hdf5_extent *file)
 TENLODE_NODISCARD tenlode_status local_heap_open(source *s, uint64_t address, local_heap *heap,
                                                  tenlode_error *err);
 
-TENLODE_NODISCARD tenlode_status local_heap_any_text(source *s, const local_heap *heap,
-                                                     uint64_t offset, tenlode_text *text,
-                                                     tenlode_error *err);
-
-/* A view of the string at `offset`, which has its terminator. Most end within a word. */
-TENLODE_NODISCARD static inline tenlode_status local_heap_text(source *s, const local_heap *heap,
-                                                               uint64_t offset, tenlode_text *text,
-                                                               tenlode_error *err)
+/* The high bit of the first zero byte, and perhaps of later bytes. */
+static inline uint64_t mark_zero_bytes(uint64_t word)
 {
-    const uint64_t address = heap->data + offset, ones = UINT64_MAX / 0xff;
+    const uint64_t ones = UINT64_MAX / 0xff;
+    return (word - ones) & ~word & ones << 7;
+}
+
+/* Most strings have 1 to 7 bytes, and are in the cache. This gives a view of those, or NULL. */
+static inline const char *local_heap_short_text(source *s, const local_heap *heap, uint64_t offset,
+                                                unsigned *size)
+{
+    const uint64_t address = heap->data + offset;
     const cached_block *block = block_cache_find(&s->cache, address / BLOCK_SIZE);
 
-    if (block && address % BLOCK_SIZE + 8 <= block->size && offset < heap->size &&
-        heap->size - offset >= 8) {
-        const uint8_t *bytes = block->bytes + address % BLOCK_SIZE;
-        const uint64_t word = load_le(bytes, 8), zeros = (word - ones) & ~word & ones << 7;
-        if (zeros) {
-            *text = (tenlode_text){(const char *)bytes, (unsigned)__builtin_ctzll(zeros) / 8};
-            return TENLODE_OK;
-        }
-    }
-    return local_heap_any_text(s, heap, offset, text, err);
+    if (!block || address % BLOCK_SIZE + 8 > block->size || offset >= heap->size ||
+        heap->size - offset < 8)
+        return NULL;
+    const uint8_t *bytes = block->bytes + address % BLOCK_SIZE;
+    const uint64_t zeros = mark_zero_bytes(load_le(bytes, 8));
+    *size = zeros ? (unsigned)__builtin_ctzll(zeros) / 8 : 0;
+    return *size ? (const char *)bytes : NULL;
 }
+
+/* A view of the string at `offset`, which has its terminator. */
+TENLODE_NODISCARD tenlode_status local_heap_text(source *s, const local_heap *heap, uint64_t offset,
+                                                 tenlode_text *text, tenlode_error *err);
 
 #endif

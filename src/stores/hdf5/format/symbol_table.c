@@ -109,7 +109,12 @@ static tenlode_status search_names(source *s, const local_heap *heap, uint64_t f
         cursor key;
         TRY(source_view(s, first + (uint64_t)middle * stride, s->file.length_size, WHAT, &key,
                         err));
-        TRY(local_heap_text(s, heap, cursor_length(&key, &s->file), &other, err));
+        const uint64_t offset = cursor_length(&key, &s->file);
+        unsigned size = 0;
+        other.bytes = local_heap_short_text(s, heap, offset, &size);
+        other.size = size;
+        if (!other.bytes)
+            TRY(local_heap_text(s, heap, offset, &other, err));
         const int order = compare_names(other, name);
         if (order < 0)
             low = middle + 1;
@@ -165,8 +170,8 @@ tenlode_status symbol_table_find(source *s, const symbol_table *table, tenlode_t
 }
 
 /* Each name must follow the last one, which also rules out meeting a node twice. */
-static inline tenlode_status list_symbol(list_pass *pass, uint64_t node, const symbol_entry *entry,
-                                         tenlode_error *err)
+static tenlode_status list_symbol(list_pass *pass, uint64_t node, const symbol_entry *entry,
+                                  tenlode_error *err)
 {
     source *s = pass->source;
     buffer *last = pass->last_name;
@@ -188,6 +193,28 @@ static inline tenlode_status list_symbol(list_pass *pass, uint64_t node, const s
     TRY(make_link(s, pass->table, entry, name, &link, err));
     TRY(budget_spend(&pass->position.budget, link.target.size, WHAT, node, err));
     return listing_add(pass->listing, &link, err);
+}
+
+/* The same for a sound hard link with a short name, a word at a time. False if it is not that. */
+static inline bool list_short_symbol(list_pass *pass, const symbol_entry *entry)
+{
+    buffer *last = pass->last_name;
+    unsigned size = 0;
+    const char *name = local_heap_short_text(pass->source, &pass->table->heap, entry->name, &size);
+
+    if (!name || entry->cache_type == HDF5_CACHE_SOFT_LINK || last->capacity < 8 ||
+        last->size >= 8 || pass->position.budget < size)
+        return false;
+    const uint64_t word = load_le(name, 8) & ~(UINT64_MAX << 8 * size);
+    const uint64_t last_word = load_le(last->bytes, 8) & ~(UINT64_MAX << 8 * last->size);
+    if (word == '.' || mark_zero_bytes(word ^ UINT64_MAX / 0xff * '/') ||
+        __builtin_bswap64(word) <= __builtin_bswap64(last_word) ||
+        !listing_add_word(pass->listing, word, size, entry->object))
+        return false;
+    store_le(last->bytes, word, 8);
+    last->size = size;
+    pass->position.budget -= size;
+    return true;
 }
 
 /* Entries are copied, a usual node's worth at a time, because each name takes another view. */
@@ -214,7 +241,8 @@ static tenlode_status list_symbols(list_pass *pass, uint64_t node, bool is_lone,
             TRY(source_copy(s, entry_address(s, node, i), c.left, false, WHAT, bytes, err));
         }
         TRY(take_entry(&s->file, &c, node, &entry, err));
-        TRY(list_symbol(pass, node, &entry, err));
+        if (!list_short_symbol(pass, &entry))
+            TRY(list_symbol(pass, node, &entry, err));
     }
     pass->added += count;
     return TENLODE_OK;
