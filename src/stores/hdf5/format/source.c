@@ -5,6 +5,8 @@
 /* Structures of this size are dear to verify, and few enough to remember them all. */
 #define LARGE_STRUCTURE 4096
 
+#define SHORT_VIEW 1024
+
 void source_free(source *s)
 {
     block_cache_free(&s->cache);
@@ -23,10 +25,15 @@ static tenlode_status get_block(source *s, uint64_t number, const cached_block *
     return block_cache_load(&s->cache, range_of(s), number, block, err);
 }
 
-static bool is_glimpsed(source *s, uint64_t address, uint64_t size)
+/* A long run within one block is as well served by that block. */
+static const uint8_t *glimpse_at(source *s, uint64_t address, uint64_t size)
 {
-    return !block_cache_find(&s->cache, address / BLOCK_SIZE) &&
-           pager_glimpse(s->file.pager, s->file.base + address, size);
+    const bool is_in_block = address % BLOCK_SIZE + size <= BLOCK_SIZE;
+
+    if (size == 0 || (is_in_block && size > SHORT_VIEW) ||
+        block_cache_find(&s->cache, address / BLOCK_SIZE))
+        return NULL;
+    return pager_glimpse(s->file.pager, s->file.base + address, size);
 }
 
 tenlode_status source_copy(source *s, uint64_t address, size_t size, bool is_lone, const char *what,
@@ -39,8 +46,11 @@ tenlode_status source_copy(source *s, uint64_t address, size_t size, bool is_lon
         block_cache_note_miss(&s->cache, range_of(s), address / BLOCK_SIZE);
     if (is_lone || size > BLOCK_SIZE)
         return extent_read(&s->file, address, dst, size, err);
-    if (is_glimpsed(s, address, size))
-        return extent_read(&s->file, address, dst, size, err);
+    const uint8_t *glimpsed = glimpse_at(s, address, size);
+    if (glimpsed) {
+        memcpy(dst, glimpsed, size);
+        return TENLODE_OK;
+    }
 
     for (size_t done = 0; done < size;) {
         const uint64_t at = address + done;
@@ -68,7 +78,10 @@ tenlode_status source_view_uncached(source *s, uint64_t address, uint64_t size, 
                                     const uint8_t **bytes, tenlode_error *err)
 {
     TRY(extent_check(&s->file, address, size, what, err));
-    if (size && address % BLOCK_SIZE + size <= BLOCK_SIZE && !is_glimpsed(s, address, size)) {
+    *bytes = glimpse_at(s, address, size);
+    if (*bytes)
+        return TENLODE_OK;
+    if (size && address % BLOCK_SIZE + size <= BLOCK_SIZE) {
         const cached_block *block = NULL;
         TRY(get_block(s, address / BLOCK_SIZE, &block, err));
         *bytes = block->bytes + address % BLOCK_SIZE;

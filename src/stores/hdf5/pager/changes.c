@@ -33,9 +33,19 @@ static tenlode_status read_stored(pager *p, uint64_t offset, uint8_t *dst, size_
                        : medium_read(&p->options.medium, offset, dst, stored, err);
 }
 
-bool pager_glimpse(pager *p, uint64_t offset, uint64_t size)
+const uint8_t *pager_glimpse(pager *p, uint64_t offset, uint64_t size)
 {
-    return glimpses_take(&p->first, &p->options.medium, p->committed, offset, size);
+    if (!p->first.uses_left || spill_is_open(&p->spill))
+        return NULL;
+    const uint8_t *bytes = glimpses_take(&p->first, &p->options.medium, p->committed, offset, size);
+    if (!bytes || patches_match(&p->held, offset, bytes, (size_t)size))
+        return bytes;
+    uint8_t *changed = buffer_reuse(&p->changed_glimpse, size);
+    if (changed) {
+        memcpy(changed, bytes, (size_t)size);
+        patches_apply(&p->held, offset, changed, (size_t)size);
+    }
+    return changed;
 }
 
 tenlode_status pager_read(pager *p, uint64_t offset, void *dst, size_t size, tenlode_error *err)

@@ -273,7 +273,7 @@ static tenlode_status commit_changes(pager *p, tenlode_error *err)
     if (status != TENLODE_OK || p->size < p->committed)
         recent_pages_free(&p->recent);
     if (c.has_begun && !p->is_fenced)
-        tail_end_commit(&p->tail);
+        tail_end_commit(&p->tail, p->plan == PAGER_CLOSES);
     TRY(status);
     return c.has_begun || p->size == p->committed ? TENLODE_OK : commit_additions(p, true, err);
 }

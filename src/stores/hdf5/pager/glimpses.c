@@ -7,7 +7,7 @@
 
 #define SHORTEST_PIECE 1024
 #define LONGEST_PIECE (32 << 10)
-#define MOST_BYTES (64 << 10)
+#define MOST_BYTES (48 << 10)
 #define MOST_USES 512
 
 void glimpses_start(glimpses *g)
@@ -25,30 +25,29 @@ static const uint8_t *find(const glimpses *g, uint64_t offset, uint64_t size)
     return NULL;
 }
 
-static bool add_piece(glimpses *g, const medium *m, uint64_t start, uint64_t end)
+static const uint8_t *add_piece(glimpses *g, const medium *m, uint64_t start, uint64_t end)
 {
     const size_t size = (size_t)(end - start);
 
     if (g->count == MOST_GLIMPSES || size > MOST_BYTES - g->used ||
         (!g->bytes && !(g->bytes = malloc(MOST_BYTES))) ||
         medium_read(m, start, g->bytes + g->used, size, NULL) != TENLODE_OK)
-        return false;
-    g->pieces[g->count++] = (glimpse){start, end, g->bytes + g->used};
+        return NULL;
+    g->pieces[g->count] = (glimpse){start, end, g->bytes + g->used};
     g->used += size;
-    return true;
+    return g->pieces[g->count++].bytes;
 }
 
-bool glimpses_take(glimpses *g, const medium *m, uint64_t committed, uint64_t offset, uint64_t size)
+const uint8_t *glimpses_take(glimpses *g, const medium *m, uint64_t committed, uint64_t offset,
+                             uint64_t size)
 {
     if (!g->uses_left || size > LONGEST_PIECE || offset + size > committed)
-        return false;
-    if (find(g, offset, size) ||
-        add_piece(g, m, offset, min_u64(offset + max_u64(size, SHORTEST_PIECE), committed))) {
-        g->uses_left -= (uint32_t)min_u64(1 + size / SHORTEST_PIECE, g->uses_left);
-        return true;
-    }
-    g->uses_left = 0;
-    return false;
+        return NULL;
+    const uint8_t *bytes = find(g, offset, size);
+    if (!bytes)
+        bytes = add_piece(g, m, offset, min_u64(offset + max_u64(size, SHORTEST_PIECE), committed));
+    g->uses_left = bytes ? g->uses_left - 1 : 0;
+    return bytes;
 }
 
 bool glimpses_copy(const glimpses *g, uint64_t committed, uint64_t offset, void *dst, size_t size)

@@ -29,11 +29,11 @@ typedef struct glimpses {
 void glimpses_start(glimpses *g);
 
 /*
- * Makes sure that it has those of the medium's `committed` bytes. False if it is used up, they are
- * too many, or they cannot be read.
+ * Lends those of the medium's `committed` bytes. NULL if it is used up, they are too many, or they
+ * cannot be read.
  */
-bool glimpses_take(glimpses *g, const medium *m, uint64_t committed, uint64_t offset,
-                   uint64_t size);
+const uint8_t *glimpses_take(glimpses *g, const medium *m, uint64_t committed, uint64_t offset,
+                             uint64_t size);
 
 /* False unless it has them all. It changes nothing, so threads may share it. */
 bool glimpses_copy(const glimpses *g, uint64_t committed, uint64_t offset, void *dst, size_t size);

@@ -105,8 +105,9 @@ void pager_close(pager *p)
     glimpses_free(&p->first);
     recent_pages_free(&p->recent);
     free_space_free(&p->space);
-    buffer *const buffers[] = {&p->window,      &p->old_run,    &p->new_run,
-                               &p->pending_log, &p->overwrites, &p->preview.bytes};
+    buffer *const buffers[] = {&p->window,         &p->old_run,    &p->new_run,
+                               &p->pending_log,    &p->overwrites, &p->preview.bytes,
+                               &p->changed_glimpse};
     for (size_t i = 0; i < sizeof buffers / sizeof(buffer *); i++)
         buffer_free(buffers[i]);
     free(p);

@@ -66,10 +66,10 @@ bool pager_reads_are_dear(const pager *p);
 void pager_read_ahead(const pager *p, uint64_t offset, uint64_t size);
 
 /*
- * Whether reading these bytes costs less than loading a block around them, as it does for the first
- * short reads of a writer. Only the thread that makes the changes may ask.
+ * Lends bytes until the next call, if that costs less than loading a block around them, as it does
+ * for the first reads of a writer; else NULL. Only the thread that makes the changes may ask.
  */
-bool pager_glimpse(pager *p, uint64_t offset, uint64_t size);
+const uint8_t *pager_glimpse(pager *p, uint64_t offset, uint64_t size);
 
 /* pager_read(), for code that knows no pager. */
 io_reader pager_reader(pager *p);

@@ -210,6 +210,8 @@ bool patches_cover(const patches *p, uint64_t offset, size_t size)
 
 bool patches_match(const patches *p, uint64_t offset, const uint8_t *bytes, size_t size)
 {
+    if (!patches_may_touch(p, offset, size))
+        return true;
     for (size_t part; size; offset += part, bytes += part, size -= part) {
         part = rest_of_page(offset, size);
         const patch_page *page = find_page(p, offset / PATCH_PAGE_SIZE);

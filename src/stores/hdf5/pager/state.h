@@ -45,6 +45,7 @@ struct pager {
     uint64_t taken_list_end; /* of one that this transaction has wiped, or 0 */
 
     glimpses first;
+    buffer changed_glimpse;
     recent_pages recent;
     hot_pages hot;
     buffer old_run, new_run, pending_log, overwrites;

@@ -124,9 +124,9 @@ void tail_begin_commit(tail *t, undo_log *log)
     log->first_number = t->first_kept ? t->first_kept : log->number;
 }
 
-void tail_end_commit(tail *t)
+void tail_end_commit(tail *t, bool is_last)
 {
-    t->beacon.is_busy = false;
+    t->beacon.is_busy = is_last;
     t->beacon.commits++;
     beacon_show(t->medium->fd, &t->beacon);
     t->last_commit = pin_clock();
@@ -176,8 +176,10 @@ tenlode_status tail_cut(tail *t, uint64_t size, tenlode_error *err)
 void tail_close(tail *t, uint64_t size)
 {
     if (size && t->is_touched) {
-        t->beacon.is_busy = true;
-        beacon_show(t->medium->fd, &t->beacon);
+        if (!t->beacon.is_busy) {
+            t->beacon.is_busy = true;
+            beacon_show(t->medium->fd, &t->beacon);
+        }
         /* Bytes past the end that cannot be cut off are left to the next writer. */
         if (tail_cut(t, size, NULL) == TENLODE_OK && pin_exists(t->medium->fd, 0, UINT64_MAX))
             stamp_leave(t->medium->fd, &t->beacon, size);

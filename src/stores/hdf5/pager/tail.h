@@ -39,7 +39,7 @@ bool tail_has_readers(const tail *t);
 
 /* The first sets the log's fields that are for readers. A commit that leaves a fence never ends. */
 void tail_begin_commit(tail *t, undo_log *log);
-void tail_end_commit(tail *t);
+void tail_end_commit(tail *t, bool is_last);
 
 /*
  * Sets the start of a log, past `size` bytes of data. If its `length` in all is known, not 0, it
