@@ -39,6 +39,17 @@ static tenlode_status open_regular(store_request *request, tenlode_error *err)
                    NULL, err);
 }
 
+bool file_opens_as_regular(store_request *request)
+{
+    const tenlode_open_options *options = &request->options;
+    const tenlode_format format =
+        options->format ? options->format : tenlode_format_for_name(request->name);
+
+    if (format_is_adios2(format) || options->flags & TENLODE_OPEN_MPI)
+        return false;
+    return request->fd >= 0 || open_regular(request, NULL) == TENLODE_OK;
+}
+
 static tenlode_status open_existing(store_request *request, tenlode_error *err)
 {
     if (request->fd < 0)
@@ -109,14 +120,10 @@ tenlode_status file_acquire(tenlode_file *file, tenlode_error *err)
     const bool is_new = request->mode == TENLODE_CREATE || request->mode == TENLODE_REPLACE;
     const bool has_name = !options->image && !options->io;
 
-    if (!options->format && has_name) {
-        const tenlode_format named = tenlode_format_for_name(request->name);
-        /* What opens as a regular file needs no second look, to see if it is a folder. */
-        if (!is_new && !format_is_adios2(named) && !(options->flags & TENLODE_OPEN_MPI))
-            (void)!open_regular(request, NULL);
-        if (request->fd < 0)
-            options->format = is_new ? named : detect_adios2(request->name);
-    }
+    if (!options->format && has_name && is_new)
+        options->format = tenlode_format_for_name(request->name);
+    else if (!options->format && has_name && !file_opens_as_regular(request))
+        options->format = detect_adios2(request->name);
     if (!options->format && (is_new || options->flags & TENLODE_OPEN_MPI))
         options->format = TENLODE_FORMAT_HDF5;
     if (format_is_adios2(options->format) || options->flags & TENLODE_OPEN_MPI)

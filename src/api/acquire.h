@@ -13,4 +13,10 @@ void file_release(tenlode_file *file);
 /* Whether the name now leads to another file than the open one. */
 bool file_is_replaced(const tenlode_file *file);
 
+/*
+ * Tries to open the name as a file that needs a descriptor, and leaves that for file_acquire().
+ * Success spares the caller a look at whether it exists, or is a folder.
+ */
+bool file_opens_as_regular(store_request *request);
+
 #endif

@@ -151,12 +151,15 @@ tenlode_status file_resume(tenlode_file *file, tenlode_error *err)
 /* Behind callbacks, a file exists if it has any bytes. */
 static tenlode_status choose_mode(tenlode_file *file, tenlode_error *err)
 {
-    const store_request *request = &file->request;
+    store_request *request = &file->request;
     uint64_t size = 0;
 
+    request->mode = TENLODE_UPDATE;
     if (request->options.io)
         TRY(medium_size(&(medium){.fd = -1, .io = request->options.io}, &size, err));
-    const bool exists = request->options.io ? size > 0 : access(request->name, F_OK) == 0;
+    const bool exists = request->options.io
+                            ? size > 0
+                            : file_opens_as_regular(request) || access(request->name, F_OK) == 0;
     file->mode = exists ? TENLODE_UPDATE : TENLODE_CREATE;
     return TENLODE_OK;
 }

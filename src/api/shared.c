@@ -4,11 +4,11 @@
 #include <libgen.h>
 #include <pthread.h>
 #include <stdbool.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "api/file.h"
 #include "base/error.h"
 
 typedef struct writer {
@@ -18,11 +18,22 @@ typedef struct writer {
     pid_t process;
     uint64_t users;
     char *path;
+    bool is_resolved; /* until a second file is opened, `path` may end in a symbolic link */
     struct writer *next;
 } writer;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static writer *writers;
+
+static char *path_in_folder(const char *folder, const char *name)
+{
+    const char *slash = strrchr(name, '/'), *last = slash ? slash + 1 : name;
+    char *path = malloc(strlen(folder) + strlen(last) + 2);
+
+    if (path)
+        (void)stpcpy(stpcpy(stpcpy(path, folder[1] ? folder : ""), "/"), last);
+    return path;
+}
 
 /* The full name of a file that need not exist yet, or NULL. */
 static char *full_path(const char *name)
@@ -30,13 +41,24 @@ static char *full_path(const char *name)
     char *path = realpath(name, NULL);
     char *copy = path ? NULL : strdup(name);
     char *folder = copy ? realpath(dirname(copy), NULL) : NULL;
-    const char *slash = strrchr(name, '/');
 
-    if (folder && asprintf(&path, "%s/%s", folder[1] ? folder : "", slash ? slash + 1 : name) < 0)
-        path = NULL;
+    if (folder)
+        path = path_in_folder(folder, name);
     free(folder);
     free(copy);
     return path;
+}
+
+static const char *resolved_path(writer *w)
+{
+    char *path = w->is_resolved ? NULL : realpath(w->path, NULL);
+
+    if (path) {
+        free(w->path);
+        w->path = path;
+        w->is_resolved = true;
+    }
+    return w->path;
 }
 
 /* A copy of the record of that file's writer, which gains `users`; its `file` is NULL if none. */
@@ -46,7 +68,7 @@ static writer find_writer(const void *party, const char *name, uint64_t users)
     pthread_mutex_lock(&lock);
     char *path = writers ? full_path(name) : NULL;
     for (writer *w = writers; w && path && !found.file; w = w->next)
-        if (w->party == party && strcmp(w->path, path) == 0 && w->process == getpid()) {
+        if (w->party == party && strcmp(resolved_path(w), path) == 0 && w->process == getpid()) {
             w->users += users;
             found = *w;
         }
@@ -60,7 +82,9 @@ static tenlode_status add_writer(const void *party, const char *name, tenlode_fi
 {
     tenlode_file_info info;
     tenlode_describe_file(file, &info);
-    char *path = full_path(name);
+    const char *folder = file->request.folder;
+    char *path = folder && info.format == TENLODE_FORMAT_HDF5 ? path_in_folder(folder, name)
+                                                              : full_path(name);
     if (!path)
         return error_system(err, errno, "its full name cannot be found");
     writer *added = malloc(sizeof *added);
@@ -69,7 +93,7 @@ static tenlode_status add_writer(const void *party, const char *name, tenlode_fi
         return error_memory(err);
     }
     pthread_mutex_lock(&lock);
-    *added = (writer){file, info.format, party, getpid(), 1, path, writers};
+    *added = (writer){file, info.format, party, getpid(), 1, path, false, writers};
     writers = added;
     pthread_mutex_unlock(&lock);
     return TENLODE_OK;
