@@ -112,7 +112,7 @@ def measure_merge(bench: Bench) -> None:
     }
     if not bench.program("highfive_minmax_merge").exists():
         del contestants["HighFive"]
-    bench.compare(job, contestants, target=20, clock="cpu", before=remove_output)
+    bench.compare(job, contestants, target=40, clock="cpu", before=remove_output)
     bench.limit(f"{job}, size", copy.stat().st_size / 1e6, 15, "MB")
 
     job = "minmax merge, a million tensors"
