@@ -28,7 +28,7 @@ JOBS: list[tuple[str, int, float | None, str]] = [
     ("overwrite_rows", 50_000, None, "the same with new values, so that all the old are logged"),
     ("read_rows", 50_000, 3, "read {n} rows, one at a time, from 128 x 64 chunks"),
     ("read_turns", 40, 2, "read 200 rows from {n} deflated tensors in turn"),
-    ("read_turns", 140, None, "the same from {n}, whose chunks outgrow the default budget"),
+    ("read_turns", 400, 2, "the same from {n}, whose chunks outgrow the default budget"),
 ]
 
 

@@ -1,7 +1,10 @@
 function(add_update_program side)
   add_executable(${side}_updates jobs.c ${side}.c)
-  target_link_libraries(${side}_updates PRIVATE ${ARGN})
-  add_dependencies(${side}_updates tenlode_modules)
+  add_executable(${side}_slices slices.c ${side}.c)
+  foreach(program ${side}_updates ${side}_slices)
+    target_link_libraries(${program} PRIVATE ${ARGN})
+    add_dependencies(${program} tenlode_modules)
+  endforeach()
 endfunction()
 
 add_update_program(ours tenlode)

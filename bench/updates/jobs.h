@@ -1,5 +1,4 @@
-/* The calls that jobs.c makes, which ours.c and libhdf5.c each supply. A failure ends the program.
- */
+/* The calls of jobs.c and slices.c, which ours.c and libhdf5.c supply. A failure ends the run. */
 #ifndef BENCH_UPDATES_JOBS_H
 #define BENCH_UPDATES_JOBS_H
 
@@ -21,13 +20,26 @@ void job_commit(void);
 void job_close(void);
 
 /* Matrices stay open in numbered slots until the file is closed. */
-#define JOB_SLOTS 256
+#define JOB_SLOTS 512
 void job_define(uint32_t slot, const char *path, const job_matrix *matrix);
 void job_find(uint32_t slot, const char *path);
 void job_write_rows(uint32_t slot, uint64_t first, uint64_t rows, uint64_t width,
                     const int32_t *values);
 void job_read_row(uint32_t slot, uint64_t row, uint64_t width, int32_t *values);
 void job_append_row(uint32_t slot, uint64_t row, uint64_t width, const int32_t *values);
+
+typedef struct job_box {
+    uint64_t start[2];
+    uint64_t count[2];
+} job_box;
+
+void job_write_box(uint32_t slot, const job_box *box, const int32_t *values);
+void job_read_box(uint32_t slot, const job_box *box, int32_t *values);
+void job_read_points(uint32_t slot, uint64_t count, const uint64_t *rows, const uint64_t *columns,
+                     int32_t *values);
+/* The rows rise. */
+void job_read_listed(uint32_t slot, uint64_t count, const uint64_t *rows, uint64_t width,
+                     int32_t *values);
 
 /* Scalars, and attributes of the root. */
 void job_put(const char *path, int32_t value, bool replaces);

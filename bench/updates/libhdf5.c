@@ -68,29 +68,76 @@ void job_define(uint32_t slot, const char *path, const job_matrix *matrix)
 }
 
 /* Writes `from`, or else reads into `to`. */
-static void move_rows(uint32_t slot, uint64_t first, uint64_t rows, uint64_t width,
-                      const int32_t *from, int32_t *to)
+static void move_box(uint32_t slot, const job_box *box, const int32_t *from, int32_t *to)
 {
-    const hsize_t count[] = {rows, width};
+    const hsize_t start[] = {box->start[0], box->start[1]},
+                  count[] = {box->count[0], box->count[1]};
     const hid_t tensor = slots[slot], space = H5Dget_space(tensor);
     const hid_t memory = H5Screate_simple(2, count, NULL);
 
-    checked(H5Sselect_hyperslab(space, H5S_SELECT_SET, (hsize_t[]){first, 0}, NULL, count, NULL));
+    checked(H5Sselect_hyperslab(space, H5S_SELECT_SET, start, NULL, count, NULL));
     checked(from ? H5Dwrite(tensor, H5T_NATIVE_INT32, memory, space, H5P_DEFAULT, from)
                  : H5Dread(tensor, H5T_NATIVE_INT32, memory, space, H5P_DEFAULT, to));
     H5Sclose(space);
     H5Sclose(memory);
 }
 
+void job_write_box(uint32_t slot, const job_box *box, const int32_t *values)
+{
+    move_box(slot, box, values, NULL);
+}
+
+void job_read_box(uint32_t slot, const job_box *box, int32_t *values)
+{
+    move_box(slot, box, NULL, values);
+}
+
 void job_write_rows(uint32_t slot, uint64_t first, uint64_t rows, uint64_t width,
                     const int32_t *values)
 {
-    move_rows(slot, first, rows, width, values, NULL);
+    job_write_box(slot, &(job_box){{first, 0}, {rows, width}}, values);
 }
 
 void job_read_row(uint32_t slot, uint64_t row, uint64_t width, int32_t *values)
 {
-    move_rows(slot, row, 1, width, NULL, values);
+    job_read_box(slot, &(job_box){{row, 0}, {1, width}}, values);
+}
+
+/* It closes `space`. */
+static void read_selected(uint32_t slot, hid_t space, int rank, const hsize_t *shape,
+                          int32_t *values)
+{
+    const hid_t memory = H5Screate_simple(rank, shape, NULL);
+
+    checked(H5Dread(slots[slot], H5T_NATIVE_INT32, memory, space, H5P_DEFAULT, values));
+    H5Sclose(space);
+    H5Sclose(memory);
+}
+
+void job_read_points(uint32_t slot, uint64_t count, const uint64_t *rows, const uint64_t *columns,
+                     int32_t *values)
+{
+    const hid_t space = H5Dget_space(slots[slot]);
+    hsize_t *pairs = calloc(count, 2 * sizeof *pairs);
+
+    for (uint64_t i = 0; pairs && i < count; i++) {
+        pairs[2 * i] = rows[i];
+        pairs[2 * i + 1] = columns[i];
+    }
+    checked(H5Sselect_elements(space, H5S_SELECT_SET, count, pairs));
+    read_selected(slot, space, 1, (hsize_t[]){count}, values);
+    free(pairs);
+}
+
+void job_read_listed(uint32_t slot, uint64_t count, const uint64_t *rows, uint64_t width,
+                     int32_t *values)
+{
+    const hid_t space = H5Dget_space(slots[slot]);
+
+    for (uint64_t i = 0; i < count; i++)
+        checked(H5Sselect_hyperslab(space, i ? H5S_SELECT_OR : H5S_SELECT_SET,
+                                    (hsize_t[]){rows[i], 0}, NULL, (hsize_t[]){1, width}, NULL));
+    read_selected(slot, space, 2, (hsize_t[]){count, width}, values);
 }
 
 void job_append_row(uint32_t slot, uint64_t row, uint64_t width, const int32_t *values)

@@ -79,6 +79,44 @@ void job_append_row(uint32_t slot, uint64_t row, uint64_t width, const int32_t *
                         &TENLODE_WRITE_OPTIONS(.flags = TENLODE_WRITE_APPEND), &err));
 }
 
+void job_write_box(uint32_t slot, const job_box *box, const int32_t *values)
+{
+    const tenlode_range slice[] = {{box->start[0], box->count[0], 1},
+                                   {box->start[1], box->count[1], 1}};
+
+    check(tenlode_write(slots[slot], NULL, &(tenlode_tensor){TENLODE_I32, 2, box->count, values},
+                        &TENLODE_WRITE_OPTIONS(.slice = slice, .slice_rank = 2), &err));
+}
+
+void job_read_box(uint32_t slot, const job_box *box, int32_t *values)
+{
+    const tenlode_range slice[] = {{box->start[0], box->count[0], 1},
+                                   {box->start[1], box->count[1], 1}};
+
+    check(tenlode_read(slots[slot], NULL, TENLODE_I32, values, box->count[0] * box->count[1],
+                       &TENLODE_READ_OPTIONS(.slice = slice, .slice_rank = 2), &err));
+}
+
+void job_read_points(uint32_t slot, uint64_t count, const uint64_t *rows, const uint64_t *columns,
+                     int32_t *values)
+{
+    const tenlode_indices lists[] = {{rows, count}, {columns, count}};
+
+    check(tenlode_read(
+        slots[slot], NULL, TENLODE_I32, values, count,
+        &TENLODE_READ_OPTIONS(.indices = lists, .slice_rank = 2, .flags = TENLODE_READ_POINTS),
+        &err));
+}
+
+void job_read_listed(uint32_t slot, uint64_t count, const uint64_t *rows, uint64_t width,
+                     int32_t *values)
+{
+    const tenlode_indices list = {rows, count};
+
+    check(tenlode_read(slots[slot], NULL, TENLODE_I32, values, count * width,
+                       &TENLODE_READ_OPTIONS(.indices = &list, .slice_rank = 1), &err));
+}
+
 void job_put(const char *path, int32_t value, bool replaces)
 {
     (void)replaces;

@@ -53,7 +53,7 @@ typedef struct cached_chunk {
     uint32_t extent;     /* of the chunk on the axis of that read */
     uint32_t pitch;      /* likewise the bytes from index to index */
     uint32_t whole_size; /* in bytes; like those, it is set by a read */
-    uint64_t spent;      /* on reading parts of it from the file, in bytes */
+    uint64_t wasted;     /* by reading parts of it from the file, in bytes */
     uint64_t last_use;   /* by the cache's clock */
     uint64_t interval;   /* the longest of late between two uses; 0 before the second */
     uint32_t readers;

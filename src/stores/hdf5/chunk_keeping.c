@@ -8,7 +8,7 @@
 /* The `left` of a chunk that was wanted again after it was spent. */
 #define NEVER_SPENT UINT64_MAX
 
-/* A read that goes on where the last one ended counts this much more towards loading. */
+/* A short read that goes on where the last one ended counts this much more towards loading. */
 #define NEIGHBOUR_BYTES (256 << 10)
 
 /* The axis of which the read takes the least share, along which a job is likely to move on. */
@@ -55,9 +55,14 @@ static bool has_last_read(const cached_chunk *chunk)
             (read.from >= window.from && read.from + read.count <= window.from + window.count));
 }
 
-static uint64_t cost_of(const chunk_use *use)
+/* What a read of the part from the file costs beyond the bytes that it wants. */
+static uint64_t waste_of(const chunk_use *use, bool is_neighbour)
 {
-    return (use->overlap->last - use->overlap->first + 1) * use->value->type->size + CALL_BYTES;
+    const chunk_overlap *overlap = use->overlap;
+    const uint64_t size = use->value->type->size;
+
+    return (overlap->last - overlap->first + 1 - overlap->taken) * size + CALL_BYTES +
+           (is_neighbour && overlap->taken * size < CALL_BYTES ? NEIGHBOUR_BYTES : 0);
 }
 
 static void settle_spent(chunk_cache *cache, cached_chunk *chunk)
@@ -83,9 +88,9 @@ static void lend(chunk_cache *cache, cached_chunk *chunk, const chunk_use *use, 
         loan->chunk = chunk;
         return;
     }
-    chunk->spent += cost_of(use) + (is_neighbour ? NEIGHBOUR_BYTES : 0);
+    chunk->wasted += waste_of(use, is_neighbour);
     *loan = (chunk_loan){NULL, chunk->place,
-                         chunk->spent >= 2 * chunk->place.size && chunk->left >= 2 * taken};
+                         chunk->wasted > chunk->place.size && chunk->left >= 2 * taken};
     settle_spent(cache, chunk);
 }
 
@@ -126,7 +131,7 @@ static void take_bytes(chunk_cache *cache, cached_chunk *chunk, const chunk_use 
                        uint8_t *bytes, size_t size)
 {
     chunk_cache_set_bytes(cache, chunk, bytes, size);
-    chunk->spent = 0;
+    chunk->wasted = 0;
     (void)note_position(chunk, use);
     if (!chunk_cache_has_room(cache, 0))
         chunk_cache_cut(cache, chunk, chunk_cache_share(cache, chunk));
@@ -143,7 +148,7 @@ void chunk_cache_keep(chunk_cache *cache, const chunk_use *use, const chunk_plac
             chunk_cache_drop(cache, spent);
         if ((chunk = chunk_cache_add(cache, &use->key, place))) {
             chunk->left = use->overlap->left;
-            chunk->spent = cost_of(use);
+            chunk->wasted = waste_of(use, false);
             (void)note_position(chunk, use);
         }
     }

@@ -178,7 +178,7 @@ static void mark_stored(hdf5_store *h, cached_chunk *chunk)
 {
     const open_tensor *t = tensor_of_chunk(chunk);
 
-    chunk->spent = 0;
+    chunk->wasted = 0;
     if (chunk->state == CHUNK_DUE || chunk->is_passing || is_contiguous(t) ||
         (!chunk->bytes && t->value.filter_count))
         chunk_cache_drop(h->chunk_cache, chunk);
