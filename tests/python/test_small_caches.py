@@ -61,6 +61,22 @@ def test_sweeps_agree_with_numpy(editor, tmp_path, layout, budget):
             assert np.array_equal(file["x"], now), seed
 
 
+@pytest.mark.parametrize("budget", [1, 3000, 0])
+def test_small_writes_all_over_keep_their_order(editor, tmp_path, budget):
+    path, rng, now = tmp_path / "a.h5", np.random.default_rng(budget), np.zeros(300_000, "i4")
+    editor.open(path, api.CREATE, cache_memory=budget, backend=api.DIRECT, flags=api.NO_SYNC)
+    editor.define("x", "i4", now.shape)
+    for number in range(1, 400):
+        start = pick(rng, [0, 65_500, 200_000]) + int(rng.integers(50))
+        part = slice(start, start + pick(rng, [1, 3, 40, 40, 3000]))
+        now[part] = number
+        editor.write("x", now[part], (part,))
+        if number % 150 == 0:
+            assert np.array_equal(editor.read("x"), now)
+    editor.close()
+    assert api.contents(path)["/x"] == comparable(now)
+
+
 @pytest.mark.parametrize("chunks", [None, (50, 50)])
 def test_columns_that_wait_go_with_their_tensor(editor, tmp_path, chunks):
     path, values = tmp_path / "a.h5", np.arange(10_000, dtype="i4").reshape(100, 100)

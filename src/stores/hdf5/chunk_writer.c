@@ -121,7 +121,7 @@ tenlode_status chunk_write(hdf5_store *h, open_tensor *t, const uint64_t *cell,
 
     chunk_overlap_init(&overlap, &t->value, slice, cell);
     const bool is_scattered = from.pitch && write_is_scattered(t, &overlap);
-    const bool waits = is_scattered && !is_thick(t, &overlap);
+    const bool waits = t->is_hopping || (is_scattered && !is_thick(t, &overlap));
     element_writer *in_place = is_scattered ? elements_merge : elements_write;
     if (t->value.layout == TENLODE_LAYOUT_CONTIGUOUS && !waits) {
         const chunk_key key = chunk_key_of(t, cell);

@@ -19,10 +19,12 @@ typedef struct open_tensor {
     bool is_half_changed;
     bool may_have_deferred;
     data_layout flushed;
-    uint32_t compact_at;  /* where the elements are in the layout message */
-    uint64_t filled;      /* contiguous storage holds no old bytes below this element */
-    uint64_t stored_rows; /* the index has no chunk from this cell of the first axis on */
-    store_value value;    /* a contiguous one has bands of its storage as `chunk` */
+    uint32_t compact_at;   /* where the elements are in the layout message */
+    uint64_t filled;       /* contiguous storage holds no old bytes below this element */
+    uint64_t last_written; /* likewise the first element of the last write */
+    bool is_hopping;       /* that write was small, and far from the one before it */
+    uint64_t stored_rows;  /* the index has no chunk from this cell of the first axis on */
+    store_value value;     /* a contiguous one has bands of its storage as `chunk` */
 } open_tensor;
 
 /* Where the elements of a slice come from. A `pitch` of 0 repeats the first. */

@@ -10,6 +10,9 @@
 #include "stores/hdf5/tensor_read.h"
 #include "stores/hdf5/tensor_resize.h"
 
+/* The pager holds a page for each write, so it has room for few that are smaller than this. */
+#define SMALL_WRITE 512
+
 static bool is_chunked(const open_tensor *t)
 {
     return t->value.layout == TENLODE_LAYOUT_CHUNKED;
@@ -123,6 +126,17 @@ static tenlode_status prepare_change(hdf5_store *h, open_tensor *t, tenlode_erro
     return TENLODE_OK;
 }
 
+static void note_write(open_tensor *t, const chunk_overlap *overlap)
+{
+    const uint64_t size = t->value.type->size;
+    const uint64_t distance =
+        max_u64(overlap->first, t->last_written) - min_u64(overlap->first, t->last_written);
+
+    t->is_hopping =
+        !t->has_handles && overlap->taken * size < SMALL_WRITE && distance * size > BAND_BYTES;
+    t->last_written = overlap->first;
+}
+
 /* New storage is filled only as far as a write needs, so slabs in order write each byte once. */
 static tenlode_status write_contiguous(hdf5_store *h, open_tensor *t, const tenlode_range *slice,
                                        const chunk_overlap *overlap, element_source from,
@@ -133,9 +147,10 @@ static tenlode_status write_contiguous(hdf5_store *h, open_tensor *t, const tenl
 
     if (*address == HDF5_UNDEFINED)
         TRY(source_allocate(&h->source, t->value.count * size, address, err));
+    note_write(t, overlap);
     if (overlap->first < t->filled || overlap->taken < end - overlap->first) {
         TRY(contiguous_fill(h, t, end, err));
-        if (t->chunks.after == &t->chunks && !write_is_scattered(t, overlap))
+        if (t->chunks.after == &t->chunks && !t->is_hopping && !write_is_scattered(t, overlap))
             return elements_write(h, t, overlap, *address, from, err);
         TRY(chunks_prepare(h, err));
         return chunks_write(h, t, slice, from, err);
