@@ -116,12 +116,14 @@ static tenlode_status plan_order(tenlode_blocks *b, const tenlode_info *const in
         .is_row_major = !is_pair && !(options->flags & TENLODE_BLOCKS_ANY_ORDER),
         .usual = usual,
         .most = max_u64((options->memory - options->memory / MEMORY_PARTS) / bytes, usual),
-        .part = max_u64(part, options->least_count),
+        .least = options->least_count,
+        .part = part,
     };
     regroup_plan(b->order, &demands);
     const uint64_t passes = b->order->bands.largest / demands.part;
     if (b->order->uses_spool && is_sparser_than(b->regrouped, infos[second_is_coarser], passes)) {
         demands.source = NULL;
+        demands.usual = max_u64(usual, part);
         regroup_plan(b->order, &demands);
     }
     /* Otherwise all is decoded for the first block anyway. */

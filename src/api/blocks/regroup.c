@@ -4,6 +4,9 @@
 #include "base/error.h"
 #include "base/slice.h"
 
+/* Small blocks are put together in the cache. But the more of them, the smaller the parcels. */
+#define USUAL_BAND_BLOCKS 256
+
 /* ---- Planning ---- */
 
 static uint64_t count_in(const block_demands *d, const uint64_t *grain)
@@ -32,7 +35,9 @@ void regroup_plan(regrouper *r, const block_demands *d)
     join_grains(d, joint);
     const uint64_t most = max_u64(d->most, max_u64(count_in(d, d->source), count_in(d, d->taker)));
     r->uses_spool = count_in(d, joint) > most;
-    r->part = d->part;
+    r->piece_count = d->part;
+    r->block_count = max_u64(max_u64(d->part / 8, max_u64(d->least, 1)),
+                             min_u64(count_in(d, joint) / USUAL_BAND_BLOCKS, d->part));
     r->has_taker = d->taker != NULL;
     r->parts.is_done = true;
     if (d->source)
@@ -47,7 +52,8 @@ uint64_t regroup_next(regrouper *r, tenlode_range *box)
     if (!r->uses_spool)
         return blocks_next(&r->bands, box);
     if (r->parts.is_done && blocks_next(&r->bands, box)) {
-        blocks_by_chunk(&r->parts, r->bands.rank, box, r->has_taker ? r->taker : NULL, r->part);
+        blocks_by_chunk(&r->parts, r->bands.rank, box, r->has_taker ? r->taker : NULL,
+                        r->block_count);
         r->is_spooled = false;
     }
     return blocks_next(&r->parts, box);
@@ -120,7 +126,7 @@ static bool spool_piece(regrouper *r, const tenlode_range *piece, const uint8_t 
 
 static void cut_into_pieces(const regrouper *r, blocks *pieces)
 {
-    blocks_by_chunk(pieces, r->parts.rank, r->parts.whole, r->source, r->part);
+    blocks_by_chunk(pieces, r->parts.rank, r->parts.whole, r->source, r->piece_count);
 }
 
 static tenlode_status spool_band(regrouper *r, element_form form, box_reader *read, void *context,

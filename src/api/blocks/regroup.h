@@ -19,7 +19,8 @@ typedef struct block_demands {
     bool is_row_major;    /* in place of `taker` */
     uint64_t usual;       /* elements of a block, where the grains leave the choice */
     uint64_t most;        /* elements that fit in memory; a single grain always does */
-    uint64_t part;        /* elements of the blocks and pieces that go through the spool */
+    uint64_t least;       /* a block may hold this many, whatever fits */
+    uint64_t part;        /* most elements of the blocks and pieces that go through the spool */
 } block_demands;
 
 /* Lends the elements of a box of the source until its next call. */
@@ -32,7 +33,8 @@ typedef struct regrouper {
     bool is_spooled; /* the current band */
     bool lacks_room;
     bool has_taker;
-    uint64_t part;
+    uint64_t piece_count;
+    uint64_t block_count;
     spool spool;
     buffer block;
     buffer parcels; /* buffer: those that the block points into */

@@ -262,6 +262,7 @@ static tenlode_status copy_elements(value_copier *vc, tenlode_error *err)
                                  .is_row_major = !is_chunked,
                                  .usual = r.per_block,
                                  .most = MOST_BLOCK_BYTES / type_usual_bytes(vc->read_type),
+                                 .least = r.per_block,
                                  .part = r.per_block,
                              });
         status = copy_blocks(vc, &order, err);
