@@ -14,9 +14,7 @@
 /* An array in Fortran order is turned in tiles of this size. */
 #define FORTRAN_TILE_BYTES (1 << 20)
 
-/* The most that is read ahead, for slices that take at least one in so many of their rows'
- * elements. */
-#define FORTRAN_BAND_BYTES (64 << 20)
+/* Rows are read ahead for slices that take at least one in so many of their elements. */
 #define LEAST_BAND_SHARE 64
 
 /* Runs of one in so many parts of a page are not worth a band either. */
@@ -201,7 +199,7 @@ static tenlode_status move_band(const npy_source *source, const npy_header *head
     const store_value *value = &header->value;
     const bool is_near = band->count && first <= band->first + 2 * band->count &&
                          first + count + band->count >= band->first;
-    const uint64_t wanted = is_near ? min_u64(2 * band->count, FORTRAN_BAND_BYTES / row_size) : 0;
+    const uint64_t wanted = is_near ? min_u64(2 * band->count, band->most_bytes / row_size) : 0;
     const uint64_t rows = min_u64(max_u64(count, wanted), value->shape[0]);
     if (first < band->first)
         first -= min_u64(first, rows - count);
@@ -241,7 +239,7 @@ static tenlode_status deliver_by_band(const npy_source *source, const npy_header
     const uint64_t first = slice[0].start, count = (slice[0].count - 1) * slice[0].step + 1;
     if (first < band->first || first + count > band->first + band->count) {
         const uint64_t wanted = slice_count(value->rank, slice);
-        if (count > FORTRAN_BAND_BYTES / row_size || wanted < count * row / LEAST_BAND_SHARE ||
+        if (count > band->most_bytes / row_size || wanted < count * row / LEAST_BAND_SHARE ||
             has_long_runs(value, slice))
             return deliver_by_blocks(source, header, slice, sink, err);
         TRY(move_band(source, header, band, first, count, row_size, err));

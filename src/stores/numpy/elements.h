@@ -22,6 +22,7 @@ TENLODE_NODISCARD tenlode_status npy_source_read(const npy_source *source, uint6
 /* Rows of an array in Fortran order that were read ahead. Without a `count` it is empty. */
 typedef struct npy_band {
     uint64_t first, count;
+    uint64_t most_bytes;
     buffer elements;
 } npy_band;
 

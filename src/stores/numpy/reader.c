@@ -1,6 +1,7 @@
 /* Reads a .npy file as the tensor /data, and each member a/b.npy of an .npz file as /a/b. */
 #include <stdlib.h>
 
+#include "base/cache_budget.h"
 #include "base/checked.h"
 #include "base/error.h"
 #include "base/slice.h"
@@ -194,6 +195,8 @@ static tenlode_status reader_read(store *s, const tenlode_range *slice, store_si
         return error_set(err, TENLODE_ERR_UNSUPPORTED, "%s", r->header.value.type->note);
     if (r->source.archive && !r->source.memory)
         TRY(prepare_member(r, slice, err));
+    const uint64_t budget = r->request->options.cache_memory;
+    r->band.most_bytes = (budget ? budget : CACHE_BUDGET_DEFAULT) / 2;
     return npy_deliver(&r->source, &r->header, &r->band, slice, sink, err);
 }
 
