@@ -125,10 +125,11 @@ tenlode_status transfer_value(tenlode_node from, const tenlode_info *info, const
     t.to.options.flags |= info->is_null ? TENLODE_WRITE_NULL : 0;
 
     tenlode_status status = view->as ? TENLODE_OK : choose_type(&t, from, info, err);
-    const tenlode_blocks_options options =
+    tenlode_blocks_options options =
         TENLODE_BLOCKS_OPTIONS(.dtype = view->as, .cast = view->cast, .type = t.type,
                                .slice = t.part.ranges, .slice_rank = t.part.range_count,
-                               .rows = view->rows, .least_count = least_block(&t), .info = info);
+                               .least_count = least_block(&t), .info = info);
+    value_view_pass_index(view, &options);
     if (status == TENLODE_OK)
         status = tenlode_blocks_open(from, NULL, &options, &t.blocks, err);
     if (status == TENLODE_OK)

@@ -3,6 +3,15 @@
 #include "base/checked.h"
 #include "base/node_error.h"
 
+void value_view_pass_index(const value_view *view, tenlode_blocks_options *options)
+{
+    if (!view->index)
+        return;
+    options->rows = view->index->lists;
+    options->rows_axis = (uint16_t)view->index->axis;
+    options->rows_rank = (uint16_t)view->index->rank;
+}
+
 void value_stream_open(value_stream *stream, tenlode_node node, const tenlode_info *info,
                        const value_view *view)
 {
@@ -59,7 +68,7 @@ static bool cuts_elements(const value_stream *stream)
     for (uint32_t axis = own_rank; stream->view.part && axis < info->rank; axis++)
         if (stream->view.part->ranges[axis].count != info->shape[axis])
             return true;
-    return stream->view.rows && own_rank == 0;
+    return stream->view.index && stream->view.index->axis + stream->view.index->rank > own_rank;
 }
 
 /* `type` is NULL for numbers and strings. */
@@ -71,13 +80,12 @@ static tenlode_status open_reader(const value_stream *stream, const tenlode_type
         return error_set_at(stream->node, err, TENLODE_ERR_UNSUPPORTED,
                             "each element is an array, which can only be taken whole");
     const uint32_t rank = stream->info->rank - (type ? stream->stored->rank : 0);
-    return tenlode_blocks_open(
-        stream->node, NULL,
-        &TENLODE_BLOCKS_OPTIONS(.flags = flags, .dtype = view->as, .cast = view->cast, .type = type,
-                                .slice = view->part ? view->part->ranges : NULL,
-                                .slice_rank = view->part ? rank : 0, .rows = view->rows,
-                                .info = stream->info),
-        out, err);
+    tenlode_blocks_options options =
+        TENLODE_BLOCKS_OPTIONS(.flags = flags, .dtype = view->as, .cast = view->cast, .type = type,
+                               .slice = view->part ? view->part->ranges : NULL,
+                               .slice_rank = view->part ? rank : 0, .info = stream->info);
+    value_view_pass_index(view, &options);
+    return tenlode_blocks_open(stream->node, NULL, &options, out, err);
 }
 
 static bool has_no_c_type(const value_stream *stream)

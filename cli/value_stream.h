@@ -7,16 +7,20 @@
 
 #include "base/column.h"
 #include "base/slice_text.h"
+#include "index_list.h"
 #include "tenlode/blocks.h"
 
 /* What to show of a value. All zeros is the whole of it, as it is. */
 typedef struct value_view {
     const selection *part;
-    const tenlode_indices *rows; /* or NULL; the first axis of `part` counts in this list */
+    const index_list *index; /* or NULL; `part` counts in it */
     tenlode_dtype as;
     tenlode_cast_rule cast;
     bool without_values;
 } value_view;
+
+/* Puts the view's list, if it has one, into the options of a block reader. */
+void value_view_pass_index(const value_view *view, tenlode_blocks_options *options);
 
 /* The axes of types add up along fields and sequences. */
 #define MOST_SHOWN_AXES (2 * TENLODE_MAX_RANK)

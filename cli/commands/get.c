@@ -1,9 +1,7 @@
-#include <stdlib.h>
-
-#include "base/checked.h"
 #include "base/slice.h"
 #include "dump_lines.h"
 #include "follow.h"
+#include "index_list.h"
 #include "json.h"
 #include "lookup.h"
 #include "steps.h"
@@ -15,58 +13,24 @@ typedef struct request {
     tenlode_node node;
     tenlode_info info;
     selection part;
-    buffer row_list;
-    tenlode_indices rows;
+    index_list index;
     value_view view;
 } request;
 
-/* Reads a list such as "5, 1, -1", in which negative numbers count from the end. */
-static tenlode_status parse_rows(const char *text, uint64_t extent, buffer *rows,
-                                 tenlode_error *err)
-{
-    for (const char *next = text;; next++) {
-        next += strspn(next, " \t");
-        const bool is_negative = *next == '-';
-        const char *digits = next + is_negative;
-        const size_t size = strspn(digits, "0123456789");
-        const char *end = digits + size + strspn(digits + size, " \t\r\n");
-        if (size == 0 || (*end && *end != ','))
-            return error_set(err, TENLODE_ERR_ARGUMENT,
-                             "--index takes whole numbers with commas between them, not '%s'",
-                             text);
-        const uint64_t number = strtoull(digits, NULL, 10);
-        const uint64_t row = is_negative && number ? extent - number : number;
-        if (number > extent || row >= extent)
-            return error_set(err, TENLODE_ERR_SHAPE, "row %.*s is not among its %" PRIu64,
-                             (int)min_u64(size + is_negative, 40), next, extent);
-        if (!buffer_append(rows, &row, sizeof row))
-            return error_memory(err);
-        if (!*end)
-            return TENLODE_OK;
-        next = end;
-    }
-}
-
-/* The slice then counts in the rows that were chosen, as in NumPy's a[rows][slice]. */
 static tenlode_status select_part(const arguments *args, request *r, tenlode_error *err)
 {
     const char *index = arg_text(args, "index");
     const char *slice = arg_text(args, "slice");
-    uint64_t shape[TENLODE_MAX_RANK];
-    memcpy(shape, r->info.shape, r->info.rank * sizeof *shape);
-    if (index && r->info.rank == 0)
-        return error_set(err, TENLODE_ERR_SHAPE, "it has no axis, so no rows");
-    if (index) {
-        TRY(parse_rows(index, shape[0], &r->row_list, err));
-        shape[0] = r->row_list.size / sizeof(uint64_t);
-        r->rows = (tenlode_indices){(const uint64_t *)r->row_list.bytes, shape[0]};
-        r->view.rows = &r->rows;
-    }
     if (index || slice)
         r->view.part = &r->part;
+    if (index) {
+        r->view.index = &r->index;
+        TRY(index_list_parse(index, arg_count(args, "axis", 0), &r->info, &r->index, err));
+        return index_list_select(&r->index, slice, &r->info, &r->part, err);
+    }
     if (slice)
-        return select_by_text(slice, r->info.rank, shape, &r->part, err);
-    select_all(r->info.rank, shape, &r->part);
+        return select_by_text(slice, r->info.rank, r->info.shape, &r->part, err);
+    select_all(r->info.rank, r->info.shape, &r->part);
     return TENLODE_OK;
 }
 
@@ -132,7 +96,7 @@ static int give(const arguments *args, tenlode_file *file, const tenlode_range *
     if (is_found && rows)
         narrow_to_rows(&r, rows);
     const int status = is_found ? give_request(args, &r) : fail(&err);
-    buffer_free(&r.row_list);
+    index_list_free(&r.index);
     return status;
 }
 
@@ -143,6 +107,8 @@ static int run(const arguments *args)
     if (arg_given(args, "follow") &&
         (arg_given(args, "index") || arg_given(args, "output") || arg_given(args, "step")))
         return fail_usage(args, "--follow goes with none of --index, --step and -o");
+    if (arg_given(args, "axis") && !arg_given(args, "index"))
+        return fail_usage(args, "--axis goes with --index");
     if (arg_given(args, "follow"))
         return follow_rows(args, give);
     tenlode_error err;
@@ -159,7 +125,8 @@ static const option options[] = {
     {"field", OPTION_TEXT, "NAME", .help = "this field of a record; a.b is field b of field a"},
     {"slice", OPTION_TEXT, "0:10,::2", .help = "a part, as in NumPy; steps must be positive"},
     {"index", OPTION_TEXT, "5,1,9",
-     .help = "these rows, in this order; --slice then counts in them"},
+     .help = "these rows, or points as in (5,0),(1,3); --slice then counts in them"},
+    {"axis", OPTION_COUNT, "N", .help = "the axis that --index starts at, in place of 0"},
     {"follow", OPTION_FLAG, .help = "print rows as a running writer commits them, until it closes"},
     {"as", OPTION_DTYPE, "DTYPE", .help = "cast to this dtype"},
     CAST_OPTION,

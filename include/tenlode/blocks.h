@@ -31,8 +31,13 @@ typedef struct tenlode_blocks_options {
         *type; /* in place of `dtype`: as for tenlode_read_typed(). It is not copied */
     const tenlode_range *slice;
     uint32_t slice_rank;
-    uint32_t reserved;
-    /* The first axis is this list, which is not copied. The slice and the boxes count in it. */
+    uint16_t rows_axis;
+    uint16_t rows_rank; /* 0: 1 */
+    /*
+     * The axis `rows_axis` is this list, which is not copied. The slice and the boxes count in it.
+     * With `rows_rank` lists of one length, for that axis and the next ones, it is the list of
+     * their points, and those next axes have one index each.
+     */
     const tenlode_indices *rows;
     uint64_t least_count;     /* a block may hold this many elements, whatever their size */
     const tenlode_info *info; /* the value's description, if the caller has it at hand */

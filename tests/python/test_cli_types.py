@@ -164,11 +164,59 @@ def test_rows_by_index(tmp_path, typed, reader):
     assert get(typed, "entries", "--index", "1,0")["fields"]["to"]["values"] == ["/", "/g/grid"]
 
 
+@each_reader
+@pytest.mark.parametrize(
+    ("options", "choose"),
+    [
+        (["3,-1,3", "--axis", "1"], lambda a: a[:, [3, -1, 3]]),
+        (["5,0", "--axis", "3", "--slice", "1, ::2"], lambda a: a[..., [5, 0]][1, ::2]),
+        (["(2,0), ( 0, -1 )"], lambda a: a[[2, 0], [0, -1]]),
+        (["(2,0,1,5),(0,3,4,0)"], lambda a: a[[2, 0], [0, 3], [1, 4], [5, 0]]),
+        (["(3,4),(0,1)", "--axis", "1", "--slice", "1:,:,2"], lambda a: a[1:, [3, 0], [4, 1], 2]),
+        (["(3,4),(0,1)", "--axis", "1", "--slice", "2,1"], lambda a: a[2, 0, 1]),
+    ],
+)
+def test_other_axes_and_points_by_index(tmp_path, reader, options, choose):
+    numbers = np.arange(360).reshape(3, 4, 5, 6)
+    file = make(tmp_path / "a.h5", {"x": numbers}, chunks=(2, 3, 2, 4), compression="gzip")
+    got, wanted = get(file, "x", "--reader", reader, "--index", *options), choose(numbers)
+    assert (got["shape"], got["values"]) == (list(wanted.shape), wanted.ravel().tolist())
+    tenlode("get", file, "x", "-o", tmp_path / "x.npy", "--reader", reader, "--index", *options)
+    assert np.array_equal(np.load(tmp_path / "x.npy"), wanted)
+
+
+def test_points_of_records_with_strings(tmp_path):
+    rows = np.array([[(1, "a"), (2, "b")], [(3, "c"), (4, "d")]], [("n", "i4"), ("s", "S1")])
+    fields = get(make(tmp_path / "a.h5", {"x": rows}), "x", "--index", "(1,0),(0,1)")["fields"]
+    assert (fields["n"]["values"], fields["s"]["values"]) == ([3, 2], ["c", "b"])
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--index", "0", "--axis", "2"], "no axis 2: its last is 1"),
+        (["--index", "(0,0)", "--axis", "1"], "no axis 2 for a point"),
+        (["--index", "(0,-4)"], "index -4 is not among the 3 of axis 1"),
+        (["--index", "(0,0),1"], "a point of 2 indices, and then one of 1"),
+        (["--index", "(0,0"], "whole numbers"),
+        (["--index", "(0,0)(1,1)"], "whole numbers"),
+        (["--axis", "1"], "--axis goes with --index"),
+    ],
+)
+def test_bad_points_are_refused(tmp_path, options, cause):
+    file = make(tmp_path / "a.h5", {"x": np.zeros((2, 3))})
+    assert cause in tenlode("get", file, "x", *options, status=2).err
+
+
 def test_rows_by_index_in_many_blocks(tmp_path):
     numbers = np.random.default_rng(0).random((3, 700000))
     file = make(tmp_path / "a.h5", {"x": numbers})
     tenlode("get", file, "x", "--index", "2,0,2", "-o", tmp_path / "x.npy")
     assert np.array_equal(np.load(tmp_path / "x.npy"), numbers[[2, 0, 2]])
+    deep = numbers.reshape(-1, 2, 2)
+    file, points = make(tmp_path / "b.h5", {"x": deep}), "(1,0),(0,0),(1,1)"
+    tenlode("get", file, "x", "--index", points, "--axis", "1", "-o", tmp_path / "y.npy")
+    assert np.array_equal(np.load(tmp_path / "y.npy"), deep[:, [1, 0, 1], [0, 0, 1]])
 
 
 @pytest.mark.parametrize(

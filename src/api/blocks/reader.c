@@ -43,6 +43,8 @@ static tenlode_status add_source(tenlode_blocks *b, tenlode_node at,
     s->dtype = options->dtype;
     s->cast = options->cast;
     s->rows = b->options.rows;
+    s->rows_axis = b->options.rows_axis;
+    s->rows_rank = b->options.rows_rank ? b->options.rows_rank : 1;
     *info = options->info ? options->info : own;
     if (*info == own)
         TRY(tenlode_describe(at, NULL, own, err));
@@ -132,6 +134,22 @@ static tenlode_status plan_order(tenlode_blocks *b, const tenlode_info *const in
     return TENLODE_OK;
 }
 
+static tenlode_status shape_by_rows(const block_source *s, uint64_t *shape, tenlode_error *err)
+{
+    if (s->rank == 0)
+        return error_set_at(s->node, err, TENLODE_ERR_SHAPE, "a scalar has no rows");
+    if (s->rows_axis + s->rows_rank > s->rank)
+        return error_set_at(s->node, err, TENLODE_ERR_SHAPE, "it has no axis %u",
+                            s->rows_axis + s->rows_rank - 1);
+    for (uint32_t i = 0; i < s->rows_rank; i++) {
+        if (s->rows[i].count != s->rows->count)
+            return error_set_at(s->node, err, TENLODE_ERR_SHAPE,
+                                "the lists of its points differ in length");
+        shape[s->rows_axis + i] = i ? 1 : s->rows->count;
+    }
+    return TENLODE_OK;
+}
+
 static tenlode_status plan(tenlode_blocks *b, const tenlode_info *const infos[2],
                            tenlode_error *err)
 {
@@ -145,10 +163,8 @@ static tenlode_status plan(tenlode_blocks *b, const tenlode_info *const infos[2]
                     memcmp(shape, infos[1]->shape, rank * sizeof *shape) != 0))
         return error_set_at(first->node, err, TENLODE_ERR_SHAPE,
                             "the other value of the pair has another shape");
-    if (options->rows && rank == 0)
-        return error_set_at(first->node, err, TENLODE_ERR_SHAPE, "a scalar has no rows");
     if (options->rows)
-        shape[0] = options->rows->count;
+        TRY(shape_by_rows(first, shape, err));
     const tenlode_status status =
         slice_settle(options->slice, options->slice_rank, rank, shape, b->slice, &b->total, err);
     TRY(error_at_node(err, status, first->node));
@@ -267,15 +283,21 @@ static tenlode_status read_box(block_source *s, const tenlode_range *box, uint64
     if (!s->rows || !box)
         return read_with(s, &options, count, elements, err);
 
-    uint64_t *chosen = calloc((size_t)box[0].count, sizeof *chosen);
+    const tenlode_range part = box[s->rows_axis];
+    uint64_t *chosen = calloc((size_t)part.count, s->rows_rank * sizeof *chosen);
     if (!chosen)
         return error_at_node(err, error_memory(err), s->node);
-    for (uint64_t i = 0; i < box[0].count; i++)
-        chosen[i] = s->rows->items[box[0].start + i * box[0].step];
-    const tenlode_indices lists[TENLODE_MAX_RANK] = {{chosen, box[0].count}};
+    tenlode_indices lists[TENLODE_MAX_RANK] = {{0}};
     tenlode_range slice[TENLODE_MAX_RANK];
     memcpy(slice, box, s->rank * sizeof *box);
-    slice[0] = (tenlode_range){0, TENLODE_TO_END, 1};
+    for (uint32_t k = 0; k < s->rows_rank; k++) {
+        uint64_t *list = chosen + k * part.count;
+        for (uint64_t i = 0; i < part.count; i++)
+            list[i] = s->rows[k].items[part.start + i * part.step];
+        lists[s->rows_axis + k] = (tenlode_indices){list, part.count};
+        slice[s->rows_axis + k] = (tenlode_range){0, TENLODE_TO_END, 1};
+    }
+    options.flags = s->rows_rank > 1 ? TENLODE_READ_POINTS : 0;
     options.slice = slice;
     options.indices = lists;
     const tenlode_status status = read_with(s, &options, count, elements, err);

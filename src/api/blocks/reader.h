@@ -12,6 +12,8 @@ typedef struct block_source {
     tenlode_dtype dtype;
     tenlode_cast_rule cast;
     const tenlode_indices *rows;
+    uint32_t rows_axis;
+    uint32_t rows_rank;
     uint32_t rank;
     uint64_t usual_bytes; /* of an element, with what it points to */
     void *memory;         /* that the elements point to */
