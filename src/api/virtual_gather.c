@@ -180,16 +180,16 @@ tenlode_status virtual_gather(virtual_gatherer *g, const tenlode_range *slice, u
                               tenlode_error *err)
 {
     const virtual_piece *pieces = (const virtual_piece *)g->plan->pieces.bytes;
-    const uint64_t last_row = slice[0].start + (slice[0].count - 1) * slice[0].step;
     transfer t = {.gatherer = g, .slice = slice};
     t.dst = dst;
     for (uint32_t axis = 0; axis < max_u64(g->stored->rank, 1); axis++)
         t.counts[axis] = slice[axis].count;
 
-    for (size_t i = 0; i < g->plan->pieces.size / sizeof *pieces; i++) {
-        if (pieces[i].first_row > last_row || pieces[i].end_row <= slice[0].start)
-            continue;
-        t.piece = &pieces[i];
+    /* In the order of the mappings, as a later one covers an earlier one. */
+    if (!box_tree_find(&g->plan->targets, slice, &g->met))
+        return error_memory(err);
+    for (size_t i = 0; i < g->met.size / sizeof(size_t); i++) {
+        t.piece = &pieces[((const size_t *)g->met.bytes)[i]];
         const tenlode_status status = gather_piece(&t, err);
         numbered_region_free(&t.source);
         numbered_region_free(&t.target);
@@ -209,5 +209,6 @@ void virtual_gatherer_free(virtual_gatherer *g)
 {
     virtual_gatherer_forget(g);
     buffer_free(&g->arenas);
+    buffer_free(&g->met);
     elements_free(&g->reader);
 }

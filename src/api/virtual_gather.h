@@ -12,6 +12,7 @@ typedef struct virtual_gatherer {
     const virtual_plan *plan;
     element_reader reader;
     buffer arenas; /* what the gathered handles point to */
+    buffer met;    /* the numbers of the pieces that the current slice may meet */
 } virtual_gatherer;
 
 /*

@@ -17,13 +17,18 @@ typedef struct planner {
     virtual_plan *plan;
     bool grows[TENLODE_MAX_RANK];    /* an unlimited mapping runs along the axis */
     uint64_t ends[TENLODE_MAX_RANK]; /* of all pieces */
+    buffer bounds;
 } planner;
 
 static tenlode_status add_piece(planner *p, const tenlode_mapping *mapping,
                                 uint64_t unlimited_count, tenlode_error *err)
 {
     const tenlode_region *target = &mapping->target;
-    virtual_piece piece = {0, UINT64_MAX, unlimited_count, *mapping};
+    const virtual_piece piece = {unlimited_count, *mapping};
+    const size_t rank = (size_t)max_u64(p->stored->rank, 1);
+    box_side sides[TENLODE_MAX_RANK];
+    for (size_t axis = 0; axis < rank; axis++)
+        sides[axis] = (box_side){0, UINT64_MAX};
     for (uint64_t i = 0; target->kind == TENLODE_REGION_SLABS && i < target->count; i++) {
         for (uint32_t axis = 0; axis < target->rank; axis++) {
             const stripe s = stripe_of(&target->spans[i * target->rank + axis], unlimited_count);
@@ -31,15 +36,16 @@ static tenlode_status add_piece(planner *p, const tenlode_mapping *mapping,
             if (!stripe_end(&s, &end))
                 return error_set(err, TENLODE_ERR_LIMIT, "its sources make an axis too long");
             p->ends[axis] = max_u64(p->ends[axis], end);
-            if (axis == 0) {
-                piece.first_row = i ? min_u64(piece.first_row, s.start) : s.start;
-                piece.end_row = i ? max_u64(piece.end_row, end) : end;
-            }
+            sides[axis].start = i ? min_u64(sides[axis].start, s.start) : s.start;
+            sides[axis].end = i ? max_u64(sides[axis].end, end) : end;
         }
     }
     for (uint32_t axis = 0; target->kind == TENLODE_REGION_ALL && axis < p->stored->rank; axis++)
         p->ends[axis] = max_u64(p->ends[axis], p->stored->shape[axis]);
-    return buffer_append(&p->plan->pieces, &piece, sizeof piece) ? TENLODE_OK : error_memory(err);
+    if (!buffer_append(&p->plan->pieces, &piece, sizeof piece) ||
+        !buffer_append(&p->bounds, sides, rank * sizeof *sides))
+        return error_memory(err);
+    return TENLODE_OK;
 }
 
 typedef struct measuring {
@@ -148,6 +154,10 @@ static tenlode_status make_plan(planner *p, tenlode_error *err)
     TRY(load_mappings(p, &mappings, &count, err));
     for (uint64_t i = 0; i < count; i++)
         TRY(add_mapping(p, &mappings[i], err));
+    if (!box_tree_build(&p->plan->targets, (uint32_t)max_u64(stored->rank, 1),
+                        (const box_side *)p->bounds.bytes,
+                        p->plan->pieces.size / sizeof(virtual_piece)))
+        return error_memory(err);
 
     for (uint32_t axis = 0; axis < stored->rank; axis++)
         p->plan->shape[axis] = p->grows[axis] && stored->has_max_shape
@@ -187,6 +197,7 @@ tenlode_status virtual_plan_get(const place *p, const store_value *stored, virtu
     if (!state.plan)
         return error_memory(err);
     const tenlode_status status = make_plan(&state, err);
+    buffer_free(&state.bounds);
     if (status != TENLODE_OK) {
         virtual_plan_release(state.plan);
         return status;
@@ -202,6 +213,7 @@ void virtual_plan_release(virtual_plan *plan)
     if (!plan || plan->is_kept)
         return;
     buffer_free(&plan->pieces);
+    box_tree_free(&plan->targets);
     arena_free(&plan->memory);
     free(plan);
 }

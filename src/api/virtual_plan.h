@@ -3,11 +3,11 @@
 #define TENLODE_API_VIRTUAL_PLAN_H
 
 #include "api/place.h"
+#include "base/box_tree.h"
 
 /* A mapping with one source, whose names are spelled out. */
 typedef struct virtual_piece {
-    uint64_t first_row, end_row; /* the target has no element outside them */
-    uint64_t unlimited_count;    /* of the indices on an unlimited axis */
+    uint64_t unlimited_count; /* of the indices on an unlimited axis */
     tenlode_mapping mapping;
 } virtual_piece;
 
@@ -15,6 +15,7 @@ typedef struct virtual_piece {
 typedef struct virtual_plan {
     uint64_t shape[TENLODE_MAX_RANK];
     buffer pieces;
+    box_tree targets; /* the bounds of each piece; a scalar counts as one row */
     arena memory;
     bool is_kept; /* by its file */
     struct virtual_plan *earlier;

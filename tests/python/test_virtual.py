@@ -105,6 +105,25 @@ def test_random_mappings(tmp_path, seed):
     tenlode("check", "--reader", "direct", path)
 
 
+def test_many_tiles_cover_each_other_in_the_order_of_their_mappings(tmp_path):
+    """NumPy judges, as libhdf5 2.2 takes this many mappings in another order."""
+    rng, path, wanted = np.random.default_rng(0), tmp_path / "a.h5", np.full((40, 30), -1)
+    tiles, mappings = np.arange(900, dtype="i4").reshape(100, 3, 3), []
+    for number, tile in enumerate(tiles):
+        row, column = (int(rng.integers(size - 2)) for size in wanted.shape)
+        wanted[row : row + 3, column : column + 3] = tile
+        target = space_of(wanted.shape, [(row, 1, 1, 3), (column, 1, 1, 3)])
+        source = space_of(tiles.shape, [(number, 1, 1, 1), (0, 1, 1, 3), (0, 1, 1, 3)])
+        mappings.append((target, ".", "tiles", source))
+    with h5py.File(path, "w") as file:
+        file["tiles"] = tiles
+        add_virtual(file, "v", wanted.shape, mappings)
+    for _ in range(30):
+        part = random_slice(rng, wanted.shape)
+        text = ",".join(f"{each.start}:{each.stop}:{each.step}" for each in part)
+        assert get(path, "v", "--slice", text)["values"] == wanted[part].ravel().tolist(), text
+
+
 @each_reader
 @pytest.mark.parametrize("libver", ["v110", "latest"])
 def test_unlimited_mappings_follow_their_sources(tmp_path, reader, libver):

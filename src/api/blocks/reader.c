@@ -90,10 +90,10 @@ static tenlode_status plan_order(tenlode_blocks *b, const tenlode_info *const in
                                  uint64_t bytes, uint64_t usual, tenlode_error *err)
 {
     const tenlode_blocks_options *options = &b->options;
-    const bool is_pair = b->source_count == 2;
+    const bool is_pair = infos[1] != NULL;
     grain grains[2];
     uint64_t cautious = 0;
-    for (uint32_t i = 0; i < b->source_count; i++) {
+    for (uint32_t i = 0; i < (is_pair ? 2U : 1U); i++) {
         TRY(value_run(&b->sources[i].node, NULL,
                       &(value_job){.action = value_grain, .context = &grains[i]}, err));
         cautious += cautious_bytes(&b->sources[i], infos[i]);
@@ -156,7 +156,7 @@ static tenlode_status plan(tenlode_blocks *b, const tenlode_info *const infos[2]
     const tenlode_blocks_options *options = &b->options;
     const block_source *first = &b->sources[0];
     const uint32_t rank = first->rank;
-    const bool is_pair = b->source_count == 2;
+    const bool is_pair = infos[1] != NULL;
     uint64_t shape[TENLODE_MAX_RANK];
     memcpy(shape, infos[0]->shape, rank * sizeof *shape);
     if (is_pair && (b->sources[1].rank != rank || infos[0]->is_null != infos[1]->is_null ||
