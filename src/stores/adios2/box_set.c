@@ -17,6 +17,16 @@ uint64_t box_overlap(uint32_t rank, const tenlode_range *a, const tenlode_range 
     return count;
 }
 
+void box_widen(uint32_t rank, tenlode_range *bound, const tenlode_range *box)
+{
+    for (uint32_t axis = 0; axis < rank; axis++) {
+        const uint64_t end =
+            max_u64(bound[axis].start + bound[axis].count, box[axis].start + box[axis].count);
+        bound[axis].start = min_u64(bound[axis].start, box[axis].start);
+        bound[axis].count = end - bound[axis].start;
+    }
+}
+
 static tenlode_range *bound_of(const box_set *set, uint32_t rank, size_t index)
 {
     return (tenlode_range *)(void *)set->bounds.bytes + index / RUN_LENGTH * rank;
@@ -46,13 +56,7 @@ tenlode_status box_set_add(box_set *set, uint32_t rank, const tenlode_range *box
         (set->count % RUN_LENGTH == 0 && !buffer_append(&set->bounds, box, size)))
         return error_memory(err);
     buffer_append(&set->boxes, box, size);
-    tenlode_range *bound = bound_of(set, rank, set->count++);
-    for (uint32_t axis = 0; axis < rank; axis++) {
-        const uint64_t end =
-            max_u64(bound[axis].start + bound[axis].count, box[axis].start + box[axis].count);
-        bound[axis].start = min_u64(bound[axis].start, box[axis].start);
-        bound[axis].count = end - bound[axis].start;
-    }
+    box_widen(rank, bound_of(set, rank, set->count++), box);
     return TENLODE_OK;
 }
 

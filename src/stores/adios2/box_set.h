@@ -24,6 +24,9 @@ static inline const tenlode_range *box_set_get(const box_set *set, uint32_t rank
 /* The elements that two boxes share. */
 uint64_t box_overlap(uint32_t rank, const tenlode_range *a, const tenlode_range *b);
 
+/* Makes `bound` the smallest box that holds both. */
+void box_widen(uint32_t rank, tenlode_range *bound, const tenlode_range *box);
+
 void box_set_clear(box_set *set);
 void box_set_free(box_set *set);
 

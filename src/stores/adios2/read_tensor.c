@@ -1,4 +1,4 @@
-/* The shapes and elements of variables. */
+/* The elements of variables. */
 #include "base/blocks.h"
 #include "base/checked.h"
 #include "base/dtype.h"
@@ -9,143 +9,10 @@
 /* Bytes fetched at a time for a cast or a stride. Each fetch decodes the blocks it meets again. */
 #define BOUNCE_SIZE ((uint64_t)32 << 20)
 
+#define VERIFIED_BOX_SIZE (BOUNCE_SIZE / 4)
+
 /* Up to here, filling a box first costs less than asking whether blocks cover it. */
 #define SMALL_BOX_SIZE 65536
-
-static tenlode_status read_failed(const reader *r, tenlode_error *err)
-{
-    return r->folder < 0 ? error_adios(err, TENLODE_ERR_IO, "fetch it from the writer")
-                         : error_adios(err, TENLODE_ERR_CORRUPT, "read it");
-}
-
-/* ---- Describing ------------------------------------------------------------------------------ */
-
-/* Under random access, `name` is the variable's. BP5 then counts only the steps that hold it. */
-static adios2_varinfo *inquire_blocks(const reader *r, adios2_variable *variable, const char *name)
-{
-    size_t step = r->passed - 1;
-    if (!r->has_history)
-        adios2_current_step(&step, r->engine.handle);
-    else if (r->options.format == TENLODE_FORMAT_BP5)
-        step = history_find(&r->past_variables, name)->ordinal;
-    return adios2_inquire_blockinfo(r->engine.handle, variable, step);
-}
-
-static size_t count_blocks(const reader *r, adios2_variable *variable, const char *name)
-{
-    adios2_varinfo *info = inquire_blocks(r, variable, name);
-    const size_t count = info ? info->nblocks : 0;
-    adios2_free_blockinfo(info);
-    return count;
-}
-
-static bool select_block(adios2_variable *variable, size_t block, uint64_t *shape)
-{
-    return adios2_set_block_selection(variable, block) == adios2_error_none &&
-           adios2_variable_count(shape, variable) == adios2_error_none;
-}
-
-/* The blocks of a local array, one after another along the first axis, if they fit that way. */
-static bool join_blocks(const reader *r, adios2_variable *variable, size_t rank, uint64_t *shape)
-{
-    const size_t count = count_blocks(r, variable, "");
-    if (rank == 0 || count == 0 || !select_block(variable, 0, shape))
-        return false;
-    for (size_t block = 1; block < count; block++) {
-        uint64_t next[TENLODE_MAX_RANK];
-        if (!select_block(variable, block, next) ||
-            memcmp(next + 1, shape + 1, (rank - 1) * sizeof *shape) != 0 ||
-            !checked_add(shape[0], next[0], shape))
-            return false;
-    }
-    return true;
-}
-
-/*
- * BP4 reads a block whose shape, start and count are all zero as a scalar. It then keeps the shape
- * of an earlier step, or takes the variable for a scalar in all steps. The block itself knows
- * better.
- */
-static void correct_bp4(const reader *r, adios2_variable *variable, tenlode_dtype *dtype,
-                        size_t *rank, uint64_t *shape)
-{
-    adios2_varinfo *info = inquire_blocks(r, variable, "");
-    if (info && !info->IsValue && info->Dims == 0) {
-        *rank = max_u64(*rank, 1);
-        memset(shape, 0, *rank * sizeof *shape);
-    } else if (info && !info->IsValue && *rank == 0) {
-        *dtype = TENLODE_OTHER;
-    }
-    adios2_free_blockinfo(info);
-}
-
-tenlode_status reader_save_variable(reader *r, adios2_variable *variable, buffer *room,
-                                    tenlode_error *err)
-{
-    tenlode_dtype dtype = dtype_of_variable(variable);
-    adios2_shapeid kind = adios2_shapeid_unknown;
-    size_t rank = 0;
-    uint64_t shape[TENLODE_MAX_RANK] = {0};
-    adios2_variable_shapeid(&kind, variable);
-    if (kind != adios2_shapeid_global_value)
-        adios2_variable_ndims(&rank, variable);
-    const bool is_local = kind == adios2_shapeid_local_array;
-    if (dtype == TENLODE_OTHER || rank > TENLODE_MAX_RANK || (rank && dtype == TENLODE_STRING) ||
-        (is_local && !join_blocks(r, variable, rank, shape))) {
-        dtype = TENLODE_OTHER;
-        rank = 0;
-    } else if (rank && !is_local && adios2_variable_shape(shape, variable) != adios2_error_none) {
-        return read_failed(r, err);
-    }
-    if (r->options.format != TENLODE_FORMAT_BP5 && dtype_is_number(dtype) && !is_local)
-        correct_bp4(r, variable, &dtype, &rank, shape);
-    const variable_facts facts = {dtype, (uint32_t)rank, is_local};
-    room->size = 0;
-    return buffer_append(room, &facts, sizeof facts) &&
-                   buffer_append(room, shape, rank * sizeof *shape)
-               ? TENLODE_OK
-               : error_memory(err);
-}
-
-tenlode_status reader_describe_variable(reader *r, adios2_variable *variable, const char *name,
-                                        bp_value *value, bool *is_local, tenlode_error *err)
-{
-    if (!r->has_history)
-        TRY(reader_save_variable(r, variable, &r->saved, err));
-    const variable_facts *facts =
-        r->has_history ? history_find(&r->past_variables, name)->facts : r->saved.bytes;
-    *is_local = facts->is_local;
-    value->elements = NULL;
-    return bp_value_describe(&r->tree, value, facts->dtype, facts->rank,
-                             (const uint64_t *)(facts + 1), err);
-}
-
-tenlode_status reader_describe_tensor(reader *r, bp_node *node, tenlode_error *err)
-{
-    bp_value *value = &node->value;
-    if (node->is_described)
-        return TENLODE_OK;
-    TRY(reader_describe_variable(r, node->variable, node->stored_name, value, &node->is_local,
-                                 err));
-    node->form = (bp_form){value->dtype, value->rank};
-    bool is_bool = false;
-    bool is_strings = false;
-    native_attribute fill;
-    if (value->dtype == TENLODE_U8) {
-        TRY(reader_flag(r, TENSOR_BOOL_OF, node->stored_name, &is_bool, err));
-        TRY(reader_flag(r, TENSOR_STRINGS_OF, node->stored_name, &is_strings, err));
-    }
-    TRY(reader_marker(r, TENSOR_FILL_OF, node->stored_name, &fill, err));
-    node->marks = (is_bool ? MARK_BOOL : 0U) | (is_strings ? MARK_STRINGS : 0U) |
-                  (attribute_exists(fill) ? MARK_FILL : 0U);
-    /* The width of the rows stays in the shape, just past the rank. */
-    if (is_strings && value->rank > 1 && !node->is_local)
-        TRY(bp_value_describe(&r->tree, value, TENLODE_STRING, value->rank - 1, value->shape, err));
-    else if (is_bool)
-        value->dtype = TENLODE_BOOL;
-    node->is_described = true;
-    return TENLODE_OK;
-}
 
 /* ---- Where there is storage ------------------------------------------------------------------ */
 
@@ -181,7 +48,7 @@ static tenlode_status locate_blocks(reader *r, const bp_node *node, tenlode_erro
     r->blocks_of = NULL;
     r->blocks_are_known = false;
     box_set_clear(&r->blocks);
-    adios2_varinfo *info = inquire_blocks(r, node->variable, node->stored_name);
+    adios2_varinfo *info = reader_inquire_blocks(r, node->variable, node->stored_name);
     const tenlode_status status = add_blocks(r, &node->value, info, err);
     adios2_free_blockinfo(info);
     if (status == TENLODE_OK)
@@ -277,7 +144,7 @@ static tenlode_status get_box(reader *r, const tenlode_range *box, void *dst, te
     TRY(fill_gaps(r, box, dst, err));
     if (!select_box(node->variable, node->value.rank, NULL, box) ||
         adios2_get(r->engine.handle, node->variable, dst, adios2_mode_sync) != adios2_error_none)
-        return read_failed(r, err);
+        return reader_failed(r, err);
     return TENLODE_OK;
 }
 
@@ -328,9 +195,41 @@ static tenlode_status read_array(reader *r, const tenlode_range *slice, store_si
     return TENLODE_OK;
 }
 
+/* Each fetch goes through the list of all blocks, so small neighbours are fetched together. */
+typedef struct box_verifier {
+    reader *r;
+    uint64_t stored; /* elements of the blocks that wait */
+    tenlode_range bound[TENLODE_MAX_RANK];
+} box_verifier;
+
+static tenlode_status verify_waiting(const box_verifier *v, tenlode_error *err)
+{
+    return v->stored ? read_array(v->r, v->bound, &(store_sink){0}, err) : TENLODE_OK;
+}
+
 static tenlode_status verify_box(void *context, const tenlode_range *box, tenlode_error *err)
 {
-    return read_array(context, box, &(store_sink){0}, err);
+    box_verifier *v = context;
+    const bp_value *value = v->r->tree.value;
+    const uint64_t count = slice_count(value->rank, box);
+    tenlode_range joint[TENLODE_MAX_RANK];
+    memcpy(joint, v->stored ? v->bound : box, value->rank * sizeof *joint);
+    box_widen(value->rank, joint, box);
+    const uint64_t spanned = slice_count(value->rank, joint);
+    const bool joins = spanned / 2 <= v->stored + count &&
+                       spanned <= VERIFIED_BOX_SIZE / tenlode_dtype_size(value->dtype);
+    if (!joins)
+        TRY(verify_waiting(v, err));
+    memcpy(v->bound, joins ? joint : box, value->rank * sizeof *joint);
+    v->stored = joins ? v->stored + count : count;
+    return TENLODE_OK;
+}
+
+static tenlode_status verify_array(reader *r, tenlode_error *err)
+{
+    box_verifier v = {.r = r};
+    TRY(reader_boxes(&r->tree.store, verify_box, &v, err));
+    return verify_waiting(&v, err);
 }
 
 /* ---- Values that are read whole -------------------------------------------------------------- */
@@ -340,13 +239,13 @@ tenlode_status reader_get_string(reader *r, adios2_variable *variable, bp_value 
 {
     size_t size = 0;
     if (adios2_get_string(r->engine.handle, variable, NULL, &size) != adios2_error_none)
-        return read_failed(r, err);
+        return reader_failed(r, err);
     tenlode_text *text = arena_alloc(&r->tree.step_memory, sizeof *text + size + 1);
     if (!text)
         return error_memory(err);
     if (adios2_get_string(r->engine.handle, variable, (char *)(text + 1), &size) !=
         adios2_error_none)
-        return read_failed(r, err);
+        return reader_failed(r, err);
     *text = (tenlode_text){(const char *)(text + 1), size};
     value->elements = text;
     return TENLODE_OK;
@@ -368,19 +267,22 @@ tenlode_status reader_split_rows(reader *r, bp_value *value, const char *rows, u
 
 static tenlode_status get_blocks(reader *r, const bp_node *node, uint8_t *dst, tenlode_error *err)
 {
-    const size_t count = count_blocks(r, node->variable, node->stored_name);
+    adios2_varinfo *info = reader_inquire_blocks(r, node->variable, node->stored_name);
     uint64_t left = node->value.count;
-    for (size_t block = 0; block < count; block++) {
+    for (size_t block = 0; info && block < info->nblocks; block++) {
         uint64_t shape[TENLODE_MAX_RANK];
         uint64_t elements = 0;
-        if (!select_block(node->variable, block, shape) ||
+        if (!variable_select_block(node->variable, info, block, node->value.rank, shape) ||
             !checked_count(node->value.rank, shape, &elements) || elements > left ||
             (elements && adios2_get(r->engine.handle, node->variable, dst, adios2_mode_sync) !=
-                             adios2_error_none))
-            return read_failed(r, err);
+                             adios2_error_none)) {
+            adios2_free_blockinfo(info);
+            return reader_failed(r, err);
+        }
         dst += elements * tenlode_dtype_size(node->value.dtype);
         left -= elements;
     }
+    adios2_free_blockinfo(info);
     return left ? error_set(err, TENLODE_ERR_CORRUPT, "ADIOS2 gives only some of its blocks")
                 : TENLODE_OK;
 }
@@ -405,7 +307,7 @@ static tenlode_status load_whole(reader *r, bp_node *node, tenlode_error *err)
     else if (width && (!select_box(node->variable, node->form.rank, value->shape, NULL) ||
                        adios2_get(r->engine.handle, node->variable, bytes, adios2_mode_sync) !=
                            adios2_error_none))
-        return read_failed(r, err);
+        return reader_failed(r, err);
     if (is_strings)
         return reader_split_rows(r, value, bytes, width, err);
     value->elements = bytes;
@@ -429,7 +331,7 @@ tenlode_status reader_read(store *s, const tenlode_range *slice, store_sink *sin
         return TENLODE_OK;
     }
     if (!slice && sink_discards(sink))
-        return reader_boxes(s, verify_box, r, err);
+        return verify_array(r, err);
     tenlode_range all[TENLODE_MAX_RANK];
     slice_of_all(value->rank, value->shape, all);
     return read_array(r, slice ? slice : all, sink, err);

@@ -115,6 +115,16 @@ TENLODE_NODISCARD tenlode_status reader_load_attr(reader *r, bp_attr *attr, tenl
 /* Loads all attributes of a step of the variables layout, in one batch. */
 TENLODE_NODISCARD tenlode_status reader_preload_attrs(reader *r, tenlode_error *err);
 
+/* The error for a variable that ADIOS2 could not read. */
+tenlode_status reader_failed(const reader *r, tenlode_error *err);
+
+/* A variable's blocks in the current step, or NULL. Release it with adios2_free_blockinfo(). */
+adios2_varinfo *reader_inquire_blocks(const reader *r, adios2_variable *variable, const char *name);
+
+/* Selects one of the blocks of a local array that `info` lists, and tells its shape. */
+bool variable_select_block(adios2_variable *variable, const adios2_varinfo *info, size_t block,
+                           size_t rank, uint64_t *shape);
+
 /* Makes `room` the variable_facts of a variable, as the engine has it in its current step. */
 TENLODE_NODISCARD tenlode_status reader_save_variable(reader *r, adios2_variable *variable,
                                                       buffer *room, tenlode_error *err);

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 
 import h5py
@@ -87,6 +88,25 @@ def test_check_and_convert_tell_of_a_cut_and_keep_the_rest(start, three_steps):
     saved = three_steps.with_name("saved.bp")
     assert "cut short" in tenlode("convert", three_steps, saved, status=1).err
     assert start().open(saved).count() == 2
+
+
+@pytest.mark.parametrize("damaged", [0, 2, 3, 4])
+def test_check_decodes_every_block_near_or_far(start, tmp_path, damaged):
+    folder = tmp_path / "x.bp5"
+    driver = start().open(folder, CREATE)
+    driver.define("/x", "int64", (100, 4000), codec="bzip2")
+    for row in 0, 1, 2, 50, 99:
+        driver.write("/x", np.full((1, 4000), row), at=[(row, 1), (0, 4000)])
+    driver.call("close")
+    tenlode("check", folder)
+    data = bytearray((folder / "data.0").read_bytes())
+    streams = [match.start() for match in re.finditer(b"BZh", data)]
+    assert len(streams) == 5
+    data[streams[damaged] + 10] ^= 0xFF  # its checksum
+    (folder / "data.0").write_bytes(data)
+    done = subprocess.run([program("tenlode"), "check", folder], capture_output=True, timeout=60)
+    assert done.returncode == 1
+    assert b"/x" in done.stdout + done.stderr
 
 
 def test_check_outlives_overwritten_metadata(start, folder):

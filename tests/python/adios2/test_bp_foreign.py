@@ -83,6 +83,14 @@ def test_local_arrays_join_along_their_first_axis(start, folder):
         driver.read("/ragged", dtype="int64")
 
 
+def test_a_local_array_of_many_unequal_blocks(start, folder):
+    blocks = [np.full((1 + n % 3, 2), n) for n in range(100)]
+    with bare_writer(folder) as stream:
+        for block in blocks:
+            stream.write("x", block, [], [], block.shape)
+    assert np.array_equal(start().open(folder).read("/x"), np.concatenate(blocks))
+
+
 def test_a_variable_with_others_below_it_moves_into_their_group(start, folder):
     with bare_writer(folder) as stream:
         put(stream, "a", [1, 2])

@@ -1,0 +1,137 @@
+/* The types and shapes of variables. */
+#include "base/checked.h"
+#include "base/dtype.h"
+#include "stores/adios2/names.h"
+#include "stores/adios2/reader.h"
+
+tenlode_status reader_failed(const reader *r, tenlode_error *err)
+{
+    return r->folder < 0 ? error_adios(err, TENLODE_ERR_IO, "fetch it from the writer")
+                         : error_adios(err, TENLODE_ERR_CORRUPT, "read it");
+}
+
+adios2_varinfo *reader_inquire_blocks(const reader *r, adios2_variable *variable, const char *name)
+{
+    /* Under random access, BP5 counts only the steps that hold the variable. */
+    size_t step = r->passed - 1;
+    if (!r->has_history)
+        adios2_current_step(&step, r->engine.handle);
+    else if (r->options.format == TENLODE_FORMAT_BP5)
+        step = history_find(&r->past_variables, name)->ordinal;
+    return adios2_inquire_blockinfo(r->engine.handle, variable, step);
+}
+
+/* To tell the shape of the selected block, ADIOS2 lists all blocks again. So `info` goes first. */
+bool variable_select_block(adios2_variable *variable, const adios2_varinfo *info, size_t block,
+                           size_t rank, uint64_t *shape)
+{
+    if (adios2_set_block_selection(variable, block) != adios2_error_none)
+        return false;
+    if (info->IsValue || info->IsReverseDims || info->Dims != (int)rank ||
+        !info->BlocksInfo[block].Count)
+        return adios2_variable_count(shape, variable) == adios2_error_none;
+    memcpy(shape, info->BlocksInfo[block].Count, rank * sizeof *shape);
+    return true;
+}
+
+/* The blocks of a local array, one after another along the first axis, if they fit that way. */
+static bool join_blocks(const reader *r, adios2_variable *variable, size_t rank, uint64_t *shape)
+{
+    adios2_varinfo *info = reader_inquire_blocks(r, variable, "");
+    bool fits =
+        rank && info && info->nblocks && variable_select_block(variable, info, 0, rank, shape);
+    for (size_t block = 1; fits && block < info->nblocks; block++) {
+        uint64_t next[TENLODE_MAX_RANK];
+        fits = variable_select_block(variable, info, block, rank, next) &&
+               memcmp(next + 1, shape + 1, (rank - 1) * sizeof *shape) == 0 &&
+               checked_add(shape[0], next[0], shape);
+    }
+    adios2_free_blockinfo(info);
+    return fits;
+}
+
+/*
+ * BP4 reads a block whose shape, start and count are all zero as a scalar. It then keeps the shape
+ * of an earlier step, or takes the variable for a scalar in all steps. The block itself knows
+ * better.
+ */
+static void correct_bp4(const reader *r, adios2_variable *variable, tenlode_dtype *dtype,
+                        size_t *rank, uint64_t *shape)
+{
+    adios2_varinfo *info = reader_inquire_blocks(r, variable, "");
+    if (info && !info->IsValue && info->Dims == 0) {
+        *rank = max_u64(*rank, 1);
+        memset(shape, 0, *rank * sizeof *shape);
+    } else if (info && !info->IsValue && *rank == 0) {
+        *dtype = TENLODE_OTHER;
+    }
+    adios2_free_blockinfo(info);
+}
+
+tenlode_status reader_save_variable(reader *r, adios2_variable *variable, buffer *room,
+                                    tenlode_error *err)
+{
+    tenlode_dtype dtype = dtype_of_variable(variable);
+    adios2_shapeid kind = adios2_shapeid_unknown;
+    size_t rank = 0;
+    uint64_t shape[TENLODE_MAX_RANK] = {0};
+    adios2_variable_shapeid(&kind, variable);
+    if (kind != adios2_shapeid_global_value)
+        adios2_variable_ndims(&rank, variable);
+    const bool is_local = kind == adios2_shapeid_local_array;
+    if (dtype == TENLODE_OTHER || rank > TENLODE_MAX_RANK || (rank && dtype == TENLODE_STRING) ||
+        (is_local && !join_blocks(r, variable, rank, shape))) {
+        dtype = TENLODE_OTHER;
+        rank = 0;
+    } else if (rank && !is_local && adios2_variable_shape(shape, variable) != adios2_error_none) {
+        return reader_failed(r, err);
+    }
+    if (r->options.format != TENLODE_FORMAT_BP5 && dtype_is_number(dtype) && !is_local)
+        correct_bp4(r, variable, &dtype, &rank, shape);
+    const variable_facts facts = {dtype, (uint32_t)rank, is_local};
+    room->size = 0;
+    return buffer_append(room, &facts, sizeof facts) &&
+                   buffer_append(room, shape, rank * sizeof *shape)
+               ? TENLODE_OK
+               : error_memory(err);
+}
+
+tenlode_status reader_describe_variable(reader *r, adios2_variable *variable, const char *name,
+                                        bp_value *value, bool *is_local, tenlode_error *err)
+{
+    if (!r->has_history)
+        TRY(reader_save_variable(r, variable, &r->saved, err));
+    const variable_facts *facts =
+        r->has_history ? history_find(&r->past_variables, name)->facts : r->saved.bytes;
+    *is_local = facts->is_local;
+    value->elements = NULL;
+    return bp_value_describe(&r->tree, value, facts->dtype, facts->rank,
+                             (const uint64_t *)(facts + 1), err);
+}
+
+tenlode_status reader_describe_tensor(reader *r, bp_node *node, tenlode_error *err)
+{
+    bp_value *value = &node->value;
+    if (node->is_described)
+        return TENLODE_OK;
+    TRY(reader_describe_variable(r, node->variable, node->stored_name, value, &node->is_local,
+                                 err));
+    node->form = (bp_form){value->dtype, value->rank};
+    bool is_bool = false;
+    bool is_strings = false;
+    native_attribute fill;
+    if (value->dtype == TENLODE_U8) {
+        TRY(reader_flag(r, TENSOR_BOOL_OF, node->stored_name, &is_bool, err));
+        TRY(reader_flag(r, TENSOR_STRINGS_OF, node->stored_name, &is_strings, err));
+    }
+    TRY(reader_marker(r, TENSOR_FILL_OF, node->stored_name, &fill, err));
+    node->marks = (is_bool ? MARK_BOOL : 0U) | (is_strings ? MARK_STRINGS : 0U) |
+                  (attribute_exists(fill) ? MARK_FILL : 0U);
+    /* The width of the rows stays in the shape, just past the rank. */
+    if (is_strings && value->rank > 1 && !node->is_local)
+        TRY(bp_value_describe(&r->tree, value, TENLODE_STRING, value->rank - 1, value->shape, err));
+    else if (is_bool)
+        value->dtype = TENLODE_BOOL;
+    node->is_described = true;
+    return TENLODE_OK;
+}
