@@ -6,10 +6,11 @@ from pathlib import Path
 from measure import Bench, Command
 
 ROWS = 20_000
+FEW_ROWS = 10_000  # where libhdf5 takes long; its cache still holds less than that
 BUDGET_MIB = 128
 
 # What a process takes beside its caches: its code, the job's own buffers and malloc's waste.
-OTHER_MIB = 32
+OTHER_MIB = 24
 
 ORDERS = {
     "rows": "row by row",
@@ -22,17 +23,17 @@ ORDERS = {
 
 # The arguments of updates/slices.c, and the least ratio.
 JOBS: list[tuple[str, str, str, int, int, float]] = [
-    ("read", "chunked", "random", 1, ROWS, 2),
+    ("read", "chunked", "random", 1, FEW_ROWS, 2),
     ("read", "chunked", "columns", 1, ROWS, 1),
     ("read", "contiguous", "tiles", 1, ROWS, 1),
-    ("read", "deflated", "tiles", 1, ROWS, 2),
+    ("read", "deflated", "tiles", 1, FEW_ROWS, 2),
     ("read", "contiguous", "points", 1, ROWS, 1),
     ("read", "deflated", "points", 1, ROWS, 1),
     ("read", "contiguous", "listed", 1, ROWS, 1),
-    ("read", "deflated", "listed", 1, ROWS, 2),
-    ("write", "contiguous", "columns", 1, ROWS, 2),
+    ("read", "deflated", "listed", 1, FEW_ROWS, 2),
+    ("write", "contiguous", "columns", 1, FEW_ROWS, 2),
     ("write", "contiguous", "tiles", 1, ROWS, 1),
-    ("update", "bands", "columns", 1, ROWS, 2),
+    ("update", "bands", "columns", 1, FEW_ROWS, 2),
     ("write", "deflated", "rows", 40, 512, 1),
     ("read", "deflated", "rows", 40, 512, 2),
 ]

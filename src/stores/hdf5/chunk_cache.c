@@ -248,7 +248,7 @@ static uint64_t interval_of(const chunk_cache *cache, const cached_chunk *chunk)
 uint64_t chunk_cache_share(const chunk_cache *cache, const cached_chunk *chunk)
 {
     const uint64_t interval = interval_of(cache, chunk);
-    return interval > 1 ? cache_budget_left(&cache->budget) / interval : UINT64_MAX;
+    return interval > 1 ? chunk_cache_capacity(cache) / interval : UINT64_MAX;
 }
 
 /* Up to `count` of the indices that it has, from its last read on. None if that was not in them. */
@@ -285,6 +285,7 @@ void chunk_cache_cut(chunk_cache *cache, cached_chunk *chunk, uint64_t size)
     chunk_cache_set_bytes(cache, chunk, bytes, bytes ? part.count * index_size : 0);
     if (bytes)
         chunk->window = part;
+    cache->has_cut |= bytes != NULL;
 }
 
 cached_chunk *chunk_cache_victim(chunk_cache *cache, const cached_chunk *spared, bool may_be_dirty)
@@ -324,7 +325,7 @@ void chunk_cache_shrink(chunk_cache *cache, cached_chunk *chunk)
 void chunk_cache_trim(chunk_cache *cache, const cached_chunk *spared)
 {
     /* Reads cannot store a dirty chunk to make room, so they are left some. */
-    const uint64_t most_dirty = cache_budget_left(&cache->budget) / 8 * 7;
+    const uint64_t most_dirty = chunk_cache_capacity(cache) / 8 * 7;
 
     while (!chunk_cache_has_room(cache, 0) || cache->sizes[CHUNK_DIRTY] > most_dirty) {
         cached_chunk *chunk = chunk_cache_victim(cache, spared, true);

@@ -76,7 +76,15 @@ typedef struct chunk_cache {
     size_t count;
     uint64_t random;
     uint64_t clock; /* counts the times that one chunk was used after another */
+    bool has_cut;   /* a chunk down to a window */
 } chunk_cache;
+
+/* Windows come and go in many sizes, which leaves holes in the heap. The budget pays for those. */
+static inline uint64_t chunk_cache_capacity(const chunk_cache *cache)
+{
+    const uint64_t left = cache_budget_left(&cache->budget);
+    return cache->has_cut ? left - left / 8 : left;
+}
 
 static inline void chunk_ring_init(chunk_link *ring)
 {
@@ -115,7 +123,7 @@ static inline bool chunk_cache_has_room(const chunk_cache *cache, uint64_t size)
 {
     return cache->sizes[CHUNK_CLEAN] + cache->sizes[CHUNK_SPENT] + cache->sizes[CHUNK_DIRTY] +
                size <=
-           cache_budget_left(&cache->budget);
+           chunk_cache_capacity(cache);
 }
 
 static inline void chunk_cache_note_use(chunk_cache *cache, cached_chunk *chunk)
