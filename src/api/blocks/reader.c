@@ -109,7 +109,7 @@ static tenlode_status plan_order(tenlode_blocks *b, const tenlode_info *const in
         return error_at_node(err, error_memory(err), b->sources[0].node);
     memset(b->order, 0, offsetof(regrouper, bands));
     b->regrouped = &b->sources[second_is_coarser];
-    const uint64_t part = max_u64(options->memory / MEMORY_PARTS / max_u64(cautious, 1), 1);
+    const uint64_t part = max_u64(options->memory / MEMORY_PARTS / cautious, 1);
     block_demands demands = {
         .rank = rank,
         .slice = b->slice,
@@ -194,7 +194,7 @@ static tenlode_status begin(tenlode_blocks *b, const tenlode_node *nodes, uint32
                             const tenlode_blocks_options *const options[2], tenlode_error *err)
 {
     tenlode_info own[2];
-    const tenlode_info *infos[2] = {&own[0], &own[1]};
+    const tenlode_info *infos[2] = {NULL, NULL};
     TRY(options_copy(&b->options, sizeof b->options, options[0], err));
     if (!b->options.memory)
         b->options.memory = DEFAULT_MEMORY;
