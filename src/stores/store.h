@@ -110,6 +110,7 @@ typedef struct store_definition {
 typedef struct store_tiling {
     bool is_encoded; /* a tile is decoded whole for any part of it */
     bool is_column_major;
+    bool has_costly_reads; /* however small they are */
     uint64_t extent[TENLODE_MAX_RANK];
 } store_tiling;
 

@@ -15,7 +15,7 @@ tenlode_status value_grain(value *v, void *context, tenlode_error *err)
     if (v->store->ops->tiling)
         TRY(v->store->ops->tiling(v->store, &tiling, err));
 
-    g->is_encoded = tiling.is_encoded;
+    g->favours_large_reads = tiling.is_encoded || tiling.has_costly_reads;
     memcpy(g->extent, v->shape, v->rank * sizeof *g->extent);
     memcpy(g->extent, tiling.extent, stored->rank * sizeof *g->extent);
     if (!tiling.is_encoded)

@@ -8,7 +8,7 @@
 #include "api/value.h"
 
 typedef struct grain {
-    bool is_encoded;
+    bool favours_large_reads;
     uint64_t extent[TENLODE_MAX_RANK];
 } grain;
 

@@ -97,7 +97,8 @@ static tenlode_status plan_order(tenlode_blocks *b, const tenlode_info *const in
         TRY(value_run(&b->sources[i].node, NULL,
                       &(value_job){.action = value_grain, .context = &grains[i]}, err));
         cautious += cautious_bytes(&b->sources[i], infos[i]);
-        if (grains[i].is_encoded)
+        /* Each block of listed rows may be a pass over all of the value. */
+        if (grains[i].favours_large_reads || options->rows)
             usual = max_u64(usual,
                             min_u64(ENCODED_BLOCK_BYTES, options->memory / MEMORY_PARTS) / bytes);
     }

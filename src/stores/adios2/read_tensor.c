@@ -11,6 +11,9 @@
 
 #define VERIFIED_BOX_SIZE (BOUNCE_SIZE / 4)
 
+/* Each fetch goes through the list of all blocks, which from here on is what a small one costs. */
+#define MANY_BLOCKS 256
+
 /* Up to here, filling a box first costs less than asking whether blocks cover it. */
 #define SMALL_BOX_SIZE 65536
 
@@ -89,6 +92,7 @@ tenlode_status reader_tiling(store *s, store_tiling *tiling, tenlode_error *err)
     r->knows_codecs = true;
     TRY(locate_blocks(r, r->tree.node, err));
     tiling->is_encoded = r->has_codecs && r->blocks.count;
+    tiling->has_costly_reads = r->blocks.count > MANY_BLOCKS;
     for (size_t i = 0; i < r->blocks.count; i++) {
         const tenlode_range *box = box_set_get(&r->blocks, rank, i);
         for (uint32_t axis = 0; axis < rank; axis++)
@@ -195,7 +199,7 @@ static tenlode_status read_array(reader *r, const tenlode_range *slice, store_si
     return TENLODE_OK;
 }
 
-/* Each fetch goes through the list of all blocks, so small neighbours are fetched together. */
+/* Small blocks that are neighbours are fetched together. */
 typedef struct box_verifier {
     reader *r;
     uint64_t stored; /* elements of the blocks that wait */
