@@ -1,5 +1,6 @@
 """Orders at odds with the storage: time at ten times the size, and memory against its budget."""
 
+import importlib
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -55,7 +56,8 @@ def write_records(path: Path, fields: int) -> None:
 
 
 def write_bp(path: Path, steps: int, blocks: int, is_local: bool = False) -> None:
-    import adios2
+    # By name, since a type checker takes the folder bench/adios2 for it.
+    adios2 = importlib.import_module("adios2")
 
     adios = adios2.Adios()
     io = adios.declare_io("growth")
@@ -139,6 +141,9 @@ def run(bench: Bench) -> None:
     with tempfile.TemporaryDirectory(dir=bench.data) as folder:
         scratch = Path(folder)
         for job, (size, line) in GROWTH.items():
+            if ".bp" in line and not bench.program("bare_adios2").exists():
+                print(f"{job}: left out, as this build has no ADIOS2")
+                continue
             commands = [command_of(bench, line, each, scratch) for each in (size, 10 * size)]
             usual, large = (min(bench.sample(each).cpu for _ in range(3)) for each in commands)
             print(f"{job}: {usual * 1000:.1f} ms of CPU time, then {large * 1000:.1f} ms")
