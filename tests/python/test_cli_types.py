@@ -130,15 +130,19 @@ def test_many_blocks_of_sequences_keep_their_order(tmp_path):
     assert got["items"]["values"] == [item for row in rows for item in row]
 
 
-def test_records_larger_than_memory_stream(tmp_path):
+@pytest.mark.parametrize("count", [1 << 28, 1 << 40])
+def test_records_larger_than_memory_stream(tmp_path, count):
     with h5py.File(tmp_path / "a.h5", "w") as file:
-        file.create_dataset("x", (1 << 40,), "i8,f4,u1", chunks=(1 << 12,))
+        file.create_dataset("x", (count,), "i8,f4,u1", chunks=(1 << 12,))
     with subprocess.Popen(
         [program("tenlode"), "dump", tmp_path / "a.h5", "x"], stdout=subprocess.PIPE
     ) as process:
         assert process.stdout.read(4 << 20).count(b"0, ") > 1 << 20
         assert peak_mib(process) < 64
+        with open(f"/proc/{process.pid}/io") as facts:
+            written = int(dict(line.split() for line in facts)["wchar:"])
         process.kill()
+    assert written < 16 << 20, "what was never written went to a scratch file"
 
 
 def test_records_come_in_several_passes(tmp_path):

@@ -3,6 +3,7 @@
 
 #include "api/blocks/reader.h"
 #include "base/arena.h"
+#include "base/checked.h"
 #include "base/column.h"
 #include "base/node_error.h"
 
@@ -68,7 +69,15 @@ static bool spool_records(field_reader *f, const tenlode_block *records)
     return has_room;
 }
 
-/* Records that are one block stay in memory. Without room on disk, each field reads them again. */
+static bool is_worth_spooling(const tenlode_blocks *b, field_reader *f)
+{
+    uint64_t size;
+    return checked_mul(b->total, b->options.type->size, &size) &&
+           scratch_has_room(&f->spool.file, size) &&
+           !block_source_is_sparse(&b->sources[0], count_leaves(f));
+}
+
+/* Records that are one block stay in memory. Without a spool, each field reads them again. */
 static tenlode_status decode_records(tenlode_blocks *b, field_reader *f, tenlode_error *err)
 {
     if (!list_leaves(f, &(column){.type = b->options.type}, NULL))
@@ -76,7 +85,8 @@ static tenlode_status decode_records(tenlode_blocks *b, field_reader *f, tenlode
     b->needs_verifying = false;
     block_reader_rewind(b);
     TRY(block_reader_next(b, err));
-    for (f->is_spooled = b->block.left > 0; f->is_spooled && b->block.count;) {
+    f->is_spooled = b->block.left > 0 && is_worth_spooling(b, f);
+    while (f->is_spooled && b->block.count) {
         f->is_spooled = spool_records(f, &b->block);
         TRY(block_reader_next(b, err));
     }

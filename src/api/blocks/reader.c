@@ -73,17 +73,18 @@ static uint64_t cautious_bytes(const block_source *s, const tenlode_info *info)
     return max_u64(s->usual_bytes, file.size / info->count);
 }
 
-/* Whether reading what is stored `passes` times costs less than spooling the fill values too. */
-static bool is_sparser_than(const block_source *s, const tenlode_info *info, uint64_t passes)
+bool block_source_is_sparse(const block_source *s, uint64_t passes)
 {
+    tenlode_info info;
     tenlode_range *boxes;
     uint64_t count, stored = 0;
-    if (tenlode_stored_boxes(s->node, NULL, &boxes, &count, NULL) != TENLODE_OK)
+    if (tenlode_describe(s->node, NULL, &info, NULL) != TENLODE_OK ||
+        tenlode_stored_boxes(s->node, NULL, &boxes, &count, NULL) != TENLODE_OK)
         return false;
     for (uint64_t i = 0; i < count; i++)
-        stored += slice_count(info->rank, boxes + i * info->rank);
+        stored += slice_count(info.rank, boxes + i * info.rank);
     tenlode_free(boxes);
-    return stored < info->count / max_u64(passes, 1);
+    return stored < info.count / max_u64(passes, 1);
 }
 
 static tenlode_status plan_order(tenlode_blocks *b, const tenlode_info *const infos[2],
@@ -124,7 +125,7 @@ static tenlode_status plan_order(tenlode_blocks *b, const tenlode_info *const in
     };
     regroup_plan(b->order, &demands);
     const uint64_t passes = b->order->bands.largest / demands.part;
-    if (b->order->uses_spool && is_sparser_than(b->regrouped, infos[second_is_coarser], passes)) {
+    if (b->order->uses_spool && block_source_is_sparse(b->regrouped, passes)) {
         demands.source = NULL;
         demands.usual = max_u64(usual, part);
         regroup_plan(b->order, &demands);

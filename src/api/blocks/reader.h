@@ -46,6 +46,9 @@ struct tenlode_blocks {
     tenlode_range box[TENLODE_MAX_RANK];
 };
 
+/* Whether reading what is stored `passes` times costs less than spooling the fill values too. */
+bool block_source_is_sparse(const block_source *s, uint64_t passes);
+
 /* Puts the next whole elements in b->block. */
 TENLODE_NODISCARD tenlode_status block_reader_next(tenlode_blocks *b, tenlode_error *err);
 void block_reader_rewind(tenlode_blocks *b);
