@@ -221,6 +221,8 @@ static tenlode_status find_message(attribute_pass *pass, object_header *header, 
         if (!(header_list_get(&header->attrs, index).flags & HDF5_MESSAGE_IS_SHARED))
             return TENLODE_OK;
     } else if (dense.heap != HDF5_UNDEFINED) {
+        if (++attrs->dense_lookups > MANY_LOOKUPS)
+            attrs->shared->source->cache.is_random_access = true;
         pass->hash = hdf5_lookup3(pass->name.bytes, (size_t)pass->name.size);
         TRY(scan_dense(pass, &dense, &(btree2_search){pass, is_hash_passed, try_record, false},
                        err));

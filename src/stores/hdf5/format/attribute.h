@@ -13,6 +13,7 @@ typedef struct attribute_reader {
     shared_messages *shared;
     type_cache *types;
     fractal_heap heap;
+    uint64_t dense_lookups;
     buffer message; /* of an attribute that is not in its header */
     packer draft;   /* for edits */
 } attribute_reader;

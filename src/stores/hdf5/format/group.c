@@ -4,7 +4,6 @@
 
 #include "stores/hdf5/format/symbol_table.h"
 
-#define MANY_LOOKUPS 256
 #define MEMO_SLOTS 8192
 #define MEMO_EPOCHS 512
 #define MEMO_INDEXES 8

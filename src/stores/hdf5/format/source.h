@@ -30,6 +30,9 @@ typedef struct hdf5_extent {
 
 #define VERIFIED_SLOTS 1024
 
+/* A caller that has looked up this many names is taken to go on. */
+#define MANY_LOOKUPS 256
+
 /* All zeros, and a `file`, is a fresh one. */
 typedef struct source {
     hdf5_extent file;
