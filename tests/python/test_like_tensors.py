@@ -97,3 +97,25 @@ def test_names_are_found_in_whatever_order_they_came(editor, tmp_path, order):
                     editor.read(name)
     editor.close()
     assert contents(path) == {"/": "group", "/g": "group"} | wanted
+
+
+@pytest.mark.parametrize("is_attr", [False, True])
+def test_a_tensor_keeps_its_type_while_many_others_are_removed(editor, tmp_path, is_attr):
+    path, values = tmp_path / "file.h5", np.arange(3, dtype=">i2")
+    with h5py.File(path, "w") as f:
+        f["kept"] = values
+        for i in range(12):
+            records = np.zeros(1, [(f"{i}-{n}", "u1") for n in range(900)])
+            if is_attr:
+                f.create_group(f"r{i}").attrs["a"] = records
+            else:
+                f[f"r{i}"] = records
+    editor.open(path, api.UPDATE, backend=api.DIRECT)
+    for i in range(12):
+        with refused("already exists"):
+            editor.write(f"r{i}", values, flags=api.NEW)
+        assert comparable(editor.read("kept")) == comparable(values)
+    for i in range(12):
+        editor.remove(f"r{i}")
+        assert comparable(editor.read("kept")) == comparable(values)
+    editor.close()

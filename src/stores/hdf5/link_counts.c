@@ -97,6 +97,7 @@ static tenlode_status release_attr(removal *r, object_header *header, tenlode_te
     const uint8_t *elements = NULL;
     store_value value = {0};
 
+    r->h->described = 0; /* its type may not outlast the attribute's */
     TRY(attribute_open(&r->h->attrs, header, name, &value, &elements, err));
     if (!elements)
         return TENLODE_OK;

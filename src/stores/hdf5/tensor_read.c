@@ -15,6 +15,7 @@ static inline tenlode_status decode_type(hdf5_store *h, const object_header *hea
     const cursor body = header_message_body(header, message);
     const bool is_shared = message.flags & HDF5_MESSAGE_IS_SHARED;
 
+    h->described = 0; /* its type may not outlast this one */
     if (is_shared)
         value->type_id = shared_message_address(body, &h->source.file);
     return type_cache_get(&h->types, &h->shared, body, is_shared, &value->type, err);
