@@ -64,12 +64,17 @@ static void note_problem(checkup *c, const tenlode_error *err)
     report_error(err);
 }
 
+static void allow_for(checkup *c, uint64_t bytes)
+{
+    pulse_beat(&c->pulse,
+               (unsigned)min_u64(bytes / SLOWEST_BYTES_PER_SECOND, LONGEST_EXTRA_SECONDS));
+}
+
 static int32_t note_progress(void *context, const tenlode_entry *entry)
 {
     checkup *c = context;
-    const uint64_t seconds = entry->info.count / (SLOWEST_BYTES_PER_SECOND / sizeof(double));
     *(char *)mempcpy(c->last_path, entry->path, strnlen(entry->path, sizeof c->last_path - 1)) = 0;
-    pulse_beat(&c->pulse, (unsigned)min_u64(seconds, LONGEST_EXTRA_SECONDS));
+    allow_for(c, min_u64(entry->info.count, UINT64_MAX / sizeof(double)) * sizeof(double));
     if (count_objects(c) - c->objects_shown >= OBJECTS_PER_PROGRESS ||
         entry->info.count > UINT16_MAX) {
         c->objects_shown = count_objects(c);
@@ -82,6 +87,11 @@ static tenlode_status check_step(checkup *c, tenlode_file *file, tenlode_error *
 {
     tenlode_node top;
     TRY(look_up(file, c->args->operands[1], NULL, NULL, &top, err));
+    /* The check starts by reading ahead, with no sign of progress. */
+    tenlode_file_info info;
+    tenlode_describe_file(file, &info);
+    if (info.format == TENLODE_FORMAT_HDF5)
+        allow_for(c, info.size);
     TRY(tenlode_check(top, NULL,
                       &TENLODE_CHECK_OPTIONS(.context = c, .progress = note_progress,
                                              .problem = report_problem, .samples_progress = 1),
