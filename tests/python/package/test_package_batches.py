@@ -1,6 +1,7 @@
 """Large batches, which are read in the file's order and not in the caller's."""
 
 import random
+import time
 
 import h5py
 import numpy as np
@@ -60,3 +61,25 @@ def test_the_error_is_that_of_the_first_path_that_fails(path, threads):
         with pytest.raises(KeyError, match="/g/absent: "):
             f.read_many([*names[:500], "g/absent", *names], "i1")
         assert f.read_stacked(names, "i1", cast="saturate")[-6] == 127
+
+
+def test_tensors_that_were_made_at_different_times(tmp_path):
+    kinds = [("<i4", (2,)), ("<i4", (2,)), ("<u4", (2,)), ("<i4", (1, 2))]
+    files = [h5py.File(tmp_path / f"{v}.h5", "w", libver=v) for v in ("earliest", "latest")]
+    expected = {}
+    for number in range(200):
+        if number == 100:
+            time.sleep(1.02 - time.time() % 1)
+        dtype, shape = kinds[number // 5 % 4]
+        expected[f"t{number}"] = values = np.array([number, ~number]).astype(dtype).reshape(shape)
+        for f in files:
+            f.create_dataset(f"t{number}", data=values, track_times=True)
+    names = [f"t{number + half}" for number in range(100) for half in (0, 100)]
+    for f in files:
+        name = f.filename
+        f.close()
+        with tenlode.File(name) as ours:
+            for read in ours.read_many(names), [ours[name][()] for name in names]:
+                assert [(x.dtype, x.tolist()) for x in read] == [
+                    (expected[name].dtype, expected[name].tolist()) for name in names
+                ]

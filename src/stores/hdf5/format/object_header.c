@@ -2,6 +2,8 @@
 
 #define WHAT "object header"
 #define LONGEST_PREFIX 34
+#define TIMES_START 6
+#define TIMES_SIZE 16
 
 /* Up to this many messages or blocks, looking at each is faster than a table. */
 #define FEW 16
@@ -159,7 +161,7 @@ static tenlode_status add_first_block(source *s, uint64_t address, object_header
         return error_damaged_at(err, WHAT, address, "wrong signature");
 
     const unsigned flags = cursor_u8(&c);
-    cursor_skip(&c, flags & HDF5_HEADER_HAS_TIMES ? 16 : 0);
+    cursor_skip(&c, flags & HDF5_HEADER_HAS_TIMES ? TIMES_SIZE : 0);
     cursor_skip(&c, flags & HDF5_HEADER_HAS_PHASES ? 4 : 0);
     const unsigned width = 1U << (flags & HDF5_HEADER_SIZE_WIDTH);
     const uint64_t size = width == 1 ? cursor_u8(&c) : cursor_wide(&c, width);
@@ -197,6 +199,34 @@ tenlode_status header_load(source *s, uint64_t address, object_header *header, t
     return TENLODE_OK;
 }
 
+/* Where it says when the object was changed, as libhdf5 does by default. The size may be 0. */
+static header_message times_of(const object_header *header)
+{
+    if (header->flags & HDF5_HEADER_HAS_TIMES)
+        return (header_message){.start = TIMES_START, .size = TIMES_SIZE};
+    return header_has(header, HDF5_MESSAGE_TIME) ? header->first[HDF5_MESSAGE_TIME]
+                                                 : (header_message){0};
+}
+
+static bool differs_in_times_alone(const object_header *header, const uint8_t *other, size_t from,
+                                   size_t to)
+{
+    const uint8_t *bytes = header->bytes.bytes;
+    const header_message times = times_of(header);
+    const size_t after = (size_t)times.start + times.size;
+
+    return from <= times.start && after <= to &&
+           memcmp(other + from, bytes + from, times.start - from) == 0 &&
+           memcmp(other + after, bytes + after, to - after) == 0;
+}
+
+static inline bool is_alike(const object_header *header, const uint8_t *other, size_t from,
+                            size_t to)
+{
+    return memcmp(other + from, header->bytes.bytes + from, to - from) == 0 ||
+           differs_in_times_alone(header, other, from, to);
+}
+
 const uint8_t *header_view_twin(source *s, uint64_t address, const object_header *header,
                                 cursor field)
 {
@@ -209,15 +239,23 @@ const uint8_t *header_view_twin(source *s, uint64_t address, const object_header
     if (!address || header->continuations.size ||
         source_view(s, address, total + checksum_size, WHAT, &c, &unused) != TENLODE_OK)
         return NULL;
-    const bool is_twin = memcmp(c.next, bytes, start) == 0 &&
-                         memcmp(c.next + end, bytes + end, total - end) == 0 &&
+    /* Such a field is mostly the address of the elements, which can arrive during the checksum. */
+    if (checksum_size && field.left == WORD)
+        source_prefetch(s, load_le(c.next + start, WORD), 1);
+    const bool is_twin = is_alike(header, c.next, 0, start) &&
+                         is_alike(header, c.next, end, total) &&
                          (!checksum_size || checksum_follows(c.next, total));
     return is_twin ? c.next + start : NULL;
 }
 
 void header_become_twin(object_header *header, uint64_t address, cursor field, const uint8_t *own)
 {
-    copy_short(header->bytes.bytes + (field.next - header->bytes.bytes), own, field.left);
+    const size_t start = (size_t)(field.next - header->bytes.bytes);
+    const header_message times = times_of(header);
+
+    copy_short(header->bytes.bytes + start, own, field.left);
+    if (times.size)
+        copy_short(header->bytes.bytes + times.start, own - start + times.start, times.size);
     header->address = address;
 }
 

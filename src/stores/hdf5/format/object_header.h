@@ -51,8 +51,8 @@ TENLODE_NODISCARD tenlode_status header_load(source *s, uint64_t address, object
                                              tenlode_error *err);
 
 /*
- * If the header at `address` can be read, and is the same as `header` but for `field`, which lies
- * in the body of a message, this gives a view of its own field. Otherwise NULL.
+ * If the header at `address` can be read, and is the same as `header` but for its times and for
+ * `field`, which lies in the body of a message, this gives a view of its own field. Otherwise NULL.
  */
 const uint8_t *header_view_twin(source *s, uint64_t address, const object_header *header,
                                 cursor field);

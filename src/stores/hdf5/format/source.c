@@ -113,16 +113,15 @@ static size_t verified_slot(uint64_t address)
 bool source_is_verified(const source *s, uint64_t address, uint64_t size)
 {
     const uint64_t key = verified_key(address, size);
-    return size < LARGE_STRUCTURE ? s->small_verified[verified_slot(address)] == key
-                                  : map_find(&s->large_verified, &key, sizeof key) != NULL;
+    return s->last_verified[verified_slot(address)] == key ||
+           (size >= LARGE_STRUCTURE && map_find(&s->large_verified, &key, sizeof key));
 }
 
 tenlode_status source_note_verified(source *s, uint64_t address, uint64_t size, tenlode_error *err)
 {
     const uint64_t key = verified_key(address, size);
-    if (size < LARGE_STRUCTURE)
-        s->small_verified[verified_slot(address)] = key;
-    else if (!map_insert(&s->large_verified, &key, sizeof key))
+    s->last_verified[verified_slot(address)] = key;
+    if (size >= LARGE_STRUCTURE && !map_insert(&s->large_verified, &key, sizeof key))
         return error_memory(err);
     return TENLODE_OK;
 }

@@ -31,14 +31,14 @@ typedef struct hdf5_extent {
 #define VERIFIED_SLOTS 1024
 
 /* A caller that has looked up this many names is taken to go on. */
-#define MANY_LOOKUPS 256
+#define MANY_LOOKUPS 64
 
 /* All zeros, and a `file`, is a fresh one. */
 typedef struct source {
     hdf5_extent file;
     buffer spill; /* a view that crosses blocks */
     map large_verified;
-    uint64_t small_verified[VERIFIED_SLOTS];
+    uint64_t last_verified[VERIFIED_SLOTS]; /* of any size */
     block_cache cache;
 } source;
 

@@ -28,8 +28,9 @@ typedef struct block_slab {
 /*
  * More memory pays once over a quarter of the recent misses are for blocks that had been here
  * twice. Once is not enough: a listing, then one pass over the values, would fill it for nothing.
+ * Look-ups that jump about in a file that fits need no such proof.
  */
-static bool should_grow(block_cache *cache, uint64_t number)
+static bool should_grow(block_cache *cache, uint64_t number, uint64_t file_size)
 {
     if (cache->is_sweeping && *cache->is_sweeping)
         return cache->count < FIRST_BLOCKS;
@@ -37,7 +38,9 @@ static bool should_grow(block_cache *cache, uint64_t number)
     /* 1 is added to it from the second load on. */
     const uint32_t tag = 2 * ((uint32_t)(number / BLOCK_BUCKETS) + 1);
 
-    if (*seen == tag + 1)
+    if (*seen == tag + 1 ||
+        (cache->is_random_access && file_size <= MOST_BLOCKS_AT_RANDOM * BLOCK_SIZE &&
+         !block_cache_find(cache, number - 1)))
         cache->recurrence += cache->recurrence < 64 ? 3 : 0;
     else
         cache->recurrence -= cache->recurrence > 0;
@@ -102,7 +105,7 @@ static cached_block *evict_block(block_cache *cache)
 /* A block that is in no bucket yet. */
 static cached_block *take_block(block_cache *cache, block_range range, uint64_t number)
 {
-    const bool grows = should_grow(cache, number) ||
+    const bool grows = should_grow(cache, number, range.size) ||
                        (cache->count < MOST_BLOCKS_AT_RANDOM && pager_reads_are_dear(range.pager));
     cached_block *block = grows ? add_block(cache) : NULL;
     if (!block && cache->count)
