@@ -466,7 +466,7 @@ typedef struct tenlode_read_options {
      * place of that axis's range; `slice` may then be NULL, for all of the other axes.
      */
     const tenlode_indices *indices;
-    uint64_t flags; /* TENLODE_READ_POINTS */
+    uint64_t flags;     /* TENLODE_READ_POINTS */
     uint64_t most_text; /* more bytes of strings and sequences are TENLODE_ERR_LIMIT; 0: 8 GiB */
 } tenlode_read_options;
 #define TENLODE_READ_OPTIONS(...)                                                                  \
