@@ -17,10 +17,12 @@ bool scratch_has_room(scratch_file *s, uint64_t more)
         const char *folder = secure_getenv("TMPDIR");
         s->fd = open(folder && folder[0] ? folder : "/tmp", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
         s->is_open = s->fd >= 0;
+        s->owner = getpid();
     }
     struct statvfs disk;
     struct stat own;
-    if (!s->is_open || fstatvfs(s->fd, &disk) != 0 || fstat(s->fd, &own) != 0)
+    if (!s->is_open || s->owner != getpid() || fstatvfs(s->fd, &disk) != 0 ||
+        fstat(s->fd, &own) != 0)
         return false;
     const uint64_t share = ((uint64_t)disk.f_bavail * disk.f_frsize + (uint64_t)own.st_size) / 2;
     return more <= share && s->size <= share - more;

@@ -1,6 +1,8 @@
 /* What only the API can ask of the NumPy store and of archives. NumPy judges the rest. */
 #include <stdbool.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "support/harness.h"
 #include "tenlode/archive.h"
@@ -181,6 +183,51 @@ static void members_of_an_archive_are_read_and_opened(void **state)
     tenlode_discard(file);
 }
 
+enum { LONG_COUNT = 100000 };
+
+/* Going back unpacks a deflated member. Each of its elements is the letter of its name. */
+static bool reads_backwards(tenlode_node root, const char *name)
+{
+    bool is_right = true;
+    for (uint64_t place = 2; place-- > 0;) {
+        const tenlode_range range = {place * (LONG_COUNT - 1), 1, 1};
+        int32_t got = 0;
+        is_right &= tenlode_read(root, name, TENLODE_I32, &got, 1,
+                                 &TENLODE_READ_OPTIONS(.slice = &range, .slice_rank = 1),
+                                 NULL) == TENLODE_OK &&
+                    got == name[0];
+    }
+    return is_right;
+}
+
+static void both_sides_of_a_fork_read_members_backwards(void **state)
+{
+    (void)state;
+    tenlode_node root = open_root("fork.npz", TENLODE_REPLACE);
+    for (int32_t letter = 'a'; letter <= 'c'; letter++)
+        assert_ok(tenlode_define(
+            root, (char[]){(char)letter, 0}, TENLODE_I32, 1, (uint64_t[]){LONG_COUNT},
+            &TENLODE_WRITE_OPTIONS(.fill = &letter, .deflate = 1), &test_error));
+    assert_ok(tenlode_close(root.file, &test_error));
+    root = open_root("fork.npz", TENLODE_READ);
+    assert_true(reads_backwards(root, "a"));
+
+    int turn[2], status = -1;
+    assert_int_equal(pipe(turn), 0);
+    const pid_t child = fork();
+    if (child == 0) {
+        close(turn[1]);
+        _exit(read(turn[0], &status, 1) != 0 || !reads_backwards(root, "b"));
+    }
+    close(turn[0]);
+    assert_true(reads_backwards(root, "c"));
+    close(turn[1]);
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_int_equal(status, 0);
+    assert_true(reads_backwards(root, "c"));
+    tenlode_discard(root.file);
+}
+
 #define in_both_formats(test)                                                                      \
     cmocka_unit_test_prestate(test, "a.npy"), cmocka_unit_test_prestate(test, "a.npz")
 
@@ -193,6 +240,7 @@ int main(void)
         cmocka_unit_test(names_behave_as_in_any_store),
         cmocka_unit_test(a_npy_file_needs_its_tensor),
         cmocka_unit_test(members_of_an_archive_are_read_and_opened),
+        cmocka_unit_test(both_sides_of_a_fork_read_members_backwards),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
