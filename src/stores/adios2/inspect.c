@@ -313,9 +313,12 @@ static bool check_bp4_step(inspection *in, cursor record)
     const uint64_t end = cursor_u64(&record);
     if (record.overrun)
         return damaged(in, INDEX_FILE " is cut short");
-    if (groups >= variables || variables >= attributes || attributes >= end || step == 0 ||
-        step > in->numbers.size / 8)
+    if (groups >= variables || variables >= attributes || attributes >= end || step == 0)
         return damaged(in, INDEX_FILE " is damaged");
+    /* ADIOS2 leaves out a step in which nothing was written, and its reader crashes at the gap. */
+    if (step > in->state->steps + 1)
+        return damaged(in, INDEX_FILE " lacks step %" PRIu64 ", which may have been left empty",
+                       in->state->steps);
     uint8_t group_count[8];
     if (end > in->metadata.size || !read_part(in, in->metadata, groups, group_count, 8))
         return damaged(in, METADATA_FILE " is cut short");

@@ -123,3 +123,18 @@ def test_steps_of_nothing_but_attributes_count(start, tmp_path):
             stream.write_attribute(f"g/a{n}", "text")
     steps = [{"/g": GROUP} | {f"/g@a{i}": "text" for i in range(n + 1)} for n in range(3)]
     assert list(start().open(folder).steps()) == list(map(expected, steps))
+
+
+def test_bp4_is_read_up_to_a_step_that_was_left_empty(start, tmp_path):
+    folder = tmp_path / "out.bp4"
+    with bare_writer(folder) as stream:
+        for n, _ in enumerate(stream.steps(6)):
+            if n != 2:
+                put(stream, "x", [n])
+    driver = start()
+    with refused("md.idx lacks step 2.*AppendAfterSteps=2"):
+        driver.open(folder, UPDATE)
+    driver.open(folder).call("seek", 1)
+    assert driver.content() == expected({"/x": [1]})
+    with refused("md.idx lacks step 2.*2 steps are complete"):
+        driver.call("seek", 2)
