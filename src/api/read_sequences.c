@@ -1,5 +1,4 @@
 /* Reading sequences as their lengths, and their items end to end. */
-#include <sys/mman.h>
 
 #include "api/hand_out.h"
 #include "api/projection.h"
@@ -7,13 +6,13 @@
 #include "base/checked.h"
 #include "base/error.h"
 #include "base/options.h"
+#include "base/pages.h"
 #include "base/slice.h"
 
 /* So many handles stay in the CPU's cache. */
 #define BLOCK_HANDLES (16 << 10)
 
 #define MOST_GUESSED (64 << 20)
-#define HUGE_PAGE_BYTES ((size_t)2 << 20)
 
 typedef struct sequences_read {
     tenlode_read_options options;
@@ -69,14 +68,8 @@ static void expect_more(sequences_read *r, uint64_t total)
     const uint64_t so_far = r->item_count * r->item_type->size;
     const uint64_t guess = min_u64((so_far + so_far / 8) * ceil_div(total, r->count), MOST_GUESSED);
 
-    if (!buffer_reserve(&r->result, guess))
-        return;
-#ifdef MADV_HUGEPAGE
-    const size_t skipped = -(uintptr_t)r->result.bytes % HUGE_PAGE_BYTES;
-    if (r->result.capacity > skipped + HUGE_PAGE_BYTES)
-        (void)madvise(r->result.bytes + skipped, (r->result.capacity - skipped) & -HUGE_PAGE_BYTES,
-                      MADV_HUGEPAGE);
-#endif
+    if (buffer_reserve(&r->result, guess))
+        pages_make_huge(r->result.bytes, r->result.capacity);
 }
 
 /* Items that are handles last only until the next read, and a chunk should be decoded once. */

@@ -1,10 +1,10 @@
 #include "stores/hdf5/field_cache.h"
 
 #include <stdlib.h>
-#include <sys/mman.h>
 
 #include "base/checked.h"
 #include "base/error.h"
+#include "base/pages.h"
 #include "base/slice.h"
 
 /* A pass keeps this many times the fields that were used of the last one. */
@@ -13,10 +13,8 @@
 /* After so many passes, keeping all fields costs no more than was spent, whatever their order. */
 #define PASSES_FOR_ALL 4
 
-/* Records are taken apart this many bytes at a time, which stay in the L1 or L2 cache. */
-#define PIECE_BYTES (64 << 10)
-
-#define HUGE_PAGE ((size_t)2 << 20)
+/* Records are taken apart this many bytes at a time, which stay in the L2 cache. */
+#define PIECE_BYTES (256 << 10)
 
 typedef struct cached_field {
     uint32_t offset;
@@ -94,12 +92,11 @@ static uint8_t *allocate_columns(size_t size)
         return malloc(size);
     if (posix_memalign(&bytes, HUGE_PAGE, size) != 0)
         return NULL;
-    (void)madvise(bytes, size - size % HUGE_PAGE, MADV_HUGEPAGE);
+    pages_make_huge(bytes, size);
     return bytes;
 }
 
-/* Gives columns to the fields from `s->first` on: `most` of them, or as many as there is room for.
- */
+/* Gives columns to the fields from `s->first` on: `most` of them, or as many as fit. */
 static void make_columns(field_cache *cache, cache_budget *budget, uint64_t records, size_t most,
                          splitting_sink *s)
 {
@@ -185,6 +182,8 @@ tenlode_status field_cache_read(field_cache *cache, const field_request *r, stor
     if (at == count || !fields[at].column)
         return r->read(r->store, r->slice, sink, err);
 
+    if (sink->field->direct)
+        pages_populate(sink->field->direct, (size_t)records * fields[at].size);
     sink_put(sink->field, 0, fields[at].column, (size_t)records);
     cache->unread -= fields[at].is_unread;
     fields[at].is_unread = false;
