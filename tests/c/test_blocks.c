@@ -381,6 +381,10 @@ static void wrong_calls_are_refused(void **state)
                  TENLODE_ERR_SHAPE, "/x: the other value of the pair has another shape");
     assert_fails(tenlode_blocks_open(x, "/", NULL, &reader, &test_error), TENLODE_ERR_TYPE,
                  "neither a tensor nor an attribute");
+    assert_fails(tenlode_blocks_open(x, NULL,
+                                     &TENLODE_BLOCKS_OPTIONS(.rows = &(tenlode_indices){NULL, 2}),
+                                     &reader, &test_error),
+                 TENLODE_ERR_ARGUMENT, "its items are NULL");
     assert_ok(tenlode_blocks_open(x, NULL, NULL, &reader, &test_error));
     assert_fails(tenlode_blocks_next_field(reader, &field, &test_error), TENLODE_ERR_ARGUMENT,
                  "a type of records");

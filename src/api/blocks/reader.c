@@ -147,6 +147,9 @@ static tenlode_status shape_by_rows(const block_source *s, uint64_t *shape, tenl
         if (s->rows[i].count != s->rows->count)
             return error_set_at(s->node, err, TENLODE_ERR_SHAPE,
                                 "the lists of its points differ in length");
+        if (s->rows[i].count && !s->rows[i].items)
+            return error_set_at(s->node, err, TENLODE_ERR_ARGUMENT,
+                                "a list of `rows` has a count, but its items are NULL");
         shape[s->rows_axis + i] = i ? 1 : s->rows->count;
     }
     return TENLODE_OK;

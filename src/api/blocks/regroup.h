@@ -14,13 +14,12 @@ typedef struct block_demands {
     const tenlode_range *slice; /* settled, and not empty */
     const uint64_t *source;     /* its grain; NULL if any box will do */
     const uint64_t *taker;      /* blocks are made of whole ones of these; or NULL */
-    bool is_taker_strict; /* the border of a block may cut a grain of the source, but none of those
-                           */
-    bool is_row_major;    /* in place of `taker` */
-    uint64_t usual;       /* elements of a block, where the grains leave the choice */
-    uint64_t most;        /* elements that fit in memory; a single grain always does */
-    uint64_t least;       /* a block may hold this many, whatever fits */
-    uint64_t part;        /* most elements of the blocks and pieces that go through the spool */
+    bool is_taker_strict;       /* a block's border may cut the source's grains, not the taker's */
+    bool is_row_major;          /* in place of `taker` */
+    uint64_t usual;             /* elements of a block, where the grains leave the choice */
+    uint64_t most;              /* elements that fit in memory; a single grain always does */
+    uint64_t least;             /* a block may hold this many, whatever fits */
+    uint64_t part; /* most elements of the blocks and pieces that go through the spool */
 } block_demands;
 
 /* Lends the elements of a box of the source until its next call. */
@@ -49,8 +48,7 @@ void regroup_plan(regrouper *r, const block_demands *demands);
 /* As blocks_next(). */
 uint64_t regroup_next(regrouper *r, tenlode_range *box);
 
-/* Lends the elements of the last box until the next call. Without room on disk, it reads the box.
- */
+/* Lends the last box's elements until the next call. Without room on disk, it reads the box. */
 TENLODE_NODISCARD tenlode_status regroup_read(regrouper *r, const tenlode_range *box,
                                               element_form form, box_reader *read, void *context,
                                               const void **elements, tenlode_error *err);

@@ -110,8 +110,7 @@ static tenlode_status add_whole(const scan *s, const uint64_t counts[2])
     if (status == TENLODE_OK)
         status = take(s, &block, counts);
     for (int side = 0; side < 2; side++)
-        if (readers[side])
-            tenlode_blocks_close(readers[side]);
+        tenlode_blocks_close(readers[side]);
     return status;
 }
 

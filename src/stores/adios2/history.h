@@ -34,8 +34,7 @@ typedef struct history {
     arena memory;
 } history;
 
-/* Notes `size` bytes of facts about a name. Steps come in rising order. False if memory runs out.
- */
+/* Notes facts about a name. Steps come in rising order. False if memory runs out. */
 bool history_note(history *h, const char *name, size_t name_size, uint64_t step, const void *facts,
                   size_t size);
 
