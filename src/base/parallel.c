@@ -120,8 +120,11 @@ static void join_if_ended(helper *h)
     h->state = UNUSED;
 }
 
-/* It returns with the lock held, so that no loop is half-way into the pool at a fork. */
-static void stop_idle_helpers(void)
+/*
+ * Before a fork, and at the end: no helper may outlive its code, which dlclose() takes away. The
+ * lock is not kept across a fork, since another handler may wait for a thread that needs it.
+ */
+__attribute__((destructor)) static void stop_idle_helpers(void)
 {
     pthread_mutex_lock(&lock);
     pool.stoppers++;
@@ -131,10 +134,6 @@ static void stop_idle_helpers(void)
     pool.stoppers--;
     for (size_t i = 0; i < COUNT_OF(pool.helpers); i++)
         join_if_ended(&pool.helpers[i]);
-}
-
-static void resume_pool(void)
-{
     pthread_mutex_unlock(&lock);
 }
 
@@ -142,21 +141,15 @@ static void resume_pool(void)
 static void reset_pool(void)
 {
     memset(&pool, 0, sizeof pool);
+    pthread_mutex_init(&lock, NULL);
     pthread_cond_init(&loop_opened, NULL);
     pthread_cond_init(&helper_left, NULL);
-    resume_pool();
 }
 
-static void watch_forks(void)
+/* Not left to the first loop, which might start while another thread is forking. */
+__attribute__((constructor)) static void watch_forks(void)
 {
-    (void)pthread_atfork(stop_idle_helpers, resume_pool, reset_pool);
-}
-
-/* No helper may outlive its code, which dlclose() takes away. */
-__attribute__((destructor)) static void end_pool(void)
-{
-    stop_idle_helpers();
-    resume_pool();
+    (void)pthread_atfork(stop_idle_helpers, NULL, reset_pool);
 }
 
 /* A new thread can wait milliseconds behind its maker while another core idles. */
@@ -193,9 +186,6 @@ static bool start_helper(helper *h)
 /* A loop that gets no helper is run by its caller alone. */
 static void open_loop(loop *l)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, watch_forks);
-
     pthread_mutex_lock(&lock);
     l->next_open = pool.open;
     pool.open = l;

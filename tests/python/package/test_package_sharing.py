@@ -56,6 +56,33 @@ def test_a_forked_child_does_not_move_the_position_of_a_file_object(path):
     python(code, path)
 
 
+def test_a_process_forks_while_another_thread_reads_on_several(path):
+    code = """
+        import os, sys, threading, numpy as np, tenlode
+        with tenlode.File(sys.argv[1], "w", sync=False) as f:
+            f.create_dataset("x", data=np.arange(1 << 19), chunks=(1 << 14,), compression=1)
+        x = tenlode.File(sys.argv[1], threads=3, cache_memory=1)["x"]
+        has_read, stop = threading.Event(), threading.Event()
+
+        def read():
+            while not stop.is_set():
+                x[...]
+                has_read.set()
+
+        threading.Thread(target=read).start()
+        statuses = []
+        for _ in range(5):
+            has_read.clear()
+            has_read.wait()
+            if not os.fork():
+                os._exit(int(x[...][-1] != len(x) - 1))
+            statuses.append(os.wait()[1])
+        stop.set()
+        assert not any(statuses)
+    """
+    python(code, path)
+
+
 class Interrupted(io.BytesIO):
     left = 0
 
