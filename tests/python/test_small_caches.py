@@ -103,3 +103,21 @@ def test_a_write_that_waits_beside_a_damaged_chunk_is_not_lost_in_silence(editor
     with refused("chunk at address"):
         editor.close()
     assert path.read_bytes() == before
+
+
+def test_a_write_that_a_read_fails_to_store_is_not_lost_in_silence(editor, tmp_path):
+    path, chunk = tmp_path / "a.h5", 10_000
+    with h5py.File(path, "w") as file:
+        file.create_dataset("x", data=np.arange(chunk), chunks=(chunk,), maxshape=(None,))
+        file.create_dataset("y", data=np.arange(chunk), chunks=(chunk,), compression=1)
+    before = path.read_bytes().replace(b"TREE\1", b"EERT\1", 1)
+    path.write_bytes(before)
+    editor.open(path, api.UPDATE, backend=api.DIRECT, cache_memory=50_000, threads=1)
+    editor.resize("x", shape=[2 * chunk])
+    editor.write("x", np.zeros(2, int), (slice(chunk, chunk + 2),))
+    editor.write("y", np.zeros(2, int), (slice(0, 2),))
+    with refused("wrong signature"):
+        editor.read("y", part=(slice(0, 2),))  # makes room by storing the chunk of x
+    with refused("wrong signature"):
+        editor.close()
+    assert path.read_bytes() == before

@@ -7,6 +7,7 @@
 #include "stores/hdf5/chunk_store.h"
 #include "stores/hdf5/element_writer.h"
 #include "stores/hdf5/format/dataspace.h"
+#include "stores/hdf5/objects.h"
 
 static inline tenlode_status decode_type(hdf5_store *h, const object_header *header,
                                          store_value *value, tenlode_error *err)
@@ -166,8 +167,9 @@ static tenlode_status read_elements(store *s, const tenlode_range *slice, store_
     if (value->is_external || value->layout == TENLODE_LAYOUT_VIRTUAL)
         return error_set(err, TENLODE_ERR_UNSUPPORTED, "%s",
                          value->is_external ? "external storage" : "virtual dataset");
+    /* This carries out writes, and one that fails midway would pass for stored at the commit. */
     if (h->open)
-        TRY(chunks_expose(h, h->open, slice, err));
+        TRY(hdf5_spoil(h, chunks_expose(h, h->open, slice, err), err));
     if (value->layout == TENLODE_LAYOUT_CONTIGUOUS)
         return read_contiguous(h, slice, sink, err);
     if (value->layout == TENLODE_LAYOUT_CHUNKED)
