@@ -4,6 +4,7 @@
 #include "stores/hdf5/format/chunk_index.h"
 #include "stores/hdf5/format/external_files.h"
 #include "stores/hdf5/format/virtual_mappings.h"
+#include "stores/hdf5/objects.h"
 #include "stores/hdf5/tensor_read.h"
 
 typedef struct box_pass {
@@ -22,11 +23,15 @@ typedef struct raw_pass {
     buffer bytes;
 } raw_pass;
 
+static tenlode_status store_waiting(hdf5_store *h, tenlode_error *err)
+{
+    return h->open ? hdf5_spoil(h, chunks_store_dirty(h, h->open, err), err) : TENLODE_OK;
+}
+
 static tenlode_status visit_chunks(hdf5_store *h, chunk_visitor *visit, void *context,
                                    tenlode_error *err)
 {
-    if (h->open)
-        TRY(chunks_store_dirty(h, h->open, err));
+    TRY(store_waiting(h, err));
     return chunk_index_visit(&h->source, current_tensor(h), visit, context, err);
 }
 
@@ -83,8 +88,7 @@ tenlode_status hdf5_chunks(store *s, store_chunk_visitor *visit, void *context, 
 {
     hdf5_store *h = hdf5_of(s);
 
-    if (h->open)
-        TRY(chunks_store_dirty(h, h->open, err));
+    TRY(store_waiting(h, err));
     /* With copies of the description, the visitor may write another tensor of this file. */
     raw_pass pass = {&h->source, *current_tensor(h),           h->current.value, visit,
                      context,    .budget = h->source.file.size};

@@ -92,3 +92,20 @@ def test_threads_share_windows(path, compression):
     with tenlode.File(path, cache_memory=100_000) as file, ThreadPoolExecutor(4) as pool:
         x = file["x"]
         assert all(pool.map(sweep, range(4)))
+
+
+@pytest.mark.parametrize(
+    "ask", [lambda x: x.id.get_storage_size(), lambda x: x.parent.copy(x, "y")]
+)
+def test_a_chunk_that_a_question_fails_to_store_fails_the_commit(path, ask):
+    with h5py.File(path, "w") as file:
+        file.create_dataset("x", data=np.arange(100), chunks=(100,), maxshape=(None,))
+    before = path.read_bytes().replace(b"TREE\1", b"EERT\1")
+    path.write_bytes(before)
+    file = tenlode.File(path, "r+", sync=False, backend="direct")
+    file["x"].resize((200,))
+    file["x"][100] = 1
+    for call in lambda: ask(file["x"]), file.close:
+        with pytest.raises(OSError, match="wrong signature"):
+            call()
+    assert path.read_bytes() == before
