@@ -46,7 +46,8 @@ set_target_properties(tenlode PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 set(sealed_object ${PROJECT_BINARY_DIR}/tenlode.o)
 add_custom_command(OUTPUT ${sealed_object} DEPENDS tenlode_internal
   COMMAND ${CMAKE_LINKER} -r -o ${sealed_object} --whole-archive $<TARGET_FILE:tenlode_internal>
-  COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=tenlode_* ${sealed_object}
+  COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=tenlode_*
+          --remove-section=.gnu.lto_* ${sealed_object}
   VERBATIM)
 add_library(tenlode_static STATIC ${sealed_object})
 add_library(tenlode::static ALIAS tenlode_static)
