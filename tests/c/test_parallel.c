@@ -1,5 +1,4 @@
 /* The pool of threads. */
-#include <dirent.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
@@ -35,18 +34,6 @@ static pid_t helper_of_a_loop(void)
     return parallel_for(2, 2, meet, &m, NULL) == TENLODE_OK ? m.threads[1] : 0;
 }
 
-static int count_threads(void)
-{
-    DIR *tasks = opendir("/proc/self/task");
-    assert_non_null(tasks);
-    int count = 0;
-    for (const struct dirent *task; tasks && (task = readdir(tasks));)
-        count += task->d_name[0] != '.';
-    if (tasks)
-        closedir(tasks);
-    return count;
-}
-
 static void loops_share_their_helper(void **state)
 {
     (void)state;
@@ -65,7 +52,8 @@ static void loops_share_their_helper(void **state)
 static void both_sides_of_a_fork_get_helpers(void **state)
 {
     (void)state;
-    assert_true(helper_of_a_loop());
+    const pid_t before = helper_of_a_loop();
+    assert_true(before);
     const pid_t child = fork();
     if (child == 0) {
         alarm(60);
@@ -74,8 +62,9 @@ static void both_sides_of_a_fork_get_helpers(void **state)
     int status = -1;
     assert_int_equal(waitpid(child, &status, 0), child);
     assert_int_equal(status, 0);
-    assert_int_equal(count_threads(), 1);
-    assert_true(helper_of_a_loop());
+    /* Idle helpers end before a fork, which Python would otherwise warn of. */
+    const pid_t after = helper_of_a_loop();
+    assert_true(after && after != before);
 }
 
 static tenlode_status add_index(void *sum, uint64_t index, uint32_t worker, tenlode_error *err)
