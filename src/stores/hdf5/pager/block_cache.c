@@ -1,17 +1,15 @@
 #include "stores/hdf5/pager/block_cache.h"
 
 #include <stdlib.h>
-#include <sys/mman.h>
 
 #include "base/checked.h"
 #include "base/error.h"
+#include "base/pages.h"
 
 /* Every cache may have its first blocks. The rest come out of the file's budget. */
 #define FIRST_BLOCKS ((512 << 10) / BLOCK_SIZE)
 #define MOST_BLOCKS ((8 << 20) / BLOCK_SIZE)
 #define MOST_BLOCKS_AT_RANDOM ((64 << 20) / BLOCK_SIZE)
-
-#define HUGE_PAGE (2 << 20)
 
 /* An eighth of a region is proof enough that the rest of it, and the next, will be wanted. */
 #define MISSES_FOR_HINT (REGION_BLOCKS / 8)
@@ -67,7 +65,7 @@ static bool add_slab(block_cache *cache)
         return false;
     }
     if (is_huge)
-        (void)madvise(bytes, HUGE_PAGE, MADV_HUGEPAGE);
+        pages_make_huge(bytes, HUGE_PAGE);
     *slab = (block_slab){cache->slab, bytes, 0, capacity};
     cache->slab = slab;
     return true;

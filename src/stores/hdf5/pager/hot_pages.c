@@ -8,10 +8,7 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-/* Linux 5.14 has it. An older one refuses it, and then nothing is mapped. */
-#ifndef MADV_POPULATE_WRITE
-#define MADV_POPULATE_WRITE 23
-#endif
+#include "base/pages.h"
 
 #define SLOTS 61
 
