@@ -14,6 +14,7 @@ typedef struct storage {
     buffer content;
     pthread_t caller;
     int syncs;
+    uint64_t bytes_read;
     int calls_left; /* one call fails when this reaches 0 */
 } storage;
 
@@ -35,6 +36,7 @@ static int32_t read_bytes(void *context, uint64_t offset, void *dst, uint64_t si
     const buffer *content = &((storage *)context)->content;
     assert_true(offset + size <= content->size);
     memcpy(dst, content->bytes + offset, size);
+    ((storage *)context)->bytes_read += size;
     return fails(context) ? ENOENT : 0;
 }
 
@@ -253,6 +255,21 @@ static void a_pass_over_a_file_reads_long_runs(void **state)
     assert_true(blocks > 400);
     assert_true(calls_to_check(&s, 0) < blocks / 8);
     assert_true(calls_to_check(&s, 1) < blocks / 3);
+
+    /* Reads that hop about a file larger than the cache gain nothing from runs. */
+    const tenlode_io io = TENLODE_IO(.context = &s, .size = get_size, .read = read_bytes);
+    assert_ok(tenlode_open("label", TENLODE_READ,
+                           &TENLODE_OPEN_OPTIONS(.io = &io, .cache_memory = 2 << 20), &file,
+                           &test_error));
+    s.bytes_read = 0;
+    for (int turn = 0; turn < 1000; turn++) {
+        const int i = turn * 1537 % 4000;
+        char path[32];
+        snprintf(path, sizeof path, "%02d/%04d", i / 100, i);
+        expect(tenlode_root(file), path, 500, i);
+    }
+    tenlode_discard(file);
+    assert_true(s.bytes_read < 1000 * 4 * (16 << 10));
     buffer_free(&s.content);
 }
 

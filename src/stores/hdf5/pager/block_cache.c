@@ -14,6 +14,9 @@
 /* An eighth of a region is proof enough that the rest of it, and the next, will be wanted. */
 #define MISSES_FOR_HINT (REGION_BLOCKS / 8)
 
+/* Runs load a whole region in fewer. With more, they are being pushed out before they are used. */
+#define MOST_MISSES_FOR_RUNS 24
+
 /* Blocks are allocated many at a time, with what a lookup reads apart from their bytes. */
 typedef struct block_slab {
     struct block_slab *older;
@@ -106,6 +109,7 @@ static cached_block *take_block(block_cache *cache, block_range range, uint64_t 
     const bool grows = should_grow(cache, number, range.size) ||
                        (cache->count < MOST_BLOCKS_AT_RANDOM && pager_reads_are_dear(range.pager));
     cached_block *block = grows ? add_block(cache) : NULL;
+    cache->is_full = !block;
     if (!block && cache->count)
         block = evict_block(cache);
     if (block) {
@@ -137,9 +141,11 @@ static void load_run(block_cache *cache, block_range range, uint64_t number)
 {
     static const uint8_t widths[] = {1, 1, 1, 4, 16, 64};
     const uint32_t last = COUNT_OF(widths) - 1;
-    const uint64_t width =
-        min_u64(widths[min_u64(read_ahead_note(&cache->ahead, number, last), last)],
-                cache->count > FIRST_BLOCKS ? UINT8_MAX : FIRST_BLOCKS / 2);
+    const uint32_t misses = read_ahead_note(&cache->ahead, number, last);
+    if (misses > MOST_MISSES_FOR_RUNS || (cache->is_full && cache->recurrence > 32))
+        return;
+    const uint64_t width = min_u64(widths[min_u64(misses, last)],
+                                   cache->count > FIRST_BLOCKS ? UINT8_MAX : FIRST_BLOCKS / 2);
     uint64_t first = number, end = number + 1;
     while (first % width && !block_cache_find(cache, first - 1))
         first--;

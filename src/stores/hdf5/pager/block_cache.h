@@ -31,6 +31,7 @@ typedef struct block_cache {
     read_ahead ahead;
     uint32_t count;
     uint32_t recurrence;   /* high while many misses are for blocks that were here before */
+    bool is_full;          /* the last block took the place of another */
     bool is_random_access; /* lets it grow further than a walk has use for */
     cached_block *buckets[BLOCK_BUCKETS];
     uint32_t seen[BLOCK_BUCKETS];
