@@ -65,7 +65,8 @@ tenlode_status tenlode_check(tenlode_node at, const char *path,
     if (!counts)
         return error_set(err, TENLODE_ERR_ARGUMENT, "tenlode_check: `counts` is NULL");
     TRY(options_copy(&c.options, sizeof c.options, options, err));
-    if (at.file && node_of(&at)->id == at.file->root_id && (!path || strcmp(path, "/") == 0))
+    if (at.file && node_of(&at)->id == node_of(&at.file->root)->id &&
+        (!path || strcmp(path, "/") == 0))
         tenlode_read_ahead(at.file);
     TRY(tenlode_walk_open(at, path,
                           TENLODE_WALK_SELF | TENLODE_WALK_RECURSIVE | TENLODE_WALK_ANY_ORDER |

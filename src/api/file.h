@@ -29,8 +29,8 @@ struct tenlode_file {
     store_request request;
     tenlode_mode mode; /* as asked for; `request` has what the store is told */
     tenlode_backend backend;
-    store *store;        /* NULL only when a hand-over has failed */
-    uint64_t root_id;    /* the store's */
+    store *store; /* NULL only when a hand-over has failed */
+    tenlode_node root;
     uint64_t given_size; /* of the options, before it was settled */
     bool has_clones;
     bool has_old_nodes; /* it was refreshed, so the id in a node may be out of date */

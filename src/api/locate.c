@@ -103,7 +103,7 @@ static uint64_t *locate_groups(const locator *l, tenlode_text *groups, size_t co
         if (groups[i].size == 0)
             ids[i] = l->start;
         else if (--groups[i].size == 0)
-            ids[i] = l->file->root_id;
+            ids[i] = node_of(&l->file->root)->id;
         has_names |= groups[i].size > 0;
     }
     if (fits && has_names && level < MOST_LEVELS) {

@@ -15,12 +15,12 @@ typedef struct piece {
 
 tenlode_node tenlode_root(tenlode_file *file)
 {
-    tenlode_node root = {.file = file};
-    node *n = (node *)&root;
-    n->id = file ? file->root_id : 0;
-    n->tail[0] = '/';
-    n->tail_size = 1;
-    return root;
+    return file ? file->root : (tenlode_node){0};
+}
+
+void node_set_root(tenlode_file *file, uint64_t id)
+{
+    *(node *)&file->root = (node){.file = file, .id = id, .tail_size = 1, .tail = "/"};
 }
 
 /* Siblings share a stem: it ends where the last name starts, if that name fits the tail. */

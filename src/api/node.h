@@ -27,6 +27,9 @@ static inline const node *node_of(const tenlode_node *public)
     return (const node *)public;
 }
 
+/* A file keeps its root ready: building a node costs more than copying one. */
+void node_set_root(tenlode_file *file, uint64_t id);
+
 /* `text` has `size` bytes; the other fields are left zero. */
 TENLODE_NODISCARD tenlode_status node_make(tenlode_node *out, tenlode_file *file, uint64_t id,
                                            const char *text, size_t size, tenlode_error *err);

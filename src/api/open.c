@@ -1,4 +1,5 @@
 #include "api/open.h"
+#include "api/node.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -192,6 +193,7 @@ tenlode_status tenlode_open(const char *name, tenlode_mode mode,
     if (file) {
         file->request.fd = -1;
         file->owner = file;
+        node_set_root(file, 0);
         pthread_mutex_init(&file->lock, NULL);
         pthread_mutex_init(&file->store_lock, NULL);
         status = open_file(file, name, mode, options, &own);

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "api/externals.h"
+#include "api/node.h"
 #include "base/error.h"
 
 /* Views of different threads must not share a cache line. */
@@ -119,8 +120,8 @@ void views_set_store(tenlode_file *file, store *s)
     if (file->store)
         file->store->ops->close(file->store);
     file->store = file->first_view.store = s;
-    if (s && s->root_id != file->root_id)
-        file->root_id = s->root_id;
+    if (s && s->root_id != node_of(&file->root)->id)
+        node_set_root(file, s->root_id);
     file->views[0] = &file->first_view;
     file->has_clones = s && s->ops->clone && file->mode == TENLODE_READ;
 }

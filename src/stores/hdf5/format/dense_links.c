@@ -13,7 +13,7 @@
 #define MOST_INFLATION 1032
 
 /* A search of the B-tree costs as much as copying about this many records. */
-#define RECORDS_PER_LOOKUP 64
+#define RECORDS_PER_LOOKUP 256
 #define FEWEST_INDEXED 256
 #define MOST_INDEXED (4 << 20)
 

@@ -29,7 +29,7 @@ typedef struct block_slab {
 /*
  * More memory pays once over a quarter of the recent misses are for blocks that had been here
  * twice. Once is not enough: a listing, then one pass over the values, would fill it for nothing.
- * Look-ups that jump about in a file that fits need no such proof.
+ * Look-ups that have begun to jump about in a file that fits need no such proof.
  */
 static bool should_grow(block_cache *cache, uint64_t number, uint64_t file_size)
 {
@@ -38,10 +38,10 @@ static bool should_grow(block_cache *cache, uint64_t number, uint64_t file_size)
     uint32_t *seen = &cache->seen[number % BLOCK_BUCKETS];
     /* 1 is added to it from the second load on. */
     const uint32_t tag = 2 * ((uint32_t)(number / BLOCK_BUCKETS) + 1);
+    const bool fits = cache->is_random_access && file_size <= MOST_BLOCKS_AT_RANDOM * BLOCK_SIZE;
 
     if (*seen == tag + 1 ||
-        (cache->is_random_access && file_size <= MOST_BLOCKS_AT_RANDOM * BLOCK_SIZE &&
-         !block_cache_find(cache, number - 1)))
+        (fits && (cache->count > 4 * FIRST_BLOCKS || !block_cache_find(cache, number - 1))))
         cache->recurrence += cache->recurrence < 64 ? 3 : 0;
     else
         cache->recurrence -= cache->recurrence > 0;
