@@ -67,12 +67,11 @@ static tenlode_status read_numbers(value *v, void *context, tenlode_error *err)
     TRY(selection_for_reading(&s, v, &r->options, err));
     TRY(selection_check_buffer(&s, v, r->dst, r->count, err));
 
-    casting_sink c; /* an initialiser would clear it all, which shows among small reads */
-    c.sink = (store_sink){.element_size = type->item_size, .put = put_cast};
-    c.plan = plan_for(type, r->dtype, r->options.cast);
-    c.dst = r->dst;
-    c.dst_size = tenlode_dtype_size(r->dtype);
-    c.misfit_index = UINT64_MAX;
+    casting_sink c = {.sink = {.element_size = type->item_size, .put = put_cast},
+                      .plan = plan_for(type, r->dtype, r->options.cast),
+                      .dst = r->dst,
+                      .dst_size = tenlode_dtype_size(r->dtype),
+                      .misfit_index = UINT64_MAX};
     if (cast_is_copy(&c.plan))
         c.sink.direct = r->dst;
     TRY(read_items(v, &s, &c.sink, err));

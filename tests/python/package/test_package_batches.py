@@ -83,3 +83,23 @@ def test_tensors_that_were_made_at_different_times(tmp_path):
                 assert [(x.dtype, x.tolist()) for x in read] == [
                     (expected[name].dtype, expected[name].tolist()) for name in names
                 ]
+
+
+@pytest.mark.parametrize("mode", ["r", "r+"])
+def test_many_look_ups_at_random_in_a_dense_group(path, mode):
+    expected = {f"t{number}" + "x" * (number % 30): number for number in range(1500)}
+    with h5py.File(path, "w", libver="latest") as f:
+        for name, number in expected.items():
+            f[name] = number
+        f["soft"], expected["soft"] = h5py.SoftLink("/t30"), 30
+    chance = random.Random(2)
+    with tenlode.File(path, mode) as f:
+        for turn in range(3):
+            names = chance.sample(sorted(expected), len(expected))
+            assert {name: f[name][()] for name in names} == expected
+            assert not any(f"{name}y" in f for name in names)
+            if mode == "r+":
+                del f[f"t{60 + 30 * turn}"], expected[f"t{60 + 30 * turn}"], f["t0"]
+                f["t0"] = expected["t0"] = -1 - turn
+                f.flush()
+                assert f"t{60 + 30 * turn}" not in f

@@ -1,5 +1,7 @@
 #include "stores/hdf5/format/dense_links.h"
 
+#include <stdlib.h>
+
 #include "stores/hdf5/format/btree2.h"
 #include "stores/hdf5/format/checksum.h"
 #include "stores/hdf5/format/link_message.h"
@@ -16,6 +18,10 @@
 #define RECORDS_PER_LOOKUP 256
 #define FEWEST_INDEXED 256
 #define MOST_INDEXED (4 << 20)
+
+/* A table of all links is made once one in this many has been searched for. */
+#define LINKS_PER_SEARCH 16
+#define LONGEST_SHORT_MESSAGE 64
 
 /* For guesses at the next link in the heap. */
 #define IN_A_ROW_FOR_GUESSES 64
@@ -72,6 +78,7 @@ void name_index_free(name_index *index)
     buffer_free(&index->records);
     buffer_free(&index->starts);
     buffer_free(&index->is_link);
+    short_links_free(&index->links);
     *index = (name_index){0};
 }
 
@@ -196,43 +203,6 @@ static bool guess_next(source *s, fractal_heap *heap, name_index *index, tenlode
     return true;
 }
 
-tenlode_status dense_links_find(source *s, const dense_storage *dense, fractal_heap *heap,
-                                name_index *index, tenlode_text name, store_link *link, bool *found,
-                                tenlode_error *err)
-{
-    btree2 names;
-
-    TRY(fractal_heap_open(s, dense->heap, heap, err));
-    *found = index && guess_next(s, heap, index, name, link);
-    if (*found)
-        return TENLODE_OK;
-    link_search search = {s,    heap,  name, hdf5_lookup3(name.bytes, (size_t)name.size),
-                          link, false, 0};
-    if (index && index->starts.size) {
-        TRY(search_index(index, &search, err));
-        if (search.found)
-            note_found(index, &search);
-    } else {
-        TRY(btree2_open(s, dense->names, HDF5_BTREE2_LINK_NAMES, RECORD_SIZE, &names, err));
-        if (index)
-            count_lookup(s, &names, index);
-        const bool is_rare = index ? !index->has_failed && names.records <= MOST_INDEXED
-                                   : !s->cache.is_random_access;
-        TRY(btree2_scan(s, &names, &(btree2_search){&search, is_hash_passed, try_record, is_rare},
-                        err));
-    }
-    *found = search.found;
-    return TENLODE_OK;
-}
-
-static tenlode_status gather_id(void *context, cursor record, bool *is_done, tenlode_error *err)
-{
-    const uint64_t id = id_in_record(record);
-
-    *is_done = false;
-    return buffer_append(context, &id, sizeof id) ? TENLODE_OK : error_memory(err);
-}
-
 /* An id's second to fifth bytes are its offset in the heap. Higher offsets go to lower buckets. */
 static unsigned bucket_of(uint64_t id, unsigned byte)
 {
@@ -262,6 +232,96 @@ static void sort_by_offset(uint64_t *ids, size_t count, unsigned byte)
         if (byte > 2 && end[bucket] - start > 1)
             sort_by_offset(ids + start, end[bucket] - start, byte - 1);
     }
+}
+
+typedef struct heap_pass {
+    const link_search *search;
+    uint64_t *ids;
+    size_t left;
+} heap_pass;
+
+static bool next_short_link(void *context, store_link *link)
+{
+    heap_pass *pass = context;
+    fractal_heap *heap = pass->search->heap;
+    tenlode_error unused;
+
+    while (pass->left) {
+        const uint64_t id = pass->ids[--pass->left];
+        if (!(id & 0xff) && fractal_id_size(heap, id) <= LONGEST_SHORT_MESSAGE)
+            return read_link(pass->search->source, heap, id, link, &unused) == TENLODE_OK;
+    }
+    return false;
+}
+
+/* It reads the heap in order. Links that it leaves out are searched for as before. */
+static void fill_table(name_index *index, const link_search *search)
+{
+    const size_t count = index->records.size / RECORD_SIZE;
+    heap_pass pass = {search, malloc(count * sizeof(uint64_t)), count};
+
+    if (!pass.ids)
+        return;
+    for (size_t i = 0; i < count; i++)
+        pass.ids[i] =
+            id_in_record(cursor_over(index->records.bytes + i * RECORD_SIZE, RECORD_SIZE));
+    sort_by_offset(pass.ids, count, 4);
+    short_links_fill(&index->links, (uint32_t)count, search->source->cache.budget, next_short_link,
+                     &pass);
+    free(pass.ids);
+}
+
+static tenlode_status find_indexed(name_index *index, link_search *search, tenlode_error *err)
+{
+    const uint64_t object = short_links_find(&index->links, search->hash, search->name);
+
+    if (object) {
+        *search->link = (store_link){.kind = TENLODE_LINK_HARD, .id = object, .name = search->name};
+        search->found = true;
+        index->in_a_row = 0;
+        return TENLODE_OK;
+    }
+    if (++index->searches == index->records.size / RECORD_SIZE / LINKS_PER_SEARCH)
+        fill_table(index, search);
+    TRY(search_index(index, search, err));
+    if (search->found)
+        note_found(index, search);
+    return TENLODE_OK;
+}
+
+tenlode_status dense_links_find(source *s, const dense_storage *dense, fractal_heap *heap,
+                                name_index *index, tenlode_text name, store_link *link, bool *found,
+                                tenlode_error *err)
+{
+    btree2 names;
+
+    TRY(fractal_heap_open(s, dense->heap, heap, err));
+    *found = index && guess_next(s, heap, index, name, link);
+    if (*found)
+        return TENLODE_OK;
+    link_search search = {s,    heap,  name, hdf5_lookup3(name.bytes, (size_t)name.size),
+                          link, false, 0};
+    if (index && index->starts.size) {
+        TRY(find_indexed(index, &search, err));
+    } else {
+        TRY(btree2_open(s, dense->names, HDF5_BTREE2_LINK_NAMES, RECORD_SIZE, &names, err));
+        if (index)
+            count_lookup(s, &names, index);
+        const bool is_rare = index ? !index->has_failed && names.records <= MOST_INDEXED
+                                   : !s->cache.is_random_access;
+        TRY(btree2_scan(s, &names, &(btree2_search){&search, is_hash_passed, try_record, is_rare},
+                        err));
+    }
+    *found = search.found;
+    return TENLODE_OK;
+}
+
+static tenlode_status gather_id(void *context, cursor record, bool *is_done, tenlode_error *err)
+{
+    const uint64_t id = id_in_record(record);
+
+    *is_done = false;
+    return buffer_append(context, &id, sizeof id) ? TENLODE_OK : error_memory(err);
 }
 
 /*

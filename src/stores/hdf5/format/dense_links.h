@@ -4,6 +4,7 @@
 
 #include "stores/hdf5/format/dense_storage.h"
 #include "stores/hdf5/format/fractal_heap.h"
+#include "stores/hdf5/format/short_links.h"
 #include "stores/listing.h"
 
 /*
@@ -16,6 +17,9 @@ typedef struct name_index {
     unsigned shift; /* from a hash to its bucket */
     buffer records;
     buffer starts; /* of each bucket, and the end; empty until the copy is whole */
+
+    uint64_t searches; /* of `records` */
+    short_links links; /* made once there have been enough of those */
 
     /* Links are often asked for in the order of their making, which is that of the heap. */
     uint64_t next_offset; /* in the heap, after the last one found */
