@@ -78,7 +78,8 @@ bool print_entry(const tenlode_entry *entry, const char *path, bool without_valu
         return true;
     const bool has_value =
         kind != TENLODE_KIND_TENSOR ||
-        print_value(entry->node, &entry->info, &(value_view){.without_values = without_values});
+        print_value(entry->node, &entry->info,
+                    &(value_view){.values = entry->values, .without_values = without_values});
     tenlode_error err;
     const bool has_storage = kind != TENLODE_KIND_TENSOR || !without_values ||
                              print_storage_json(entry, &err) == TENLODE_OK ||
@@ -102,5 +103,6 @@ static bool print_line(void *without_values, const step_loop *steps, const tenlo
 
 int dump_file(const arguments *args, uint64_t depth, bool without_values)
 {
-    return for_each_object(args, depth, print_line, &without_values);
+    return for_each_object(args, depth, without_values ? 0 : TENLODE_WALK_VALUES, print_line,
+                           &without_values);
 }

@@ -12,25 +12,41 @@ enum { NUMBER_SIZE = 2 * DECIMAL_SIZE + 16, BATCH_SIZE = 1 << 14 };
 static bool needs_comma;
 static size_t open_objects;
 
-static void put(const char *bytes, size_t size)
+/* The start of a line waits here, because each call of stdio takes a lock. */
+static char waiting[1 << 12];
+static size_t waiting_size;
+
+static void put_now(const char *bytes, size_t size)
 {
+    fwrite(waiting, 1, waiting_size, stdout);
+    waiting_size = 0;
     fwrite(bytes, 1, size, stdout);
+}
+
+static inline void put(const char *bytes, size_t size)
+{
+    if (!open_objects || size > sizeof waiting - waiting_size) {
+        put_now(bytes, size);
+        return;
+    }
+    memcpy(waiting + waiting_size, bytes, size);
+    waiting_size += size;
 }
 
 static void put_escape(uint32_t code)
 {
     const char *const shortened = "\"\\\n\t\r";
     const char *found = code && code < 0x80 ? strchr(shortened, (int)code) : NULL;
-    if (found)
-        printf("\\%c", "\"\\ntr"[found - shortened]);
-    else
-        printf("\\u%04x", (unsigned)code);
+    char text[16];
+    const int size = found ? snprintf(text, sizeof text, "\\%c", "\"\\ntr"[found - shortened])
+                           : snprintf(text, sizeof text, "\\u%04x", (unsigned)code);
+    put(text, (size_t)size);
 }
 
 static void put_string(const char *text, size_t size)
 {
     size_t written = 0;
-    putchar('"');
+    put("\"", 1);
     for (size_t at = 0; at < size;) {
         uint32_t code = (uint8_t)text[at];
         if (code >= ' ' && code <= '~' && code != '"' && code != '\\') {
@@ -48,49 +64,46 @@ static void put_string(const char *text, size_t size)
         written = at;
     }
     put(text + written, size - written);
-    putchar('"');
+    put("\"", 1);
 }
 
 static void begin_value(const char *key)
 {
-    if (needs_comma) {
-        putchar(',');
-        putchar(' ');
-    }
+    if (needs_comma)
+        put(", ", 2);
     if (key) {
         put_string(key, strlen(key));
-        putchar(':');
-        putchar(' ');
+        put(": ", 2);
     }
     needs_comma = true;
 }
 
 void json_begin_object(const char *key)
 {
-    begin_value(key);
-    putchar('{');
-    needs_comma = false;
     open_objects++;
+    begin_value(key);
+    put("{", 1);
+    needs_comma = false;
 }
 
 void json_end_object(void)
 {
-    putchar('}');
+    put("}", 1);
     needs_comma = --open_objects > 0;
     if (!open_objects)
-        putchar('\n');
+        put("\n", 1);
 }
 
 void json_begin_array(const char *key)
 {
     begin_value(key);
-    putchar('[');
+    put("[", 1);
     needs_comma = false;
 }
 
 void json_end_array(void)
 {
-    putchar(']');
+    put("]", 1);
     needs_comma = true;
 }
 

@@ -6,6 +6,7 @@
 typedef struct loop {
     const char *path;
     uint64_t depth;
+    uint32_t walk_flags;
     object_visitor *visit;
     void *context;
     bool is_whole;
@@ -17,7 +18,8 @@ static tenlode_status visit_step(loop *l, tenlode_error *err)
     tenlode_node top;
     tenlode_walk *walk;
     TRY(look_up(l->steps.file, l->path, NULL, NULL, &top, err));
-    TRY(tenlode_walk_open(top, NULL, TENLODE_WALK_SELF | TENLODE_WALK_RECURSIVE, &walk, err));
+    TRY(tenlode_walk_open(top, NULL, TENLODE_WALK_SELF | TENLODE_WALK_RECURSIVE | l->walk_flags,
+                          &walk, err));
     while (!output_has_failed()) {
         const tenlode_entry *entry;
         const tenlode_status status = tenlode_walk_next(walk, &entry, err);
@@ -63,13 +65,14 @@ static tenlode_status visit_steps(loop *l, tenlode_error *err)
     return is_found ? TENLODE_OK : missing.status;
 }
 
-int for_each_object(const arguments *args, uint64_t depth, object_visitor *visit, void *context)
+int for_each_object(const arguments *args, uint64_t depth, uint32_t walk_flags,
+                    object_visitor *visit, void *context)
 {
     tenlode_error err;
     tenlode_file *file;
     if (open_input(args, args->operands[0], &file, &err) != TENLODE_OK)
         return fail(&err);
-    loop l = {args->operands[1], depth, visit, context, .is_whole = true};
+    loop l = {args->operands[1], depth, walk_flags, visit, context, .is_whole = true};
     tenlode_status status = steps_begin(&l.steps, args, file, &err);
     if (status == TENLODE_OK)
         status = visit_steps(&l, &err);

@@ -9,6 +9,7 @@ typedef bool object_visitor(void *context, const step_loop *steps, const tenlode
                             const tenlode_error *damage);
 
 /* Parents first, down to `depth` levels below PATH. Returns the exit status. */
-int for_each_object(const arguments *args, uint64_t depth, object_visitor *visit, void *context);
+int for_each_object(const arguments *args, uint64_t depth, uint32_t walk_flags,
+                    object_visitor *visit, void *context);
 
 #endif

@@ -97,6 +97,11 @@ static bool has_no_c_type(const value_stream *stream)
 
 tenlode_status value_stream_next(value_stream *stream, tenlode_error *err)
 {
+    if (stream->view.values) {
+        stream->count = stream->elements ? 0 : stream->info->count;
+        stream->elements = stream->view.values;
+        return TENLODE_OK;
+    }
     if (!stream->reader)
         TRY(open_reader(stream, stream->part.type, TENLODE_BLOCKS_VERIFY, &stream->reader, err));
     /* A block of sequences may have no items. */
@@ -124,6 +129,7 @@ tenlode_status value_stream_next(value_stream *stream, tenlode_error *err)
 
 void value_stream_rewind(value_stream *stream)
 {
+    stream->elements = NULL;
     if (stream->reader)
         tenlode_blocks_rewind(stream->reader);
 }

@@ -14,6 +14,7 @@
 typedef struct value_view {
     const selection *part;
     const index_list *index; /* or NULL; `part` counts in it */
+    const void *values;      /* all its numbers, if a walk has read them, or NULL */
     tenlode_dtype as;
     tenlode_cast_rule cast;
     bool without_values;

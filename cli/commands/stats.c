@@ -112,7 +112,7 @@ static int run(const arguments *args)
     report_of_stats r = {.is_json = arg_given(args, "json")};
     if (!r.is_json)
         table_begin(&r.rows, "lrrrrrrrrr", "tensor|count|min|max|mean|std|NaN|inf|size|on disk");
-    const int status = for_each_object(args, UINT64_MAX, print_tensor, &r);
+    const int status = for_each_object(args, UINT64_MAX, 0, print_tensor, &r);
     map_free(&r.measured);
     arena_free(&r.memory);
     if (r.is_json)
