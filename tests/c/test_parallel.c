@@ -2,6 +2,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -57,7 +58,7 @@ static void both_sides_of_a_fork_get_helpers(void **state)
     const pid_t child = fork();
     if (child == 0) {
         alarm(60);
-        _exit(helper_of_a_loop() ? 0 : 1);
+        exit(helper_of_a_loop() ? 0 : 1); /* which joins the helper, as _exit() would not */
     }
     int status = -1;
     assert_int_equal(waitpid(child, &status, 0), child);
