@@ -11,6 +11,7 @@
 
 #include "base/checked.h"
 #include "base/error.h"
+#include "base/pages.h"
 
 tenlode_status io_open(const char *name, int flags, int *fd, uint64_t *size, tenlode_error *err)
 {
@@ -58,10 +59,10 @@ tenlode_status io_read(int fd, uint64_t offset, void *dst, size_t size, tenlode_
  */
 void io_read_ahead(int fd, uint64_t offset, uint64_t size)
 {
-    const uint64_t huge_page = 2 << 20, end = offset + size;
+    const uint64_t end = offset + size;
 
-    for (offset -= offset % huge_page; offset < end; offset += 4 * huge_page) {
-        const size_t part = (size_t)min_u64(end - offset, 4 * huge_page);
+    for (offset -= offset % HUGE_PAGE; offset < end; offset += 4 * HUGE_PAGE) {
+        const size_t part = (size_t)min_u64(end - offset, 4 * HUGE_PAGE);
         char last;
         if (preadv2(fd, &(struct iovec){&last, 1}, 1, (off_t)(offset + part - 1), RWF_NOWAIT) >=
                 0 ||

@@ -34,12 +34,12 @@ static bool load(plain_removal *r, hdf5_store *h, uint64_t address)
     memset(&value, 0, offsetof(store_value, shape));
     if (tensor_decode(h, header, &value, &stored, &unused) != TENLODE_OK ||
         header->first[HDF5_MESSAGE_DATATYPE].flags & HDF5_MESSAGE_IS_SHARED ||
-        type_has_handles(value.type) || value.is_external)
+        !tensor_is_plain(&value))
         return false;
     r->own_part = stored.layout.own_part;
     r->size = value.count * value.type->size;
     r->address = value.layout == TENLODE_LAYOUT_COMPACT ? HDF5_UNDEFINED : stored.layout.address;
-    return value.layout == TENLODE_LAYOUT_COMPACT || value.layout == TENLODE_LAYOUT_CONTIGUOUS;
+    return true;
 }
 
 bool plain_removal_prepare(plain_removal *r, hdf5_store *h, uint64_t address)

@@ -349,9 +349,7 @@ static tenlode_status release_plain(hdf5_store *h, const object_header *header, 
     const tenlode_status status = tensor_decode(h, header, &value, &stored, err);
     stored_pipeline_free(&stored.pipeline);
     TRY(status);
-    *is_released =
-        (value.layout == TENLODE_LAYOUT_COMPACT || value.layout == TENLODE_LAYOUT_CONTIGUOUS) &&
-        !type_has_handles(value.type) && !value.is_external;
+    *is_released = tensor_is_plain(&value);
     if (!*is_released || value.count == 0)
         return TENLODE_OK;
     return source_release(&h->source, stored.layout.address, value.count * value.type->size, err);

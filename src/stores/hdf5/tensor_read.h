@@ -35,4 +35,12 @@ void tensors_forget(hdf5_store *h);
 
 void tensors_free(hdf5_store *h);
 
+/* Whether all that it owns, beside its header and attributes, is at most one run of elements. */
+static inline bool tensor_is_plain(const store_value *value)
+{
+    return (value->layout == TENLODE_LAYOUT_COMPACT ||
+            value->layout == TENLODE_LAYOUT_CONTIGUOUS) &&
+           !type_has_handles(value->type) && !value->is_external;
+}
+
 #endif

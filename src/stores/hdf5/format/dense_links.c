@@ -146,11 +146,17 @@ static tenlode_status search_index(const name_index *index, link_search *search,
     return TENLODE_OK;
 }
 
-/* 0, which no object has, unless the record is for one in the heap's own blocks. */
+/* Whether the object lies in the heap's own blocks. */
+static bool is_managed(uint64_t id)
+{
+    return !(id & 0xff);
+}
+
+/* 0, which no object has, unless the record is for a managed one. */
 static uint64_t offset_in_heap(const name_index *index, size_t at, const fractal_heap *heap)
 {
     const uint64_t id = id_in_record(cursor_over(index->records.bytes + at, RECORD_SIZE));
-    return id & 0xff ? 0 : fractal_id_offset(heap, id);
+    return is_managed(id) ? fractal_id_offset(heap, id) : 0;
 }
 
 /* Links past the bits, or all if memory runs out, are searched for as before. */
@@ -248,7 +254,7 @@ static bool next_short_link(void *context, store_link *link)
 
     while (pass->left) {
         const uint64_t id = pass->ids[--pass->left];
-        if (!(id & 0xff) && fractal_id_size(heap, id) <= LONGEST_SHORT_MESSAGE)
+        if (is_managed(id) && fractal_id_size(heap, id) <= LONGEST_SHORT_MESSAGE)
             return read_link(pass->search->source, heap, id, link, &unused) == TENLODE_OK;
     }
     return false;
