@@ -18,4 +18,4 @@ if(HDF5_FOUND)
   add_bench_programs(peers/libhdf5_*.c "" HDF5::HDF5)
 endif()
 
-add_folders_that_build()
+add_folders_that_build(.)

@@ -59,9 +59,10 @@ if(TENLODE_LINK_MODULES)
   target_compile_definitions(tenlode_settings INTERFACE TENLODE_LINKED_MODULES)
 endif()
 
-# Adds each folder below the current one that has a CMakeLists.txt.
+# Adds each folder that has a CMakeLists.txt, right below the given folders.
 function(add_folders_that_build)
-  file(GLOB parts CONFIGURE_DEPENDS */CMakeLists.txt)
+  list(TRANSFORM ARGN APPEND /*/CMakeLists.txt)
+  file(GLOB parts CONFIGURE_DEPENDS ${ARGN})
   foreach(part ${parts})
     get_filename_component(folder ${part} DIRECTORY)
     add_subdirectory(${folder})

@@ -5,9 +5,10 @@ import sys
 from pathlib import Path
 
 import h5py
+
 import numpy as np
 
-sys.path.append(str(Path(__file__).resolve().parents[1] / "tests" / "python"))
+sys.path.append(str(Path(__file__).resolve().parents[1] / "tests" / "support"))
 LARGEST_SEED = 24 << 10
 
 

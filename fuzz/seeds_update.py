@@ -8,8 +8,8 @@ import tempfile
 from pathlib import Path
 
 import h5py
-import numpy as np
 
+import numpy as np
 import seeds_hdf5
 
 

@@ -1,15 +1,19 @@
-# c/test_*.c are cmocka programs. c/driver_*.c are programs that the Python tests run.
+# test_*.c are cmocka programs. driver_*.c are programs that the Python tests run.
 # A folder with a CMakeLists.txt of its own builds tests that need more than that.
 
 find_dependency_library(cmocka cmocka.h)
 
-file(GLOB support_sources CONFIGURE_DEPENDS c/support/*.c)
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(test_support STATIC ${support_sources})
-target_include_directories(test_support PUBLIC c)
+target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC tenlode_internal dep::cmocka)
 
-file(GLOB programs CONFIGURE_DEPENDS c/test_*.c c/driver_*.c)
+file(GLOB_RECURSE programs CONFIGURE_DEPENDS test_*.c driver_*.c)
 foreach(source ${programs})
+  get_filename_component(folder ${source} DIRECTORY)
+  if(EXISTS ${folder}/CMakeLists.txt)
+    continue()
+  endif()
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE test_support)
@@ -19,4 +23,4 @@ foreach(source ${programs})
   endif()
 endforeach()
 
-add_folders_that_build()
+add_folders_that_build(support stores/adios2 stores/libhdf5 cli .)

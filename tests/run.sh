@@ -20,11 +20,11 @@ rm -rf "$reports"
 mkdir -p "$reports"
 
 # TENLODE_ADIOS2_TESTS is "required", or "elsewhere" if another build runs them.
-left_out=(--ignore tests/python/package) package=(tests/python/package)
+left_out=() package=(tests/python)
 if [[ ! -d $TENLODE_BUILD/src/stores/adios2/CMakeFiles/tenlode_adios2_objects.dir ]]; then
-    echo "This build has no ADIOS2, so tests/python/adios2 is left out."
-    left_out+=(--ignore tests/python/adios2)
-    package+=(--ignore tests/python/package/test_package_adios2.py)
+    echo "This build has no ADIOS2, so tests/stores/adios2 is left out."
+    left_out+=(--ignore tests/stores/adios2)
+    package+=(--ignore tests/python/test_package_adios2.py)
     case ${TENLODE_ADIOS2_TESTS:-} in
     required) echo '<testcase><failure/></testcase>' >"$reports/adios2.xml" && status=1 ;;
     elsewhere) ;;

@@ -4,6 +4,7 @@ import os
 import sys
 
 import h5py
+
 import numpy as np
 
 

@@ -7,6 +7,7 @@ import collections
 import sys
 
 import h5py
+
 import numpy as np
 
 ENTRY = np.dtype([("model", "u4"), ("subgraph", "u4"), ("index", "u4"), ("pair", "f4", 2)])

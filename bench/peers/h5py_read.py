@@ -5,6 +5,7 @@ import time
 from pathlib import Path
 
 import h5py
+
 import numpy as np
 
 

@@ -3,6 +3,7 @@
 import sys
 
 import h5py
+
 import numpy as np
 
 with h5py.File(sys.argv[1]) as file:

@@ -5,6 +5,7 @@ import time
 
 import h5py
 import hdf5plugin
+
 import numpy as np
 
 FILTERS = {

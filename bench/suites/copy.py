@@ -5,8 +5,8 @@ import zlib
 from pathlib import Path
 
 import h5py
-import numpy as np
 
+import numpy as np
 from measure import Bench, Command
 
 FILE_BYTES = 10**9

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 import h5py
-import numpy as np
 import numpy.typing as npt
 
+import numpy as np
 from measure import Bench, Command
 
 MOST_GROWTH = 13

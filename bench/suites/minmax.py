@@ -6,8 +6,8 @@ import sys
 from pathlib import Path
 
 import h5py
-import numpy as np
 
+import numpy as np
 from measure import Bench, Command
 
 RUNS, OPS = 500, 200

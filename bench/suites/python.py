@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 import h5py
-import numpy as np
 
+import numpy as np
 from measure import Bench, Command
 
 SCRIPT = Path(__file__).parents[1] / "peers" / "python_jobs.py"

@@ -6,8 +6,8 @@ from functools import partial
 from pathlib import Path
 
 import h5py
-import numpy as np
 
+import numpy as np
 from measure import Bench, Command
 from suites.minmax import OPS, RUNS, evict, write_hdf5
 

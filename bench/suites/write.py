@@ -4,8 +4,8 @@ import os
 from pathlib import Path
 
 import h5py
-import numpy as np
 
+import numpy as np
 from measure import Bench, Command
 
 ROWS, COLUMNS = 8192, 4096

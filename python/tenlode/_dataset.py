@@ -6,8 +6,9 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-import numpy as np
 from numpy.typing import DTypeLike
+
+import numpy as np
 
 from . import _constants as c
 from . import _elements as elements

@@ -4,8 +4,9 @@ import codecs
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-import numpy as np
 from numpy.typing import DTypeLike, NDArray
+
+import numpy as np
 
 from ._references import Reference, RegionReference
 

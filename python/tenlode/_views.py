@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from typing import Any, Protocol
 
-import numpy as np
 from numpy.typing import DTypeLike
+
+import numpy as np
 
 from . import _constants as c
 from ._convert import as_dtype, is_opaque

@@ -10,8 +10,9 @@ import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
-import numpy as np
 from numpy.typing import ArrayLike
+
+import numpy as np
 
 from . import _constants as c
 from . import _native

@@ -12,8 +12,9 @@ import warnings
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-import numpy as np
 from numpy.typing import ArrayLike
+
+import numpy as np
 
 from . import _constants as c
 from . import _native

@@ -1,4 +1,4 @@
-# test_*.f90 check themselves. driver.f90 is run by tests/python/test_fortran.py.
+# test_*.f90 check themselves. driver.f90 is run by tests/fortran/test_fortran.py.
 
 if(NOT TARGET tenlode_fortran)
   return()

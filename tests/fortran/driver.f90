@@ -1,4 +1,4 @@
-! Does one job on one file for tests/python/test_fortran.py: fortran_driver JOB FILE [PATH [ATTR]]
+! Does one job on one file for tests/fortran/test_fortran.py: fortran_driver JOB FILE [PATH [ATTR]]
 program driver
   use, intrinsic :: iso_fortran_env
   use h5fortran

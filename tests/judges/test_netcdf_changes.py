@@ -2,9 +2,9 @@
 
 import h5py
 import netCDF4
-import numpy as np
 import pytest
 
+import numpy as np
 from harness import tenlode
 from hdf5_facts import changes, facts
 

@@ -1,9 +1,9 @@
 """netCDF4 goes on with its own file after we have edited its dense links and attributes."""
 
 import netCDF4
-import numpy as np
 import pytest
 
+import numpy as np
 from editor import DIRECT, NO_SYNC, UPDATE, Editor
 
 

@@ -1,9 +1,9 @@
 """pandas reads its frames from our copies."""
 
-import numpy as np
 import pandas as pd
 import pytest
 
+import numpy as np
 from harness import tenlode
 
 

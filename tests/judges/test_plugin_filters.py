@@ -4,10 +4,10 @@ import os
 
 import h5py
 import hdf5plugin
-import numpy as np
 import pytest
 import tables
 
+import numpy as np
 from filter_trials import (
     BITSHUFFLE,
     BLOSC,

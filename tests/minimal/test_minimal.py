@@ -3,8 +3,8 @@
 import subprocess
 
 import h5py
-import numpy as np
 
+import numpy as np
 from harness import BUILD, ROOT, json_lines, tenlode
 
 

@@ -1,8 +1,8 @@
 """Every BP folder of the openPMD samples, as a plain tree, beside ADIOS2's own Python module."""
 
-import numpy as np
 import pytest
 
+import numpy as np
 from harness import BUILD, ROOT, dump, tenlode
 
 FOLDERS = sorted((ROOT.parent / "shared/data/openpmd").glob("*/*.bp*"))

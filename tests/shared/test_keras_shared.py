@@ -4,9 +4,9 @@ import io
 import zipfile
 
 import h5py
-import numpy as np
 import pytest
 
+import numpy as np
 from harness import READERS, ROOT, json_lines, tenlode
 
 DATA = ROOT.parent / "shared" / "data"

@@ -7,7 +7,7 @@ import pytest
 
 from harness import BUILD, ROOT
 
-sys.path[:0] = [str(BUILD / "python"), str(ROOT / "tests" / "python" / "package")]
+sys.path[:0] = [str(BUILD / "python"), str(ROOT / "tests" / "python")]
 
 import tenlode  # noqa: E402
 from package_support import PROPERTIES, plain, plain_dtype  # noqa: E402

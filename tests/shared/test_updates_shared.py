@@ -4,10 +4,10 @@ import runpy
 import shutil
 
 import h5py
-import numpy as np
 import pytest
 
 import editor as api
+import numpy as np
 from editor import Editor, Refused
 from harness import ROOT
 

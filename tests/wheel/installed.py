@@ -8,7 +8,6 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-
 import tenlode
 
 CODECS = ["gzip", "lzf", "szip", "zstd", "lz4", "blosc", "bitshuffle", "bzip2"]

@@ -1,0 +1,75 @@
+"""Just below a limit a file works. Past it the refusal is quick, and takes little memory."""
+
+import struct
+import subprocess
+
+import h5py
+import pytest
+
+import numpy as np
+from harness import program
+from hdf5_patching import ADDRESS_SPACE, IS_SANITIZED
+
+
+def capped(*arguments):
+    """The exit status and messages of a command that has 3 s of CPU time and capped memory."""
+    caps = ["--cpu=30"] if IS_SANITIZED else ["--cpu=3", f"--as={ADDRESS_SPACE}"]
+    command = ["prlimit", *caps, program("tenlode"), *arguments, "--reader", "direct"]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    return done.returncode, done.stderr
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "a.h5"
+
+
+def test_nested_groups(path):
+    with h5py.File(path, "w") as file:
+        file.create_group("/g" * 1023)
+    assert capped("check", path) == (0, "")
+    with h5py.File(path, "a") as file:
+        file.create_group("/g" * 1100)
+    status, messages = capped("check", path)
+    assert status == 1 and "nested more than 1024 deep" in messages
+
+
+def test_links_followed(path):
+    with h5py.File(path, "w") as file:
+        file["0"] = 7
+        for i in range(65):
+            file[str(i + 1)] = h5py.SoftLink(f"/{i}")
+    assert capped("get", path, "64") == (0, "")
+    status, messages = capped("get", path, "65")
+    assert status == 2 and "more than 64" in messages
+
+
+def test_axes_with_those_of_an_array_type(path):
+    with h5py.File(path, "w") as file:
+        for name, inner in ("fits", (1,)), ("over", (1, 1)):
+            file.create_dataset(name, (1,) * 31, np.dtype(("i1", inner)))
+    assert capped("get", path, "fits") == (0, "")
+    status, messages = capped("get", path, "over")
+    assert status == 2 and "more than 32 axes" in messages
+
+
+def test_the_size_of_one_string(path):
+    with h5py.File(path, "w") as file:
+        file.create_dataset("s", (), "S54321")
+    assert capped("get", path, "s") == (0, "")
+    path.write_bytes(
+        path.read_bytes().replace(struct.pack("<I", 54321), struct.pack("<I", 1 << 31))
+    )
+    status, messages = capped("get", path, "s")
+    assert status == 2 and "an element of 2147483648 bytes is too large" in messages
+
+
+@pytest.mark.parametrize("dtype", ["f8", h5py.string_dtype()])
+def test_a_vast_tensor_that_is_nearly_unwritten(path, dtype):
+    with h5py.File(path, "w") as file:
+        tensor = file.create_dataset("x", (1 << 25, 1 << 25), dtype, chunks=(8, 8))
+        tensor[5, 1 << 24] = 1 if dtype == "f8" else "one"
+    copy = path.with_name("copy.h5")
+    assert capped("check", path) == (0, "")
+    assert capped("convert", path, copy) == (0, "")
+    assert capped("diff", path, copy) == (0, "")

@@ -1,0 +1,114 @@
+"""The conventions, judged by h5py, NumPy and flatc."""
+
+import pickle
+
+import h5py
+import pytest
+
+import flat_models
+import minmax_files
+import numpy as np
+import tenlode
+from tenlode import calib, keras, minmax
+from test_keras import KEYS, LAYERS, write_legacy
+
+SAMPLES = np.random.default_rng(0).normal(size=(40, 1, 4)).astype("f4")
+
+
+@pytest.fixture
+def model(tmp_path):
+    return flat_models.build(tmp_path / "m.circle", flat_models.chain(["in", "out"]))
+
+
+def test_ranges_are_recorded_and_embedded(tmp_path, path, model):
+    assert minmax.tensors(model) == {minmax.Key("input", 0): "in", minmax.Key("op", 0): "out"}
+    with minmax.Recorder(path, sync=False) as recorder:
+        for sample in SAMPLES:
+            recorder.add_run(dict(zip(minmax.tensors(model), (sample, 2 * sample), strict=True)))
+    minima, maxima = SAMPLES.min((1, 2)), SAMPLES.max((1, 2))
+    runs = minmax_files.read_hdf5(path)
+    assert [run[minmax_files.input_(0)] for run in runs] == list(zip(minima, maxima, strict=True))
+    assert np.array_equal(minmax.load(path)["op", 0, 0, 0, 0].maxima, 2 * maxima)
+
+    key = minmax.Key("input", 0)
+    wanted = minmax_files.percentile(minima, 5), minmax_files.percentile(maxima, 90)
+    assert minmax.ranges(path, minmax.Percentiles(5, 90))[key] == wanted
+    average = minmax_files.moving_average(maxima, 8, 0.25, max)
+    assert minmax.ranges(path, minmax.MovingAverage(8, 0.25))[key][1] == average
+
+    matches = minmax.embed(model, path, tmp_path / "out.circle", minmax.Percentiles(5, 90))
+    assert (matches[0].name, matches[0].min, matches[0].max) == ("in", *wanted)
+    stored = flat_models.decode(tmp_path / "out.circle")["subgraphs"][0]["tensors"][0]
+    assert stored["quantization"]["max"] == [flat_models.bits(wanted[1])]
+
+
+def test_a_run_that_is_cut_short_is_dropped_and_a_missing_range_is_named(tmp_path, path, model):
+    with pytest.raises(ValueError, match="kind"), minmax.Recorder(path, sync=False) as recorder:
+        recorder.add_run({("input", 0): [1, 2]})
+        recorder.add_run({("input", 0): [3, 4], ("output", 0): [5]})
+    with pytest.raises(ValueError, match="closed"):
+        recorder.end_run()
+    assert minmax_files.read_hdf5(path) == [{minmax_files.input_(0): (1, 2)}]
+    with pytest.raises(ValueError, match="no record"):
+        minmax.embed(model, path, tmp_path / "out.circle")
+    assert not (tmp_path / "out.circle").exists()
+    matches = minmax.embed(model, path, tmp_path / "out.circle", partial=True)
+    assert [match.outcome for match in matches] == ["matched", "no record"]
+
+
+def test_a_run_that_is_refused_leaves_nothing_in_the_next(path):
+    with minmax.Recorder(path, sync=False) as recorder:
+        with pytest.raises(TypeError):
+            recorder.add_run({("input", 0): [9], ("input", 1): "text"})
+        recorder.add_run({("input", 0): [1, 2]})
+    assert minmax_files.read_hdf5(path) == [{minmax_files.input_(0): (1, 2)}]
+
+
+def test_a_calibration_set_pickles_for_reading(path):
+    with calib.CalibrationSet(path, "w", sync=False) as samples:
+        samples.append(SAMPLES[0])
+        with pytest.raises(TypeError, match="being read"):
+            pickle.dumps(samples)
+    assert np.array_equal(pickle.loads(pickle.dumps(calib.CalibrationSet(path)))[0][0], SAMPLES[0])
+
+
+def test_a_calibration_set_is_written_read_and_checked(path, model):
+    with calib.CalibrationSet(path, "w", sync=False) as samples:
+        for sample in SAMPLES:
+            samples.append(sample.astype(">f4"), description="ü")
+        with pytest.raises(TypeError):
+            samples.append("text")
+    with h5py.File(path) as f:
+        assert np.array_equal([f[f"value/{i}/0"] for i in range(40)], SAMPLES)
+    with calib.CalibrationSet(path, "a") as samples:
+        assert np.array_equal([inputs[0] for inputs in samples], SAMPLES)
+        assert samples.check(model) == []
+        samples.append(np.full((1, 4), np.nan, "f4"))
+        assert [(p.fault, p.path) for p in samples.check()] == [("nan", "/value/40/0")]
+
+
+def test_keras_weights_come_in_the_models_order(path):
+    with h5py.File(path, "w") as f:
+        write_legacy(f.create_group("model_weights"), LAYERS)
+        f.attrs["model_config"] = '{"class_name": "Sequential"}'
+    with keras.Weights(path) as weights:
+        assert list(weights) == KEYS and weights.config == {"class_name": "Sequential"}
+        arrays = [array for layer in LAYERS.values() for array in layer.values()]
+        assert all(map(np.array_equal, weights.values(), arrays))
+    with pytest.raises(ValueError, match="closed"):
+        weights[KEYS[0]]
+
+
+def test_diff_compares_across_formats(tmp_path, file):
+    np.savez(tmp_path / "b.npz", x=[1.0, 2.0, 3.5], only=1)
+    file["x"] = [1.0, 2.0, 3.0]
+    result = tenlode.diff(file, tmp_path / "b.npz", metrics=True)
+    assert [(d.kind, d.path) for d in result.differences] == [
+        ("only in b", "/only"),
+        ("values", "/x"),
+    ]
+    assert result.differences[1][-3:] == (1, (2,), 0.5) and result.metrics["/x"]["max_abs"] == 0.5
+    with tenlode.File(tmp_path / "b.npz") as other:
+        assert tenlode.diff(file["x"], other["x"], atol=0.5).matches
+        assert tenlode.diff(other["x"], file["x"], limits={"mae": 0.2}).matches
+        assert not tenlode.diff(file["x"], other["x"], limits={"mae": 0.1}).matches

@@ -1,0 +1,13 @@
+# A program that uses libhdf5 itself, beside us.
+if(NOT HDF5_FOUND)
+  return()
+endif()
+
+add_executable(test_libhdf5_host test_libhdf5_host.c)
+target_link_libraries(test_libhdf5_host PRIVATE test_support HDF5::HDF5)
+if(HDF5_IS_PARALLEL)
+  find_package(MPI REQUIRED COMPONENTS C)
+  target_link_libraries(test_libhdf5_host PRIVATE MPI::MPI_C)
+endif()
+add_dependencies(test_libhdf5_host tenlode_modules)
+add_test(NAME test_libhdf5_host COMMAND test_libhdf5_host)
