@@ -7,8 +7,8 @@
 
 #include <stdio.h>
 
-#include "base/error.h"
 #include "command.h"
+#include "shorthands.h"
 
 /* Around the whole run. The second flushes stdout, and returns the final exit status. */
 void terminal_begin(void);
