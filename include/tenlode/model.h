@@ -45,9 +45,16 @@ typedef struct tenlode_model_tensor {
     uint32_t index;        /* among the tensors of its subgraph */
     uint32_t rank;
     uint32_t unknown_axes; /* bit n: the extent of axis n is left open, whatever `shape` says */
-    uint64_t reserved[4];
+    uint64_t flags;        /* TENLODE_MODEL_IS_... and ..._HAS_... */
+    uint64_t reserved[3];
     uint64_t shape[TENLODE_MAX_RANK];
 } tenlode_model_tensor;
+
+enum {
+    TENLODE_MODEL_IS_STATE = 1 << 0,  /* an op keeps it from one run to the next */
+    TENLODE_MODEL_HAS_RANGE = 1 << 1, /* a min and a max */
+    TENLODE_MODEL_HAS_SCALE = 1 << 2
+};
 
 /* The `index` of an op's output that the model leaves out. Its dtype is TENLODE_NO_DTYPE. */
 #define TENLODE_MODEL_OMITTED UINT32_MAX
@@ -74,6 +81,30 @@ TENLODE_CALL tenlode_model_op_output_count(tenlode_model *model, uint32_t subgra
 TENLODE_CALL tenlode_model_op_output(tenlode_model *model, uint32_t subgraph, uint32_t op,
                                      uint32_t output, tenlode_model_tensor *tensor,
                                      tenlode_error *err);
+
+/* Any tensor of a subgraph, constants included, by its index. */
+TENLODE_CALL tenlode_model_tensor_at(tenlode_model *model, uint32_t subgraph, uint32_t index,
+                                     tenlode_model_tensor *tensor, tenlode_error *err);
+
+/*
+ * The tensor of this name, in any subgraph. A name may have a final ":0" that the model lacks.
+ * None is TENLODE_ERR_NOT_FOUND, and several are TENLODE_ERR_ARGUMENT.
+ */
+TENLODE_CALL tenlode_model_find_tensor(tenlode_model *model, const char *name, uint32_t *subgraph,
+                                       tenlode_model_tensor *tensor, tenlode_error *err);
+
+/* A stored integer q stands for scale * (q - zero point). One allocation: see tenlode_free(). */
+typedef struct tenlode_model_scales {
+    uint32_t count; /* 0: the tensor has none; 1: one for all of it; else its extent along `axis` */
+    uint32_t axis;
+    const float *scales;        /* as the model has them: a damaged one may have 0 or NaN */
+    const int64_t *zero_points; /* as many; 0 where the model gives none */
+    uint64_t reserved[2];
+} tenlode_model_scales;
+
+/* `index` is tenlode_model_tensor.index. On failure *out is NULL. */
+TENLODE_CALL tenlode_model_read_scales(tenlode_model *model, uint32_t subgraph, uint32_t index,
+                                       tenlode_model_scales **out, tenlode_error *err);
 
 typedef struct tenlode_model_range {
     uint32_t subgraph;

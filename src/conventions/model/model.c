@@ -35,6 +35,12 @@ flat_table model_subgraph(tenlode_model *model, uint32_t index)
     return numbered_table(&model->flat, model->subgraphs, index, "subgraph");
 }
 
+flat_table model_tensor(tenlode_model *model, flat_table subgraph, uint32_t index)
+{
+    flat_file *f = &model->flat;
+    return numbered_table(f, flat_items(f, subgraph, SUBGRAPH_TENSORS, 4), index, "tensor");
+}
+
 /* ---- Checking ---- */
 
 typedef struct checker {
@@ -92,7 +98,9 @@ static void check_subgraph(checker *c, flat_table subgraph)
     const flat_vector ops = counted_items(c, subgraph, SUBGRAPH_OPERATORS);
     for (uint32_t i = 0; i < ops.count && flat_ok(c->f); i++) {
         const flat_table op = flat_table_item(c->f, ops, i);
+        check_tensor_list(c, op, OPERATOR_INPUTS, tensors.count);
         check_tensor_list(c, op, OPERATOR_OUTPUTS, tensors.count);
+        check_tensor_list(c, op, OPERATOR_INTERMEDIATES, tensors.count);
         check_outer_data(c, op, OPERATOR_LARGE_OPTIONS_OFFSET);
     }
 }
@@ -164,13 +172,14 @@ void tenlode_model_close(tenlode_model *model)
         close(model->flat.fd);
     buffer_free(&model->outer_data);
     map_free(&model->text_at);
+    map_free(&model->by_name);
     arena_free(&model->texts);
     free(model);
 }
 
 /* ---- Describing ---- */
 
-static const char *text_field(tenlode_model *model, flat_table table, unsigned slot)
+const char *model_text(tenlode_model *model, flat_table table, unsigned slot)
 {
     flat_file *f = &model->flat;
     const flat_vector text = flat_items(f, table, slot, 1);
@@ -241,6 +250,28 @@ static void describe_shape(flat_file *f, flat_table table, tenlode_model_tensor 
     }
 }
 
+static uint64_t flags_of(flat_file *f, flat_table tensor)
+{
+    const flat_table quantization = flat_child(f, tensor, TENSOR_QUANTIZATION);
+    const bool has_range = flat_items(f, quantization, QUANTIZATION_MIN, 4).count &&
+                           flat_items(f, quantization, QUANTIZATION_MAX, 4).count;
+    return (flat_scalar(f, tensor, TENSOR_IS_VARIABLE, 1) ? TENLODE_MODEL_IS_STATE : 0U) |
+           (has_range ? TENLODE_MODEL_HAS_RANGE : 0U) |
+           (flat_items(f, quantization, QUANTIZATION_SCALE, 4).count ? TENLODE_MODEL_HAS_SCALE
+                                                                     : 0U);
+}
+
+static void describe_tensor(tenlode_model *model, flat_table subgraph, uint32_t index,
+                            tenlode_model_tensor *tensor)
+{
+    flat_file *f = &model->flat;
+    const flat_table table = model_tensor(model, subgraph, index);
+    *tensor = (tenlode_model_tensor){.name = model_text(model, table, TENSOR_NAME), .index = index};
+    describe_type(model->format, flat_scalar(f, table, TENSOR_TYPE, 1), tensor);
+    describe_shape(f, table, tensor);
+    tensor->flags = flags_of(f, table);
+}
+
 /* Describes the tensor that item `item` of a list of tensor numbers names. */
 static tenlode_status describe_listed(tenlode_model *model, flat_table subgraph, flat_vector list,
                                       uint32_t item, const char *what, tenlode_model_tensor *tensor,
@@ -250,13 +281,15 @@ static tenlode_status describe_listed(tenlode_model *model, flat_table subgraph,
     *tensor = (tenlode_model_tensor){.name = "", .type_name = "none"};
     if (is_below(f, item, list.count, what))
         tensor->index = (uint32_t)flat_int_item(f, list, item);
-    if (tensor->index != TENLODE_MODEL_OMITTED) {
-        const flat_vector tensors = flat_items(f, subgraph, SUBGRAPH_TENSORS, 4);
-        const flat_table table = numbered_table(f, tensors, tensor->index, "tensor");
-        tensor->name = text_field(model, table, TENSOR_NAME);
-        describe_type(model->format, flat_scalar(f, table, TENSOR_TYPE, 1), tensor);
-        describe_shape(f, table, tensor);
-    }
+    if (tensor->index != TENLODE_MODEL_OMITTED)
+        describe_tensor(model, subgraph, tensor->index, tensor);
+    return model_status(model, err);
+}
+
+tenlode_status tenlode_model_tensor_at(tenlode_model *model, uint32_t subgraph, uint32_t index,
+                                       tenlode_model_tensor *tensor, tenlode_error *err)
+{
+    describe_tensor(model, model_subgraph(model, subgraph), index, tensor);
     return model_status(model, err);
 }
 
@@ -271,7 +304,7 @@ tenlode_status tenlode_model_describe_subgraph(tenlode_model *model, uint32_t su
 {
     flat_file *f = &model->flat;
     const flat_table table = model_subgraph(model, subgraph);
-    *info = (tenlode_model_subgraph){.name = text_field(model, table, SUBGRAPH_NAME)};
+    *info = (tenlode_model_subgraph){.name = model_text(model, table, SUBGRAPH_NAME)};
     info->tensor_count = flat_items(f, table, SUBGRAPH_TENSORS, 4).count;
     info->input_count = flat_items(f, table, SUBGRAPH_INPUTS, 4).count;
     info->output_count = flat_items(f, table, SUBGRAPH_OUTPUTS, 4).count;
@@ -295,16 +328,17 @@ tenlode_status tenlode_model_output(tenlode_model *model, uint32_t subgraph, uin
     return describe_listed(model, table, outputs, output, "output", tensor, err);
 }
 
-static flat_vector op_outputs(flat_file *f, flat_table subgraph, uint32_t op)
+flat_vector model_op_tensors(tenlode_model *model, uint32_t subgraph, uint32_t op, unsigned slot)
 {
-    const flat_vector ops = flat_items(f, subgraph, SUBGRAPH_OPERATORS, 4);
-    return flat_items(f, numbered_table(f, ops, op, "op"), OPERATOR_OUTPUTS, 4);
+    flat_file *f = &model->flat;
+    const flat_vector ops = flat_items(f, model_subgraph(model, subgraph), SUBGRAPH_OPERATORS, 4);
+    return flat_items(f, numbered_table(f, ops, op, "op"), slot, 4);
 }
 
 tenlode_status tenlode_model_op_output_count(tenlode_model *model, uint32_t subgraph, uint32_t op,
                                              uint32_t *count, tenlode_error *err)
 {
-    *count = op_outputs(&model->flat, model_subgraph(model, subgraph), op).count;
+    *count = model_op_tensors(model, subgraph, op, OPERATOR_OUTPUTS).count;
     return model_status(model, err);
 }
 
@@ -313,6 +347,6 @@ tenlode_status tenlode_model_op_output(tenlode_model *model, uint32_t subgraph, 
                                        tenlode_error *err)
 {
     const flat_table table = model_subgraph(model, subgraph);
-    const flat_vector outputs = op_outputs(&model->flat, table, op);
+    const flat_vector outputs = model_op_tensors(model, subgraph, op, OPERATOR_OUTPUTS);
     return describe_listed(model, table, outputs, output, "output", tensor, err);
 }

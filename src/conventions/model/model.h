@@ -14,10 +14,22 @@ enum {
     TENSOR_TYPE = 1,
     TENSOR_NAME = 3,
     TENSOR_QUANTIZATION = 4,
+    TENSOR_IS_VARIABLE = 5,
     TENSOR_SHAPE_SIGNATURE = 7
 };
-enum { QUANTIZATION_MIN, QUANTIZATION_MAX };
-enum { OPERATOR_OUTPUTS = 2, OPERATOR_LARGE_OPTIONS_OFFSET = 9 };
+enum {
+    QUANTIZATION_MIN,
+    QUANTIZATION_MAX,
+    QUANTIZATION_SCALE,
+    QUANTIZATION_ZERO_POINT,
+    QUANTIZATION_AXIS = 6
+};
+enum {
+    OPERATOR_INPUTS = 1,
+    OPERATOR_OUTPUTS = 2,
+    OPERATOR_INTERMEDIATES = 8,
+    OPERATOR_LARGE_OPTIONS_OFFSET = 9
+};
 enum { BUFFER_DATA, BUFFER_OFFSET };
 
 /* A field that counts from the start of the file, so it changes when a prefix is added. */
@@ -34,6 +46,7 @@ struct tenlode_model {
     flat_vector subgraphs;
     buffer outer_data; /* file_offset: weights and options that lie after the FlatBuffer */
     map text_at;       /* from the position of a string to its copy in `texts` */
+    map by_name;       /* of tensors; filled by the first search */
     arena texts;
     uint64_t text_bytes;
     flat_file flat;
@@ -41,6 +54,21 @@ struct tenlode_model {
 
 /* Fails unless the model has this subgraph. */
 flat_table model_subgraph(tenlode_model *model, uint32_t index);
+
+/* Likewise for a tensor of a subgraph. */
+flat_table model_tensor(tenlode_model *model, flat_table subgraph, uint32_t index);
+
+/* A string field, lent until the model is closed; "" if it is absent, or on failure. */
+const char *model_text(tenlode_model *model, flat_table table, unsigned slot);
+
+/*
+ * The tensor numbers in the list `slot` of an op, such as OPERATOR_INPUTS, where -1 stands for one
+ * that is left out. Read them with flat_int_item().
+ */
+flat_vector model_op_tensors(tenlode_model *model, uint32_t subgraph, uint32_t op, unsigned slot);
+
+/* Looks a tensor's name up as users may spell it. */
+const map_entry *model_name_find(const map *names, const char *name);
 
 /* The outcome of the reads since the last call, with the file's name. */
 TENLODE_NODISCARD tenlode_status model_status(tenlode_model *model, tenlode_error *err);
