@@ -63,9 +63,10 @@ test-mpi: env := $(env)-mpi
 test-mpi: environment_file = environment-mpi.yml
 test-mpi: find_flags = -DCMAKE_PREFIX_PATH="$(env)" -DMPI_HOME="$(env)"
 test-mpi: export MPICH_CC = $(CC)
+test-mpi: export MPICH_FC = gfortran
 test-mpi:
-	$(call prepare,mpi,-DTENLODE_MPI=ON -DTENLODE_TESTS=ON -DTENLODE_FORTRAN=OFF)
-	$(compile)
+	$(call prepare,mpi,-DTENLODE_MPI=ON -DTENLODE_TESTS=ON -DTENLODE_FORTRAN=ON)
+	$(compile) --target mpi_tests
 	@PATH="$(env)/bin:$$PATH" tests/mpi/run.sh "$(BUILD)"
 
 package: override DEPS = apt

@@ -9,6 +9,7 @@ module h5fortran_store
   implicit none
   private
   public :: store_dataset, store_attr, append_dataset, create_dataset
+  public :: outgoing, take_values, set_shape
 
   integer(int64), parameter :: LEAST_AUTO_CHUNKED = 1000, MOST_COMPACT = 7500, &
     MOST_COMPACT_BYTES = 60000

@@ -9,7 +9,7 @@ module tenlode_c
     TENLODE_ERR_CORRUPT = 5, TENLODE_ERR_UNSUPPORTED = 6, TENLODE_ERR_TYPE = 7, &
     TENLODE_ERR_SHAPE = 8, TENLODE_ERR_RANGE = 9, TENLODE_ERR_BUSY = 10, &
     TENLODE_ERR_RECOVER = 11, TENLODE_ERR_IO = 12, TENLODE_ERR_MEMORY = 13, &
-    TENLODE_ERR_LIMIT = 14, TENLODE_ERR_OUTSIDE = 15
+    TENLODE_ERR_LIMIT = 14, TENLODE_ERR_OUTSIDE = 15, TENLODE_ERR_TIMEOUT = 16
 
   integer(c_int), parameter :: TENLODE_NO_DTYPE = 0, TENLODE_BOOL = 1, TENLODE_I8 = 2, &
     TENLODE_I16 = 3, TENLODE_I32 = 4, TENLODE_I64 = 5, TENLODE_U8 = 6, TENLODE_U16 = 7, &
@@ -17,9 +17,12 @@ module tenlode_c
     TENLODE_LONG_DOUBLE = 14, TENLODE_C64 = 15, TENLODE_C128 = 16, TENLODE_STRING = 17, &
     TENLODE_RECORD = 18
 
-  integer(c_int), parameter :: TENLODE_READ = 0, TENLODE_REPLACE = 2, TENLODE_UPDATE = 3, &
-    TENLODE_UPDATE_OR_CREATE = 4
-  integer(c_int), parameter :: TENLODE_OPEN_NO_SYNC = 1
+  integer(c_int), parameter :: TENLODE_READ = 0, TENLODE_CREATE = 1, TENLODE_REPLACE = 2, &
+    TENLODE_UPDATE = 3, TENLODE_UPDATE_OR_CREATE = 4
+  integer(c_int), parameter :: TENLODE_OPEN_NO_SYNC = 1, TENLODE_OPEN_NO_WAIT = 8, &
+    TENLODE_OPEN_DROP_STEPS = 16, TENLODE_OPEN_MPI = 32
+  integer(c_int), parameter :: TENLODE_STEP_READY = 0, TENLODE_STEP_NOT_YET = 1, &
+    TENLODE_STEP_END = 2
   integer(c_int), parameter :: TENLODE_KIND_GROUP = 1, TENLODE_KIND_TENSOR = 2, &
     TENLODE_KIND_ATTR = 5
   integer(c_int), parameter :: TENLODE_VARIABLE_LENGTH = 0, TENLODE_NULL_PADDED = 2, &
@@ -54,6 +57,17 @@ module tenlode_c
 
   type, bind(C) :: tenlode_range
     integer(c_int64_t) :: start, count, step
+  end type
+
+  ! The start of the struct. `mpi_comm` is a communicator's Fortran handle.
+  type, bind(C) :: tenlode_open_options
+    integer(c_int32_t) :: struct_size = 0, flags = 0, threads = 0
+    integer(c_int) :: format = 0, backend = 0, attr_layout = 0
+    integer(c_int64_t) :: update_memory = 0, offset = 0, size = 0
+    type(c_ptr) :: image = c_null_ptr
+    real(c_double) :: timeout = 0
+    type(c_ptr) :: parameters = c_null_ptr
+    integer(c_int64_t) :: mpi_comm = 0
   end type
 
   type, bind(C) :: tenlode_file_info

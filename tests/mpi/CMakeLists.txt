@@ -1,11 +1,27 @@
-# run.sh runs these.
+# Each NAME.c or NAME.f90 becomes mpi_NAME. The target mpi_tests builds all that run.sh runs.
 if(NOT TENLODE_MPI)
   return()
 endif()
 
-foreach(name model series slices)
-  add_executable(mpi_${name} ${name}.c)
-  target_link_libraries(mpi_${name} PRIVATE tenlode MPI::MPI_C)
-  add_dependencies(mpi_${name} tenlode_modules)
-endforeach()
 add_subdirectory(${PROJECT_SOURCE_DIR}/examples/mpi example)
+add_custom_target(mpi_tests)
+add_dependencies(mpi_tests tenlode_cli tenlode_modules example_diffuse example_follow)
+
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+if(TARGET tenlode_fortran)
+  enable_language(Fortran)
+  find_package(MPI REQUIRED COMPONENTS Fortran)
+  file(GLOB fortran_sources CONFIGURE_DEPENDS *.f90)
+  list(APPEND sources ${fortran_sources})
+endif()
+
+foreach(source ${sources})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(mpi_${name} ${source})
+  if(source MATCHES "\\.f90$")
+    target_link_libraries(mpi_${name} PRIVATE fortran_test_support MPI::MPI_Fortran)
+  else()
+    target_link_libraries(mpi_${name} PRIVATE tenlode MPI::MPI_C)
+  endif()
+  add_dependencies(mpi_tests mpi_${name})
+endforeach()
