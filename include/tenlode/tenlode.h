@@ -186,7 +186,8 @@ enum {
     TENLODE_OPEN_DROP_STEPS = 1 << 4,    /* a stream's writer drops steps when its queue is full */
     TENLODE_OPEN_MPI = 1 << 5,           /* `mpi_comm` is set: see tenlode/mpi.h */
     TENLODE_OPEN_WHOLE = 1 << 6,         /* a new BP file appears at a commit, not at a step */
-    TENLODE_OPEN_FILL_MISSING = 1 << 7   /* a missing virtual source is fill values, not an error */
+    TENLODE_OPEN_FILL_MISSING = 1 << 7,  /* a missing virtual source is fill values, not an error */
+    TENLODE_OPEN_TIMED_WAIT = 1 << 8     /* a stream's writer waits only `timeout` for a reader */
 };
 
 /*

@@ -23,7 +23,7 @@
 #define DEFAULT_UPDATE_MEMORY (64 << 20)
 #define DEFAULT_TIMEOUT 30
 #define SMALLEST_USER_BLOCK 512
-#define KNOWN_FLAGS (2U * TENLODE_OPEN_FILL_MISSING - 1)
+#define KNOWN_FLAGS (2U * TENLODE_OPEN_TIMED_WAIT - 1)
 
 static tenlode_status settle_options(tenlode_open_options *options, tenlode_mode mode,
                                      const tenlode_open_options *given, tenlode_error *err)

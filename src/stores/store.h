@@ -66,6 +66,8 @@ typedef struct store_value {
     const char *type_path;         /* when writing: likewise, or NULL; `type` is that one's */
     const char *member_name;       /* of a tensor in an archive, or NULL; a copy passes it on */
     uint64_t member_number;        /* likewise its place there */
+    const char *flat_name;         /* likewise its exact name in ADIOS2, such as U for /U */
+    bool is_char;                  /* likewise that ADIOS2 holds this int8 as `char` */
     bool has_max_shape;            /* otherwise it cannot grow past `shape` */
     uint64_t shape[TENLODE_MAX_RANK];
     uint64_t chunk[TENLODE_MAX_RANK];     /* if chunked */

@@ -56,6 +56,9 @@ static bool keep_value(const store_value *stored, arena *memory, store_value *ke
     if (stored->member_name &&
         !(kept->member_name = arena_text(memory, stored->member_name, strlen(stored->member_name))))
         return false;
+    if (stored->flat_name &&
+        !(kept->flat_name = arena_text(memory, stored->flat_name, strlen(stored->flat_name))))
+        return false;
     return (kept->type = type_clone(stored->type, memory)) &&
            (!stored->filter_count ||
             (kept->filters = filters_clone(stored->filters, stored->filter_count, memory)));
