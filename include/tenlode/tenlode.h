@@ -680,7 +680,8 @@ enum {
     TENLODE_COPY_SHALLOW = 1 << 0,         /* a group's children, but not theirs */
     TENLODE_COPY_FOLLOW_SOFT = 1 << 1,     /* the object that a soft link leads to, not the link */
     TENLODE_COPY_FOLLOW_EXTERNAL = 1 << 2, /* likewise, for an external link */
-    TENLODE_COPY_NEW = 1 << 3              /* TENLODE_ERR_EXISTS if `to_path` is taken */
+    TENLODE_COPY_NEW = 1 << 3,             /* TENLODE_ERR_EXISTS if `to_path` is taken */
+    TENLODE_COPY_NAN_GAPS = 1 << 4 /* from ADIOS2 to HDF5: floats that have no data read as NaN */
 };
 
 typedef struct tenlode_copy_options {
@@ -710,7 +711,8 @@ typedef struct tenlode_copy_options {
     ((tenlode_copy_options){.struct_size = sizeof(tenlode_copy_options), __VA_ARGS__})
 
 /*
- * Copies a tensor, or a group and all below it, in bounded memory. Between HDF5 files, or within
+ * Copies a tensor, or a group and all below it, in bounded memory. Only what has storage is copied:
+ * see tenlode_stored_boxes(). Between HDF5 files, or within
  * one, everything comes along, and references lead to the copies. One that leads out of the copy
  * is offered to `skip`, which makes it null; within one file it stays. The user block and the
  * root's order are open options of the target. After a failure, discard the target.
@@ -744,6 +746,16 @@ TENLODE_CALL tenlode_step_count(tenlode_file *file, uint64_t *count, tenlode_err
 
 /* Makes step `index`, from 0, the current one, as if it had just begun. Not for a stream. */
 TENLODE_CALL tenlode_step_seek(tenlode_file *file, uint64_t index, tenlode_error *err);
+
+/*
+ * As tenlode_step_seek() to `last`, but the steps from `first` on show as one. A tensor has the
+ * blocks of them all and its latest shape, and an attribute its latest value.
+ */
+TENLODE_CALL tenlode_step_join(tenlode_file *file, uint64_t first, uint64_t last,
+                               tenlode_error *err);
+
+/* Whether a reader's current step only goes on with the one before, as openPMD-api's may. */
+TENLODE_CALL tenlode_step_continues(tenlode_file *file, int32_t *continues, tenlode_error *err);
 
 #ifdef __cplusplus
 }

@@ -75,3 +75,27 @@ tenlode_status tenlode_step_seek(tenlode_file *file, uint64_t index, tenlode_err
 {
     return step(file, &(step_call){.kind = STEP_SEEK, .index = index}, err);
 }
+
+tenlode_status tenlode_step_join(tenlode_file *file, uint64_t first, uint64_t last,
+                                 tenlode_error *err)
+{
+    tenlode_error own;
+    if (!file || first > last)
+        return error_set(err, TENLODE_ERR_ARGUMENT, "the file is NULL, or the steps are reversed");
+    if (first == last || file->mode != TENLODE_READ || !file->store->ops->step_join)
+        return tenlode_step_seek(file, last, err);
+    const tenlode_status status = file->store->ops->step_join(file->store, first, last, &own);
+    return error_deliver(err, error_place(&own, status, file->request.name, NULL), &own);
+}
+
+tenlode_status tenlode_step_continues(tenlode_file *file, int32_t *continues, tenlode_error *err)
+{
+    tenlode_error own;
+    if (!file || !continues)
+        return error_set(err, TENLODE_ERR_ARGUMENT, "tenlode_step_continues: an argument is NULL");
+    *continues = 0;
+    if (file->mode != TENLODE_READ || !file->store->ops->step_continues)
+        return TENLODE_OK;
+    const tenlode_status status = file->store->ops->step_continues(file->store, continues, &own);
+    return error_deliver(err, error_place(&own, status, file->request.name, NULL), &own);
+}

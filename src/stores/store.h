@@ -253,6 +253,9 @@ struct store_ops {
     tenlode_status (*step_end)(store *s, tenlode_error *err);
     tenlode_status (*step_count)(store *s, uint64_t *count, tenlode_error *err);
     tenlode_status (*step_seek)(store *s, uint64_t index, tenlode_error *err);
+    /* Only a reader has these two. `first` is below `last`. */
+    tenlode_status (*step_join)(store *s, uint64_t first, uint64_t last, tenlode_error *err);
+    tenlode_status (*step_continues)(store *s, int32_t *continues, tenlode_error *err);
 };
 
 /* What to open. The request and all that it points to outlive the store. */

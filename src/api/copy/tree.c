@@ -4,7 +4,7 @@
 #include "base/glob.h"
 #include "base/options.h"
 
-#define KNOWN_SCOPE (2U * TENLODE_COPY_NEW - 1)
+#define KNOWN_SCOPE (2U * TENLODE_COPY_NAN_GAPS - 1)
 #define FOLLOWS_LINKS (TENLODE_COPY_FOLLOW_SOFT | TENLODE_COPY_FOLLOW_EXTERNAL)
 
 /* An object whose references are still to be written. */

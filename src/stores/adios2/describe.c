@@ -18,6 +18,8 @@ adios2_varinfo *reader_inquire_blocks(const reader *r, adios2_variable *variable
         adios2_current_step(&step, r->engine.handle);
     else if (r->options.format == TENLODE_FORMAT_BP5)
         step = history_find(&r->past_variables, name)->ordinal;
+    else
+        step = history_find(&r->past_variables, name)->step;
     return adios2_inquire_blockinfo(r->engine.handle, variable, step);
 }
 

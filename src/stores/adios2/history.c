@@ -53,27 +53,59 @@ void history_close(history *h)
         qsort(h->timelines.bytes, history_count(h), sizeof(timeline *), compare_names);
 }
 
-const timeline *history_find(const history *h, const char *name)
+timeline *history_find(const history *h, const char *name)
 {
     const map_entry *entry = map_find(&h->names, name, strlen(name));
     return entry ? entry->value.pointer : NULL;
 }
 
-static int compare_with_span(const void *step, const void *element)
+/* The first span that ends after `step`, or the end of them all. */
+static const span *span_after(const timeline *t, uint64_t step)
 {
-    const span *s = element;
-    return *(const uint64_t *)step < s->first ? -1 : *(const uint64_t *)step >= s->end;
+    const span *low = (const span *)(const void *)t->spans.bytes;
+    for (size_t count = t->spans.size / sizeof *low; count;) {
+        const size_t half = count / 2;
+        const bool is_before = low[half].end <= step;
+        low += is_before ? half + 1 : 0;
+        count = is_before ? count - half - 1 : half;
+    }
+    return low;
 }
 
-void history_go_to(history *h, uint64_t step)
+static bool is_span(const timeline *t, const span *s)
 {
-    for (size_t i = 0; i < history_count(h); i++) {
-        timeline *t = history_at(h, i);
-        const span *s =
-            bsearch(&step, t->spans.bytes, t->spans.size / sizeof *s, sizeof *s, compare_with_span);
-        t->facts = s ? s->facts : NULL;
-        t->ordinal = s ? s->ordinal + step - s->first : 0;
-    }
+    return (const uint8_t *)s < t->spans.bytes + t->spans.size;
+}
+
+static bool settle_on(timeline *t, const span *s, uint64_t step)
+{
+    t->facts = s ? s->facts : NULL;
+    t->step = step;
+    t->ordinal = s ? s->ordinal + step - s->first : 0;
+    return s != NULL;
+}
+
+bool timeline_go_to(timeline *t, uint64_t first, uint64_t last)
+{
+    const span *s = span_after(t, last);
+    if (is_span(t, s) && s->first <= last)
+        return settle_on(t, s, last);
+    if ((const uint8_t *)s != t->spans.bytes && s[-1].end > first)
+        return settle_on(t, s - 1, s[-1].end - 1);
+    return settle_on(t, NULL, last);
+}
+
+bool timeline_advance(timeline *t, uint64_t first)
+{
+    const span *s = span_after(t, first);
+    return is_span(t, s) ? settle_on(t, s, s->first > first ? s->first : first)
+                         : settle_on(t, NULL, first);
+}
+
+void history_go_to(history *h, uint64_t first, uint64_t last)
+{
+    for (size_t i = 0; i < history_count(h); i++)
+        timeline_go_to(history_at(h, i), first, last);
 }
 
 void history_free(history *h)

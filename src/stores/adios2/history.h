@@ -24,7 +24,8 @@ typedef struct timeline {
     uint64_t step_count;       /* of those that hold it */
     adios2_variable *variable; /* under random access */
     const void *facts;         /* in the current step, or NULL: attribute_copy or variable_facts */
-    uint64_t ordinal;          /* of the current step, among its own */
+    uint64_t step;             /* the one that those facts are of */
+    uint64_t ordinal;          /* of that step, among its own */
 } timeline;
 
 /* The variables, or the attributes. All zeros is an empty one. */
@@ -51,10 +52,16 @@ static inline timeline *history_at(const history *h, size_t index)
 }
 
 /* NULL if no step has that name. */
-const timeline *history_find(const history *h, const char *name);
+timeline *history_find(const history *h, const char *name);
 
-/* Sets `facts` and `ordinal` of each timeline. */
-void history_go_to(history *h, uint64_t step);
+/* Moves a timeline to the latest of these steps that holds it. False if none does. */
+bool timeline_go_to(timeline *t, uint64_t first, uint64_t last);
+
+/* Likewise to the earliest step from `first` on. */
+bool timeline_advance(timeline *t, uint64_t first);
+
+/* timeline_go_to() for them all. */
+void history_go_to(history *h, uint64_t first, uint64_t last);
 
 void history_free(history *h);
 

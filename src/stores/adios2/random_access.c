@@ -43,10 +43,10 @@ bool reader_attach_history(reader *r)
     return true;
 }
 
-bool reader_recall_step(reader *r, uint64_t step)
+bool reader_recall_step(reader *r, uint64_t first, uint64_t last)
 {
-    history_go_to(&r->past_variables, step);
-    history_go_to(&r->past_attributes, step);
+    history_go_to(&r->past_variables, first, last);
+    history_go_to(&r->past_attributes, last, last);
     for (size_t i = 0; i < history_count(&r->past_variables); i++) {
         const timeline *t = history_at(&r->past_variables, i);
         const variable_facts *facts = t->facts;

@@ -3,6 +3,7 @@
 #include "base/checked.h"
 #include "base/dtype.h"
 #include "base/slice.h"
+#include "stores/adios2/joined_steps.h"
 #include "stores/adios2/names.h"
 #include "stores/adios2/reader.h"
 
@@ -43,6 +44,33 @@ static tenlode_status add_blocks(reader *r, const bp_value *value, const adios2_
     return TENLODE_OK;
 }
 
+/* NULL unless steps are joined. */
+static timeline *joined_timeline(const reader *r, const bp_node *node)
+{
+    return r->joined ? history_find(&r->past_variables, node->stored_name) : NULL;
+}
+
+typedef struct block_search {
+    reader *r;
+    const bp_node *node;
+    bool are_known;
+    uint64_t whole_steps; /* that hold every element */
+} block_search;
+
+static tenlode_status add_blocks_of_step(void *context, const uint64_t *shape, tenlode_error *err)
+{
+    block_search *search = context;
+    reader *r = search->r;
+    const bp_node *node = search->node;
+    adios2_varinfo *info = reader_inquire_blocks(r, node->variable, node->stored_name);
+    r->blocks_are_known = false;
+    const tenlode_status status = add_blocks(r, &node->value, info, err);
+    search->are_known &= r->blocks_are_known;
+    search->whole_steps += r->joined && blocks_fill_shape(info, node->value.rank, shape);
+    adios2_free_blockinfo(info);
+    return status;
+}
+
 /* Afterwards r->blocks_are_known, unless they overlap or ADIOS2 does not say where they lie. */
 static tenlode_status locate_blocks(reader *r, const bp_node *node, tenlode_error *err)
 {
@@ -51,12 +79,17 @@ static tenlode_status locate_blocks(reader *r, const bp_node *node, tenlode_erro
     r->blocks_of = NULL;
     r->blocks_are_known = false;
     box_set_clear(&r->blocks);
-    adios2_varinfo *info = reader_inquire_blocks(r, node->variable, node->stored_name);
-    const tenlode_status status = add_blocks(r, &node->value, info, err);
-    adios2_free_blockinfo(info);
-    if (status == TENLODE_OK)
-        r->blocks_of = node;
-    return status;
+    block_search search = {r, node, true, 0};
+    const tenlode_status status =
+        joined_steps_visit(joined_timeline(r, node), r->passed - 1 - r->joined, node->value.shape,
+                           add_blocks_of_step, &search, err);
+    r->blocks_are_known = search.are_known;
+    TRY(status);
+    /* The steps may be versions of it, or parts of an array that ADIOS2 joins within each step. */
+    if (search.whole_steps > 1)
+        return joined_steps_refuse(err);
+    r->blocks_of = node;
+    return TENLODE_OK;
 }
 
 static bool is_global_array(const bp_node *node)
@@ -146,6 +179,11 @@ static tenlode_status get_box(reader *r, const tenlode_range *box, void *dst, te
 {
     const bp_node *node = r->tree.node;
     TRY(fill_gaps(r, box, dst, err));
+    if (r->joined) {
+        TRY(locate_blocks(r, node, err));
+        return joined_steps_get(r->engine.handle, joined_timeline(r, node),
+                                r->passed - 1 - r->joined, box, dst, err);
+    }
     if (!select_box(node->variable, node->value.rank, NULL, box) ||
         adios2_get(r->engine.handle, node->variable, dst, adios2_mode_sync) != adios2_error_none)
         return reader_failed(r, err);
@@ -306,6 +344,9 @@ static tenlode_status load_whole(reader *r, bp_node *node, tenlode_error *err)
     void *bytes = arena_alloc(&r->tree.step_memory, value->count * width);
     if (!bytes)
         return error_memory(err);
+    if (node->is_local &&
+        joined_steps_are_several(joined_timeline(r, node), r->passed - 1 - r->joined))
+        return joined_steps_refuse(err);
     if (node->is_local)
         TRY(get_blocks(r, node, bytes, err));
     else if (width && (!select_box(node->variable, node->form.rank, value->shape, NULL) ||

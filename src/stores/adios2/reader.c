@@ -22,6 +22,7 @@ static void forget_step(reader *r)
     r->is_in_step = false;
     r->is_scanned = false;
     r->blocks_of = NULL;
+    r->joined = 0;
 }
 
 static void leave_step(reader *r)
@@ -133,9 +134,9 @@ static tenlode_status go_to_step(reader *r, uint64_t index, tenlode_error *err)
             forget_history(r);
         }
     }
-    if (r->has_history && index + 1 == r->passed)
+    if (r->has_history && index + 1 == r->passed && !r->joined)
         return TENLODE_OK;
-    if (!r->has_history || index >= r->noted_steps || !reader_recall_step(r, index))
+    if (!r->has_history || index >= r->noted_steps || !reader_recall_step(r, index, index))
         return pass_to_step(r, index, err);
     forget_step(r);
     r->is_in_step = true;
@@ -335,6 +336,35 @@ static tenlode_status step_seek(store *s, uint64_t index, tenlode_error *err)
     return go_to_step(r, index, err);
 }
 
+static tenlode_status step_join(store *s, uint64_t first, uint64_t last, tenlode_error *err)
+{
+    reader *r = (reader *)s;
+    TRY(step_seek(s, last, err));
+    const tenlode_status status = r->has_history ? TENLODE_OK : begin_random_access(r, err);
+    if (status == TENLODE_OK && r->has_history && reader_recall_step(r, first, last)) {
+        forget_step(r);
+        r->is_in_step = true;
+        r->passed = last + 1;
+        r->joined = last - first;
+        return TENLODE_OK;
+    }
+    close_engine(r);
+    forget_history(r);
+    TRY(status);
+    TRY(pass_to_step(r, last, err));
+    return error_set(err, TENLODE_ERR_UNSUPPORTED,
+                     "steps %" PRIu64 " to %" PRIu64 " cannot be joined: ADIOS2 does not show them "
+                     "all at once",
+                     first, last);
+}
+
+static tenlode_status step_continues(store *s, int32_t *continues, tenlode_error *err)
+{
+    TRY(prepare(s, err));
+    *continues = ((reader *)s)->continues;
+    return TENLODE_OK;
+}
+
 static void reader_close(store *s)
 {
     reader *r = (reader *)s;
@@ -370,6 +400,8 @@ static const store_ops reader_ops = {
     .step_end = step_end,
     .step_count = step_count,
     .step_seek = step_seek,
+    .step_join = step_join,
+    .step_continues = step_continues,
 };
 
 static tenlode_status start(reader *r, tenlode_error *err)

@@ -31,6 +31,7 @@ typedef struct reader {
     char *view; /* of a damaged folder: what the engine has open instead */
     uint64_t view_steps;
     uint64_t passed; /* the steps that the engine has begun: the last of them is current */
+    uint64_t joined; /* the steps before the current one that show as part of it */
     bool is_in_step;
     bool has_begun; /* the caller has asked for a step, so step_begin() moves on */
     bool has_ended; /* a stream */
@@ -47,6 +48,7 @@ typedef struct reader {
     bool is_scanned;
     bool knows_layout;
     bool has_group_table;
+    bool continues; /* the table says that an earlier step began what this one holds */
     bool has_own_markers;
     map attribute_names; /* what each name in the file stands for */
     map variable_names;
@@ -93,7 +95,7 @@ TENLODE_NODISCARD tenlode_status reader_note_step(reader *r, tenlode_error *err)
 
 /* These two are false if the engine's random access does not show what was noted. */
 bool reader_attach_history(reader *r);
-bool reader_recall_step(reader *r, uint64_t step);
+bool reader_recall_step(reader *r, uint64_t first, uint64_t last);
 
 /* Brings the tree up to the current step. */
 TENLODE_NODISCARD tenlode_status reader_scan(reader *r, tenlode_error *err);

@@ -1,4 +1,5 @@
 /* Turns the names of a step into groups, tensors and attributes. */
+#include "base/checked.h"
 #include "stores/adios2/names.h"
 #include "stores/adios2/reader.h"
 
@@ -205,6 +206,11 @@ static tenlode_status scan_attributes(reader *r, tenlode_error *err)
     size_t step = r->passed - 1;
     if (!r->has_history)
         adios2_current_step(&step, r->engine.handle);
+    /* A writer that flushes into a new step leaves the whole table as it is. */
+    const uint64_t began =
+        attribute_number(reader_attribute_named(r, LAST_STEP_OF "/"), TENLODE_U64, step);
+    r->continues = began < step;
+    step = min_u64(began, step - r->joined);
     TRY(reader_list_attributes(r, err));
     r->has_group_table = false;
     bool has_removals = false;
