@@ -13,6 +13,7 @@ glob_sources(own_sources stores/hdf5/*.c
              stores/numpy/*.c api/*.c api/*/*.c conventions/*.c conventions/*/*.c)
 if(TENLODE_MINIMAL)
   list(FILTER common_sources EXCLUDE REGEX "/filters/(nbit|scale_offset)\\.c$")
+  list(FILTER common_sources EXCLUDE REGEX "/base/staged_folder\\.c$")
   list(FILTER own_sources EXCLUDE REGEX "/conventions/(keras|openpmd)/")
 else()
   list(APPEND own_sources ${PROJECT_SOURCE_DIR}/src/stores/jansson/stand_ins.c)

@@ -236,6 +236,12 @@ typedef struct tenlode_open_options {
     uint32_t root_order;      /* TENLODE_ORDER_..., for the root of a new HDF5 file */
     uint32_t reserved;
     uint64_t cache_memory; /* most bytes that a file's threads cache between them; 0: 128 MiB */
+    /*
+     * Asked before each change, during a long commit, and just before a new file takes its name.
+     * Anything but 0 gives TENLODE_ERR_CANCELLED, and the last commit stands. It must be quick.
+     */
+    int32_t (*cancel)(void *context);
+    void *cancel_context;
 } tenlode_open_options;
 #define TENLODE_OPEN_OPTIONS(...)                                                                  \
     ((tenlode_open_options){.struct_size = sizeof(tenlode_open_options), __VA_ARGS__})

@@ -150,9 +150,9 @@ void file_release(tenlode_file *file)
     pager_close(file->request.pager);
     file->request.pager = NULL;
     if (file->is_new)
-        staged_close(&file->staged);
+        staged_close(&file->staged, NULL);
     else if (file->mode != TENLODE_READ)
-        io_unlock_and_close(file->request.fd);
+        io_unlock_and_close(file->request.fd, NULL);
     else if (file->request.fd >= 0)
         close(file->request.fd);
     file->request.fd = -1;

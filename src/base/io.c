@@ -13,9 +13,38 @@
 #include "base/error.h"
 #include "base/pages.h"
 
+#define LOCKING_VARIABLE "HDF5_USE_FILE_LOCKING"
+
+/* The kernel's own "not supported", which NFS and Lustre let out. */
+#define KERNEL_ENOTSUPP 524
+
+int io_set_apart(int fd)
+{
+    if (fd < 0 || fd > STDERR_FILENO)
+        return fd;
+    const int moved = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    close(fd);
+    if (moved < 0)
+        errno = EMFILE;
+    return moved;
+}
+
+int io_open_at(int folder, const char *name, int flags, mode_t mode)
+{
+    for (flags |= O_CLOEXEC | O_NOCTTY;;) {
+        const int fd = openat(folder, name, flags, mode);
+        if (fd >= 0)
+            return io_set_apart(fd);
+        if (errno == EWOULDBLOCK && flags & O_NONBLOCK)
+            flags &= ~O_NONBLOCK; /* a regular file under a lease */
+        else if (errno != EINTR)
+            return -1;
+    }
+}
+
 tenlode_status io_open(const char *name, int flags, int *fd, uint64_t *size, tenlode_error *err)
 {
-    *fd = open(name, flags | O_CLOEXEC | O_NONBLOCK | O_NOCTTY, 0666);
+    *fd = io_open_at(AT_FDCWD, name, flags | O_NONBLOCK, 0666);
     if (*fd < 0)
         return error_system(err, errno, "cannot open%s",
                             (flags & O_ACCMODE) == O_RDONLY ? "" : " for writing");
@@ -107,36 +136,85 @@ bool io_sync_is_off(void)
     return value && *value && strcmp(value, "0") != 0;
 }
 
+static bool is_lacking(int number)
+{
+    return number == EINVAL || number == ENOSYS || number == EOPNOTSUPP ||
+           number == KERNEL_ENOTSUPP;
+}
+
 tenlode_status io_sync(int fd, tenlode_error *err)
 {
-    return io_sync_is_off() || fdatasync(fd) == 0 ? TENLODE_OK
-                                                  : error_system(err, errno, "cannot sync to disk");
+    if (io_sync_is_off() || TEMP_FAILURE_RETRY(fdatasync(fd)) == 0)
+        return TENLODE_OK;
+    return error_system(err, errno, "cannot sync to disk%s",
+                        is_lacking(errno) ? " (TENLODE_NO_SYNC=1 does without)" : "");
+}
+
+tenlode_status io_sync_folder(int folder, int inside, tenlode_error *err)
+{
+    if (io_sync_is_off())
+        return TENLODE_OK;
+    const int fd = io_open_at(folder, ".", O_RDONLY | O_DIRECTORY, 0);
+    const int number = TEMP_FAILURE_RETRY(fd < 0 ? syncfs(inside) : fsync(fd)) == 0 ? 0 : errno;
+    if (fd >= 0)
+        close(fd);
+    if (number == 0 || number == EBADF || is_lacking(number))
+        return TENLODE_OK;
+    return error_system(err, number, "cannot sync its folder to disk");
 }
 
 tenlode_status io_truncate(int fd, uint64_t size, tenlode_error *err)
 {
-    if (ftruncate(fd, (off_t)size) != 0)
+    if (TEMP_FAILURE_RETRY(ftruncate(fd, (off_t)size)) != 0)
         return error_system(err, errno, "cannot set the size to %" PRIu64 " bytes", size);
     return TENLODE_OK;
 }
 
+static bool locking_is(const char *word, const char *digit)
+{
+    const char *value = getenv(LOCKING_VARIABLE);
+    return value && (strcasecmp(value, word) == 0 || strcmp(value, digit) == 0);
+}
+
+bool io_locks_are_off(void)
+{
+    return locking_is("FALSE", "0");
+}
+
 tenlode_status io_lock(int fd, bool exclusive, tenlode_error *err)
 {
-    /* ENOSYS is a file system without locks, which libhdf5 tolerates too. */
-    if (flock(fd, (exclusive ? LOCK_EX : LOCK_SH) | LOCK_NB) == 0 || errno == ENOSYS)
+    if (io_locks_are_off() ||
+        TEMP_FAILURE_RETRY(flock(fd, (exclusive ? LOCK_EX : LOCK_SH) | LOCK_NB)) == 0)
         return TENLODE_OK;
-    if (errno != EWOULDBLOCK)
-        return error_system(err, errno, "cannot lock");
+    const int number = errno;
+    if (number == ENOSYS && !locking_is("TRUE", "1"))
+        return TENLODE_OK;
+    /* Network mounts pass on what their byte-range locks say, which may be either. */
+    if (number != EWOULDBLOCK && number != EACCES)
+        return error_system(err, number, "cannot lock (" LOCKING_VARIABLE "=FALSE does without)");
     return error_set(err, TENLODE_ERR_BUSY, "busy: %s has the file open",
                      exclusive ? "another writer or a reader" : "a writer");
 }
 
-void io_unlock_and_close(int fd)
+tenlode_status io_close(int fd, tenlode_error *err)
 {
-    if (fd < 0)
-        return;
-    (void)flock(fd, LOCK_UN);
-    close(fd);
+    /* An interrupted close has released the descriptor too, so it must not be repeated. */
+    if (fd < 0 || close(fd) == 0 || errno == EINTR || errno == EINPROGRESS)
+        return TENLODE_OK;
+    return error_system(err, errno, "cannot finish writing");
+}
+
+tenlode_status io_flush(int fd, tenlode_error *err)
+{
+    const int twin = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    return twin < 0 ? io_sync(fd, err) : io_close(twin, err);
+}
+
+tenlode_status io_unlock_and_close(int fd, tenlode_error *err)
+{
+    if (fd >= 0 && !io_locks_are_off())
+        (void)flock(fd, LOCK_UN);
+    return io_close(fd, err);
 }
 
 static tenlode_status load_all(int fd, uint64_t limit, buffer *content, tenlode_error *err)
@@ -167,7 +245,7 @@ static tenlode_status load_all(int fd, uint64_t limit, buffer *content, tenlode_
 
 tenlode_status io_load(const char *name, uint64_t limit, buffer *content, tenlode_error *err)
 {
-    const int fd = open(name, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    const int fd = io_open_at(AT_FDCWD, name, O_RDONLY, 0);
     if (fd < 0)
         return error_system(err, errno, "cannot open");
     const tenlode_status status = load_all(fd, limit, content, err);

@@ -29,3 +29,10 @@ tenlode_status options_copy(void *ours, size_t size, const void *given, tenlode_
     memcpy(ours, given, given_size < size ? given_size : size);
     return TENLODE_OK;
 }
+
+tenlode_status options_ask_cancel(const tenlode_open_options *options, tenlode_error *err)
+{
+    if (options && options->cancel && options->cancel(options->cancel_context))
+        return error_set(err, TENLODE_ERR_CANCELLED, "interrupted");
+    return TENLODE_OK;
+}

@@ -11,4 +11,8 @@
 TENLODE_NODISCARD tenlode_status options_copy(void *ours, size_t size, const void *given,
                                               tenlode_error *err);
 
+/* TENLODE_ERR_CANCELLED if the `cancel` of these options, which may be NULL, says so. */
+TENLODE_NODISCARD tenlode_status options_ask_cancel(const tenlode_open_options *options,
+                                                    tenlode_error *err);
+
 #endif

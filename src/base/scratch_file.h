@@ -1,4 +1,4 @@
-/* A nameless temporary file in TMPDIR, for what does not fit in memory. All zeros is a new one. */
+/* Temporary files. */
 #ifndef TENLODE_BASE_SCRATCH_FILE_H
 #define TENLODE_BASE_SCRATCH_FILE_H
 
@@ -7,6 +7,21 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#define HIDDEN_NAME_SIZE 32
+
+/* A name that no other process, on this machine or another, is likely to choose. */
+void hidden_name_next(char name[HIDDEN_NAME_SIZE]);
+
+/* A new file under such a name, or -1 with errno and an empty `name`. */
+int hidden_file_create(int folder, mode_t mode, char name[HIDDEN_NAME_SIZE]);
+
+/*
+ * A file that only we can open, and that vanishes when it is closed. It is in `folder` if that is
+ * not NULL and can be written, else in TMPDIR. Returns -1 with errno if there can be none.
+ */
+int nameless_file_create(const char *folder);
+
+/* One in TMPDIR, for what does not fit in memory. All zeros is a new one. */
 typedef struct scratch_file {
     bool is_open;
     int fd;

@@ -154,7 +154,7 @@ void tenlode_recorder_discard(tenlode_recorder *r)
     if (r->raw.end > r->committed_end) /* uncounted bytes are harmless if this fails */
         (void)!io_truncate(r->raw.fd, r->committed_end, NULL);
     if (r->is_new)
-        staged_close(&r->staged);
+        staged_close(&r->staged, NULL);
     else if (r->raw.fd >= 0)
         close(r->raw.fd);
     key_table_free(&r->keys);

@@ -245,6 +245,6 @@ tenlode_status tenlode_model_save_with_ranges(tenlode_model *model,
         status = staged_publish(&staged, true, err);
         status = error_place(err, status, name, NULL);
     }
-    staged_close(&staged);
+    staged_close(&staged, NULL);
     return status;
 }

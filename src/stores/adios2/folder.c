@@ -1,6 +1,5 @@
 #include "stores/adios2/folder.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -24,49 +23,6 @@ const char *folder_alias(int folder, char alias[FOLDER_ALIAS_SIZE])
 {
     snprintf(alias, FOLDER_ALIAS_SIZE, "/proc/self/fd/%d/.", folder);
     return alias;
-}
-
-bool folder_visit(int folder, folder_visitor *visit, void *context)
-{
-    const int fd = openat(folder, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    DIR *entries = fd < 0 ? NULL : fdopendir(fd);
-    if (!entries) {
-        if (fd >= 0)
-            close(fd);
-        return false;
-    }
-    bool is_ok = true;
-    while (is_ok) {
-        errno = 0;
-        const struct dirent *entry = readdir(entries);
-        if (!entry) {
-            is_ok = errno == 0;
-            break;
-        }
-        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
-            is_ok = visit(context, folder, entry->d_name);
-    }
-    const int number = errno;
-    closedir(entries);
-    errno = number;
-    return is_ok;
-}
-
-static bool remove_file(void *context, int folder, const char *name)
-{
-    (void)context;
-    unlinkat(folder, name, 0);
-    return true;
-}
-
-void folder_remove(int parent, const char *name)
-{
-    const int folder = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    if (folder < 0)
-        return;
-    folder_visit(folder, remove_file, NULL);
-    close(folder);
-    unlinkat(parent, name, AT_REMOVEDIR);
 }
 
 static bool link_into_view(void *view, int folder, const char *name)

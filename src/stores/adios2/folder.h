@@ -7,7 +7,7 @@
 
 #include <stdbool.h>
 
-#include "tenlode/tenlode.h"
+#include "base/staged_folder.h"
 
 #define INDEX_FILE "md.idx"
 #define METADATA_FILE "md.0"
@@ -50,13 +50,6 @@ TENLODE_NODISCARD tenlode_status folder_has_codecs(int folder, tenlode_format fo
 /* A name for ADIOS2 that leads to this folder even after a rename, or a change of directory. */
 #define FOLDER_ALIAS_SIZE 32
 const char *folder_alias(int folder, char alias[FOLDER_ALIAS_SIZE]);
-
-/* Calls `visit` for each entry but "." and "..". False, with errno, if a call or listing fails. */
-typedef bool folder_visitor(void *context, int folder, const char *name);
-bool folder_visit(int folder, folder_visitor *visit, void *context);
-
-/* Removes the files in the folder `name`, and then the folder. */
-void folder_remove(int parent, const char *name);
 
 /*
  * Makes a temporary folder that holds just the complete steps of a damaged one: a shorter index,

@@ -3,13 +3,15 @@
  * waits for the commit in a spool, a nameless file in the same folder, because a ZIP member is
  * written in one piece and the width of strings is known only with the last of them.
  */
+#include <errno.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/checked.h"
 #include "base/error.h"
 #include "base/io.h"
+#include "base/scratch_file.h"
 #include "base/slice.h"
-#include "base/staged_file.h"
 #include "stores/numpy/encoder.h"
 #include "stores/numpy/member_name.h"
 #include "stores/numpy/numpy.h"
@@ -46,7 +48,7 @@ struct writer {
     entry *first;
     entry **end;
     const entry *selected;
-    staged_file spool;
+    int spool;
     bool has_spool;
     uint64_t spool_size;
     buffer block;
@@ -59,7 +61,7 @@ static void writer_close(store *s)
     writer *w = (writer *)s;
 
     if (w->has_spool)
-        staged_close(&w->spool);
+        close(w->spool);
     tree_free(&w->tree);
     arena_free(&w->memory);
     buffer_free(&w->block);
@@ -162,12 +164,9 @@ static tenlode_status open_spool(writer *w, tenlode_error *err)
 {
     if (w->has_spool)
         return TENLODE_OK;
-    if (!w->request->folder)
-        return error_set(err, TENLODE_ERR_IO, "cannot find the real path of its folder");
-    w->block.size = 0;
-    if (!buffer_printf(&w->block, "%s/.tenlode-spool", w->request->folder))
-        return error_memory(err);
-    TRY(staged_open(&w->spool, (const char *)w->block.bytes, false, err));
+    w->spool = nameless_file_create(w->request->folder);
+    if (w->spool < 0)
+        return error_system(err, errno, "cannot create a temporary file");
     w->has_spool = true;
     return TENLODE_OK;
 }
@@ -182,7 +181,7 @@ static tenlode_status claim_room(writer *w, entry *e, uint64_t room, tenlode_err
     TRY(open_spool(w, err));
     if (room > INT64_MAX - w->spool_size)
         return too_large(err);
-    e->tensor.fd = w->spool.fd;
+    e->tensor.fd = w->spool;
     e->tensor.offset = w->spool_size;
     e->room = room;
     w->spool_size += room;

@@ -1,25 +1,24 @@
 #include "stores/hdf5/pager/spill.h"
 
+#include <errno.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/checked.h"
 #include "base/error.h"
 #include "base/io.h"
+#include "base/scratch_file.h"
 
 #define BYTES_PER_WORD (64 * PATCH_PAGE_SIZE)
 
 tenlode_status spill_open(spill *s, const char *folder, uint64_t size, tenlode_error *err)
 {
-    buffer name = {0};
     uint64_t *pages = calloc((size_t)ceil_div(size, BYTES_PER_WORD), sizeof *pages);
-
-    folder = folder ? folder : getenv("TMPDIR");
-    const tenlode_status status =
-        pages && buffer_printf(&name, "%s/.tenlode-spill", folder && *folder ? folder : "/tmp")
-            ? staged_open(&s->file, (const char *)name.bytes, false, err)
-            : error_memory(err);
-    buffer_free(&name);
-    if (status != TENLODE_OK) {
+    if (!pages)
+        return error_memory(err);
+    s->fd = nameless_file_create(folder);
+    if (s->fd < 0) {
+        const tenlode_status status = error_system(err, errno, "cannot create");
         free(pages);
         return status;
     }
@@ -31,7 +30,7 @@ tenlode_status spill_open(spill *s, const char *folder, uint64_t size, tenlode_e
 tenlode_status spill_put(spill *s, uint64_t offset, const uint8_t *src, size_t size,
                          tenlode_error *err)
 {
-    TRY(io_write(s->file.fd, offset, src, size, err));
+    TRY(io_write(s->fd, offset, src, size, err));
     for (uint64_t page = offset / PATCH_PAGE_SIZE; page * PATCH_PAGE_SIZE < offset + size; page++)
         s->pages[page / 64] |= UINT64_C(1) << page % 64;
     return TENLODE_OK;
@@ -63,7 +62,7 @@ tenlode_status spill_apply(const spill *s, uint64_t offset, uint8_t *dst, size_t
     for (uint64_t from = offset, to; from < end; from = to) {
         from = next_byte(s, from, end, true);
         to = next_byte(s, from, end, false);
-        TRY(io_read(s->file.fd, from, dst + (from - offset), (size_t)(to - from), err));
+        TRY(io_read(s->fd, from, dst + (from - offset), (size_t)(to - from), err));
     }
     return TENLODE_OK;
 }
@@ -83,7 +82,7 @@ void spill_close(spill *s)
 {
     if (!spill_is_open(s))
         return;
-    staged_close(&s->file);
+    close(s->fd);
     free(s->pages);
     *s = (spill){0};
 }

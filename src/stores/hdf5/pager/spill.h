@@ -2,14 +2,13 @@
 #ifndef TENLODE_STORES_HDF5_PAGER_SPILL_H
 #define TENLODE_STORES_HDF5_PAGER_SPILL_H
 
-#include "base/staged_file.h"
 #include "stores/hdf5/pager/patches.h"
 
 /* All zeros is one that is not open, and has nothing. */
 typedef struct spill {
     uint64_t *pages; /* a bit for each */
     uint64_t size;   /* of the file that they belong to */
-    staged_file file;
+    int fd;
 } spill;
 
 static inline bool spill_is_open(const spill *s)
