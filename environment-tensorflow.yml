@@ -7,6 +7,7 @@ dependencies:
   - python=3.12
   - tensorflow-cpu=2.19
   - keras=3.15
+  - tf-keras=2.19  # only its LSTM converts to the fused op
   - scikit-learn
   - pytest
   - pytest-xdist
