@@ -13,7 +13,7 @@
 
 #include "base/checked.h"
 #include "base/parallel.h"
-#include "conventions/layout.h"
+#include "tenlode/recognise.h"
 #include "terminal.h"
 
 #define DEFAULT_TIMEOUT 30
@@ -118,8 +118,7 @@ tenlode_status open_for_reading(const arguments *args, const char *name, tenlode
                                 tenlode_error *err)
 {
     const tenlode_open_options options = input_options(args);
-    return hint_for_input(layout_open(name, TENLODE_READ, &options, LAYOUT_UNKNOWN, file, err),
-                          err);
+    return hint_for_input(tenlode_open_recognising(name, TENLODE_READ, &options, file, err), err);
 }
 
 /* Made ready beforehand, since a signal handler may do little. */

@@ -1,5 +1,3 @@
-#include "base/slice.h"
-#include "conventions/layout.h"
 #include "files.h"
 #include "json.h"
 #include "table.h"
@@ -9,7 +7,7 @@
 static tenlode_status print_tensor(tenlode_file *file, uint64_t index, table *rows,
                                    tenlode_error *err)
 {
-    char shape[SHAPE_TEXT_SIZE];
+    char shape[TENLODE_SHAPE_TEXT_SIZE];
     tenlode_node node;
     tenlode_info info;
     char *name = NULL;
@@ -17,13 +15,14 @@ static tenlode_status print_tensor(tenlode_file *file, uint64_t index, table *ro
     TRY(tenlode_dumps_find(file, index, &node, err));
     TRY(tenlode_describe(node, NULL, &info, err));
     if (info.kind != TENLODE_KIND_TENSOR)
-        return layout_error(err, file, LAYOUT_DUMP, "/value holds something other than tensors");
+        return error_set_at(node, err, TENLODE_ERR_FORMAT,
+                            "not a tensor dump: /value holds something other than tensors");
     TRY(tenlode_dumps_name(file, index, &name, err));
     if (rows) {
         table_count(rows, index);
         table_text(rows, STYLE_NAME, name ? name : "");
         table_text(rows, STYLE_PLAIN, tenlode_dtype_name(info.dtype));
-        table_text(rows, STYLE_PLAIN, shape_text(info.rank, info.shape, shape));
+        table_text(rows, STYLE_PLAIN, tenlode_shape_text(info.rank, info.shape, shape));
     } else {
         json_begin_object(NULL);
         json_uint("index", index);
@@ -38,7 +37,6 @@ static tenlode_status print_tensor(tenlode_file *file, uint64_t index, table *ro
 
 static int run(const arguments *args)
 {
-    const tenlode_open_options options = input_options(args);
     const bool is_json = arg_given(args, "json");
     tenlode_file *file = NULL;
     uint64_t *indices = NULL;
@@ -47,8 +45,7 @@ static int run(const arguments *args)
     table rows;
     int exit_status = EXIT_DONE;
 
-    tenlode_status status = hint_for_input(
-        layout_open(args->operands[0], TENLODE_READ, &options, LAYOUT_DUMP, &file, &err), &err);
+    tenlode_status status = open_for_reading(args, args->operands[0], &file, &err);
     if (status == TENLODE_OK)
         status = tenlode_dumps_list(file, &indices, &count, &err);
     if (status == TENLODE_OK) {

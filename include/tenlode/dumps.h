@@ -35,6 +35,22 @@ TENLODE_CALL tenlode_dumps_write(tenlode_file *file, uint64_t index, const char 
                                  const tenlode_tensor *tensor, const tenlode_write_options *options,
                                  tenlode_error *err);
 
+/*
+ * The name that a tensor of a file other than a dump stands for: its exact key in an .npz file, or
+ * else its path less the first slash. So "x/Reshape" stays that beside "x/Reshape/shape", where its
+ * path has to be /x/Reshape.npy. Release *out with tenlode_free().
+ */
+TENLODE_CALL tenlode_dumps_name_of(tenlode_node tensor, char **out, tenlode_error *err);
+
+/*
+ * Writes all tensors of `source` from number *index on, and raises that. They go in the order of
+ * their paths, with x2 before x10, and get the names above. Only a .npy file may be given a `name`.
+ * They are cast to `dtype`, unless that is TENLODE_NO_DTYPE.
+ */
+TENLODE_CALL tenlode_dumps_import(tenlode_file *file, uint64_t *index, tenlode_file *source,
+                                  const char *name, tenlode_dtype dtype,
+                                  const tenlode_write_options *options, tenlode_error *err);
+
 #ifdef __cplusplus
 }
 #endif

@@ -87,8 +87,8 @@ TENLODE_CALL tenlode_model_tensor_at(tenlode_model *model, uint32_t subgraph, ui
                                      tenlode_model_tensor *tensor, tenlode_error *err);
 
 /*
- * The tensor of this name, in any subgraph. A name may have a final ":0" that the model lacks.
- * None is TENLODE_ERR_NOT_FOUND, and several are TENLODE_ERR_ARGUMENT.
+ * The tensor of this name, in any subgraph. It may have a final ":0" that the model's lacks, or
+ * lack its first slash. None is TENLODE_ERR_NOT_FOUND, and several are TENLODE_ERR_ARGUMENT.
  */
 TENLODE_CALL tenlode_model_find_tensor(tenlode_model *model, const char *name, uint32_t *subgraph,
                                        tenlode_model_tensor *tensor, tenlode_error *err);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "api/value.h"
 #include "base/error.h"
 #include "base/io.h"
 #include "base/options.h"
@@ -119,4 +120,19 @@ tenlode_status tenlode_archive_open(const char *name, const char *member,
         status = tenlode_open(name, TENLODE_READ, &own, out, err);
     buffer_free(&image);
     return status;
+}
+
+static tenlode_status copy_member_name(value *v, void *context, tenlode_error *err)
+{
+    char **out = context;
+    const char *name = v->type ? v->stored->member_name : NULL;
+    return !name || (*out = strdup(name)) ? TENLODE_OK : error_memory(err);
+}
+
+tenlode_status tenlode_archive_member(tenlode_node tensor, char **out, tenlode_error *err)
+{
+    if (!out)
+        return error_set(err, TENLODE_ERR_ARGUMENT, "an argument is NULL");
+    *out = NULL;
+    return value_run(&tensor, NULL, &(value_job){.action = copy_member_name, .context = out}, err);
 }

@@ -8,6 +8,7 @@
 #include "base/checked.h"
 #include "base/error.h"
 #include "base/io.h"
+#include "tenlode/recognise.h"
 
 static const struct {
     const char *noun;
@@ -152,4 +153,11 @@ tenlode_status layout_open(const char *name, tenlode_mode mode, const tenlode_op
             explain(name, found, wanted, "", err);
     }
     return status;
+}
+
+tenlode_status tenlode_open_recognising(const char *name, tenlode_mode mode,
+                                        const tenlode_open_options *options, tenlode_file **out,
+                                        tenlode_error *err)
+{
+    return layout_open(name, mode, options, LAYOUT_UNKNOWN, out, err);
 }

@@ -29,13 +29,32 @@ static tenlode_status index_names(tenlode_model *model, tenlode_error *err)
 }
 
 /* ONE's generator of test data adds ":0" to the names. */
-const map_entry *model_name_find(const map *names, const char *name)
+static size_t size_without_port(const char *name)
 {
     const size_t size = strlen(name);
-    const map_entry *found = map_find(names, name, size);
-    if (found || size <= 2 || strcmp(name + size - 2, ":0") != 0)
-        return found;
-    return map_find(names, name, size - 2);
+    return size > 2 && strcmp(name + size - 2, ":0") == 0 ? size - 2 : size;
+}
+
+bool model_name_fits(const char *given, const char *own)
+{
+    const size_t size = size_without_port(given);
+    return strcmp(given, own) == 0 || (strncmp(given, own, size) == 0 && !own[size]);
+}
+
+/* Models from ONNX start names with a slash, which a path in a file cannot keep. */
+tenlode_status model_name_find(const map *names, const char *name, const map_entry **found,
+                               tenlode_error *err)
+{
+    const size_t size = strlen(name);
+    *found = map_find(names, name, size);
+    if (*found || (*found = map_find(names, name, size_without_port(name))) || !size)
+        return TENLODE_OK;
+    buffer rooted = {0};
+    const bool fits = buffer_append(&rooted, "/", 1) && buffer_append(&rooted, name, size);
+    if (fits)
+        *found = map_find(names, rooted.bytes, rooted.size);
+    buffer_free(&rooted);
+    return fits ? TENLODE_OK : error_memory(err);
 }
 
 tenlode_status tenlode_model_find_tensor(tenlode_model *model, const char *name, uint32_t *subgraph,
@@ -43,7 +62,8 @@ tenlode_status tenlode_model_find_tensor(tenlode_model *model, const char *name,
 {
     if (model->by_name.count == 0)
         TRY(index_names(model, err));
-    const map_entry *found = model_name_find(&model->by_name, name);
+    const map_entry *found = NULL;
+    TRY(model_name_find(&model->by_name, name, &found, err));
     if (!found)
         flat_fail(&model->flat, TENLODE_ERR_NOT_FOUND, "has no tensor '%s'", name);
     else if (found->value.number == SEVERAL)

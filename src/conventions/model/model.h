@@ -67,8 +67,12 @@ const char *model_text(tenlode_model *model, flat_table table, unsigned slot);
  */
 flat_vector model_op_tensors(tenlode_model *model, uint32_t subgraph, uint32_t op, unsigned slot);
 
-/* Looks a tensor's name up as users may spell it. */
-const map_entry *model_name_find(const map *names, const char *name);
+/* Whether a name from elsewhere means the tensor that the model calls `own`. */
+bool model_name_fits(const char *given, const char *own);
+
+/* Looks a tensor's name up as users may spell it. *found may be NULL. */
+TENLODE_NODISCARD tenlode_status model_name_find(const map *names, const char *name,
+                                                 const map_entry **found, tenlode_error *err);
 
 /* The outcome of the reads since the last call, with the file's name. */
 TENLODE_NODISCARD tenlode_status model_status(tenlode_model *model, tenlode_error *err);
