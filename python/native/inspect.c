@@ -141,6 +141,22 @@ static PyObject *stored_bytes(Node *self, PyObject *Py_UNUSED(ignored))
     return result;
 }
 
+/* The bytes of the tenlode_range of each axis of each box, the number of boxes, and the rank. */
+static PyObject *stored_boxes(Node *self, PyObject *Py_UNUSED(ignored))
+{
+    call c;
+    tenlode_info info;
+    tenlode_range *boxes = NULL;
+    uint64_t count = 0;
+    PyObject *result = NULL;
+    if (RUN_SHORT(&c, self, CALL_READ, tenlode_describe(c.at, NULL, &info, &c.err)) == 0 &&
+        RUN(&c, self, CALL_READ, tenlode_stored_boxes(c.at, NULL, &boxes, &count, &c.err)) == 0)
+        result = Py_BuildValue("y#KI", boxes ? (const char *)boxes : "",
+                               (Py_ssize_t)(count * info.rank * sizeof *boxes), count, info.rank);
+    tenlode_free(boxes);
+    return result;
+}
+
 /* ---- Attributes ---- */
 
 static tenlode_status find_attr_facts(tenlode_node at, const char *attr, tenlode_node *found,
@@ -236,6 +252,7 @@ PyMethodDef inspect_methods[] = {{"_describe", METHOD(describe_object), METH_VAR
                                  {"_describe_file", METHOD(describe_file), METH_NOARGS, NULL},
                                  {"_describe_storage", METHOD(describe_storage), METH_NOARGS, NULL},
                                  {"_stored_bytes", METHOD(stored_bytes), METH_NOARGS, NULL},
+                                 {"_stored_boxes", METHOD(stored_boxes), METH_NOARGS, NULL},
                                  {"_stored_type", METHOD(stored_type), METH_NOARGS, NULL},
                                  {"_find_id", METHOD(find_id), METH_VARARGS, NULL},
                                  {"_find_attr", METHOD(find_attr), METH_O, NULL},

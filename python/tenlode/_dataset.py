@@ -163,6 +163,12 @@ class Dataset(HLObject, Value):
             raise RuntimeError("Not a virtual dataset")
         return mappings_of(Storage.of(self))
 
+    def stored_boxes(self) -> list[tuple[slice, ...]]:
+        """Slices for the parts that have data. They do not overlap; the rest reads as the fill."""
+        packed, count, rank = self._stored_boxes()
+        boxes = np.frombuffer(packed, np.uint64).reshape(count, rank, 3)[:, : self.ndim].tolist()
+        return [tuple(slice(start, start + size) for start, size, _ in box) for box in boxes]
+
     def iter_chunks(self, sel: Any = None) -> Iterator[tuple[slice, ...]]:
         """Slices for the part of each chunk that lies in `sel`, or else in the dataset."""
         chunk = self.chunks

@@ -4,9 +4,6 @@
 #include "base/error.h"
 #include "stores/filter_settle.h"
 
-/* Large enough to compress well, small enough for libhdf5's default chunk cache of 1 MiB. */
-#define CHUNK_BYTES (512 << 10)
-
 /* For a tensor that starts small and grows: an append rewrites its last chunk. */
 #define GROWING_CHUNK_BYTES (16 << 10)
 #define GROWING_EXTENT 32 /* on any axis but the first */

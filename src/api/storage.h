@@ -4,6 +4,9 @@
 
 #include "stores/store.h"
 
+/* Large enough to compress well, small enough for libhdf5's default chunk cache of 1 MiB. */
+#define CHUNK_BYTES (512 << 10)
+
 /* An object header message has a 16-bit size. */
 #define LARGEST_COMPACT 65000
 

@@ -208,8 +208,8 @@ static void take_stored_form(const store_value *source, store_value *copy)
 }
 
 tenlode_status form_choose_storage(const copier *c, const store_value *source, bool may_keep_chunks,
-                                   store_definition *copy, arena *memory, bool *keeps_chunks,
-                                   tenlode_error *err)
+                                   const uint64_t *chunk, store_definition *copy, arena *memory,
+                                   bool *keeps_chunks, tenlode_error *err)
 {
     store_value *value = &copy->value;
     const tenlode_copy_options *options = &c->options;
@@ -225,7 +225,7 @@ tenlode_status form_choose_storage(const copier *c, const store_value *source, b
     tenlode_write_options wish = {.flags = options->flags,
                                   .deflate = options->deflate,
                                   .filter = options->filter,
-                                  .chunk = chooses_chunk(c, value->rank) ? options->chunk : NULL,
+                                  .chunk = chooses_chunk(c, value->rank) ? options->chunk : chunk,
                                   .order = copy->order,
                                   .fill_time = copy->fill_time};
     const tenlode_format format = c->target->request.options.format;

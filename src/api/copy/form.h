@@ -14,12 +14,13 @@ void form_note_changes(const copier *c, const tenlode_type *source);
 
 /*
  * Sets the layout, chunks, filters and maximum shape of `copy`, whose type, shape and fill are set.
- * *keeps_chunks tells whether the source's can be copied as they are stored.
+ * *keeps_chunks tells whether the source's can be copied as they are stored. `chunk`, which may be
+ * NULL, counts unless the options have one.
  */
 TENLODE_NODISCARD tenlode_status form_choose_storage(const copier *c, const store_value *source,
-                                                     bool may_keep_chunks, store_definition *copy,
-                                                     arena *memory, bool *keeps_chunks,
-                                                     tenlode_error *err);
+                                                     bool may_keep_chunks, const uint64_t *chunk,
+                                                     store_definition *copy, arena *memory,
+                                                     bool *keeps_chunks, tenlode_error *err);
 
 /* Whether the options choose the storage of a tensor of that rank. */
 bool form_is_chosen(const copier *c, uint32_t rank);
