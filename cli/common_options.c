@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/checked.h"
+#include "shorthands.h"
 
 static const struct {
     uint32_t set; /* 0: every command */

@@ -3,12 +3,11 @@
 #define TENLODE_CLI_COPY_JOB_H
 
 #include "files.h"
+#include "tenlode/convert.h"
 
 #define USES_COPYING                                                                               \
     (USES_INPUT | USES_STEPS | USES_OUTPUT | USES_FORCE | USES_EXCLUDES | USES_STORAGE |           \
      USES_COMPRESSION | USES_ADIOS_OUTPUT)
-
-#define WALK_EVERYTHING (TENLODE_WALK_SELF | TENLODE_WALK_RECURSIVE | TENLODE_WALK_ANY_ORDER)
 
 extern const option copy_job_options[];
 
@@ -16,9 +15,8 @@ typedef struct copy_job {
     const arguments *args;
     tenlode_file *to;
     tenlode_copy_options options;
-    uint64_t step; /* for the progress bar, unless `step_count` is 1 */
-    uint64_t step_count;
-    uint64_t total_bytes; /* 0 if not known */
+    const tenlode_steps *steps; /* for the progress bar, which counts bytes if it is NULL */
+    uint64_t total_bytes;       /* 0 if not known */
     bool is_whole;
     bool was_refused;
     chunk_shape chunk;
@@ -34,9 +32,8 @@ TENLODE_NODISCARD tenlode_status copy_job_open(copy_job *job, tenlode_file *from
                                                tenlode_mode mode, uint32_t flags,
                                                tenlode_error *err);
 
-/* Copies `top` to `path`; or, into a .npy file, the one tensor at or below it. */
-TENLODE_NODISCARD tenlode_status copy_job_run(copy_job *job, tenlode_node top, const char *path,
-                                              tenlode_error *err);
+/* Works out the progress bar's total, if there is a bar of bytes. */
+void copy_job_measure(copy_job *job, tenlode_node at, const char *path);
 
 /* Reports a failure, and returns the exit status. */
 int copy_job_end(const copy_job *job, const char *output, tenlode_status status,

@@ -11,8 +11,6 @@
 #include <sys/time.h>
 #include <unistd.h>
 
-#include "base/checked.h"
-#include "base/parallel.h"
 #include "tenlode/recognise.h"
 #include "terminal.h"
 
@@ -35,7 +33,7 @@ tenlode_open_options input_options(const arguments *args)
     return TENLODE_OPEN_OPTIONS(
             .flags = flag_if(args, "ignore-writer", TENLODE_OPEN_IGNORE_WRITER) |
                      flag_if(args, "allow-outside", TENLODE_OPEN_ALLOW_OUTSIDE),
-            .threads = (uint32_t)min_u64(arg_count(args, "threads", 0), PARALLEL_MAX_THREADS),
+            .threads = (uint32_t)min_u64(arg_count(args, "threads", 0), UINT32_MAX),
             .backend = (tenlode_backend)arg_choice(args, "reader", TENLODE_BACKEND_AUTO),
             .timeout = timeout_of(args), .parameters = arg_text(args, "parameters"));
 }
@@ -87,23 +85,17 @@ int parse_chunks(const arguments *args, chunk_shape *chunk)
     return EXIT_DONE;
 }
 
-static void add_hint(tenlode_error *err, const char *name, const char *effect)
-{
-    const size_t size = strlen(err->message);
-    snprintf(err->message + size, sizeof err->message - size, " (%s %s)", name, effect);
-}
-
 tenlode_status hint_for_input(tenlode_status status, tenlode_error *err)
 {
     if (status == TENLODE_ERR_BUSY)
-        add_hint(err, "--ignore-writer", "reads it anyway");
+        add_to_message(err, " (--ignore-writer reads it anyway)");
     return status;
 }
 
 tenlode_status hint_for_output(tenlode_status status, tenlode_error *err)
 {
     if (status == TENLODE_ERR_EXISTS)
-        add_hint(err, "--force", "replaces it");
+        add_to_message(err, " (--force replaces it)");
     return status;
 }
 

@@ -59,7 +59,7 @@ static tenlode_status run_child(void (*job)(void *state), void *shared, double p
 {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
-        return error_system(err, errno, "making a pipe");
+        return error_set(err, TENLODE_ERR_IO, "making a pipe: %s", strerror(errno));
     fflush(stdout);
     signal(SIGCHLD, SIG_DFL);
     const pid_t child = fork();
@@ -70,8 +70,9 @@ static tenlode_status run_child(void (*job)(void *state), void *shared, double p
     }
     const int number = errno;
     close(ends[1]);
-    const tenlode_status status = child < 0 ? error_system(err, number, "starting a process")
-                                            : supervise(child, ends[0], shared, patience, err);
+    const tenlode_status status =
+        child < 0 ? error_set(err, TENLODE_ERR_IO, "starting a process: %s", strerror(number))
+                  : supervise(child, ends[0], shared, patience, err);
     close(ends[0]);
     return status;
 }

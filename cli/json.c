@@ -3,11 +3,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/decimal.h"
-#include "base/dtype.h"
-#include "base/utf8.h"
+#include "tenlode/text.h"
 
-enum { NUMBER_SIZE = 2 * DECIMAL_SIZE + 16, BATCH_SIZE = 1 << 14 };
+enum { NUMBER_SIZE = 2 * TENLODE_NUMBER_TEXT_SIZE + 16, BATCH_SIZE = 1 << 14 };
 
 static bool needs_comma;
 static size_t open_objects;
@@ -53,8 +51,8 @@ static void put_string(const char *text, size_t size)
             at++;
             continue;
         }
-        const size_t length = utf8_decode(text + at, size - at, &code);
-        if (length > 1 && !is_control(code)) {
+        const size_t length = tenlode_character(text + at, size - at, &code);
+        if (length > 1 && !tenlode_is_control(code)) {
             at += length;
             continue;
         }
@@ -130,7 +128,7 @@ void json_string(const char *key, const char *text)
 /* These two write at `text`, and return the end. */
 static char *format_real(char *text, tenlode_dtype dtype, const void *element)
 {
-    const size_t size = decimal_write(text, dtype, element);
+    const size_t size = tenlode_number_text(dtype, element, text);
     const char first = text[text[0] == '-'];
     if (first != 'N' && first != 'I')
         return text + size;
@@ -141,9 +139,9 @@ static char *format_real(char *text, tenlode_dtype dtype, const void *element)
 
 static char *format_number(char *text, tenlode_dtype dtype, const void *element)
 {
-    if (!dtype_is_complex(dtype))
+    if (dtype != TENLODE_C64 && dtype != TENLODE_C128)
         return format_real(text, dtype, element);
-    const tenlode_dtype part = dtype_part(dtype);
+    const tenlode_dtype part = dtype == TENLODE_C64 ? TENLODE_F32 : TENLODE_F64;
     *text++ = '[';
     text = stpcpy(format_real(text, part, element), ", ");
     text = format_real(text, part, (const char *)element + tenlode_dtype_size(part));

@@ -1,12 +1,11 @@
 #include "lookup.h"
 
-#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "arguments.h"
-#include "base/buffer.h"
-#include "base/node_error.h"
 #include "nearest.h"
+#include "terminal.h"
 
 /* The nearest to `typed` of the names that a walk with `flags` gives. */
 static nearest nearest_entry(tenlode_node node, uint32_t flags, const char *typed)
@@ -25,12 +24,11 @@ static nearest nearest_entry(tenlode_node node, uint32_t flags, const char *type
 
 static void suggest(tenlode_error *err, const char *name)
 {
-    const size_t size = strlen(err->message);
-    snprintf(err->message + size, sizeof err->message - size, "; did you mean '%s'?", name);
+    add_to_message(err, "; did you mean '%s'?", name);
 }
 
 /* Replaces each name in `path` that is not there by the nearest; false if that leads nowhere. */
-static bool mend_path(tenlode_node node, const char *path, buffer *mended)
+static bool mend_path(tenlode_node node, const char *path, FILE *mended)
 {
     bool is_changed = false;
     const char *word;
@@ -45,8 +43,7 @@ static bool mend_path(tenlode_node node, const char *path, buffer *mended)
             memcpy(name, near.name, sizeof name);
             is_changed = true;
         }
-        if (!buffer_printf(mended, "/%s", name))
-            return false;
+        fprintf(mended, "/%s", name);
         node = child;
     }
     return is_changed;
@@ -56,10 +53,15 @@ static tenlode_status find_object(tenlode_node root, const char *path, tenlode_n
                                   tenlode_error *err)
 {
     const tenlode_status status = tenlode_find(root, path, node, err);
-    buffer mended = {0};
-    if (status == TENLODE_ERR_NOT_FOUND && mend_path(root, path, &mended))
-        suggest(err, (const char *)mended.bytes);
-    buffer_free(&mended);
+    char *mended = NULL;
+    size_t size;
+    FILE *stream = status == TENLODE_ERR_NOT_FOUND ? open_memstream(&mended, &size) : NULL;
+    if (!stream)
+        return status;
+    const bool is_mended = mend_path(root, path, stream);
+    if (fclose(stream) == 0 && is_mended && mended)
+        suggest(err, mended);
+    free(mended);
     return status;
 }
 

@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "base/checked.h"
+#include "shorthands.h"
 
 nearest nearest_to(const char *typed)
 {

@@ -1,20 +1,20 @@
 #include "safe_text.h"
 
 #include <locale.h>
+#include <stdbool.h>
 #include <string.h>
 #include <wchar.h>
 
-#include "base/utf8.h"
-#include "terminal.h"
+#include "tenlode/text.h"
 
 enum { ESCAPE_SIZE = 12 };
 
 /* Takes one character or stray byte and returns its size. `escape` is "" if it needs none. */
 static size_t take_character(const char *text, size_t size, uint32_t *code, char *escape)
 {
-    const size_t length = utf8_decode(text, size, code);
+    const size_t length = tenlode_character(text, size, code);
     *escape = 0;
-    if (length && !is_control(*code))
+    if (length && !tenlode_is_control(*code))
         return length;
     if (*code == '\n' || *code == '\t' || *code == '\r')
         snprintf(escape, ESCAPE_SIZE, "\\%c", *code == '\n' ? 'n' : *code == '\t' ? 't' : 'r');
@@ -51,23 +51,6 @@ void write_safe(FILE *stream, const char *text, size_t size)
 void print_safe(const char *text)
 {
     write_safe(stdout, text, strlen(text));
-}
-
-void print_document(const char *text, size_t size)
-{
-    size_t written = 0;
-    if (!output_is_terminal()) {
-        fwrite(text, 1, size, stdout);
-        return;
-    }
-    for (size_t at = 0; at < size; at++) {
-        if (text[at] == '\n' || text[at] == '\t') {
-            write_safe(stdout, text + written, at - written);
-            putchar(text[at]);
-            written = at + 1;
-        }
-    }
-    write_safe(stdout, text + written, size - written);
 }
 
 static size_t character_width(uint32_t code)

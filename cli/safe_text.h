@@ -10,9 +10,6 @@ void write_safe(FILE *stream, const char *text, size_t size);
 /* Likewise, to stdout. */
 void print_safe(const char *text);
 
-/* Prints a text of many lines: its very bytes, but safely if stdout is a terminal. */
-void print_document(const char *text, size_t size);
-
 /* The columns that write_safe() takes. */
 size_t safe_width(const char *text, size_t size);
 

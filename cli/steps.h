@@ -3,6 +3,7 @@
 #define TENLODE_CLI_STEPS_H
 
 #include "files.h"
+#include "tenlode/steps.h"
 
 /* Opens a file or stream for reading, at the step that --step names, or else the first. */
 TENLODE_NODISCARD tenlode_status open_input(const arguments *args, const char *name,
@@ -13,15 +14,7 @@ TENLODE_NODISCARD tenlode_status go_to_step(const arguments *args, tenlode_file 
                                             tenlode_error *err);
 
 /* Goes through all the steps of an input, or only the one that --step names. */
-typedef struct step_loop {
-    tenlode_file *file;
-    double timeout;
-    uint64_t index; /* of the current step */
-    uint64_t count; /* that the loop will go through; 0 for a stream */
-    bool is_chosen; /* by --step */
-    bool is_stream;
-    bool is_done;
-} step_loop;
+typedef tenlode_steps step_loop;
 
 /* `file` comes from open_input(), so the first step is current. */
 TENLODE_NODISCARD tenlode_status steps_begin(step_loop *steps, const arguments *args,
@@ -29,5 +22,8 @@ TENLODE_NODISCARD tenlode_status steps_begin(step_loop *steps, const arguments *
 
 /* Moves on, or sets `is_done`. An error means that the input ends early, after whole steps. */
 TENLODE_NODISCARD tenlode_status steps_next(step_loop *steps, tenlode_error *err);
+
+/* Adds to such an error the option that would get past it. Returns `status`. */
+tenlode_status hint_for_steps(tenlode_status status, tenlode_error *err);
 
 #endif

@@ -1,9 +1,7 @@
 #include "storage_text.h"
 
-#include "base/column.h"
-#include "base/error.h"
-#include "base/slice.h"
 #include "json.h"
+#include "shorthands.h"
 #include "tenlode/storage.h"
 
 enum { MOST_LABELS_SHOWN = 6 };
@@ -86,79 +84,83 @@ tenlode_status print_storage_json(const tenlode_entry *tensor, tenlode_error *er
     return TENLODE_OK;
 }
 
-static bool add(buffer *text, const char *words)
+/* Starts an item of the list, and returns the stream for the rest of it. */
+static FILE *add(remark *text, const char *words)
 {
-    return buffer_printf(text, "%s%s", text->size ? ", " : "", words);
+    if (text->is_begun)
+        fputs(", ", text->stream);
+    fputs(words, text->stream);
+    text->is_begun = true;
+    return text->stream;
 }
 
-static bool add_filter(buffer *text, const tenlode_filter *filter)
+static void add_filter(remark *text, const tenlode_filter *filter)
 {
     const char *name = filter_name(filter);
+    const bool is_known = tenlode_filter_name(filter->id);
     const bool has_level = filter->parameter_count && (filter->id == TENLODE_FILTER_ID_DEFLATE ||
                                                        filter->id == TENLODE_FILTER_ID_ZSTD ||
                                                        filter->id == TENLODE_FILTER_ID_BZIP2);
-    if (!tenlode_filter_name(filter->id))
-        return add(text, "filter") && buffer_printf(text, " %" PRIu32, filter->id) &&
-               (!name || buffer_printf(text, " (%.24s)", name));
-    return add(text, name) &&
-           (!has_level || buffer_printf(text, " %" PRId32, (int32_t)filter->parameters[0]));
+    FILE *stream = add(text, is_known ? name : "filter");
+    if (!is_known)
+        fprintf(stream, " %" PRIu32, filter->id);
+    if (!is_known && name)
+        fprintf(stream, " (%.24s)", name);
+    if (has_level)
+        fprintf(stream, " %" PRId32, (int32_t)filter->parameters[0]);
 }
 
-tenlode_status append_storage(buffer *text, const tenlode_entry *tensor, uint64_t *stored_bytes,
-                              tenlode_error *err)
+tenlode_status remark_on_storage(remark *text, const tenlode_entry *tensor, uint64_t *stored_bytes,
+                                 tenlode_error *err)
 {
-    char chunk[SHAPE_TEXT_SIZE];
+    char chunk[TENLODE_SHAPE_TEXT_SIZE];
     tenlode_storage *storage;
     TRY(tenlode_describe_storage(tensor->node, NULL, TENLODE_STORAGE_MEASURE, &storage, err));
     *stored_bytes = storage->stored_bytes;
-    bool fits = true;
     if (tensor->info.byte_order == TENLODE_BIG_ENDIAN && tenlode_dtype_size(tensor->info.dtype) > 1)
-        fits &= add(text, "big-endian");
+        add(text, "big-endian");
     if (storage->layout == TENLODE_LAYOUT_VIRTUAL || storage->external_count)
-        fits &= add(text, storage->external_count ? "external" : "virtual");
+        add(text, storage->external_count ? "external" : "virtual");
     if (storage->chunk)
-        fits &= add(text, "chunks ") &&
-                buffer_printf(text, "%s", shape_text(storage->rank, storage->chunk, chunk));
+        fputs(tenlode_shape_text(storage->rank, storage->chunk, chunk), add(text, "chunks "));
     for (uint32_t i = 0; i < storage->filter_count; i++)
-        fits &= add_filter(text, &storage->filters[i]);
+        add_filter(text, &storage->filters[i]);
     tenlode_free(storage);
-    return fits ? TENLODE_OK : error_memory(err);
+    return TENLODE_OK;
 }
 
-static bool add_labels(buffer *text, const tenlode_type *type)
+static void add_labels(remark *text, const tenlode_type *type)
 {
-    bool fits = true;
     for (uint32_t i = 0; i < type->label_count && i < MOST_LABELS_SHOWN; i++) {
-        const uint64_t number = type_label_number(type, i);
-        const bool is_negative = dtype_is_signed(type->dtype) && number >> 63;
-        fits &= add(text, type->labels[i].name) &&
-                buffer_printf(text, "=%s%" PRIu64, is_negative ? "-" : "",
-                              is_negative ? 0 - number : number);
+        const uint64_t number = tenlode_label_number(type, i);
+        const bool is_negative = is_signed_integer(type->dtype) && number >> 63;
+        fprintf(add(text, type->labels[i].name), "=%s%" PRIu64, is_negative ? "-" : "",
+                is_negative ? 0 - number : number);
     }
-    return fits && (type->label_count <= MOST_LABELS_SHOWN || add(text, "..."));
+    if (type->label_count > MOST_LABELS_SHOWN)
+        add(text, "...");
 }
 
-static bool add_items(buffer *text, const tenlode_type *sequence)
+static void add_items(remark *text, const tenlode_type *sequence)
 {
-    const tenlode_type *item = type_item(sequence->base);
-    if (item->type_class == TENLODE_CLASS_SEQUENCE)
-        return buffer_printf(text, "sequences of ") && add_items(text, item);
-    return buffer_printf(text, "%s", item->note ? item->note : tenlode_dtype_name(item->dtype));
+    FILE *stream = add(text, "of ");
+    const tenlode_type *item = tenlode_type_item(sequence->base);
+    for (; item->type_class == TENLODE_CLASS_SEQUENCE; item = tenlode_type_item(item->base))
+        fputs("sequences of ", stream);
+    fputs(item->note ? item->note : tenlode_dtype_name(item->dtype), stream);
 }
 
-tenlode_status append_meaning(buffer *text, const tenlode_type *type, tenlode_error *err)
+void remark_on_meaning(remark *text, const tenlode_type *type)
 {
-    bool fits = true;
     if (!type)
-        return TENLODE_OK;
-    type = type_item(type);
+        return;
+    type = tenlode_type_item(type);
     if (type->type_class == TENLODE_CLASS_SEQUENCE)
-        fits = add(text, "of ") && add_items(text, type);
+        add_items(text, type);
     else if (type->flavor == TENLODE_FLAVOR_ENUM)
-        fits = add_labels(text, type);
+        add_labels(text, type);
     else if (type->type_class == TENLODE_CLASS_TIME)
-        fits = add(text, type->unit ? type->unit : "time");
+        add(text, type->unit ? type->unit : "time");
     else if (type->note)
-        fits = add(text, type->note);
-    return fits ? TENLODE_OK : error_memory(err);
+        add(text, type->note);
 }

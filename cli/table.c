@@ -2,10 +2,9 @@
 
 #include <stdarg.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "arguments.h"
-#include "base/checked.h"
-#include "base/decimal.h"
 #include "safe_text.h"
 
 enum {
@@ -22,22 +21,28 @@ typedef struct cell {
 
 static void print_part(table *t)
 {
-    const cell *cells = (const cell *)(const void *)t->cells.bytes;
-    const char *text = (const char *)t->texts.bytes;
+    if (!t->cell_count)
+        return;
+    t->is_out_of_memory = t->is_out_of_memory || fflush(t->stream) != 0;
+    if (t->is_out_of_memory)
+        return;
+    const char *text = t->texts;
     size_t spaces = 0;
     progress_clear();
-    for (size_t i = 0; i < t->cells.size / sizeof(cell); i++) {
+    for (size_t i = 0; i < t->cell_count; i++) {
         const size_t column = i % t->column_count;
-        const cell *c = &cells[i];
+        const cell *c = &t->cells[i];
         const size_t padding = c->width < t->widths[column] ? t->widths[column] - c->width : 0;
         const bool is_right = t->alignment[column] == 'r';
         spaces += is_right ? padding : 0;
         if (c->size) {
             for (; spaces; spaces--)
-                putchar(' ');
-            fputs(c->look ? style(c->look) : "", stdout);
+                putchar_unlocked(' ');
+            if (c->look)
+                fputs(style(c->look), stdout);
             write_safe(stdout, text, c->size);
-            fputs(c->look ? style(STYLE_PLAIN) : "", stdout);
+            if (c->look)
+                fputs(style(STYLE_PLAIN), stdout);
             text += c->size;
         }
         spaces += (is_right ? 0 : padding) + (t->widths[column] || c->size ? GAP : 0);
@@ -46,27 +51,32 @@ static void print_part(table *t)
             spaces = 0;
         }
     }
-    t->cells.size = 0;
-    t->texts.size = 0;
+    t->cell_count = 0;
+    rewind(t->stream);
 }
 
 static void add_cell(table *t, text_style look, const char *text, size_t size)
 {
     const cell c = {size, safe_width(text, size), look};
-    t->is_out_of_memory = t->is_out_of_memory || !buffer_append(&t->texts, text, size) ||
-                          !buffer_append(&t->cells, &c, sizeof c);
+    t->is_out_of_memory =
+        t->is_out_of_memory || (size && fwrite_unlocked(text, 1, size, t->stream) != size);
+    if (!t->is_out_of_memory)
+        t->cells[t->cell_count++] = c;
     if (c.width > t->widths[t->column] && c.width <= WIDEST_COLUMN)
         t->widths[t->column] = c.width;
     if (++t->column < t->column_count)
         return;
     t->column = 0;
-    if (t->cells.size >= CELLS_PER_PART * sizeof(cell))
+    if (t->cell_count >= CELLS_PER_PART)
         print_part(t);
 }
 
 void table_begin(table *t, const char *alignment, const char *headings)
 {
     *t = (table){.alignment = alignment, .column_count = strnlen(alignment, TABLE_MAX_COLUMNS)};
+    t->cells = malloc((CELLS_PER_PART + TABLE_MAX_COLUMNS) * sizeof *t->cells);
+    t->stream = open_memstream(&t->texts, &t->texts_size);
+    t->is_out_of_memory = !t->cells || !t->stream;
     const char *heading;
     for (size_t size; (size = next_word(&headings, "|", &heading));)
         add_cell(t, STYLE_BOLD, heading, size);
@@ -93,8 +103,8 @@ void table_printf(table *t, text_style look, const char *format, ...)
 
 void table_number(table *t, tenlode_dtype dtype, const void *element)
 {
-    char text[DECIMAL_SIZE];
-    add_cell(t, STYLE_PLAIN, text, decimal_write(text, dtype, element));
+    char text[TENLODE_NUMBER_TEXT_SIZE];
+    add_cell(t, STYLE_PLAIN, text, tenlode_number_text(dtype, element, text));
 }
 
 void table_count(table *t, uint64_t count)
@@ -110,8 +120,11 @@ void table_end_row(table *t)
 
 void table_discard(table *t)
 {
-    buffer_free(&t->cells);
-    buffer_free(&t->texts);
+    if (t->stream)
+        fclose(t->stream);
+    free(t->texts);
+    free(t->cells);
+    *t = (table){.is_out_of_memory = t->is_out_of_memory};
 }
 
 int table_end(table *t)

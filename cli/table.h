@@ -2,7 +2,6 @@
 #ifndef TENLODE_CLI_TABLE_H
 #define TENLODE_CLI_TABLE_H
 
-#include "base/buffer.h"
 #include "terminal.h"
 
 #define TABLE_MAX_COLUMNS 16
@@ -12,14 +11,17 @@ typedef struct table {
     size_t column_count;
     size_t column;
     size_t widths[TABLE_MAX_COLUMNS];
-    buffer cells;
-    buffer texts;
+    struct cell *cells; /* of the part that is still to be printed */
+    size_t cell_count;
+    FILE *stream; /* writes their texts */
+    char *texts;
+    size_t texts_size;
     bool is_out_of_memory;
 } table;
 
 /*
  * `alignment` has 'l' or 'r' for each column. `headings` has one for each, with | between them, or
- * is NULL.
+ * is NULL. The table must not be moved afterwards.
  */
 void table_begin(table *t, const char *alignment, const char *headings);
 

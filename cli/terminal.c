@@ -9,7 +9,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "base/checked.h"
 #include "safe_text.h"
 
 #define PROGRESS_DELAY 0.25
@@ -27,7 +26,7 @@ static struct {
 
 static volatile sig_atomic_t caught_signal;
 
-double seconds_now(void)
+static double seconds_now(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
@@ -74,6 +73,23 @@ bool output_is_terminal(void)
     return terminal.is_output_terminal;
 }
 
+void print_document(const char *text, size_t size)
+{
+    size_t written = 0;
+    if (!output_is_terminal()) {
+        fwrite(text, 1, size, stdout);
+        return;
+    }
+    for (size_t at = 0; at < size; at++) {
+        if (text[at] == '\n' || text[at] == '\t') {
+            write_safe(stdout, text + written, at - written);
+            putchar(text[at]);
+            written = at + 1;
+        }
+    }
+    write_safe(stdout, text + written, size - written);
+}
+
 void report(const char *format, ...)
 {
     char message[4096];
@@ -95,6 +111,21 @@ static const char *remedy(const tenlode_error *err)
 void report_error(const tenlode_error *err)
 {
     report("%s%s", err->message, remedy(err));
+}
+
+void report_for_callback(void *context, const tenlode_error *err)
+{
+    (void)context;
+    report_error(err);
+}
+
+void add_to_message(tenlode_error *err, const char *format, ...)
+{
+    const size_t size = strlen(err->message);
+    va_list values;
+    va_start(values, format);
+    vsnprintf(err->message + size, sizeof err->message - size, format, values);
+    va_end(values);
 }
 
 const char *style(text_style which)

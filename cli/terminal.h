@@ -20,6 +20,12 @@ PRINTF_LIKE(1) void report(const char *format, ...);
 /* Reports an error, adding the option that would get past it, if there is one. */
 void report_error(const tenlode_error *err);
 
+/* Likewise, as a callback of the library. */
+void report_for_callback(void *context, const tenlode_error *err);
+
+/* Ends an error's message with a hint. Choose that by the error's status, never by its text. */
+PRINTF_LIKE(2) void add_to_message(tenlode_error *err, const char *format, ...);
+
 /* These two report, and give EXIT_FAILED. */
 #define fail(err) (report_error(err), EXIT_FAILED)
 #define fail_text(...) (report(__VA_ARGS__), EXIT_FAILED)
@@ -28,6 +34,9 @@ void report_error(const tenlode_error *err);
 bool output_has_failed(void);
 
 bool output_is_terminal(void);
+
+/* Prints a text of many lines: its very bytes, but safely if stdout is a terminal. */
+void print_document(const char *text, size_t size);
 
 typedef enum text_style {
     STYLE_PLAIN,
@@ -61,8 +70,6 @@ void progress_clear(void);
 /* Writes "1.5 MiB" into `text`, and returns it. */
 #define SIZE_TEXT_SIZE 32
 const char *size_text(uint64_t bytes, char text[SIZE_TEXT_SIZE]);
-
-double seconds_now(void);
 
 /*
  * From now on, SIGINT, SIGTERM and SIGHUP only make is_interrupted() true, so that the command can

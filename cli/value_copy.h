@@ -3,10 +3,9 @@
 #define TENLODE_CLI_VALUE_COPY_H
 
 #include "command.h"
-#include "value_stream.h"
+#include "tenlode/convert.h"
 
-/* The one tensor of a .npy file. */
-#define NPY_PATH "/data"
+#define NPY_PATH TENLODE_NPY_PATH
 
 /* The option --cast, for arg_choice(), which then gives a tenlode_cast_rule. */
 #define CAST_OPTION                                                                                \
@@ -15,19 +14,9 @@
             .help = "what a cast may do; by default only a float may round, to a narrower float"   \
     }
 
-typedef struct destination {
-    tenlode_file *file;
-    const char *path;
-    const char *attr; /* NULL for a tensor */
-    tenlode_write_options options;
-} destination;
-
-TENLODE_NODISCARD tenlode_status write_value(const destination *to, const tenlode_tensor *tensor,
+/* tenlode_convert_values(), with a progress bar, and with its notes on stderr. */
+TENLODE_NODISCARD tenlode_status copy_values(tenlode_node from, tenlode_file *to, const char *path,
+                                             tenlode_convert_values_options options,
                                              tenlode_error *err);
-
-/* A tensor goes block by block, unless it holds strings. */
-TENLODE_NODISCARD tenlode_status transfer_value(tenlode_node from, const tenlode_info *info,
-                                                const value_view *view, const destination *to,
-                                                tenlode_error *err);
 
 #endif

@@ -1,7 +1,7 @@
 #include "value_json.h"
 
-#include "base/node_error.h"
-#include "base/reference_text.h"
+#include <stdlib.h>
+
 #include "json.h"
 #include "terminal.h"
 
@@ -80,29 +80,35 @@ static bool print_sequences(value_stream *stream)
     return is_whole;
 }
 
-static bool print_names(const value_stream *stream, bool (*append)(buffer *, tenlode_node))
+static bool print_names(const value_stream *stream, size_t (*write)(tenlode_node, char *, size_t))
 {
     const tenlode_reference *references = stream->elements;
-    buffer name = {0};
-    bool fits = true;
-    for (uint64_t i = 0; i < stream->count; i++, name.size = 0) {
-        fits &= !references[i].node.file || append(&name, references[i].node);
-        json_string(NULL, name.size ? (const char *)name.bytes : NULL);
+    for (uint64_t i = 0; i < stream->count; i++) {
+        const tenlode_node target = references[i].node;
+        char usual[256], *name = usual;
+        const size_t size = target.file ? write(target, usual, sizeof usual) : 0;
+        if (size >= sizeof usual) {
+            if (!(name = malloc(size + 1)))
+                return false;
+            write(target, name, size + 1);
+        }
+        json_string(NULL, size ? name : NULL);
+        if (name != usual)
+            free(name);
     }
-    buffer_free(&name);
-    return fits;
+    return true;
 }
 
 static bool print_targets(const value_stream *stream, void *context)
 {
     (void)context;
-    return print_names(stream, append_node_path);
+    return print_names(stream, tenlode_node_path);
 }
 
 static bool print_target_attrs(const value_stream *stream, void *context)
 {
     (void)context;
-    return print_names(stream, append_node_attr);
+    return print_names(stream, tenlode_node_attr);
 }
 
 static bool print_target_files(const value_stream *stream, void *context)
@@ -194,9 +200,9 @@ static void print_meaning(const tenlode_type *type)
         return;
     json_begin_object("labels");
     for (uint32_t i = 0; i < type->label_count; i++) {
-        const uint64_t number = type_label_number(type, i);
-        json_element(type->labels[i].name, dtype_is_signed(type->dtype) ? TENLODE_I64 : TENLODE_U64,
-                     &number);
+        const uint64_t number = tenlode_label_number(type, i);
+        json_element(type->labels[i].name,
+                     is_signed_integer(type->dtype) ? TENLODE_I64 : TENLODE_U64, &number);
     }
     json_end_object();
 }

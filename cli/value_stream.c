@@ -1,16 +1,8 @@
 #include "value_stream.h"
 
-#include "base/checked.h"
-#include "base/node_error.h"
+#include <string.h>
 
-void value_view_pass_index(const value_view *view, tenlode_blocks_options *options)
-{
-    if (!view->index)
-        return;
-    options->rows = view->index->lists;
-    options->rows_axis = (uint16_t)view->index->axis;
-    options->rows_rank = (uint16_t)view->index->rank;
-}
+#include "shorthands.h"
 
 void value_stream_open(value_stream *stream, tenlode_node node, const tenlode_info *info,
                        const value_view *view)
@@ -49,7 +41,7 @@ tenlode_status value_stream_describe(value_stream *stream, tenlode_error *err)
 
 tenlode_class value_stream_class(const value_stream *stream)
 {
-    return stream->stored ? type_item(stream->stored)->type_class : 0;
+    return stream->stored ? tenlode_type_item(stream->stored)->type_class : 0;
 }
 
 const char *value_stream_dtype_name(const value_stream *stream)
@@ -65,10 +57,11 @@ static bool cuts_elements(const value_stream *stream)
 {
     const tenlode_info *info = stream->info;
     const uint32_t own_rank = info->rank - stream->stored->rank;
-    for (uint32_t axis = own_rank; stream->view.part && axis < info->rank; axis++)
-        if (stream->view.part->ranges[axis].count != info->shape[axis])
+    const tenlode_selection *part = stream->view.part;
+    for (uint32_t axis = own_rank; part && axis < info->rank; axis++)
+        if (part->ranges[axis].count != info->shape[axis])
             return true;
-    return stream->view.index && stream->view.index->axis + stream->view.index->rank > own_rank;
+    return part && part->list_axis + part->list_count > own_rank;
 }
 
 /* `type` is NULL for numbers and strings. */
@@ -79,12 +72,13 @@ static tenlode_status open_reader(const value_stream *stream, const tenlode_type
     if (type && cuts_elements(stream))
         return error_set_at(stream->node, err, TENLODE_ERR_UNSUPPORTED,
                             "each element is an array, which can only be taken whole");
-    const uint32_t rank = stream->info->rank - (type ? stream->stored->rank : 0);
     tenlode_blocks_options options =
         TENLODE_BLOCKS_OPTIONS(.flags = flags, .dtype = view->as, .cast = view->cast, .type = type,
-                               .slice = view->part ? view->part->ranges : NULL,
-                               .slice_rank = view->part ? rank : 0, .info = stream->info);
-    value_view_pass_index(view, &options);
+                               .info = stream->info);
+    if (view->part) {
+        tenlode_selection_apply(view->part, &options);
+        options.slice_rank -= type ? stream->stored->rank : 0;
+    }
     return tenlode_blocks_open(stream->node, NULL, &options, out, err);
 }
 
@@ -116,9 +110,9 @@ tenlode_status value_stream_next(value_stream *stream, tenlode_error *err)
             return TENLODE_OK;
         if (stream->is_field)
             break;
-        if (!column_gather(&stream->part, block->elements, block->count, &stream->gathered,
-                           &stream->count))
-            return error_at_node(err, error_memory(err), stream->node);
+        const tenlode_status status = tenlode_column_gather(
+            &stream->part, block->elements, block->count, &stream->gathered, &stream->count, err);
+        TRY(error_at_node(err, status, stream->node));
         stream->elements = stream->gathered.bytes;
     }
     if (has_no_c_type(stream))
@@ -135,9 +129,9 @@ void value_stream_rewind(value_stream *stream)
 }
 
 /* It has `rank` axes of `shape`, and then those of its own type. */
-static tenlode_status open_part(const value_stream *outer, const tenlode_type *stored, column part,
-                                uint32_t rank, const uint64_t *shape, value_stream *stream,
-                                tenlode_error *err)
+static tenlode_status open_part(const value_stream *outer, const tenlode_type *stored,
+                                tenlode_column part, uint32_t rank, const uint64_t *shape,
+                                value_stream *stream, tenlode_error *err)
 {
     memset(stream, 0, offsetof(value_stream, shape));
     stream->node = outer->node;
@@ -161,13 +155,15 @@ static tenlode_status open_part(const value_stream *outer, const tenlode_type *s
 tenlode_status value_stream_items(const value_stream *sequences, uint64_t count,
                                   value_stream *items, tenlode_error *err)
 {
-    const column part = {&sequences->part, type_item(sequences->part.type)->base, 0};
-    return open_part(sequences, type_item(sequences->stored)->base, part, 1, &count, items, err);
+    const tenlode_column part = {&sequences->part, tenlode_type_item(sequences->part.type)->base,
+                                 0};
+    return open_part(sequences, tenlode_type_item(sequences->stored)->base, part, 1, &count, items,
+                     err);
 }
 
 static uint64_t count_leaves(const tenlode_type *type)
 {
-    const tenlode_type *item = type_item(type);
+    const tenlode_type *item = tenlode_type_item(type);
     uint64_t count = item->type_class != TENLODE_CLASS_RECORD;
     for (uint32_t i = 0; i < item->field_count; i++)
         count += count_leaves(item->fields[i].type);
@@ -190,10 +186,11 @@ static void visit_columns(const value_stream *records, field_visitor *visit, voi
     uint64_t earlier = records->earlier_fields;
     for (uint32_t i = 0; i < type->field_count; i++) {
         const tenlode_field *field = &type->fields[i];
-        const tenlode_type *item = type_item(field->type);
+        const tenlode_type *item = tenlode_type_item(field->type);
         const bool is_alone = records->fields_asked && item->type_class != TENLODE_CLASS_RECORD;
-        const column part = is_alone ? (column){.type = item}
-                                     : (column){&records->part, field->type, field->offset};
+        const tenlode_column part =
+            is_alone ? (tenlode_column){.type = item}
+                     : (tenlode_column){&records->part, field->type, field->offset};
         tenlode_error err;
         value_stream stream;
         tenlode_status status = open_part(records, records->stored->fields[i].type, part,
@@ -211,7 +208,8 @@ static void visit_columns(const value_stream *records, field_visitor *visit, voi
 }
 
 /* A record's view, for one of its fields, which may have more axes. It points to `wider`. */
-static value_view view_of_field(const value_view *view, const tenlode_info *field, selection *wider)
+static value_view view_of_field(const value_view *view, const tenlode_info *field,
+                                tenlode_selection *wider)
 {
     value_view own = *view;
     if (!view->part)
@@ -238,7 +236,7 @@ static void visit_alone(const value_stream *records, const char *name, field_vis
         visit(context, name, NULL, &err);
         return;
     }
-    selection wider;
+    tenlode_selection wider;
     const value_view view = view_of_field(&records->view, &info, &wider);
     value_stream stream;
     value_stream_open(&stream, node, &info, &view);
@@ -278,10 +276,13 @@ void value_stream_fields(value_stream *records, field_visitor *visit, void *cont
 
 void value_stream_close(value_stream *stream)
 {
-    buffer_free(&stream->gathered);
+    if (stream->gathered.bytes)
+        tenlode_free(stream->gathered.bytes);
     if (stream->is_part)
         return;
     tenlode_blocks_close(stream->reader);
+    if (!stream->types[0])
+        return;
     tenlode_free(stream->types[0]);
     tenlode_free(stream->types[1]);
 }

@@ -5,23 +5,19 @@
 #ifndef TENLODE_CLI_VALUE_STREAM_H
 #define TENLODE_CLI_VALUE_STREAM_H
 
-#include "base/column.h"
-#include "base/slice_text.h"
-#include "index_list.h"
-#include "tenlode/blocks.h"
+#include <stdbool.h>
+
+#include "tenlode/columns.h"
+#include "tenlode/selection.h"
 
 /* What to show of a value. All zeros is the whole of it, as it is. */
 typedef struct value_view {
-    const selection *part;
-    const index_list *index; /* or NULL; `part` counts in it */
-    const void *values;      /* all its numbers, if a walk has read them, or NULL */
+    const tenlode_selection *part;
+    const void *values; /* all its numbers, if a walk has read them, or NULL */
     tenlode_dtype as;
     tenlode_cast_rule cast;
     bool without_values;
 } value_view;
-
-/* Puts the view's list, if it has one, into the options of a block reader. */
-void value_view_pass_index(const value_view *view, tenlode_blocks_options *options);
 
 /* The axes of types add up along fields and sequences. */
 #define MOST_SHOWN_AXES (2 * TENLODE_MAX_RANK)
@@ -47,8 +43,8 @@ typedef struct value_stream {
     uint64_t *fields_asked;  /* of records whose reader goes by field, else NULL */
     uint64_t earlier_fields; /* those that the reader gives before the first of these records' */
     tenlode_type *types[2];  /* stored, and in memory */
-    column part;             /* its `type` is NULL unless the value is read by type */
-    buffer gathered;
+    tenlode_column part;     /* its `type` is NULL unless the value is read by type */
+    tenlode_buffer gathered;
     uint64_t shape[MOST_SHOWN_AXES];
 } value_stream;
 

@@ -1,8 +1,5 @@
 #include "value_text.h"
 
-#include "base/checked.h"
-#include "base/decimal.h"
-#include "element_text.h"
 #include "safe_text.h"
 #include "terminal.h"
 
@@ -15,15 +12,16 @@ typedef struct grid {
     size_t width;
 } grid;
 
-static size_t format_element(char text[DECIMAL_SIZE], const value_stream *stream, uint64_t index)
+static size_t format_element(char text[TENLODE_NUMBER_TEXT_SIZE], const value_stream *stream,
+                             uint64_t index)
 {
     const size_t size = tenlode_dtype_size(stream->dtype);
-    return decimal_write(text, stream->dtype, (const char *)stream->elements + index * size);
+    return tenlode_number_text(stream->dtype, (const char *)stream->elements + index * size, text);
 }
 
 static void print_numbers(const value_stream *stream, grid *g)
 {
-    char text[DECIMAL_SIZE];
+    char text[TENLODE_NUMBER_TEXT_SIZE];
     const bool is_aligned = !g->printed && output_is_terminal();
     for (uint64_t i = 0; is_aligned && i < min_u64(stream->count, ELEMENTS_TO_ALIGN_BY); i++)
         g->width = (size_t)max_u64(g->width, format_element(text, stream, i));
@@ -47,19 +45,27 @@ static void print_strings(const value_stream *stream)
     }
 }
 
+static const tenlode_type *element_type(const value_stream *stream)
+{
+    return stream->dtype <= TENLODE_STRING ? tenlode_type_of(stream->dtype)
+                                           : tenlode_type_item(stream->part.type);
+}
+
 /* Sequences and references. */
 static tenlode_status print_lines(const value_stream *stream, tenlode_error *err)
 {
-    buffer line = {0};
+    const tenlode_type *type = element_type(stream);
+    const char *element = stream->elements;
+    tenlode_buffer line = {0};
     tenlode_status status = TENLODE_OK;
-    for (uint64_t i = 0; status == TENLODE_OK && i < stream->count; i++, line.size = 0) {
-        status = append_element(&line, stream, i, SIZE_MAX, err);
+    for (uint64_t i = 0; status == TENLODE_OK && i < stream->count; i++, element += type->size) {
+        status = tenlode_elements_text(stream->node, type, element, 1, 0, &line, err);
         if (status == TENLODE_OK) {
-            write_safe(stdout, (const char *)line.bytes, line.size);
+            write_safe(stdout, line.bytes, line.size);
             putchar('\n');
         }
     }
-    buffer_free(&line);
+    tenlode_free(line.bytes);
     return status;
 }
 
@@ -131,31 +137,20 @@ tenlode_status print_value_text(tenlode_node node, const tenlode_info *info, con
     return status;
 }
 
-static tenlode_status preview_stream(value_stream *stream, buffer *text, tenlode_error *err)
+static tenlode_status preview_stream(value_stream *stream, tenlode_buffer *text, tenlode_error *err)
 {
     TRY(value_stream_describe(stream, err));
     if (stream->dtype == TENLODE_OTHER && !stream->part.type)
         return TENLODE_OK;
     TRY(value_stream_next(stream, err));
-    for (uint64_t i = 0; i < stream->count; i++) {
-        const bool is_full = text->size >= PREVIEW_SIZE;
-        if (!buffer_printf(text, "%s%s", i ? ", " : "", is_full ? "..." : ""))
-            return error_memory(err);
-        if (is_full)
-            break;
-        const tenlode_status status = append_element(text, stream, i, PREVIEW_SIZE, err);
-        if (status != TENLODE_ERR_UNSUPPORTED) /* such a part shows as "?" */
-            TRY(status);
-    }
-    return TENLODE_OK;
+    return tenlode_elements_text(stream->node, element_type(stream), stream->elements,
+                                 stream->count, PREVIEW_SIZE, text, err);
 }
 
-tenlode_status preview_value(tenlode_node node, const tenlode_info *info, buffer *text,
+tenlode_status preview_value(tenlode_node node, const tenlode_info *info, tenlode_buffer *text,
                              tenlode_error *err)
 {
     text->size = 0;
-    if (!buffer_append_text(text, "", 0))
-        return error_memory(err);
     value_stream stream;
     value_stream_open(&stream, node, info, &(value_view){0});
     const tenlode_status status = preview_stream(&stream, text, err);

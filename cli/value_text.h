@@ -12,8 +12,8 @@
 TENLODE_NODISCARD tenlode_status print_value_text(tenlode_node node, const tenlode_info *info,
                                                   const value_view *view, tenlode_error *err);
 
-/* Replaces `text` with the first few elements, on one short line. */
+/* Fills `text` with the first few elements, on one short line. */
 TENLODE_NODISCARD tenlode_status preview_value(tenlode_node node, const tenlode_info *info,
-                                               buffer *text, tenlode_error *err);
+                                               tenlode_buffer *text, tenlode_error *err);
 
 #endif

@@ -2,9 +2,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "api/slice_text.h"
 #include "base/checked.h"
 #include "base/slice.h"
-#include "base/slice_text.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
@@ -17,7 +17,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         shape[axis] = 1;
 
     char *text = strndup((const char *)data + 1, size - 1);
-    selection part;
+    tenlode_selection part;
     tenlode_error err;
     if (text && select_by_text(text, rank, shape, &part, &err) == TENLODE_OK) {
         /* Whatever is accepted lies within the tensor, and has as many elements as it says. */

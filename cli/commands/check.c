@@ -1,6 +1,6 @@
 #include <math.h>
+#include <string.h>
 
-#include "base/checked.h"
 #include "isolate.h"
 #include "json.h"
 #include "lookup.h"
@@ -52,12 +52,6 @@ static uint64_t count_objects(const checkup *c)
     return c->counts.groups + c->counts.tensors + c->counts.types + c->counts.links;
 }
 
-static void report_problem(void *context, const tenlode_error *err)
-{
-    (void)context;
-    report_error(err);
-}
-
 static void note_problem(checkup *c, const tenlode_error *err)
 {
     tenlode_check_count(&c->counts, err->status);
@@ -94,7 +88,7 @@ static tenlode_status check_step(checkup *c, tenlode_file *file, tenlode_error *
         allow_for(c, info.size);
     TRY(tenlode_check(top, NULL,
                       &TENLODE_CHECK_OPTIONS(.context = c, .progress = note_progress,
-                                             .problem = report_problem, .samples_progress = 1),
+                                             .problem = report_for_callback, .samples_progress = 1),
                       &c->counts, err));
     c->steps++;
     c->last_path[0] = 0;

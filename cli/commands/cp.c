@@ -1,13 +1,14 @@
+#include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
-#include "base/buffer.h"
 #include "copy_job.h"
 #include "lookup.h"
 #include "steps.h"
 #include "terminal.h"
 
 /* A path that ends in a slash is the group to copy into; but a group can take the root's place. */
-static bool choose_target(const arguments *args, const tenlode_info *source, buffer *target)
+static char *choose_target(const arguments *args, const tenlode_info *source)
 {
     const char *from = args->operands[1];
     const char *to = args->operands[3] ? args->operands[3] : from;
@@ -20,22 +21,28 @@ static bool choose_target(const arguments *args, const tenlode_info *source, buf
     size_t start = end;
     while (start && from[start - 1] != '/')
         start--;
-    return buffer_printf(target, "%s%.*s", to, is_folder ? (int)(end - start) : 0, from + start);
+    char *target;
+    return asprintf(&target, "%s%.*s", to, is_folder ? (int)(end - start) : 0, from + start) < 0
+               ? NULL
+               : target;
 }
 
-static tenlode_status copy(copy_job *job, tenlode_file *from, buffer *target, tenlode_error *err)
+static tenlode_status copy(copy_job *job, tenlode_file *from, tenlode_error *err)
 {
     const arguments *args = job->args;
     tenlode_node source;
     tenlode_info info;
     TRY(look_up(from, args->operands[1], NULL, NULL, &source, err));
     TRY(tenlode_describe(source, NULL, &info, err));
-    if (!choose_target(args, &info, target))
+    char *path = choose_target(args, &info);
+    if (!path)
         return error_memory(err);
-    const char *path = (const char *)target->bytes;
     if (!arg_given(args, "force"))
         job->options.scope = TENLODE_COPY_NEW;
-    const tenlode_status status = copy_job_run(job, source, path, err);
+    copy_job_measure(job, source, NULL);
+    const tenlode_status status =
+        tenlode_convert_object(source, NULL, job->to, path, &job->options, err);
+    free(path);
     return job->options.scope ? hint_for_output(status, err) : status;
 }
 
@@ -73,14 +80,12 @@ static int run(const arguments *args)
         return EXIT_FAILED;
     tenlode_error err;
     tenlode_file *from = NULL;
-    buffer target = {0};
     tenlode_status status = open_files(&job, &from, &err);
     const bool is_one_file = from == job.to;
     if (status == TENLODE_OK)
-        status = close_output(job.to, copy(&job, from, &target, &err), &err);
+        status = close_output(job.to, copy(&job, from, &err), &err);
     if (!is_one_file)
         tenlode_discard(from);
-    buffer_free(&target);
     return copy_job_end(&job, args->operands[2], status, &err);
 }
 

@@ -1,7 +1,5 @@
-#include "base/slice.h"
 #include "dump_lines.h"
 #include "follow.h"
-#include "index_list.h"
 #include "json.h"
 #include "lookup.h"
 #include "steps.h"
@@ -12,30 +10,25 @@
 typedef struct request {
     tenlode_node node;
     tenlode_info info;
-    selection part;
-    index_list index;
+    tenlode_selection *part; /* NULL: all */
     value_view view;
 } request;
 
-static tenlode_status select_part(const arguments *args, request *r, tenlode_error *err)
+static tenlode_status select_part(const arguments *args, const tenlode_range *rows, request *r,
+                                  tenlode_error *err)
 {
-    const char *index = arg_text(args, "index");
-    const char *slice = arg_text(args, "slice");
-    if (index || slice)
-        r->view.part = &r->part;
-    if (index) {
-        r->view.index = &r->index;
-        TRY(index_list_parse(index, arg_count(args, "axis", 0), &r->info, &r->index, err));
-        return index_list_select(&r->index, slice, &r->info, &r->part, err);
-    }
-    if (slice)
-        return select_by_text(slice, r->info.rank, r->info.shape, &r->part, err);
-    select_all(r->info.rank, r->info.shape, &r->part);
+    const tenlode_select_options options =
+        TENLODE_SELECT_OPTIONS(.slice = arg_text(args, "slice"), .index = arg_text(args, "index"),
+                               .index_axis = arg_count(args, "axis", 0), .index_name = "--index",
+                               .rows = rows);
+    if (options.slice || options.index || rows)
+        TRY(tenlode_select(r->info.rank, r->info.shape, &options, &r->part, err));
+    r->view.part = r->part;
     return TENLODE_OK;
 }
 
-static tenlode_status find_request(const arguments *args, tenlode_file *file, request *r,
-                                   tenlode_error *err)
+static tenlode_status find_request(const arguments *args, tenlode_file *file,
+                                   const tenlode_range *rows, request *r, tenlode_error *err)
 {
     TRY(look_up(file, args->operands[1], arg_text(args, "attr"), arg_text(args, "field"), &r->node,
                 err));
@@ -48,16 +41,20 @@ static tenlode_status find_request(const arguments *args, tenlode_file *file, re
     }
     r->view = (value_view){.as = arg_dtype(args, "as"),
                            .cast = (tenlode_cast_rule)arg_choice(args, "cast", 0)};
-    return select_part(args, r, err) == TENLODE_OK ? TENLODE_OK : place_at_node(r->node, err);
+    return select_part(args, rows, r, err) == TENLODE_OK ? TENLODE_OK : place_at_node(r->node, err);
 }
 
 static tenlode_status save(const arguments *args, const request *r, tenlode_error *err)
 {
     const char *name = arg_text(args, "output");
-    destination to = {.path = NPY_PATH, .options = compression_options(args)};
+    const tenlode_write_options write = compression_options(args);
+    const tenlode_convert_values_options options =
+        TENLODE_CONVERT_VALUES_OPTIONS(.dtype = r->view.as, .cast = r->view.cast, .part = r->part,
+                                       .write = &write);
+    tenlode_file *to;
     TRY(check_output_name(args->operands[0], name, err));
-    TRY(open_output(args, name, &to.file, err));
-    return close_output(to.file, transfer_value(r->node, &r->info, &r->view, &to, err), err);
+    TRY(open_output(args, name, &to, err));
+    return close_output(to, copy_values(r->node, to, NPY_PATH, options, err), err);
 }
 
 static int give_request(const arguments *args, const request *r)
@@ -75,28 +72,14 @@ static int give_request(const arguments *args, const request *r)
     return status == TENLODE_OK ? EXIT_DONE : fail(&err);
 }
 
-static void narrow_to_rows(request *r, const tenlode_range *rows)
-{
-    selection *part = &r->part;
-    if (part->dropped_axes & 1)
-        memmove(part->shape + 1, part->shape, part->rank++ * sizeof *part->shape);
-    part->dropped_axes &= ~UINT64_C(1);
-    part->ranges[0] = *rows;
-    part->shape[0] = rows->count;
-    part->count = slice_count(part->range_count, part->ranges);
-    r->view.part = part;
-}
-
 /* With `rows`, only those of the first axis, whatever the slice says of that. */
 static int give(const arguments *args, tenlode_file *file, const tenlode_range *rows)
 {
     tenlode_error err;
     request r = {0};
-    const bool is_found = find_request(args, file, &r, &err) == TENLODE_OK;
-    if (is_found && rows)
-        narrow_to_rows(&r, rows);
+    const bool is_found = find_request(args, file, rows, &r, &err) == TENLODE_OK;
     const int status = is_found ? give_request(args, &r) : fail(&err);
-    index_list_free(&r.index);
+    tenlode_free(r.part);
     return status;
 }
 

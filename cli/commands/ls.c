@@ -1,5 +1,5 @@
-#include "base/checked.h"
-#include "base/slice.h"
+#include <stdlib.h>
+
 #include "dump_lines.h"
 #include "lookup.h"
 #include "steps.h"
@@ -9,7 +9,10 @@
 
 typedef struct listing {
     table rows; /* name, type, shape, size on disk, remark */
-    buffer remark;
+    remark remark;
+    char *remark_text; /* the memory of its stream */
+    size_t remark_size;
+    tenlode_buffer preview;
     uint64_t depth;
     int indent;
     bool has_paths;
@@ -35,22 +38,27 @@ static const tenlode_entry *next_entry(listing *l, tenlode_walk *walk)
 
 static void add_type_and_shape(listing *l, const value_stream *value)
 {
-    char shape[SHAPE_TEXT_SIZE];
+    char shape[TENLODE_SHAPE_TEXT_SIZE];
     const uint32_t rank = (uint32_t)min_u64(value->rank, TENLODE_MAX_RANK);
     table_text(&l->rows, STYLE_PLAIN, value_stream_dtype_name(value));
     table_text(&l->rows, STYLE_PLAIN,
                value->is_null ? "null"
-               : rank         ? shape_text(rank, value->shape, shape)
+               : rank         ? tenlode_shape_text(rank, value->shape, shape)
                               : "scalar");
 }
 
-static void add_remark(listing *l, text_style look, tenlode_status status, const tenlode_error *err)
+/* Ends the row with the remark, if there is one; a remark that is not `is_whole` is dropped. */
+static void add_remark(listing *l, bool is_whole)
 {
-    if (status != TENLODE_OK)
-        note_damage(l, err);
-    else if (l->remark.size)
-        table_text(&l->rows, look, (const char *)l->remark.bytes);
-    l->remark.size = 0;
+    FILE *stream = l->remark.stream;
+    if (l->remark.is_begun) {
+        if (putc(0, stream) == EOF || fflush(stream) != 0 || ferror(stream))
+            l->rows.is_out_of_memory = true;
+        else if (is_whole)
+            table_text(&l->rows, STYLE_DIM, l->remark_text);
+        rewind(stream);
+        l->remark.is_begun = false;
+    }
     table_end_row(&l->rows);
 }
 
@@ -60,7 +68,6 @@ static void add_field(void *context, const char *name, value_stream *field,
                       const tenlode_error *why)
 {
     listing *l = context;
-    tenlode_error err;
     if (!field) {
         note_damage(l, why);
         return;
@@ -68,7 +75,8 @@ static void add_field(void *context, const char *name, value_stream *field,
     table_printf(&l->rows, STYLE_DIM, "%*s.%s", l->indent, "", name);
     add_type_and_shape(l, field);
     table_text(&l->rows, STYLE_PLAIN, "");
-    add_remark(l, STYLE_DIM, append_meaning(&l->remark, field->stored, &err), &err);
+    remark_on_meaning(&l->remark, field->stored);
+    add_remark(l, true);
     add_fields(l, field);
 }
 
@@ -85,8 +93,8 @@ static tenlode_status describe_tensor(listing *l, const tenlode_entry *entry,
 {
     char size[SIZE_TEXT_SIZE];
     uint64_t stored_bytes;
-    TRY(append_meaning(&l->remark, value->stored, err));
-    TRY(append_storage(&l->remark, entry, &stored_bytes, err));
+    remark_on_meaning(&l->remark, value->stored);
+    TRY(remark_on_storage(&l->remark, entry, &stored_bytes, err));
     table_text(&l->rows, STYLE_PLAIN, size_text(stored_bytes, size));
     return TENLODE_OK;
 }
@@ -104,8 +112,12 @@ static void add_value(listing *l, const tenlode_entry *entry)
         table_text(&l->rows, STYLE_PLAIN, "");
     if (status == TENLODE_OK)
         status = is_tensor ? describe_tensor(l, entry, &value, &err)
-                           : preview_value(entry->node, &entry->info, &l->remark, &err);
-    add_remark(l, is_tensor ? STYLE_DIM : STYLE_PLAIN, status, &err);
+                           : preview_value(entry->node, &entry->info, &l->preview, &err);
+    if (status != TENLODE_OK)
+        note_damage(l, &err);
+    else if (!is_tensor && l->preview.size)
+        table_text(&l->rows, STYLE_PLAIN, l->preview.bytes);
+    add_remark(l, status == TENLODE_OK);
     add_fields(l, &value);
     value_stream_close(&value);
 }
@@ -196,11 +208,16 @@ static int run(const arguments *args)
                  .has_attributes = arg_given(args, "attributes"),
                  .is_whole = true};
     table_begin(&l.rows, "lllrl", NULL);
-    tenlode_status status = add_objects(&l, file, args->operands[1], &err);
+    l.remark.stream = open_memstream(&l.remark_text, &l.remark_size);
+    tenlode_status status =
+        l.remark.stream ? add_objects(&l, file, args->operands[1], &err) : error_memory(&err);
     const int printed = table_end(&l.rows);
     if (status == TENLODE_OK)
         status = mention_steps(args, file, &err);
-    buffer_free(&l.remark);
+    if (l.remark.stream)
+        fclose(l.remark.stream);
+    free(l.remark_text);
+    tenlode_free(l.preview.bytes);
     tenlode_discard(file);
     if (status != TENLODE_OK)
         return fail(&err);

@@ -1,14 +1,22 @@
-#include "base/node_error.h"
+#include <string.h>
+
 #include "files.h"
-#include "json_value.h"
 #include "tenlode/guard.h"
 #include "terminal.h"
 #include "value_copy.h"
 
+typedef struct destination {
+    tenlode_file *file;
+    const char *path;
+    const char *attr; /* NULL for a tensor */
+    tenlode_write_options options;
+} destination;
+
 /* The value to put: in memory, or the tensor of a .npy file. */
 typedef struct source {
+    tenlode_tensor tensor; /* without data, if those are in the file */
     tenlode_text text;
-    json_value value;
+    tenlode_json_value *json;
     tenlode_file *file;
     tenlode_node node;
     tenlode_info info;
@@ -21,7 +29,9 @@ static tenlode_status open_npy(const arguments *args, source *s, tenlode_error *
     options.format = TENLODE_FORMAT_NPY;
     TRY(tenlode_open(name, TENLODE_READ, &options, &s->file, err));
     TRY(tenlode_find(tenlode_root(s->file), NPY_PATH, &s->node, err));
-    return tenlode_describe(s->node, NULL, &s->info, err);
+    TRY(tenlode_describe(s->node, NULL, &s->info, err));
+    s->tensor = (tenlode_tensor){s->info.dtype, s->info.rank, s->info.shape, NULL};
+    return TENLODE_OK;
 }
 
 static tenlode_status load_source(const arguments *args, const destination *to, source *s,
@@ -30,13 +40,17 @@ static tenlode_status load_source(const arguments *args, const destination *to, 
     const char *text = arg_text(args, "text");
     if (text) {
         s->text = (tenlode_text){text, strlen(text)};
-        s->value.tensor = (tenlode_tensor){.dtype = TENLODE_STRING, .data = &s->text};
+        s->tensor = (tenlode_tensor){.dtype = TENLODE_STRING, .data = &s->text};
         return TENLODE_OK;
     }
     if (arg_given(args, "npy"))
         return open_npy(args, s, err);
-    const tenlode_status status = json_value_parse(
-        arg_text(args, "value"), to->options.stored_dtype, to->options.cast, &s->value, err);
+    const tenlode_status status = tenlode_json_value_parse(
+        arg_text(args, "value"), to->options.stored_dtype, to->options.cast, &s->json, err);
+    if (status == TENLODE_OK)
+        s->tensor = s->json->tensor;
+    if (status == TENLODE_ERR_UNSUPPORTED)
+        add_to_message(err, ": use --npy or --text");
     return error_place(err, status, args->operands[0], to->path);
 }
 
@@ -47,23 +61,22 @@ static tenlode_status write_source(const source *s, const chunk_shape *chunk, de
     tenlode_node owner;
     if (to->attr && tenlode_find(root, to->path, &owner, NULL) == TENLODE_ERR_NOT_FOUND)
         TRY(tenlode_make_group(root, to->path, NULL, err));
-    to->options.flags |= s->value.is_null ? TENLODE_WRITE_NULL : 0;
-    const tenlode_tensor given =
-        s->file ? (tenlode_tensor){s->info.dtype, s->info.rank, s->info.shape, NULL}
-                : s->value.tensor;
+    to->options.flags |= s->json && s->json->is_null ? TENLODE_WRITE_NULL : 0;
+    const tenlode_tensor given = s->tensor;
     const bool may_be_one_row = to->options.flags & TENLODE_WRITE_APPEND;
-    if (chunk->rank && chunk->rank != given.rank + (may_be_one_row && given.rank == 0)) {
-        error_format(err, TENLODE_ERR_SHAPE, "--chunks has %u axes, and the value has %u",
-                     chunk->rank, given.rank);
-        return error_at_node(err, TENLODE_ERR_SHAPE, root);
-    }
+    if (chunk->rank && chunk->rank != given.rank + (may_be_one_row && given.rank == 0))
+        return error_set_at(root, err, TENLODE_ERR_SHAPE,
+                            "--chunks has %u axes, and the value has %u", chunk->rank, given.rank);
     to->options.chunk = chunk->rank ? chunk->extents : NULL;
     TRY(tenlode_guard_write(root, to->path, to->attr, &given, &to->options, err));
-    if (s->file) {
-        const value_view view = {.as = to->options.stored_dtype, .cast = to->options.cast};
-        return transfer_value(s->node, &s->info, &view, to, err);
-    }
-    return write_value(to, &s->value.tensor, err);
+    if (s->file)
+        return copy_values(s->node, to->file, to->path,
+                           TENLODE_CONVERT_VALUES_OPTIONS(.dtype = to->options.stored_dtype,
+                                                          .cast = to->options.cast,
+                                                          .attr = to->attr, .write = &to->options),
+                           err);
+    return to->attr ? tenlode_write_attr(root, to->path, to->attr, &given, &to->options, err)
+                    : tenlode_write(root, to->path, &given, &to->options, err);
 }
 
 static tenlode_status put(const arguments *args, const chunk_shape *chunk, source *s,
@@ -95,7 +108,7 @@ static int run(const arguments *args)
     source s = {0};
     const tenlode_status status = put(args, &chunk, &s, &err);
     tenlode_discard(s.file);
-    arena_free(&s.value.memory);
+    tenlode_json_value_free(s.json);
     return status == TENLODE_OK ? EXIT_DONE : fail(&err);
 }
 

@@ -1,16 +1,22 @@
-#include "base/map.h"
-#include "base/shared_object.h"
+#include <search.h>
+#include <stdlib.h>
+
 #include "json.h"
 #include "table.h"
 #include "tenlode/survey.h"
 #include "tree_loop.h"
 #include "value_json.h"
 
+/* Of a tensor with several links. */
+typedef struct measurement {
+    uint64_t id;
+    tenlode_stats stats;
+} measurement;
+
 typedef struct report_of_stats {
     bool is_json;
     table rows;
-    map measured; /* from the id of a tensor with several links to its tenlode_stats */
-    arena memory;
+    void *measured; /* a search tree of `measurement` */
 } report_of_stats;
 
 /* In a double, unless only a long double holds it. */
@@ -60,19 +66,30 @@ static void add_row(table *t, const tenlode_stats *stats)
     table_text(t, STYLE_PLAIN, size_text(stats->stored_bytes, size));
 }
 
+static int compare_ids(const void *a, const void *b)
+{
+    const measurement *left = a, *right = b;
+    return left->id < right->id ? -1 : left->id > right->id;
+}
+
 static tenlode_status measure_once(report_of_stats *r, const tenlode_entry *entry,
                                    tenlode_stats *stats, tenlode_error *err)
 {
-    const uint64_t id = shared_tensor_id(entry->node, &entry->info);
-    map_entry *known = id ? map_insert(&r->measured, &id, sizeof id) : NULL;
-    if (known && known->value.pointer) {
-        *stats = *(const tenlode_stats *)known->value.pointer;
+    const uint64_t id = tenlode_shared_tensor_id(entry);
+    measurement **known = id ? tfind(&(measurement){.id = id}, &r->measured, compare_ids) : NULL;
+    if (known) {
+        *stats = (*known)->stats;
         return TENLODE_OK;
     }
-    const tenlode_status status = tenlode_measure(entry->node, NULL, stats, err);
-    if (known && status == TENLODE_OK)
-        known->value.pointer = arena_copy(&r->memory, stats, sizeof *stats);
-    return status;
+    TRY(tenlode_measure(entry->node, NULL, stats, err));
+    /* Without the memory to keep it, it is measured again. */
+    measurement *kept = id ? malloc(sizeof *kept) : NULL;
+    if (kept) {
+        *kept = (measurement){id, *stats};
+        if (!tsearch(kept, &r->measured, compare_ids))
+            free(kept);
+    }
+    return TENLODE_OK;
 }
 
 static bool print_tensor(void *context, const step_loop *steps, const tenlode_entry *entry,
@@ -113,8 +130,7 @@ static int run(const arguments *args)
     if (!r.is_json)
         table_begin(&r.rows, "lrrrrrrrrr", "tensor|count|min|max|mean|std|NaN|inf|size|on disk");
     const int status = for_each_object(args, UINT64_MAX, 0, print_tensor, &r);
-    map_free(&r.measured);
-    arena_free(&r.memory);
+    tdestroy(r.measured, free);
     if (r.is_json)
         return status;
     if (status == EXIT_FAILED)

@@ -77,6 +77,12 @@ typedef struct tenlode_stats {
 TENLODE_CALL tenlode_measure(tenlode_node at, const char *path, tenlode_stats *stats,
                              tenlode_error *err);
 
+/*
+ * A number that all hard links to one large tensor share within its file, so that a survey can
+ * read it once. It is 0 for any other entry.
+ */
+TENLODE_API uint64_t tenlode_shared_tensor_id(const tenlode_entry *entry);
+
 #ifdef __cplusplus
 }
 #endif

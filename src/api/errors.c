@@ -3,10 +3,12 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/host.h"
 #include "base/node_error.h"
 
 void tenlode_error_set(tenlode_error *err, tenlode_status status, const char *format, ...)
 {
+    WITH_PLAIN_LOCALE;
     char cause[sizeof err->message];
     va_list values;
     va_start(values, format);
@@ -17,6 +19,7 @@ void tenlode_error_set(tenlode_error *err, tenlode_status status, const char *fo
 
 void tenlode_error_wrap(tenlode_error *err, const char *format, ...)
 {
+    WITH_PLAIN_LOCALE;
     char context[sizeof err->message];
     va_list values;
     va_start(values, format);

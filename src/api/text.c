@@ -3,6 +3,7 @@
 #include "base/decimal.h"
 #include "base/dtype.h"
 #include "base/slice.h"
+#include "base/utf8.h"
 
 _Static_assert(TENLODE_NUMBER_TEXT_SIZE >= DECIMAL_SIZE, "room for a number");
 _Static_assert(TENLODE_SHAPE_TEXT_SIZE >= SHAPE_TEXT_SIZE, "room for a shape");
@@ -20,4 +21,14 @@ const char *tenlode_shape_text(uint32_t rank, const uint64_t *shape,
                                char text[TENLODE_SHAPE_TEXT_SIZE])
 {
     return shape_text(rank < TENLODE_MAX_RANK ? rank : TENLODE_MAX_RANK, shape, text);
+}
+
+size_t tenlode_character(const char *text, size_t size, uint32_t *code)
+{
+    return utf8_decode(text, size, code);
+}
+
+int32_t tenlode_is_control(uint32_t code)
+{
+    return is_control(code);
 }

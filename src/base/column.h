@@ -4,6 +4,7 @@
 
 #include "base/buffer.h"
 #include "base/dtype.h"
+#include "tenlode/columns.h"
 
 /* About what an element takes in memory, together with what it points to. */
 #define USUAL_HANDLE_BYTES 64
@@ -15,16 +16,9 @@ tenlode_text text_of_item(const tenlode_type *type, const void *item);
 /* The integer of an enum's label, sign-extended if the enum is signed. */
 uint64_t type_label_number(const tenlode_type *type, uint32_t index);
 
-typedef struct column {
-    const struct column *outer; /* records or sequences; NULL: this is the elements themselves */
-    const tenlode_type *type;   /* in memory */
-    uint32_t offset;            /* within a record */
-} column;
+typedef tenlode_column column;
 
-/*
- * Makes `out` the *item_count items that this part has in `count` elements, dense. Strings of any
- * kind are tenlode_text, which may lack a NUL. False when memory runs out.
- */
+/* As tenlode_column_gather(). False when memory runs out. */
 bool column_gather(const column *part, const void *elements, uint64_t count, buffer *out,
                    uint64_t *item_count);
 

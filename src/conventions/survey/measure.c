@@ -1,5 +1,6 @@
 #include "base/dtype.h"
 #include "base/error.h"
+#include "base/shared_object.h"
 #include "base/slice.h"
 #include "base/sparse.h"
 #include "moments.h"
@@ -82,4 +83,9 @@ tenlode_status tenlode_measure(tenlode_node at, const char *path, tenlode_stats 
         TRY(add_numbers(&m, err));
     moments_finish(&m.sums, stats);
     return TENLODE_OK;
+}
+
+uint64_t tenlode_shared_tensor_id(const tenlode_entry *entry)
+{
+    return shared_tensor_id(entry->node, &entry->info);
 }

@@ -1,4 +1,4 @@
-#include "base/slice_text.h"
+#include "api/slice_text.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -109,18 +109,8 @@ static tenlode_status resolve(const term *t, uint32_t axis, uint64_t extent, ten
     return TENLODE_OK;
 }
 
-void select_all(uint32_t rank, const uint64_t *shape, selection *out)
-{
-    out->range_count = out->rank = rank;
-    out->dropped_axes = 0;
-    slice_of_all(rank, shape, out->ranges);
-    out->count = slice_count(rank, out->ranges);
-    for (uint32_t axis = 0; axis < rank; axis++)
-        out->shape[axis] = shape[axis];
-}
-
 static tenlode_status select_terms(const terms *given, uint32_t rank, const uint64_t *shape,
-                                   selection *out, tenlode_error *err)
+                                   tenlode_selection *out, tenlode_error *err)
 {
     static const term whole = {.colons = 1};
     const uint32_t left_out = rank - given->count;
@@ -142,10 +132,10 @@ static tenlode_status select_terms(const terms *given, uint32_t rank, const uint
 }
 
 tenlode_status select_by_text(const char *text, uint32_t rank, const uint64_t *shape,
-                              selection *out, tenlode_error *err)
+                              tenlode_selection *out, tenlode_error *err)
 {
     terms given = {0};
-    tenlode_status status = parse_terms(text, rank, &given, err);
+    tenlode_status status = text ? parse_terms(text, rank, &given, err) : TENLODE_OK;
     if (status == TENLODE_OK)
         status = select_terms(&given, rank, shape, out, err);
     return error_wrap(err, status, "slice '%.200s'", text);

@@ -1,9 +1,10 @@
-#include "element_text.h"
-
+#include "api/lent_buffer.h"
 #include "base/checked.h"
+#include "base/column.h"
 #include "base/decimal.h"
 #include "base/node_error.h"
 #include "base/reference_text.h"
+#include "tenlode/text.h"
 
 typedef struct writer {
     buffer *text;
@@ -24,8 +25,10 @@ static void put(writer *w, const char *text)
 static bool begin_part(writer *w, uint64_t index)
 {
     const bool has_room = w->text->size < w->limit;
-    put(w, index ? ", " : "");
-    put(w, has_room ? "" : "...");
+    if (index)
+        put(w, ", ");
+    if (!has_room)
+        put(w, "...");
     return has_room && !w->ran_out;
 }
 
@@ -47,11 +50,16 @@ static void write_number(writer *w, tenlode_dtype dtype, const void *element)
     put(w, text);
 }
 
+static void write_items(writer *w, const tenlode_type *type, const uint8_t *items, uint64_t count)
+{
+    for (uint64_t i = 0; i < count && begin_part(w, i); i++)
+        write_typed(w, type, items + i * type->size);
+}
+
 static void write_list(writer *w, const tenlode_type *type, const uint8_t *items, uint64_t count)
 {
     put(w, "[");
-    for (uint64_t i = 0; i < count && begin_part(w, i); i++)
-        write_typed(w, type, items + i * type->size);
+    write_items(w, type, items, count);
     put(w, "]");
 }
 
@@ -84,17 +92,21 @@ static void write_typed(writer *w, const tenlode_type *type, const uint8_t *elem
     }
 }
 
-tenlode_status append_element(buffer *text, const value_stream *stream, uint64_t index,
-                              size_t limit, tenlode_error *err)
+tenlode_status tenlode_elements_text(tenlode_node source, const tenlode_type *type,
+                                     const void *elements, uint64_t count, size_t limit,
+                                     tenlode_buffer *out, tenlode_error *err)
 {
-    const tenlode_type *type = stream->dtype <= TENLODE_STRING ? tenlode_type_of(stream->dtype)
-                                                               : type_item(stream->part.type);
-    writer w = {.text = text, .limit = limit, .home = stream->node.file};
-    write_typed(&w, type, (const uint8_t *)stream->elements + index * type->size);
+    if (!source.file || !type || !out || (count && !elements))
+        return error_set(err, TENLODE_ERR_ARGUMENT, "an argument is NULL");
+    buffer text = buffer_borrow(out);
+    writer w = {.text = &text, .limit = limit ? limit : SIZE_MAX, .home = source.file};
+    put(&w, "");
+    write_items(&w, type, elements, count);
+    buffer_give_back(&text, out);
     if (w.ran_out)
-        return error_at_node(err, error_memory(err), stream->node);
-    if (w.unreadable)
-        return error_set_at(stream->node, err, TENLODE_ERR_UNSUPPORTED, "cannot read this type: %s",
+        return error_at_node(err, error_memory(err), source);
+    if (w.unreadable && !limit)
+        return error_set_at(source, err, TENLODE_ERR_UNSUPPORTED, "cannot read this type: %s",
                             w.unreadable);
     return TENLODE_OK;
 }

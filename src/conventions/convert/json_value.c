@@ -1,27 +1,44 @@
-#include "json_value.h"
+/* A tensor from JSON text. */
+#include <stdlib.h>
 
+#include "base/arena.h"
 #include "base/error.h"
+#include "tenlode/convert.h"
+
+typedef struct json_value {
+    tenlode_json_value result; /* what the caller sees */
+    uint64_t shape[TENLODE_MAX_RANK + 1];
+    arena memory;
+} json_value;
+
+void tenlode_json_value_free(tenlode_json_value *value)
+{
+    if (value)
+        arena_free(&((json_value *)(void *)value)->memory);
+    free(value);
+}
 
 #ifdef TENLODE_MINIMAL
 
-tenlode_status json_value_parse(const char *text, tenlode_dtype as, tenlode_cast_rule cast,
-                                json_value *out, tenlode_error *err)
+tenlode_status tenlode_json_value_parse(const char *text, tenlode_dtype as, tenlode_cast_rule cast,
+                                        tenlode_json_value **out, tenlode_error *err)
 {
     (void)text, (void)as, (void)cast;
-    *out = (json_value){0};
-    return error_set(err, TENLODE_ERR_UNSUPPORTED, "this build reads no JSON: use --npy or --text");
+    if (out)
+        *out = NULL;
+    return error_set(err, TENLODE_ERR_UNSUPPORTED, "this build reads no JSON");
 }
 
 #else
 
 #include <ctype.h>
 #include <errno.h>
-#include <stdlib.h>
 
 #include "base/buffer.h"
 #include "base/checked.h"
 #include "base/decimal.h"
 #include "base/dtype.h"
+#include "base/host.h"
 #include "base/json_reader.h"
 
 #define invalid(err, ...) error_set(err, TENLODE_ERR_ARGUMENT, __VA_ARGS__)
@@ -82,7 +99,7 @@ static tenlode_status add_leaf(parser *p, const json_t *json)
 
 static tenlode_status add_leaves(parser *p, const json_t *json, uint32_t axis)
 {
-    const bool is_leaf = axis == p->out->tensor.rank;
+    const bool is_leaf = axis == p->out->result.tensor.rank;
     if (is_leaf == json_is_array(json) ||
         (!is_leaf && json_array_size(json) != p->out->shape[axis]))
         return invalid(p->err, "the lists at depth %" PRIu32 " differ in length", axis + 1);
@@ -94,7 +111,7 @@ static tenlode_status add_leaves(parser *p, const json_t *json, uint32_t axis)
 /* Takes the shape from the first list at each depth, and the leaves from all. */
 static tenlode_status take_lists(parser *p, const json_t *json)
 {
-    uint32_t *rank = &p->out->tensor.rank;
+    uint32_t *rank = &p->out->result.tensor.rank;
     for (const json_t *list = json; json_is_array(list); list = json_array_get(list, 0)) {
         if (*rank == TENLODE_MAX_RANK)
             return error_set(p->err, TENLODE_ERR_LIMIT, "more than %d axes", TENLODE_MAX_RANK);
@@ -181,7 +198,7 @@ static tenlode_status convert_leaf(parser *p, size_t index, tenlode_dtype dtype,
 /* Turns the leaves into elements. For a complex dtype, a last axis of two is [re, im]. */
 static tenlode_status convert_leaves(parser *p, tenlode_dtype dtype, bool may_pair)
 {
-    tenlode_tensor *tensor = &p->out->tensor;
+    tenlode_tensor *tensor = &p->out->result.tensor;
     const size_t count = p->leaves.size / sizeof(leaf);
     tensor->dtype = dtype ? dtype : suitable_dtype((leaf *)(void *)p->leaves.bytes, count);
     const bool is_paired = may_pair && dtype_is_complex(dtype) && tensor->rank > 0 &&
@@ -203,13 +220,14 @@ static tenlode_status reshape(parser *p, const json_t *shape)
 {
     json_value *out = p->out;
     uint64_t given, needed;
-    (void)checked_count(out->tensor.rank, out->shape, &given);
-    out->is_null = json_is_null(shape);
-    if ((!out->is_null && !json_is_array(shape)) || json_array_size(shape) > TENLODE_MAX_RANK)
+    (void)checked_count(out->result.tensor.rank, out->shape, &given);
+    out->result.is_null = json_is_null(shape);
+    if ((!out->result.is_null && !json_is_array(shape)) ||
+        json_array_size(shape) > TENLODE_MAX_RANK)
         return invalid(p->err, "\"shape\" must be null or a list of at most %d lengths",
                        TENLODE_MAX_RANK);
-    out->tensor.rank = (uint32_t)json_array_size(shape);
-    for (uint32_t axis = 0; axis < out->tensor.rank; axis++) {
+    out->result.tensor.rank = (uint32_t)json_array_size(shape);
+    for (uint32_t axis = 0; axis < out->result.tensor.rank; axis++) {
         const json_t *item = json_array_get(shape, axis);
         const double length = json_real_value(item);
         if (!json_is_real(item) || length < 0 || length >= 0x1p53 ||
@@ -217,8 +235,8 @@ static tenlode_status reshape(parser *p, const json_t *shape)
             return invalid(p->err, "axis %" PRIu32 " of \"shape\" is not a length", axis);
         out->shape[axis] = (uint64_t)length;
     }
-    if (!checked_count(out->tensor.rank, out->shape, &needed) ||
-        given != (out->is_null ? 0 : needed))
+    if (!checked_count(out->result.tensor.rank, out->shape, &needed) ||
+        given != (out->result.is_null ? 0 : needed))
         return error_set(p->err, TENLODE_ERR_SHAPE, "%" PRIu64 " values do not fill \"shape\"",
                          given);
     return TENLODE_OK;
@@ -245,7 +263,7 @@ static tenlode_status take_object(parser *p, json_t *object, tenlode_dtype as)
     }
     TRY(take_lists(p, values));
     /* With a shape, "values" is flat: only its inner lists are complex numbers. */
-    TRY(convert_leaves(p, dtype ? dtype : as, !shape || p->out->tensor.rank > 1));
+    TRY(convert_leaves(p, dtype ? dtype : as, !shape || p->out->result.tensor.rank > 1));
     return shape ? reshape(p, shape) : TENLODE_OK;
 }
 
@@ -254,10 +272,10 @@ static bool is_at_word(const char *text, int position)
     return position > 0 && isalpha((unsigned char)text[position - 1]);
 }
 
-tenlode_status json_value_parse(const char *text, tenlode_dtype as, tenlode_cast_rule cast,
-                                json_value *out, tenlode_error *err)
+static tenlode_status parse(const char *text, tenlode_dtype as, tenlode_cast_rule cast,
+                            json_value *out, tenlode_error *err)
 {
-    *out = (json_value){.tensor.shape = out->shape};
+    out->result.tensor.shape = out->shape;
     /* As in "$(cat value.json)", from an editor that saves one. */
     const char *const bom = "\xEF\xBB\xBF";
     text += strncmp(text, bom, strlen(bom)) == 0 ? strlen(bom) : 0;
@@ -278,6 +296,23 @@ tenlode_status json_value_parse(const char *text, tenlode_dtype as, tenlode_cast
         status = convert_leaves(&p, as, true);
     buffer_free(&p.leaves);
     json_decref(json);
+    return status;
+}
+
+tenlode_status tenlode_json_value_parse(const char *text, tenlode_dtype as, tenlode_cast_rule cast,
+                                        tenlode_json_value **out, tenlode_error *err)
+{
+    if (!text || !out)
+        return invalid(err, "an argument is NULL");
+    *out = NULL;
+    WITH_PLAIN_ARITHMETIC;
+    WITH_PLAIN_LOCALE;
+    json_value *value = calloc(1, sizeof *value);
+    const tenlode_status status = value ? parse(text, as, cast, value, err) : error_memory(err);
+    if (status == TENLODE_OK)
+        *out = &value->result;
+    else if (value)
+        tenlode_json_value_free(&value->result);
     return status;
 }
 
