@@ -1,29 +1,24 @@
+#include <errno.h>
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
-#include "base/checked.h"
-#include "json.h"
+#include "diff_output.h"
 #include "lookup.h"
-#include "safe_text.h"
 #include "steps.h"
-#include "table.h"
-#include "tenlode/diff.h"
 #include "value_copy.h"
 
-static const char *const limit_options[] = {
-    [TENLODE_METRIC_MAX_ABS] = "max-abs", [TENLODE_METRIC_MAE] = "max-mae",
-    [TENLODE_METRIC_MAPE] = "max-mape",   [TENLODE_METRIC_MPEIR] = "max-mpeir",
-    [TENLODE_METRIC_MSE] = "max-mse",     [TENLODE_METRIC_TOP1] = "min-top1",
-    [TENLODE_METRIC_TOP5] = "min-top5"};
+/* What a report with metrics shows, unless it is told otherwise. */
+enum { USUAL_TENSORS = 100, USUAL_DIFFERENCES = 10 };
 
-static const char *const kind_names[] = {[TENLODE_DIFF_ONLY_IN_A] = "only_in_a",
-                                         [TENLODE_DIFF_ONLY_IN_B] = "only_in_b",
-                                         [TENLODE_DIFF_KIND] = "kind",
-                                         [TENLODE_DIFF_TARGET] = "target",
-                                         [TENLODE_DIFF_DTYPE] = "dtype",
-                                         [TENLODE_DIFF_SHAPE] = "shape",
-                                         [TENLODE_DIFF_VALUES] = "values",
-                                         [TENLODE_DIFF_METRIC] = "metric",
-                                         [TENLODE_DIFF_NOT_COMPARED] = "not_compared"};
+static const char *const limit_options[] = {
+    [TENLODE_METRIC_MAX_ABS] = "max-abs",  [TENLODE_METRIC_MAE] = "max-mae",
+    [TENLODE_METRIC_MAPE] = "max-mape",    [TENLODE_METRIC_MPEIR] = "max-mpeir",
+    [TENLODE_METRIC_MSE] = "max-mse",      [TENLODE_METRIC_TOP1] = "min-top1",
+    [TENLODE_METRIC_TOP5] = "min-top5",    [TENLODE_METRIC_SQNR] = "min-sqnr",
+    [TENLODE_METRIC_COSINE] = "min-cosine"};
+
+static const char *const implying_metrics[] = {"metrics", "worst", "class-axis", "scale", "model"};
 
 typedef struct session {
     const arguments *args;
@@ -32,130 +27,10 @@ typedef struct session {
     tenlode_diff_options options;
     const char *excluded_paths[MAX_GIVEN + 1];
     const char *excluded_attrs[MAX_GIVEN + 1];
-    tenlode_diff_summary total;
-    bool is_json;
-    bool has_steps;
-    bool has_table;
-    table metrics;
+    double *scales;
+    int64_t *zero_points;
+    diff_output out;
 } session;
-
-static void begin_line(const session *s, const char *path, const char *label)
-{
-    json_begin_object(NULL);
-    if (s->has_steps)
-        json_uint("step", s->steps[0].index);
-    json_string("path", path);
-    if (label)
-        json_string("name", label);
-}
-
-static void print_difference_json(const session *s, const tenlode_difference *d)
-{
-    begin_line(s, d->path, d->label);
-    if (d->attr)
-        json_string("attribute", d->attr);
-    if (d->field)
-        json_string("field", d->field);
-    json_string("difference", kind_names[d->kind]);
-    json_string("message", d->what);
-    if (d->kind == TENLODE_DIFF_VALUES) {
-        json_uint("count", d->count);
-        json_uint("differing", d->differing);
-        json_uints("index", d->index, d->rank);
-        json_double("abs_error", d->error);
-    }
-    json_end_object();
-}
-
-static void write_part(FILE *stream, const char *before, const char *text, const char *after)
-{
-    if (!text)
-        return;
-    fputs(before, stream);
-    write_safe(stream, text, strlen(text));
-    fputs(after, stream);
-}
-
-static void write_difference(const session *s, const tenlode_difference *d, FILE *stream)
-{
-    const bool is_styled = stream == stdout;
-    if (!is_styled)
-        write_part(stream, "tenlode: ", s->args->operands[1], ": ");
-    if (s->has_steps)
-        fprintf(stream, "step %" PRIu64 ": ", s->steps[0].index);
-    write_part(stream, is_styled ? style(STYLE_NAME) : "", d->path, "");
-    write_part(stream, " @", d->attr, "");
-    write_part(stream, " .", d->field, "");
-    fputs(is_styled ? style(STYLE_PLAIN) : "", stream);
-    write_part(stream, " (", d->label, ")");
-    if (d->kind == TENLODE_DIFF_ONLY_IN_A || d->kind == TENLODE_DIFF_ONLY_IN_B)
-        write_part(stream, ": only in ", s->args->operands[d->kind == TENLODE_DIFF_ONLY_IN_B],
-                   "\n");
-    else
-        write_part(stream, ": ", d->what, "\n");
-}
-
-/* With --metrics --json, stdout has the metrics' lines and no others. */
-static int32_t print_difference(void *context, const tenlode_difference *d)
-{
-    const session *s = context;
-    progress_clear();
-    if (s->is_json && !s->options.metrics)
-        print_difference_json(s, d);
-    else
-        write_difference(s, d, s->is_json ? stderr : stdout);
-    return output_has_failed();
-}
-
-static void print_metrics_json(const session *s, const tenlode_metrics *m)
-{
-    begin_line(s, m->path, m->label);
-    json_uint("records", m->records);
-    for (uint32_t metric = 0; metric < COUNT_OF(limit_options); metric++) {
-        const char *key = tenlode_metric_name((tenlode_metric)metric);
-        if (!(m->measured >> metric & 1))
-            json_null(key);
-        else if (m->dtype == TENLODE_F32)
-            json_float(key, (float)m->values[metric]);
-        else
-            json_double(key, m->values[metric]);
-    }
-    json_end_object();
-}
-
-static void add_metrics_row(session *s, const tenlode_metrics *m)
-{
-    table *t = &s->metrics;
-    if (!s->has_table)
-        table_begin(t, "lrrrrrrr", "tensor|max abs|MAE|MAPE %|MPEIR|MSE|top-1|top-5");
-    s->has_table = true;
-    char step[32] = "";
-    if (s->has_steps)
-        snprintf(step, sizeof step, "step %" PRIu64 ": ", s->steps[0].index);
-    if (m->label)
-        table_printf(t, STYLE_NAME, "%s%s (%s)", step, m->path, m->label);
-    else
-        table_printf(t, STYLE_NAME, "%s%s", step, m->path);
-    for (uint32_t metric = 0; metric < COUNT_OF(limit_options); metric++) {
-        const double value = m->values[metric];
-        if (m->measured >> metric & 1)
-            table_printf(t, m->failed >> metric & 1 ? STYLE_BAD : STYLE_PLAIN, "%.7g", fabs(value));
-        else
-            table_text(t, STYLE_DIM, "-");
-    }
-}
-
-static int32_t print_metrics(void *context, const tenlode_metrics *m)
-{
-    session *s = context;
-    if (s->is_json) {
-        progress_clear();
-        print_metrics_json(s, m);
-    } else {
-        add_metrics_row(s, m);
-    }
-    return output_has_failed();
-}
 
 static int32_t show_progress(void *context, uint64_t objects, uint64_t bytes)
 {
@@ -169,8 +44,8 @@ static void choose_options(session *s)
     const arguments *args = s->args;
     tenlode_diff_options *o = &s->options;
     *o = TENLODE_DIFF_OPTIONS(.atol = arg_number(args, "delta", arg_number(args, "atol", 0)),
-                              .rtol = arg_number(args, "rtol", 0), .context = s,
-                              .difference = print_difference, .progress = show_progress,
+                              .rtol = arg_number(args, "rtol", 0), .context = &s->out,
+                              .difference = diff_output_difference, .progress = show_progress,
                               .exclude = arg_texts(args, "exclude", s->excluded_paths),
                               .exclude_attrs = arg_texts(args, "exclude-attr", s->excluded_attrs));
     o->flags = (arg_given(args, "delta") ? TENLODE_DIFF_EXCLUSIVE : 0U) |
@@ -179,16 +54,112 @@ static void choose_options(session *s)
         o->limited |= (uint32_t)arg_given(args, limit_options[metric]) << metric;
         o->limits[metric] = arg_number(args, limit_options[metric], 0);
     }
-    if (o->limited || arg_given(args, "metrics"))
-        o->metrics = print_metrics;
+    diff_output *out = &s->out;
+    *out = (diff_output){
+        .names = args->operands, .is_json = arg_given(args, "json"), .has_metrics = o->limited};
+    for (size_t i = 0; i < COUNT_OF(implying_metrics); i++)
+        out->has_metrics |= arg_given(args, implying_metrics[i]);
+    out->most_differences =
+        arg_count(args, "max-differences", out->has_metrics ? USUAL_DIFFERENCES : UINT64_MAX);
+    o->metrics = out->has_metrics ? diff_output_metrics : NULL;
+    o->worst_count = arg_count(args, "worst", out->is_json ? 0 : USUAL_TENSORS);
+    o->model_tensor = arg_text(args, "tensor");
+}
+
+static int parse_axis(const arguments *args, const char *name, int32_t *axis)
+{
+    const char *text = arg_text(args, name);
+    char *end;
+    if (!text)
+        return EXIT_DONE;
+    const long number = strtol(text, &end, 10);
+    if (end == text || *end || number < -TENLODE_MAX_RANK || number >= TENLODE_MAX_RANK)
+        return fail_usage(args, "--%s takes an axis, from 0 or back from -1, not '%s'", name, text);
+    *axis = (int32_t)number;
+    return EXIT_DONE;
+}
+
+static uint32_t count_items(const char *list)
+{
+    uint32_t count = 1;
+    for (; (list = strchr(list, ',')); list++)
+        count++;
+    return count;
+}
+
+/* Whether a number was read from `start` to `end`, and its item ends there. Moves on to the next.
+ */
+static bool end_item(const char **start, const char *end)
+{
+    const char *comma = end + strspn(end, " \t");
+    const bool is_whole = end != *start && !errno && (*comma == ',' || !*comma);
+    *start = *comma ? comma + 1 : comma;
+    return is_whole;
+}
+
+/* One zero point may serve all channels. */
+static int parse_scales(session *s)
+{
+    const arguments *args = s->args;
+    const char *scales = arg_text(args, "scale");
+    const char *points = arg_given(args, "zero-point") ? arg_text(args, "zero-point") : "0";
+    const uint32_t count = count_items(scales);
+    const uint32_t point_count = count_items(points);
+    if (point_count != 1 && point_count != count)
+        return fail_usage(args, "there are %" PRIu32 " zero points for %" PRIu32 " scale%s",
+                          point_count, count, plural(count));
+    s->options.channel_count = count;
+    s->options.scales = s->scales = calloc(count, sizeof *s->scales);
+    s->options.zero_points = s->zero_points = calloc(count, sizeof *s->zero_points);
+    if (!s->scales || !s->zero_points)
+        return fail_text("out of memory");
+    for (uint32_t i = 0; i < count; i++) {
+        char *end;
+        errno = 0;
+        s->scales[i] = strtod(scales, &end);
+        if (!end_item(&scales, end))
+            return fail_usage(args, "--scale takes numbers with commas between them, not '%s'",
+                              arg_text(args, "scale"));
+        s->zero_points[i] = i < point_count ? strtoll(points, &end, 10) : s->zero_points[0];
+        if (i < point_count && !end_item(&points, end))
+            return fail_usage(args,
+                              "--zero-point takes whole numbers with commas between them, not '%s'",
+                              arg_text(args, "zero-point"));
+    }
+    s->options.channel_axis = -1;
+    return parse_axis(args, "channel-axis", &s->options.channel_axis);
+}
+
+static int read_options(session *s)
+{
+    const arguments *args = s->args;
+    const char *axis = arg_text(args, "class-axis");
+    if (arg_given(args, "delta") && arg_given(args, "atol"))
+        return fail_usage(args, "give -d or --atol, not both");
+    if (arg_given(args, "scale") && arg_given(args, "model"))
+        return fail_usage(args, "give --scale or --model, not both");
+    if (!arg_given(args, "scale") &&
+        (arg_given(args, "zero-point") || arg_given(args, "channel-axis")))
+        return fail_usage(args, "--zero-point and --channel-axis go with --scale");
+    if (arg_given(args, "tensor") && !arg_given(args, "model"))
+        return fail_usage(args, "--tensor goes with --model");
+    choose_options(s);
+    if (axis && strcasecmp(axis, "none") == 0)
+        s->options.flags |= TENLODE_DIFF_ONE_ROW;
+    else if (parse_axis(args, "class-axis", &s->options.class_axis) != EXIT_DONE)
+        return EXIT_FAILED;
+    else if (axis)
+        s->options.flags |= TENLODE_DIFF_CLASS_AXIS;
+    return arg_given(args, "scale") ? parse_scales(s) : EXIT_DONE;
 }
 
 static void note_own_difference(session *s, tenlode_diff_kind kind, const char *path,
                                 const char *what)
 {
-    s->total.differences++;
-    s->total.not_compared += kind == TENLODE_DIFF_NOT_COMPARED;
-    print_difference(s, &(tenlode_difference){.kind = kind, .path = path, .what = what});
+    s->out.total.differences++;
+    s->out.total.not_compared += kind == TENLODE_DIFF_NOT_COMPARED;
+    diff_output_difference(&s->out,
+                           &(tenlode_difference){.kind = kind, .path = path, .what = what});
 }
 
 /* The tensor of a .npy file has no name of its own, so any PATH means that. */
@@ -221,9 +192,11 @@ static tenlode_status compare_step(session *s, tenlode_error *err)
     TRY(found[0]);
     tenlode_diff_summary summary;
     TRY(tenlode_diff(tops[0], NULL, tops[1], NULL, &s->options, &summary, err));
-    s->total.objects += summary.objects;
-    s->total.differences += summary.differences;
-    s->total.not_compared += summary.not_compared;
+    s->out.total.objects += summary.objects;
+    s->out.total.differences += summary.differences;
+    s->out.total.not_compared += summary.not_compared;
+    s->out.total.measured += summary.measured;
+    s->out.total.dequantized += summary.dequantized;
     return TENLODE_OK;
 }
 
@@ -257,9 +230,11 @@ static tenlode_status open_both(session *s, tenlode_error *err)
             !file_has(s->files[!side], TENLODE_HAS_STEPS))
             TRY(go_to_step(s->args, s->files[side], err));
         TRY(steps_begin(&s->steps[side], s->args, s->files[side], err));
-        s->has_steps |= s->steps[side].count != 1;
+        if (s->steps[side].count != 1)
+            s->out.step = &s->steps[0].index;
     }
-    return TENLODE_OK;
+    const char *model = arg_text(s->args, "model");
+    return model ? tenlode_model_open(model, &s->options.model, err) : TENLODE_OK;
 }
 
 static tenlode_status compare(session *s, tenlode_error *err)
@@ -274,43 +249,38 @@ static tenlode_status compare(session *s, tenlode_error *err)
         else
             TRY(status);
     } while (next_steps(s));
-    if (s->total.objects || s->total.differences)
+    if (s->out.total.objects || s->out.total.differences)
         return TENLODE_OK;
     *err = missing;
     return missing.status;
 }
 
-static void print_verdict(const tenlode_diff_summary *total)
+static int compare_and_print(session *s)
 {
-    const uint64_t certain = total->differences - total->not_compared;
-    progress_clear();
-    printf("%s%" PRIu64 " difference%s", style(total->differences ? STYLE_BAD : STYLE_GOOD),
-           certain, plural(certain));
-    if (total->not_compared)
-        printf(" and %" PRIu64 " not compared", total->not_compared);
-    fputs(style(STYLE_PLAIN), stdout);
-    if (total->objects)
-        printf(" in %" PRIu64 " object%s", total->objects, plural(total->objects));
-    putchar('\n');
+    tenlode_error err;
+    const tenlode_status status = compare(s, &err);
+    const bool has_scales = s->options.model || s->options.channel_count;
+    tenlode_discard(s->files[0]);
+    tenlode_discard(s->files[1]);
+    tenlode_model_close(s->options.model);
+    const int exit_status = diff_output_end(&s->out, status == TENLODE_OK);
+    if (status != TENLODE_OK && status != TENLODE_ERR_CANCELLED)
+        return fail(&err);
+    if (status == TENLODE_OK && has_scales && !s->out.total.dequantized &&
+        !s->out.total.not_compared)
+        report("no tensor holds quantized integers, so no scale was used");
+    return exit_status;
 }
 
 static int run(const arguments *args)
 {
-    if (arg_given(args, "delta") && arg_given(args, "atol"))
-        return fail_usage(args, "give -d or --atol, not both");
-    tenlode_error err;
-    session s = {.args = args, .is_json = arg_given(args, "json")};
-    choose_options(&s);
-    const tenlode_status status = compare(&s, &err);
-    tenlode_discard(s.files[0]);
-    tenlode_discard(s.files[1]);
-    if ((s.has_table && table_end(&s.metrics) != EXIT_DONE) || status == TENLODE_ERR_CANCELLED)
-        return EXIT_FAILED;
-    if (status != TENLODE_OK)
-        return fail(&err);
-    if (!s.is_json && (s.total.differences || output_is_terminal()))
-        print_verdict(&s.total);
-    return s.total.differences ? EXIT_FLAWED : EXIT_DONE;
+    session s = {.args = args};
+    int status = read_options(&s);
+    if (status == EXIT_DONE)
+        status = compare_and_print(&s);
+    free(s.scales);
+    free(s.zero_points);
+    return status;
 }
 
 static const option options[] = {
@@ -327,9 +297,24 @@ static const option options[] = {
     {"max-mpeir", OPTION_NUMBER, "X", "limit on the mean ratio of peak error to the range of a",
      .most = INFINITY},
     {"max-mse", OPTION_NUMBER, "X", "limit on the mean squared error", .most = INFINITY},
-    {"min-top1", OPTION_NUMBER, "X", "least share of records whose largest element is in one place",
+    {"min-top1", OPTION_NUMBER, "X", "least share of rows whose largest element is in one place",
      .most = 1},
     {"min-top5", OPTION_NUMBER, "X", "likewise for the five largest", .most = 1},
+    {"min-sqnr", OPTION_NUMBER, "DB", .help = "least ratio of signal to noise, in decibels"},
+    {"min-cosine", OPTION_NUMBER, "X", "least cosine similarity", .least = -1, .most = 1},
+    {"class-axis", OPTION_TEXT, "N|none",
+     .help = "the axis along which a row runs (default: the last); none makes a tensor one row"},
+    {"scale", OPTION_TEXT, "X[,...]", .help = "an integer q counts as scale * (q - zero point)"},
+    {"zero-point", OPTION_TEXT, "N[,...]", .help = "that zero point (default: 0)"},
+    {"channel-axis", OPTION_TEXT, "N", .help = "the axis of several scales (default: the last)"},
+    {"model", OPTION_FILE, "MODEL",
+     .help = "take the scales from this .tflite or .circle, by the tensors' names"},
+    {"tensor", OPTION_TEXT, "NAME", .help = "use the scales of this tensor of the model"},
+    {"worst", OPTION_COUNT, "N",
+     "the metrics of the N tensors with the lowest SQNR (default in the table: 100)", .least = 1,
+     .most = INFINITY},
+    {"max-differences", OPTION_COUNT, "N",
+     .help = "print no more than N (default: all, or 10 with metrics)"},
     {"json", OPTION_FLAG, .help = "a line for each difference; with --metrics, for each tensor"},
     {0},
 };
@@ -344,12 +329,15 @@ const command command_diff = {
         "read counts as a difference. A is the "
         "reference.\n"
         "A limit implies --metrics, and takes the place of comparing each element, unless a "
-        "tolerance is given too.",
+        "tolerance is given too. Top-1, top-5 and MPEIR judge each row, and take the mean. The "
+        "table has the tensor with the most noise first.",
     .uses = USES_INPUT | USES_STEPS | USES_EXCLUDES,
     .options = options,
     .examples = {{"diff expected.h5 obtained.h5 --atol 1e-3", "Exit status 1 if they differ."},
                  {"diff -d 0.001 expected.h5 obtained.h5 /value", "What i5diff does."},
                  {"diff float.h5 int8.h5 --max-mae 0.02 --min-top1 0.98", "Judge by metrics."},
+                 {"diff float.npz int8.npz --model int8.tflite --min-sqnr 20",
+                  "Find the layer that quantization spoiled."},
                  {"diff run.bp golden.npy /E/x --step 3", "A tensor against a NumPy file."}},
     .run = run,
 };

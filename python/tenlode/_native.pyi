@@ -192,5 +192,11 @@ def diff(
     flags: int,
     limits: tuple[tuple[str, float], ...],
     measures: bool,
+    class_axis: int,
+    scales: NDArray[Any],
+    zero_points: NDArray[Any],
+    channel_axis: int,
+    model: bytes | None,
+    tensor: str | None,
     /,
 ) -> tuple[list[Any], list[tuple[str, list[tuple[str, float]]]]]: ...

@@ -9,6 +9,7 @@ import flat_models
 import minmax_files
 import numpy as np
 import tenlode
+from diff_judge import expected_metrics
 from tenlode import calib, keras, minmax
 from test_keras import KEYS, LAYERS, write_legacy
 
@@ -112,3 +113,26 @@ def test_diff_compares_across_formats(tmp_path, file):
         assert tenlode.diff(file["x"], other["x"], atol=0.5).matches
         assert tenlode.diff(other["x"], file["x"], limits={"mae": 0.2}).matches
         assert not tenlode.diff(file["x"], other["x"], limits={"mae": 0.1}).matches
+
+
+def test_diff_judges_rows_and_dequantizes(tmp_path):
+    real = SAMPLES[:, 0]
+    scales = np.float32([0.05, 0.1, 0.2, 0.4])
+    q = np.round(real / scales + 3).astype("i1")
+    a, b = tmp_path / "a.npz", tmp_path / "b.npz"
+    np.savez(a, fine=real, noisy=real), np.savez(b, fine=q, noisy=q // 2)
+    result = tenlode.diff(a, b, scale=scales, zero_point=3, class_axis=0, limits={"sqnr": 15})
+    want = expected_metrics(real, scales * (q - 3), 0)
+    assert result.metrics["/fine"] | {"rows": 4} == pytest.approx(want, rel=1e-6)
+    assert result.ranked == ["/noisy", "/fine"]
+    assert [(d.kind, d.path) for d in result.differences] == [("metric", "/noisy")]
+
+    made = flat_models.chain(["in", "fine"])
+    quantization = {"scale": [flat_models.bits(0.5)], "zero_point": [3]}
+    made["subgraphs"][0]["tensors"][1] |= {"type": flat_models.INT8, "quantization": quantization}
+    result = tenlode.diff(a, b, model=flat_models.build(tmp_path / "m.tflite", made), atol=99)
+    assert result.metrics["/fine"]["mae"] == pytest.approx(abs(real - 0.5 * (q - 3)).mean())
+    assert [(d.kind, d.path) for d in result.differences] == [("not compared", "/noisy")]
+    for bad in ({"scale": -1}, {"zero_point": 1}, {"scale": [1, 2], "zero_point": [1, 2, 3]}):
+        with pytest.raises(ValueError, match="scale"):
+            tenlode.diff(a, b, **bad)

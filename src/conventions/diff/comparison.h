@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/glob.h"
 #include "base/map.h"
+#include "ranking.h"
 #include "scan.h"
 
 typedef struct comparison {
@@ -15,6 +16,7 @@ typedef struct comparison {
     scanner scanner;
     buffer outputs; /* of a calibration-style set: see metrics.c */
     map output_slots;
+    ranking worst;
     map alike;          /* pairs of the ids of tensors */
     tenlode_error *err; /* never NULL */
 } comparison;
@@ -48,8 +50,11 @@ TENLODE_NODISCARD tenlode_status diff_report_elements(comparison *c, const place
 TENLODE_NODISCARD tenlode_status diff_report_failure(comparison *c, const place *at,
                                                      tenlode_status status);
 
-/* The name in /name of /value/N or /value/RECORD/N, or NULL. Release it with tenlode_free(). */
-char *diff_label_of(const comparison *c, const char *path);
+/*
+ * The name in /name of /value/N or /value/RECORD/N, or NULL. The file of `side` is asked first.
+ * Release it with tenlode_free().
+ */
+char *diff_label_of(const comparison *c, const char *path, int side);
 
 /* N, if `path` is /value/RECORD/N (with *is_record set) or /value/N; else NULL. */
 const char *diff_output_of(const char *path, bool *is_record);
@@ -61,14 +66,27 @@ TENLODE_NODISCARD tenlode_status diff_values(comparison *c, const place *at,
 TENLODE_NODISCARD tenlode_status diff_attributes(comparison *c, const char *path,
                                                  const value_side sides[2]);
 
+/* quantized.c */
+
+TENLODE_NODISCARD tenlode_status diff_check_scales(const comparison *c);
+
+/* Fills in the scalings, all zeros, of the sides that are quantized. Always release both. */
+TENLODE_NODISCARD tenlode_status diff_find_scalings(const comparison *c, const value_side sides[2],
+                                                    scaling scalings[2]);
+
 /* metrics.c */
 
-/* 1 << metric for each that applies to a tensor of `count` elements. */
-uint32_t diff_metrics_for(uint64_t count);
+#define ALL_METRICS ((1U << (TENLODE_METRIC_COSINE + 1)) - 1)
+
+/* 1 << metric for each that applies to these rows. */
+uint32_t diff_metrics_for(const row_scores *rows);
+
+/* Finds the class axis, and begins the rows along it. */
+TENLODE_NODISCARD tenlode_status diff_begin_rows(const comparison *c, const char *path,
+                                                 const tenlode_info *info, row_scores *rows);
 
 /* Reports a tensor's metrics, or keeps them for diff_finish_metrics() if it is in a record. */
-TENLODE_NODISCARD tenlode_status diff_add_metrics(comparison *c, const char *path, const tally *t,
-                                                  uint64_t count);
+TENLODE_NODISCARD tenlode_status diff_add_metrics(comparison *c, const char *path, const tally *t);
 TENLODE_NODISCARD tenlode_status diff_finish_metrics(comparison *c);
 
 #endif

@@ -1,6 +1,7 @@
 /* Walks two trees in step. */
 #include <math.h>
 
+#include "base/host.h"
 #include "base/options.h"
 #include "base/reference_text.h"
 #include "base/shared_object.h"
@@ -47,16 +48,16 @@ static bool is_group_or_its_alias(const tenlode_entry *entry)
 static tenlode_status compare_values_once(comparison *c, const place *at, const value_side sides[2])
 {
     uint64_t ids[2] = {0, 0};
-    if (!c->options.metrics && !c->options.limited &&
+    if (!c->options.metrics && !c->options.limited && !c->options.model &&
         (ids[0] = shared_tensor_id(*sides[0].node, sides[0].info)))
         ids[1] = shared_tensor_id(*sides[1].node, sides[1].info);
     if (!ids[1])
         return diff_values(c, at, sides);
     if (map_find(&c->alike, ids, sizeof ids))
         return TENLODE_OK;
-    const tenlode_diff_summary before = c->summary;
+    const uint64_t before = c->summary.differences;
     TRY(diff_values(c, at, sides));
-    const bool is_alike = memcmp(&before, &c->summary, sizeof before) == 0;
+    const bool is_alike = c->summary.differences == before;
     return !is_alike || map_insert(&c->alike, ids, sizeof ids) ? TENLODE_OK : error_memory(c->err);
 }
 
@@ -115,13 +116,16 @@ static tenlode_status check_options(const tenlode_diff_options *options, tenlode
 {
     if (!(options->atol >= 0 && options->rtol >= 0))
         return error_set(err, TENLODE_ERR_ARGUMENT, "a tolerance must be a number from 0");
-    if (options->limited & ~diff_metrics_for(UINT64_MAX))
+    if (options->limited & ~ALL_METRICS)
         return error_set(err, TENLODE_ERR_ARGUMENT, "a limit is set for an unknown metric");
+    if (options->flags & TENLODE_DIFF_CLASS_AXIS && options->flags & TENLODE_DIFF_ONE_ROW)
+        return error_set(err, TENLODE_ERR_ARGUMENT, "one row for each tensor has no class axis");
     return TENLODE_OK;
 }
 
 static tenlode_status compare_tops(comparison *c, const tenlode_node tops[2])
 {
+    TRY(diff_check_scales(c));
     if (!append_node_path(&c->tops[0], tops[0]) || !append_node_path(&c->tops[1], tops[1]))
         return error_memory(c->err);
     TRY(compare_trees(c, &(place){.path = (const char *)c->tops[0].bytes},
@@ -133,6 +137,7 @@ tenlode_status tenlode_diff(tenlode_node a, const char *a_path, tenlode_node b, 
                             const tenlode_diff_options *options, tenlode_diff_summary *summary,
                             tenlode_error *err)
 {
+    WITH_PLAIN_ARITHMETIC;
     tenlode_error own_error;
     comparison c = {.err = &own_error};
     tenlode_node tops[2];
@@ -146,6 +151,7 @@ tenlode_status tenlode_diff(tenlode_node a, const char *a_path, tenlode_node b, 
         c.options.exclude = NULL;
     c.files[0] = tops[0].file;
     c.files[1] = tops[1].file;
+    c.worst.most = c.options.worst_count;
     c.scanner = (scanner){.options = &c.options, .objects = &c.summary.objects};
 
     const tenlode_status status = compare_tops(&c, tops);
@@ -154,6 +160,7 @@ tenlode_status tenlode_diff(tenlode_node a, const char *a_path, tenlode_node b, 
     buffer_free(&c.outputs);
     map_free(&c.output_slots);
     map_free(&c.alike);
+    ranking_free(&c.worst);
     *summary = c.summary;
     if (status != TENLODE_OK && err)
         *err = own_error;

@@ -2,6 +2,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/host.h"
 #include "base/slice.h"
 #include "comparison.h"
 
@@ -20,11 +21,11 @@ const char *diff_output_of(const char *path, bool *is_record)
     return *name && !name[strspn(name, DIGITS)] ? name : NULL;
 }
 
-char *diff_label_of(const comparison *c, const char *path)
+char *diff_label_of(const comparison *c, const char *path, int side)
 {
     bool is_record;
     const char *output = diff_output_of(path, &is_record);
-    for (int side = 0; output && side < 2; side++) {
+    for (int tries = 0; output && tries < 2; tries++, side = !side) {
         char *label;
         if (tenlode_read_attr_text(tenlode_root(c->files[side]), "name", output, &label, NULL) ==
             TENLODE_OK)
@@ -46,7 +47,7 @@ tenlode_status diff_report_details(comparison *c, const place *at, tenlode_diffe
     va_start(values, format);
     vsnprintf(what, sizeof what, format, values);
     va_end(values);
-    char *label = diff_label_of(c, at->path);
+    char *label = diff_label_of(c, at->path, 0);
     details.path = at->path;
     details.attr = at->attr;
     details.field = at->field;
@@ -69,6 +70,7 @@ tenlode_status diff_report_failure(comparison *c, const place *at, tenlode_statu
 tenlode_status diff_report_elements(comparison *c, const place *at, const tally *t,
                                     uint64_t differing)
 {
+    WITH_PLAIN_LOCALE;
     uint64_t count = 1;
     for (uint32_t axis = 0; axis < t->rank; axis++)
         count *= t->shape[axis];

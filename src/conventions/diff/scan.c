@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/slice.h"
 #include "base/sparse.h"
+#include "slabs.h"
 #include "tenlode/blocks.h"
 
 /* Below this many bytes, asking what is stored costs more than it can save. */
@@ -12,6 +13,9 @@
 
 /* The most of two values that have no boxes in common, and so are read whole. */
 #define MOST_WHOLE_BYTES (64 << 20)
+
+/* Up to this many elements, all are read if skipping some could leave too many rows open. */
+#define MOST_READ_FOR_ROWS (UINT64_C(1) << 32)
 
 typedef struct scan {
     scanner *scanner;
@@ -75,13 +79,31 @@ static tenlode_status add_slice(const scan *s, const tenlode_range *slice,
     return status;
 }
 
+static bool has_many_rows(const scan *s)
+{
+    return s->job->rows && s->job->rows->count > TENLODE_MAX_OPEN_ROWS / 2;
+}
+
+static tenlode_status add_stored(const scan *s, const tenlode_range *region)
+{
+    if (!has_many_rows(s))
+        return add_slice(s, region, NULL);
+    slabs cut;
+    TRY(slabs_begin(&cut, (tenlode_node[]){*s->sides[0].node, *s->sides[1].node}, s->rank, region,
+                    s->job->rows->axis, s->err));
+    do
+        TRY(add_slice(s, cut.box, NULL));
+    while (slabs_next(&cut));
+    return TENLODE_OK;
+}
+
 static tenlode_status add_region(void *context, const tenlode_range *region, bool is_stored,
                                  tenlode_error *err)
 {
     (void)err;
     const scan *s = context;
     if (is_stored)
-        return add_slice(s, region, NULL);
+        return add_stored(s, region);
     tenlode_range first[TENLODE_MAX_RANK];
     for (uint32_t axis = 0; axis < s->rank; axis++)
         first[axis] = (tenlode_range){region[axis].start, 1, 1};
@@ -136,7 +158,13 @@ tenlode_status scan_values(scanner *owner, const value_side sides[2], const scan
                          "they are large, and only in one of them do some axes belong to the type");
     if (ranks[0] != ranks[1] || sides[0].values || sides[1].values)
         return add_whole(&s, counts);
-    if (counts[0] < LEAST_VAST_BYTES / size || info->kind != TENLODE_KIND_TENSOR)
+    if (has_many_rows(&s) && (job->needs_every_block || counts[0] <= MOST_READ_FOR_ROWS)) {
+        tenlode_range all[TENLODE_MAX_RANK];
+        slice_of_all(s.rank, info->shape, all);
+        return add_stored(&s, all);
+    }
+    if (counts[0] < LEAST_VAST_BYTES / size || info->kind != TENLODE_KIND_TENSOR ||
+        job->needs_every_block)
         return add_slice(&s, NULL, NULL);
     return sparse_visit((tenlode_node[]){*sides[0].node, *sides[1].node}, 2, s.rank, info->shape,
                         add_region, &s, err);

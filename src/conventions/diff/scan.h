@@ -31,6 +31,8 @@ typedef struct scan_job {
     tenlode_status (*take)(void *context, const block_pair *block, const uint64_t counts[2],
                            tenlode_error *err);
     void *context;
+    const row_scores *rows; /* NULL, or those that the blocks should not leave open for long */
+    bool needs_every_block; /* none may be uniform */
 } scan_job;
 
 /* What has no storage in either value is read only once, however vast. */

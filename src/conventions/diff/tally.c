@@ -9,16 +9,7 @@
 #include "base/dtype.h"
 #include "base/parallel.h"
 
-enum { BATCH = 512, EXCERPT_SIZE = 40, EXCERPT_LEAD = 12 };
-
-/* Some elements as doubles. An error is 0 only between equal elements, and NaN beside a lone NaN.
- */
-typedef struct batch {
-    uint64_t first; /* within the block */
-    size_t count;
-    double values[2][BATCH];
-    double errors[BATCH];
-} batch;
+enum { EXCERPT_SIZE = 40, EXCERPT_LEAD = 12, LANES = 4 };
 
 bool fits_float32(tenlode_dtype dtype)
 {
@@ -26,7 +17,7 @@ bool fits_float32(tenlode_dtype dtype)
 }
 
 void tally_begin(tally *t, const tenlode_diff_options *options, const tenlode_dtype dtypes[2],
-                 uint32_t rank, const uint64_t *shape, bool has_sums)
+                 uint32_t rank, const uint64_t *shape)
 {
     t->options = options;
     t->dtypes[0] = dtypes[0];
@@ -34,24 +25,25 @@ void tally_begin(tally *t, const tenlode_diff_options *options, const tenlode_dt
     t->rank = rank;
     t->shape = shape;
     t->items = 1;
-    t->has_sums = has_sums;
+    t->rows = NULL;
+    t->scalings = NULL;
     t->differing = t->lone_nans = 0;
-    if (has_sums)
-        t->sums = (sums){.least_a = INFINITY, .most_a = -INFINITY};
+    t->sums = (sums){0};
+}
+
+static bool is_scaled(const tally *t, int side)
+{
+    return t->scalings && t->scalings[side].channels;
+}
+
+tenlode_dtype tally_real_dtype(const tally *t, int side)
+{
+    return is_scaled(t, side) ? t->scalings[side].real : t->dtypes[side];
 }
 
 static uint64_t whole_index(const tally *t, const block_pair *block, uint64_t index)
 {
-    if (!block->box)
-        return index;
-    uint64_t whole = index % t->items;
-    uint64_t stride = t->items;
-    index /= t->items;
-    for (uint32_t axis = block->rank; axis-- > 0; stride *= t->shape[axis]) {
-        whole += (block->box[axis].start + index % block->box[axis].count) * stride;
-        index /= block->box[axis].count;
-    }
-    return whole;
+    return block_index(block, t->shape, index / t->items) * t->items + index % t->items;
 }
 
 static const void *element_at(const tally *t, const block_pair *block, int side, uint64_t index)
@@ -168,10 +160,13 @@ static void fill_batch(const tally *t, const block_pair *block, batch *part)
         return;
     }
     /* Every real number saturates to a double. */
-    for (int side = 0; side < 2; side++)
+    for (int side = 0; side < 2; side++) {
         (void)!tenlode_cast(t->dtypes[side], elements[side], TENLODE_F64, part->values[side],
                             part->count, TENLODE_CAST_SATURATE, NULL);
-    if (dtype == t->dtypes[1] &&
+        if (is_scaled(t, side))
+            scaling_apply(&t->scalings[side], block, t->shape, part, side);
+    }
+    if (dtype == t->dtypes[1] && !t->scalings &&
         (dtype == TENLODE_I64 || dtype == TENLODE_U64 || dtype == TENLODE_LONG_DOUBLE))
         subtract_exactly(part, dtype, elements[0], elements[1]);
     else
@@ -198,86 +193,92 @@ static void judge_batch(tally *t, const block_pair *block, const batch *part)
         t->lone_nans += isnan(error) ? weight_of(block) : 0;
         worst = note_differing(t, block, part->first + i, error) ? i : worst;
     }
-    for (int side = 0; worst < BATCH && side < 2; side++)
-        decimal_write(t->worst_texts[side], t->dtypes[side],
-                      element_at(t, block, side, part->first + worst));
-}
-
-static void offer(top_elements *top, double value, uint64_t index)
-{
-    uint32_t place = top->count;
-    for (; place > 0; place--) {
-        const double other = top->values[place - 1];
-        if (other > value || (other == value && top->indices[place - 1] < index))
-            break;
-        if (place < TOP_COUNT) {
-            top->values[place] = other;
-            top->indices[place] = top->indices[place - 1];
+    for (int side = 0; worst < BATCH && side < 2; side++) {
+        const tenlode_dtype dtype = tally_real_dtype(t, side);
+        const void *element = element_at(t, block, side, part->first + worst);
+        float narrow;
+        if (is_scaled(t, side) && dtype == TENLODE_F32) {
+            narrow = (float)part->values[side][worst];
+            element = &narrow;
+        } else if (is_scaled(t, side)) {
+            element = &part->values[side][worst];
         }
-    }
-    if (place < TOP_COUNT) {
-        top->values[place] = value;
-        top->indices[place] = index;
-    }
-    top->count += top->count < TOP_COUNT;
-}
-
-static void rank_batch(tally *t, const block_pair *block, const batch *part, int side)
-{
-    top_elements *top = &t->sums.top[side];
-    const size_t count = block->is_uniform ? (size_t)min_u64(block->count, TOP_COUNT) : part->count;
-    /* Indices rise within a batch, so only its first few elements can win a tie. */
-    size_t ties_left = TOP_COUNT;
-    for (size_t i = 0; i < count; i++) {
-        const double value = part->values[side][block->is_uniform ? 0 : i];
-        const double least = top->count < TOP_COUNT ? -INFINITY : top->values[TOP_COUNT - 1];
-        if (value > least || (value == least && ties_left && ties_left--))
-            offer(top, value, whole_index(t, block, part->first + i));
+        decimal_write(t->worst_texts[side], dtype, element);
     }
 }
 
-static void sum_batch(tally *t, const block_pair *block, const batch *part)
+/* Side by side, so that a vector instruction can add to all. */
+typedef struct lane_sums {
+    double absolute[LANES], relative[LANES], squared[LANES], aa[LANES], ab[LANES], bb[LANES];
+} lane_sums;
+
+static inline void add_to_lane(lane_sums *s, size_t lane, double a, double b, double error)
 {
-    sums *s = &t->sums;
-    double absolute = 0, relative = 0, squared = 0;
-    double largest = s->largest_error, least = s->least_a, most = s->most_a;
-    for (size_t i = 0; i < part->count; i++) {
-        const double a = part->values[0][i];
-        const double error = part->errors[i];
-        absolute += error;
-        squared += error * error;
-        relative += isnan(a) ? error : error / fabs(a);
-        largest = error > largest ? error : largest;
-        least = a < least ? a : least;
-        most = a > most ? a : most;
+    s->absolute[lane] += error;
+    s->squared[lane] += error * error;
+    s->relative[lane] += error / fabs(a);
+    s->aa[lane] += a * a;
+    s->ab[lane] += a * b;
+    s->bb[lane] += b * b;
+}
+
+VECTORISED static void sum_finite(const batch *part, lane_sums *out)
+{
+    lane_sums s = {0};
+    size_t i = 0;
+    for (; i + LANES <= part->count; i += LANES)
+#pragma GCC unroll 1
+        for (size_t lane = 0; lane < LANES; lane++)
+            add_to_lane(&s, lane, part->values[0][i + lane], part->values[1][i + lane],
+                        part->errors[i + lane]);
+    *out = s;
+    for (; i < part->count; i++)
+        add_to_lane(out, 0, part->values[0][i], part->values[1][i], part->errors[i]);
+}
+
+static double total_of(const double lanes[LANES])
+{
+    return (lanes[0] + lanes[1]) + (lanes[2] + lanes[3]);
+}
+
+static void sum_batch(sums *total, const batch *part, double weight)
+{
+    lane_sums s;
+    sum_finite(part, &s);
+    /* NaN against NaN, and an infinity against itself, add nothing. */
+    if (!isfinite(total_of(s.aa))) {
+        s = (lane_sums){0};
+        for (size_t i = 0; i < part->count; i++)
+            if (isfinite(part->values[0][i]) || part->errors[i] != 0)
+                add_to_lane(&s, 0, part->values[0][i], part->values[1][i], part->errors[i]);
     }
-    const double weight = (double)weight_of(block);
-    s->absolute += absolute * weight;
-    s->relative += relative * weight;
-    s->squared += squared * weight;
-    s->largest_error = isnan(absolute) ? NAN : largest;
-    s->least_a = least;
-    s->most_a = most;
-    rank_batch(t, block, part, 0);
-    rank_batch(t, block, part, 1);
+    total->absolute += total_of(s.absolute) * weight;
+    total->relative += total_of(s.relative) * weight;
+    total->squared += total_of(s.squared) * weight;
+    total->aa += total_of(s.aa) * weight;
+    total->ab += total_of(s.ab) * weight;
+    total->bb += total_of(s.bb) * weight;
 }
 
 static void add_numbers(tally *t, const block_pair *block, uint64_t count)
 {
     const size_t size = tenlode_dtype_size(t->dtypes[0]);
+    const size_t step = t->rows ? rows_batch_size(t->rows, block) : BATCH;
     batch part;
-    for (part.first = 0; part.first < count; part.first += BATCH) {
-        part.count = (size_t)min_u64(count - part.first, BATCH);
-        const bool is_same = t->dtypes[0] == t->dtypes[1] &&
+    for (part.first = 0; part.first < count; part.first += step) {
+        part.count = (size_t)min_u64(count - part.first, step);
+        const bool is_same = t->dtypes[0] == t->dtypes[1] && !t->scalings &&
                              memcmp(element_at(t, block, 0, part.first),
                                     element_at(t, block, 1, part.first), part.count * size) == 0;
-        if (is_same && !t->has_sums)
+        if (is_same && !t->rows)
             continue;
         fill_batch(t, block, &part);
         if (!is_same)
             judge_batch(t, block, &part);
-        if (t->has_sums)
-            sum_batch(t, block, &part);
+        if (t->rows) {
+            sum_batch(&t->sums, &part, (double)weight_of(block));
+            rows_add(t->rows, block, &part);
+        }
     }
 }
 

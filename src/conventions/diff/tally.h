@@ -2,29 +2,17 @@
 #ifndef TENLODE_DIFF_TALLY_H
 #define TENLODE_DIFF_TALLY_H
 
-#include <stdbool.h>
-
 #include "base/decimal.h"
+#include "rows.h"
+#include "scaling.h"
 #include "tenlode/diff.h"
 
-#define TOP_COUNT 5
-
-/* The largest elements, the very largest first. NaN is never among them. */
-typedef struct top_elements {
-    uint32_t count;
-    double values[TOP_COUNT];
-    uint64_t indices[TOP_COUNT];
-} top_elements;
-
-/* What the metrics are made from. */
+/* What the metrics are made from, beside the scores of rows. */
 typedef struct sums {
     double absolute;
     double relative;
     double squared;
-    double largest_error;
-    double least_a;
-    double most_a;
-    top_elements top[2];
+    double aa, ab, bb; /* products */
 } sums;
 
 /* Pairs hold that of a, then that of b. */
@@ -34,7 +22,8 @@ typedef struct tally {
     uint32_t rank;
     const uint64_t *shape;
     uint64_t items; /* of each element of a block: the last axes of `shape`, which its box lacks */
-    bool has_sums;
+    row_scores *rows;        /* NULL, unless the caller sets it to get metrics */
+    const scaling *scalings; /* NULL, unless the caller sets it to dequantize: a pair */
 
     uint64_t differing;
     uint64_t lone_nans;
@@ -44,17 +33,8 @@ typedef struct tally {
     sums sums;
 } tally;
 
-/* The elements of one box of both values. */
-typedef struct block_pair {
-    const tenlode_range *box; /* NULL for the whole */
-    uint32_t rank;
-    const void *elements[2];
-    uint64_t count;
-    bool is_uniform; /* only the first element of each is given: all the others equal it */
-} block_pair;
-
 void tally_begin(tally *t, const tenlode_diff_options *options, const tenlode_dtype dtypes[2],
-                 uint32_t rank, const uint64_t *shape, bool has_sums);
+                 uint32_t rank, const uint64_t *shape);
 
 /* Numbers or strings. */
 void tally_add(tally *t, const block_pair *block);
@@ -62,6 +42,9 @@ void tally_add(tally *t, const block_pair *block);
 /* Item `index` of a block of anything else differs, as the two texts show. */
 void tally_add_unlike(tally *t, const block_pair *block, uint64_t index, const char *a,
                       const char *b);
+
+/* The dtype of the numbers that one side stands for. */
+tenlode_dtype tally_real_dtype(const tally *t, int side);
 
 /* Whether a float32 holds every value of `dtype`. */
 bool fits_float32(tenlode_dtype dtype);

@@ -97,7 +97,7 @@ static bool same_sequence(judge *j, const part_pair *pair, const tenlode_sequenc
 static bool same_plain(judge *j, tenlode_dtype dtype, const void *a, const void *b, uint64_t count)
 {
     tally t;
-    tally_begin(&t, &j->comparison->options, (tenlode_dtype[]){dtype, dtype}, 1, &count, false);
+    tally_begin(&t, &j->comparison->options, (tenlode_dtype[]){dtype, dtype}, 1, &count);
     tally_add(&t, &(block_pair){.elements = {a, b}, .count = count});
     if (t.differing)
         memcpy(j->texts, t.worst_texts, sizeof j->texts);
@@ -183,8 +183,8 @@ static tenlode_status add_block(void *context, const block_pair *block, const ui
 static void begin_part(const comparison *c, part_pair *pair)
 {
     const tenlode_dtype dtype = pair->is_by_bytes ? TENLODE_OTHER : pair->columns[0].type->dtype;
-    tally_begin(&pair->score, &c->options, (tenlode_dtype[]){dtype, dtype}, pair->rank, pair->shape,
-                false);
+    tally_begin(&pair->score, &c->options, (tenlode_dtype[]){dtype, dtype}, pair->rank,
+                pair->shape);
     for (part_pair *field = pair->inner; is_record(pair) && field; field = field->next)
         begin_part(c, field);
 }
@@ -204,7 +204,8 @@ tenlode_status typed_compare(comparison *c, const place *at, const value_side si
 {
     judge j = {.comparison = c, .whole = whole};
     begin_part(c, whole);
-    const scan_job job = {{whole->columns[0].type, whole->columns[1].type}, add_block, &j};
+    const scan_job job = {
+        {whole->columns[0].type, whole->columns[1].type}, add_block, .context = &j};
     const tenlode_status status = scan_values(&c->scanner, sides, &job, c->err);
     for (int side = 0; side < 2; side++) {
         buffer_free(&j.gathered[side]);

@@ -28,45 +28,64 @@ static tenlode_status report_shapes(comparison *c, const place *at, const tenlod
                        b->is_null ? "null" : shape_text(b->rank, b->shape, texts[1]));
 }
 
-static tenlode_status add_to_tally(void *t, const block_pair *block, const uint64_t counts[2],
+static tenlode_status add_to_tally(void *context, const block_pair *block, const uint64_t counts[2],
                                    tenlode_error *err)
 {
     (void)counts;
-    (void)err;
+    tally *t = context;
     tally_add(t, block);
-    return TENLODE_OK;
+    if (!t->rows || t->rows->failure == TENLODE_OK)
+        return TENLODE_OK;
+    if (t->rows->failure == TENLODE_ERR_MEMORY)
+        return error_memory(err);
+    return error_set(err, TENLODE_ERR_LIMIT,
+                     "its written parts cut across more than %d rows: take it as one row",
+                     TENLODE_MAX_OPEN_ROWS);
 }
 
-static tenlode_status compare_elements(comparison *c, const place *at, const value_side sides[2],
-                                       bool is_measured)
+static tenlode_status scan_into(comparison *c, const value_side sides[2], tally *t)
+{
+    const bool has_channels =
+        t->scalings && (t->scalings[0].channels > 1 || t->scalings[1].channels > 1);
+    const scan_job job = {
+        .take = add_to_tally, .context = t, .rows = t->rows, .needs_every_block = has_channels};
+    const tenlode_status status = scan_values(&c->scanner, sides, &job, c->err);
+    if (t->rows)
+        rows_release(t->rows);
+    return status;
+}
+
+/* `scalings` is NULL unless a side is quantized. */
+static tenlode_status compare_plain(comparison *c, const place *at, const value_side sides[2],
+                                    const scaling *scalings)
 {
     const tenlode_diff_options *options = &c->options;
-    const uint64_t count = sides[0].info->count;
+    const tenlode_info *a = sides[0].info;
+    const tenlode_info *b = sides[1].info;
+    const bool is_measured = (options->metrics || options->limited) &&
+                             a->kind == TENLODE_KIND_TENSOR && is_real(a->dtype) &&
+                             is_real(b->dtype);
+    const bool are_comparable = a->dtype == b->dtype || scalings;
+    if (!are_comparable && !is_measured)
+        return TENLODE_OK;
+
     tally t;
-    tally_begin(&t, options, (tenlode_dtype[]){sides[0].info->dtype, sides[1].info->dtype},
-                sides[0].info->rank, sides[0].info->shape, is_measured);
-    const tenlode_status status =
-        scan_values(&c->scanner, sides, &(scan_job){.take = add_to_tally, .context = &t}, c->err);
+    row_scores rows;
+    tally_begin(&t, options, (tenlode_dtype[]){a->dtype, b->dtype}, a->rank, a->shape);
+    t.scalings = scalings;
+    t.rows = is_measured ? &rows : NULL;
+    tenlode_status status = is_measured ? diff_begin_rows(c, at->path, a, &rows) : TENLODE_OK;
+    if (status == TENLODE_OK)
+        status = scan_into(c, sides, &t);
     if (status != TENLODE_OK)
         return diff_report_failure(c, at, status);
 
-    const bool is_left_to_limits = is_measured && (options->limited & diff_metrics_for(count)) &&
+    const bool is_left_to_limits = is_measured && (options->limited & diff_metrics_for(&rows)) &&
                                    options->atol == 0 && options->rtol == 0;
     const uint64_t differing = is_left_to_limits ? t.lone_nans : t.differing;
-    if (differing && t.dtypes[0] == t.dtypes[1])
+    if (differing && are_comparable)
         TRY(diff_report_elements(c, at, &t, differing));
-    return is_measured ? diff_add_metrics(c, at->path, &t, count) : TENLODE_OK;
-}
-
-static tenlode_status compare_plain(comparison *c, const place *at, const value_side sides[2])
-{
-    const tenlode_info *a = sides[0].info;
-    const tenlode_info *b = sides[1].info;
-    const bool is_measured = (c->options.metrics || c->options.limited) &&
-                             a->kind == TENLODE_KIND_TENSOR && is_real(a->dtype) &&
-                             is_real(b->dtype);
-    return a->dtype == b->dtype || is_measured ? compare_elements(c, at, sides, is_measured)
-                                               : TENLODE_OK;
+    return is_measured ? diff_add_metrics(c, at->path, &t) : TENLODE_OK;
 }
 
 /* Whether both are one float with more digits than a long double, and all of those count. */
@@ -100,7 +119,7 @@ static tenlode_status compare_by_type(comparison *c, const place *at, const valu
         return whole ? typed_compare(c, at, sides, whole) : TENLODE_OK;
 
     const uint64_t before = c->summary.differences;
-    TRY(compare_plain(c, at, sides));
+    TRY(compare_plain(c, at, sides, NULL));
     if (!whole || c->summary.differences > before || !need_all_digits(c, types))
         return TENLODE_OK;
     whole->columns[0].type = whole->columns[1].type = types[0];
@@ -113,6 +132,23 @@ static bool dtype_says_all(const tenlode_info *info)
     return info->dtype <= TENLODE_STRING && info->dtype != TENLODE_LONG_DOUBLE &&
            info->flavor != TENLODE_FLAVOR_ENUM && info->flavor != TENLODE_FLAVOR_TIME &&
            info->flavor != TENLODE_FLAVOR_OPAQUE;
+}
+
+static tenlode_status compare_by_dtype(comparison *c, const place *at, const value_side sides[2],
+                                       scaling scalings[2])
+{
+    const tenlode_info *a = sides[0].info;
+    const tenlode_info *b = sides[1].info;
+    const tenlode_status status = diff_find_scalings(c, sides, scalings);
+    if (status != TENLODE_OK)
+        return diff_report_failure(c, at, status);
+    const bool is_quantized = scalings[0].channels || scalings[1].channels;
+    c->summary.dequantized += is_quantized;
+    if (a->dtype != b->dtype && !is_quantized)
+        TRY(diff_report(c, at, TENLODE_DIFF_DTYPE, "dtype %s against %s",
+                        tenlode_dtype_name(a->dtype), tenlode_dtype_name(b->dtype)));
+    return have_one_shape(a, b) ? compare_plain(c, at, sides, is_quantized ? scalings : NULL)
+                                : report_shapes(c, at, a, b);
 }
 
 tenlode_status diff_values(comparison *c, const place *at, const value_side sides[2])
@@ -128,10 +164,11 @@ tenlode_status diff_values(comparison *c, const place *at, const value_side side
             tenlode_free(types[i]);
         return status;
     }
-    if (a->dtype != b->dtype)
-        TRY(diff_report(c, at, TENLODE_DIFF_DTYPE, "dtype %s against %s",
-                        tenlode_dtype_name(a->dtype), tenlode_dtype_name(b->dtype)));
-    return have_one_shape(a, b) ? compare_plain(c, at, sides) : report_shapes(c, at, a, b);
+    scaling scalings[2] = {0};
+    const tenlode_status status = compare_by_dtype(c, at, sides, scalings);
+    scaling_release(&scalings[0]);
+    scaling_release(&scalings[1]);
+    return status;
 }
 
 static tenlode_status compare_attribute(comparison *c, const char *path, const tenlode_entry *a,

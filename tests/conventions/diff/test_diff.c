@@ -107,7 +107,7 @@ static void bad_arguments_are_refused(void **state)
                  TENLODE_ERR_ARGUMENT, "unknown metric");
     assert_fails(tenlode_diff(t->a, NULL, t->b, "nothing", NULL, &summary, &test_error),
                  TENLODE_ERR_NOT_FOUND, "b.h5: /nothing");
-    assert_null(tenlode_metric_name((tenlode_metric)(TENLODE_METRIC_TOP5 + 1)));
+    assert_null(tenlode_metric_name((tenlode_metric)(TENLODE_METRIC_COSINE + 1)));
 }
 
 int main(void)

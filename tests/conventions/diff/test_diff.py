@@ -5,6 +5,7 @@ import pytest
 
 import numpy as np
 from cli_support import damage_chunk, make, make_with_damaged_structure
+from diff_judge import expected_metrics
 from harness import json_lines, tenlode
 
 NAN, INF = np.nan, np.inf
@@ -205,23 +206,6 @@ def test_vast_unwritten_tensors_are_quick(tmp_path):
     assert (line["differing"], line["index"]) == (2**60 - 1, [0, 0])
 
 
-def expected_metrics(a, b):
-    def top(values, k):
-        return set(np.argsort(-values, kind="stable")[:k])
-
-    a, b = a.ravel().astype(float), b.ravel().astype(float)
-    error = abs(a - b)
-    return {
-        "max_abs": error.max(),
-        "mae": error.mean(),
-        "mape": 100 * abs(error / a).mean(),
-        "mpeir": error.max() / np.ptp(a),
-        "mse": (error**2).mean(),
-        "top1": len(top(a, 1) & top(b, 1)),
-        "top5": len(top(a, 5) & top(b, 5)) / 5,
-    }
-
-
 @pytest.mark.parametrize("seed", range(4))
 def test_partly_written_tensors_agree_with_numpy(tmp_path, seed):
     random = np.random.default_rng(seed)
@@ -236,8 +220,9 @@ def test_partly_written_tensors_agree_with_numpy(tmp_path, seed):
     (line,) = found(files)
     assert line["differing"] == np.count_nonzero(error)
     assert tuple(line["index"]) == np.unravel_index(error.argmax(), shape)
-    (line,) = found(files, "--metrics")
-    want = expected_metrics(*arrays)
+    axis = (None, 0, 1, 2)[seed]
+    (line,) = found(files, "--class-axis", axis)
+    want = expected_metrics(*arrays, axis)
     assert {key: line[key] for key in want} == pytest.approx(want, rel=1e-6)
 
 
@@ -260,9 +245,12 @@ def test_metrics_of_records_match_circle_eval_diff(worked_example):
     assert found(worked_example, "--metrics") == [
         {"path": "/value/*/0", "records": 2, "max_abs": 1, "mae": 0.5, "mape": 25.9375}
         | {"mpeir": float(str(mpeir)), "mse": 0.4375, "top1": 0.5, "top5": None}
+        | {"sqnr": pytest.approx(15.7320325), "cosine": pytest.approx(0.9866761), "rows": 2}
     ]
     table = tenlode("diff", *worked_example, "--print_mae", status=1).out
-    assert "/value/*/0 1 0.5 25.9375 0.1547619 0.4375 0.5 -" in " ".join(table.split())
+    assert "/value/*/0 15.73 0.9866761 1 0.5 25.9375 0.1547619 0.4375 0.5 -" in " ".join(
+        table.split()
+    )
 
 
 @pytest.mark.parametrize(
