@@ -12,6 +12,8 @@ set(module_install_folder ${CMAKE_INSTALL_INCLUDEDIR}/tenlode/fortran)
 
 add_library(tenlode_fortran SHARED tenlode_c.f90 constants.f90 request.f90 view.F90 handle.f90
             load.f90 store.f90 inquiry.f90 file.F90 h5fortran.f90 handles.c descriptor.c)
+file(GLOB openpmd_sources CONFIGURE_DEPENDS openpmd/*.[fF]90)
+target_sources(tenlode_fortran PRIVATE ${openpmd_sources})
 add_library(tenlode::fortran ALIAS tenlode_fortran)
 add_library(h5fortran::h5fortran ALIAS tenlode_fortran)
 target_link_libraries(tenlode_fortran PUBLIC tenlode PRIVATE Threads::Threads)
@@ -35,7 +37,7 @@ if(CMAKE_Fortran_COMPILER_ID STREQUAL GNU)
   set_source_files_properties(view.F90 PROPERTIES COMPILE_OPTIONS
                               "-fcheck=no-bounds;-fno-sanitize=null")
   # For `select rank`, gfortran multiplies the bounds of an array that is not allocated yet.
-  set_source_files_properties(file.F90 PROPERTIES COMPILE_OPTIONS -fwrapv)
+  set_source_files_properties(file.F90 openpmd/pmd_reader.F90 PROPERTIES COMPILE_OPTIONS -fwrapv)
 endif()
 target_link_libraries(tenlode_fortran PRIVATE $<BUILD_INTERFACE:tenlode_fortran_settings>)
 
