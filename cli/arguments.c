@@ -250,15 +250,28 @@ int parse_options(arguments *args, int argc, char **argv)
     return optind;
 }
 
+/* To many programs it means the standard output, where none of our formats can go. */
+static int refuse_dash(const arguments *args, const char *output)
+{
+    if (!output || strcmp(output, "-") != 0)
+        return EXIT_DONE;
+    return fail_usage(args, "the output must be a file, not '-' (./- is a file of that name)");
+}
+
 int check_arguments(const arguments *args)
 {
     const char *rest = args->command->operands;
     const bool takes_any_number = rest && strstr(rest, "...");
     const char *word;
     size_t most = 0;
-    for (size_t size; (size = next_word(&rest, " .", &word)); most++)
+    for (size_t size; (size = next_word(&rest, " .", &word)); most++) {
         if (most >= args->operand_count && word[0] != '[' && word[0] != ']')
             return fail_usage(args, "%.*s is missing", (int)size, word);
+        const bool is_output =
+            strncmp(word, "OUT", size) == 0 || (!most && strcmp(args->command->name, "put") == 0);
+        if (is_output && refuse_dash(args, args->operands[most]) != EXIT_DONE)
+            return EXIT_FAILED;
+    }
     if (args->operand_count > most && !takes_any_number)
         return fail_usage(args, "unexpected operand '%s'", args->operands[most]);
 
@@ -267,7 +280,7 @@ int check_arguments(const arguments *args)
         if (list.items[i]->is_required && !arg_given(args, list.items[i]->name))
             return fail_usage(args, "--%s %s is missing", list.items[i]->name,
                               list.items[i]->value);
-    return EXIT_DONE;
+    return refuse_dash(args, arg_text(args, arg_given(args, "output") ? "output" : "output-path"));
 }
 
 bool arg_given(const arguments *args, const char *name)

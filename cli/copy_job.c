@@ -61,7 +61,6 @@ tenlode_status copy_job_open(copy_job *job, tenlode_file *from, const char *name
     void *user_block = NULL;
     if (mode != TENLODE_UPDATE)
         TRY(tenlode_convert_prepare(from, name, &options, &user_block, err));
-    catch_interrupts();
     const tenlode_status status = open_for_writing(job->args, name, mode, &options, &job->to, err);
     tenlode_free(user_block);
     return status;

@@ -47,6 +47,7 @@ tenlode_open_options output_options(const arguments *args)
                     flag_if(args, "drop-steps", TENLODE_OPEN_DROP_STEPS);
     options.backend = (tenlode_backend)arg_choice(args, "writer", TENLODE_BACKEND_AUTO);
     options.attr_layout = (tenlode_attr_layout)(arg_choice(args, "layout", -1) + 1);
+    cancel_on_interrupt(&options);
     return options;
 }
 

@@ -45,6 +45,7 @@ static int run(arguments *args, int argc, char **argv)
 
 int main(int argc, char **argv)
 {
+    prepare_process();
     terminal_begin();
     arguments args = {.operands = calloc((size_t)argc + 4, sizeof(char *))};
     const int status = args.operands ? run(&args, argc, argv) : fail_text("out of memory");

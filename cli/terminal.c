@@ -1,7 +1,6 @@
 #include "terminal.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,8 +23,6 @@ static struct {
     int write_errno;
 } terminal;
 
-static volatile sig_atomic_t caught_signal;
-
 static double seconds_now(void)
 {
     struct timespec now;
@@ -46,8 +43,6 @@ void terminal_begin(void)
     setvbuf(stdout, output_buffer, terminal.is_output_terminal ? _IOLBF : _IOFBF,
             sizeof output_buffer);
     setvbuf(stderr, NULL, _IOLBF, 0);
-    /* A write past the size limit is then an error that we can report and clean up after. */
-    signal(SIGXFSZ, SIG_IGN);
 }
 
 bool output_has_failed(void)
@@ -63,8 +58,7 @@ int terminal_end(int status)
     fflush(stdout);
     if (output_has_failed())
         status = fail_text("standard output: %s", strerror(terminal.write_errno));
-    if (caught_signal)
-        raise(caught_signal);
+    end_if_interrupted();
     return status;
 }
 
@@ -198,26 +192,4 @@ void progress_clear(void)
     fputs("\r\033[K", stderr);
     fflush(stderr);
     terminal.is_bar_shown = false;
-}
-
-static void note_signal(int number)
-{
-    caught_signal = number;
-}
-
-void catch_interrupts(void)
-{
-    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
-    const struct sigaction action = {.sa_handler = note_signal,
-                                     .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
-    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
-        struct sigaction before;
-        if (sigaction(numbers[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
-            sigaction(numbers[i], &action, NULL);
-    }
-}
-
-bool is_interrupted(void)
-{
-    return caught_signal != 0;
 }

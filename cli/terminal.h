@@ -8,6 +8,7 @@
 #include <stdio.h>
 
 #include "command.h"
+#include "interrupts.h"
 #include "shorthands.h"
 
 /* Around the whole run. The second flushes stdout, and returns the final exit status. */
@@ -70,12 +71,5 @@ void progress_clear(void);
 /* Writes "1.5 MiB" into `text`, and returns it. */
 #define SIZE_TEXT_SIZE 32
 const char *size_text(uint64_t bytes, char text[SIZE_TEXT_SIZE]);
-
-/*
- * From now on, SIGINT, SIGTERM and SIGHUP only make is_interrupted() true, so that the command can
- * discard its output. The process then ends by that signal, as it does at once by a second one.
- */
-void catch_interrupts(void);
-bool is_interrupted(void);
 
 #endif

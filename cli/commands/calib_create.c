@@ -57,7 +57,6 @@ static int create(const arguments *args, const buffer *dtypes)
 
     if (check_output_name(arg_text(args, "data-list"), name, &err) != TENLODE_OK)
         return fail(&err);
-    catch_interrupts();
     const tenlode_status status =
         tenlode_calib_build(arg_text(args, "data-list"), name, mode, &options, &err);
     if (hint_for_output(status, &err) != TENLODE_OK)

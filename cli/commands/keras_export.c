@@ -15,7 +15,6 @@ static int export_weights(const arguments *args, const tenlode_keras *model,
     if (check_output_name(args->operands[0], name, &err) != TENLODE_OK ||
         open_output(args, name, &output, &err) != TENLODE_OK)
         return fail(&err);
-    catch_interrupts();
     tenlode_status status = TENLODE_OK;
     for (uint64_t i = 0; status == TENLODE_OK && i < count; i++) {
         const tenlode_keras_weight *weight = tenlode_keras_weight_at(model, i);

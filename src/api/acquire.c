@@ -9,6 +9,7 @@
 #include "api/detect.h"
 #include "base/error.h"
 #include "stores/hdf5/format/superblock.h"
+#include "stores/hdf5/pager/beacon.h"
 
 static bool is_same_file(int fd, const char *name, bool if_unknown)
 {
@@ -24,10 +25,24 @@ bool file_is_replaced(const tenlode_file *file)
     return !is_same_file(file->request.fd, file->request.name, true);
 }
 
+/* Without locks, our own writers can still be told by their beacon, if the mount carries that. */
+static bool has_unlocked_writer(int fd)
+{
+    return io_locks_are_off() && beacon_read(fd).is_lit;
+}
+
+static tenlode_status refuse_unlocked_writer(int fd, tenlode_error *err)
+{
+    return has_unlocked_writer(fd)
+               ? error_set(err, TENLODE_ERR_BUSY, "busy: another writer has the file open")
+               : TENLODE_OK;
+}
+
 /* The name counts only once the lock is held: it may have been replaced. */
 static tenlode_status lock_for_writing(const char *name, int fd, tenlode_error *err)
 {
     TRY(io_lock(fd, true, err));
+    TRY(refuse_unlocked_writer(fd, err));
     if (!is_same_file(fd, name, false))
         return error_set(err, TENLODE_ERR_BUSY, "busy: another writer has just replaced the file");
     return TENLODE_OK;
@@ -56,8 +71,21 @@ static tenlode_status open_existing(store_request *request, tenlode_error *err)
         TRY(open_regular(request, err));
     if (request->mode != TENLODE_READ)
         return lock_for_writing(request->name, request->fd, err);
+    if (has_unlocked_writer(request->fd))
+        request->options.flags |= TENLODE_OPEN_IGNORE_WRITER;
     return request->options.flags & TENLODE_OPEN_IGNORE_WRITER ? TENLODE_OK
                                                                : io_lock(request->fd, false, err);
+}
+
+static tenlode_status open_new(tenlode_file *file, tenlode_error *err)
+{
+    store_request *request = &file->request;
+    TRY(staged_open(&file->staged, request->name, request->mode == TENLODE_REPLACE, err));
+    file->staged.options = &request->options;
+    file->staged.replaces_only_empty = file->would_update;
+    file->is_new = request->is_staged = true;
+    request->fd = file->staged.fd;
+    return refuse_unlocked_writer(file->staged.old_fd, err);
 }
 
 static tenlode_status empty_callbacks(const medium *m, tenlode_mode mode, tenlode_error *err)
@@ -107,7 +135,7 @@ static tenlode_status prepare_other_format(store_request *request, const medium 
     TRY(medium_size(m, &request->options.size, err));
     if (!m->image)
         return TENLODE_OK;
-    request->fd = memfd_create("tenlode", MFD_CLOEXEC);
+    request->fd = io_set_apart(memfd_create("tenlode", MFD_CLOEXEC));
     if (request->fd < 0)
         return error_system(err, errno, "cannot hold the image");
     return io_write(request->fd, 0, m->image, (size_t)m->size, err);
@@ -131,13 +159,8 @@ tenlode_status file_acquire(tenlode_file *file, tenlode_error *err)
                         : error_set(err, TENLODE_ERR_UNSUPPORTED,
                                     "ADIOS2 and MPI take neither an image nor callbacks");
 
-    if (has_name && is_new) {
-        TRY(staged_open(&file->staged, request->name, request->mode == TENLODE_REPLACE, err));
-        file->is_new = request->is_staged = true;
-        request->fd = file->staged.fd;
-    } else if (has_name) {
-        TRY(open_existing(request, err));
-    }
+    if (has_name)
+        TRY(is_new ? open_new(file, err) : open_existing(request, err));
     const medium m = {request->fd, options->image, options->io, options->offset, file->given_size};
     if (!options->format)
         TRY(detect_content(&m, &options->format, err));
@@ -145,17 +168,26 @@ tenlode_status file_acquire(tenlode_file *file, tenlode_error *err)
                                                   : prepare_other_format(request, &m, err);
 }
 
-void file_release(tenlode_file *file)
+tenlode_status file_release(tenlode_file *file, tenlode_error *err)
 {
+    const int fd = file->request.fd;
     pager_close(file->request.pager);
     file->request.pager = NULL;
-    if (file->is_new)
-        staged_close(&file->staged, NULL);
-    else if (file->mode != TENLODE_READ)
-        io_unlock_and_close(file->request.fd, NULL);
-    else if (file->request.fd >= 0)
-        close(file->request.fd);
     file->request.fd = -1;
+    if (file->is_new)
+        return staged_close(&file->staged, err);
+    if (file->mode != TENLODE_READ)
+        return io_unlock_and_close(fd, err);
+    io_close(fd, NULL);
+    return TENLODE_OK;
+}
+
+tenlode_status file_explain_rival(const tenlode_file *file, tenlode_status status,
+                                  tenlode_error *err)
+{
+    if (status == TENLODE_ERR_EXISTS && file->would_update && access(file->request.name, F_OK) == 0)
+        return error_set(err, TENLODE_ERR_BUSY, "busy: another writer has just made the file");
+    return status;
 }
 
 static tenlode_status recover(int fd, bool *rolled_back, tenlode_error *err)
@@ -185,8 +217,7 @@ tenlode_status tenlode_recover(const char *name, int32_t *rolled_back, tenlode_e
         status = lock_for_writing(name, fd, &own);
     if (status == TENLODE_OK)
         status = recover(fd, &was_interrupted, &own);
-    if (fd >= 0)
-        close(fd);
+    status = io_close_after(fd, status, &own);
     if (rolled_back)
         *rolled_back = was_interrupted;
     return error_deliver(err, error_place(&own, status, name, NULL), &own);

@@ -8,7 +8,11 @@
 TENLODE_NODISCARD tenlode_status file_acquire(tenlode_file *file, tenlode_error *err);
 
 /* The store is closed already. */
-void file_release(tenlode_file *file);
+tenlode_status file_release(tenlode_file *file, tenlode_error *err);
+
+/* To a caller who would have updated the file, one that appears meanwhile is busy. */
+TENLODE_NODISCARD tenlode_status file_explain_rival(const tenlode_file *file, tenlode_status status,
+                                                    tenlode_error *err);
 
 /* Whether the name now leads to another file than the open one. */
 bool file_is_replaced(const tenlode_file *file);

@@ -1,10 +1,13 @@
 #include "api/change.h"
 
+#include "api/acquire.h"
 #include "api/detect.h"
 #include "api/hand_over.h"
 #include "api/ids.h"
+#include "api/open.h"
 #include "api/place.h"
 #include "base/error.h"
+#include "base/options.h"
 #include "stores/hdf5/pager/pager.h"
 
 tenlode_status file_check_writable(const tenlode_file *file, tenlode_error *err)
@@ -80,9 +83,29 @@ static tenlode_status apply(tenlode_file *file, const change *c, tenlode_error *
     }
 }
 
+/* A walk must be able to enter every group, and the root is its first level. */
+static tenlode_status check_depth(const change *c, tenlode_error *err)
+{
+    const bool makes_name = c->kind == CHANGE_DEFINE || c->kind == CHANGE_MAKE_GROUP ||
+                            c->kind == CHANGE_MAKE_TYPE || c->kind == CHANGE_MAKE_LINK;
+    const char *path = c->kind == CHANGE_MOVE ? c->text : makes_name ? c->path : "";
+    if (strnlen(path, TENLODE_MAX_DEPTH) < TENLODE_MAX_DEPTH)
+        return TENLODE_OK;
+    size_t levels = c->kind == CHANGE_MAKE_GROUP || c->kind == CHANGE_MOVE;
+    for (; *path; path++)
+        levels += *path == '/';
+    if (levels > TENLODE_MAX_DEPTH)
+        return error_set(err, TENLODE_ERR_LIMIT, "groups would be nested more than %d deep",
+                         TENLODE_MAX_DEPTH);
+    return TENLODE_OK;
+}
+
 tenlode_status file_change(tenlode_file *file, const change *c, tenlode_error *err)
 {
     TRY(file_check_writable(file, err));
+    if (file->request.options.cancel)
+        TRY(options_ask_cancel(&file->request.options, err));
+    TRY(check_depth(c, err));
     const tenlode_format format = file->request.options.format;
     if (c->definition && c->definition->codec && !format_is_adios2(format))
         return error_set(err, TENLODE_ERR_ARGUMENT,
@@ -112,6 +135,7 @@ tenlode_status file_change(tenlode_file *file, const change *c, tenlode_error *e
 static tenlode_status publish(tenlode_file *file, bool is_last, tenlode_error *err)
 {
     store_request *request = &file->request;
+    TRY(options_ask_cancel(&request->options, err));
     if (is_last && request->pager)
         pager_expect(request->pager, PAGER_CLOSES);
     TRY(file->store->ops->commit(file->store, request->is_staged, is_last, err));
@@ -120,7 +144,7 @@ static tenlode_status publish(tenlode_file *file, bool is_last, tenlode_error *e
     const bool sync = !(request->options.flags & TENLODE_OPEN_NO_SYNC);
     const tenlode_status status = staged_publish(&file->staged, sync, err);
     request->is_staged = !file->staged.is_published;
-    return status;
+    return file_explain_rival(file, status, err);
 }
 
 static tenlode_status commit(tenlode_file *file, bool is_last, tenlode_error *err)
@@ -143,8 +167,14 @@ tenlode_status tenlode_commit(tenlode_file *file, tenlode_error *err)
 
 tenlode_status tenlode_close(tenlode_file *file, tenlode_error *err)
 {
-    const tenlode_status status =
-        file && file->mode != TENLODE_READ ? commit(file, true, err) : TENLODE_OK;
+    const bool is_writer = file && file->mode != TENLODE_READ;
+    tenlode_status status = is_writer ? commit(file, true, err) : TENLODE_OK;
+    if (is_writer && status == TENLODE_OK) {
+        tenlode_error own;
+        file_close_store(file);
+        status = file_release(file, &own);
+        error_deliver(err, error_place(&own, status, file->request.name, NULL), &own);
+    }
     tenlode_discard(file);
     return status;
 }

@@ -113,33 +113,56 @@ static tenlode_status add_external(tenlode_file *owner, const char *real, const 
     return TENLODE_OK;
 }
 
-/* A name counts from the folder of the file that has it, and must stay in that of the outermost. */
-static tenlode_status confine(const tenlode_file *file, const char *name, char **real,
-                              tenlode_error *err)
+/* A name counts from the folder of the file that has it, and must stay in `top`. */
+static tenlode_status confine(const tenlode_file *file, const char *top, const char *name,
+                              char **real, tenlode_error *err)
 {
-    const store_request *outermost = &file->owner->request;
-    const bool allow_outside = outermost->options.flags & TENLODE_OPEN_ALLOW_OUTSIDE;
+    const bool allow_outside = file->owner->request.options.flags & TENLODE_OPEN_ALLOW_OUTSIDE;
     if (file == file->owner || name[0] == '/' || !file->request.folder)
-        return io_confine(outermost->folder, name, allow_outside, real, err);
+        return io_confine(top, name, allow_outside, real, err);
     buffer joined = {0};
     const tenlode_status status =
         buffer_printf(&joined, "%s/%s", file->request.folder, name)
-            ? io_confine(outermost->folder, (const char *)joined.bytes, allow_outside, real, err)
+            ? io_confine(top, (const char *)joined.bytes, allow_outside, real, err)
             : error_memory(err);
     buffer_free(&joined);
     return status;
 }
 
+static tenlode_status locate_below(const tenlode_file *file, const char *top, const char *name,
+                                   char **real, tenlode_error *err)
+{
+    const tenlode_status status = confine(file, top, name, real, err);
+    if (status != TENLODE_ERR_NOT_FOUND || name[0] != '/')
+        return status;
+    /* As in libhdf5, files that were moved together find each other by their last names. */
+    const tenlode_status moved = confine(file, top, strrchr(name, '/') + 1, real, NULL);
+    return moved == TENLODE_OK ? moved : moved == TENLODE_ERR_MEMORY ? error_memory(err) : status;
+}
+
+/* As in libhdf5, a file that was opened by a symbolic link looks beside itself second. */
 tenlode_status external_locate(const tenlode_file *file, const char *name, char **real,
                                tenlode_error *err)
 {
+    const store_request *outermost = &file->owner->request;
     *real = NULL;
-    const tenlode_status status = confine(file, name, real, err);
-    /* As in libhdf5, files that were moved together find each other by their last names. */
-    if (status == TENLODE_ERR_NOT_FOUND && name[0] == '/' &&
-        confine(file, strrchr(name, '/') + 1, real, NULL) == TENLODE_OK)
-        return TENLODE_OK;
-    return status;
+    const tenlode_status status = locate_below(file, outermost->folder, name, real, err);
+    if ((status != TENLODE_ERR_NOT_FOUND && status != TENLODE_ERR_OUTSIDE) || !outermost->folder)
+        return status;
+
+    const char *slash = strrchr(outermost->name, '/');
+    char *home = NULL;
+    tenlode_status second =
+        io_confine(outermost->folder, slash ? slash + 1 : outermost->name, true, &home, NULL);
+    if (second == TENLODE_OK) {
+        char *last = strrchr(home, '/');
+        last[last == home] = 0;
+        second = locate_below(file, home, name, real, NULL);
+    }
+    free(home);
+    return second == TENLODE_OK           ? second
+           : second == TENLODE_ERR_MEMORY ? error_memory(err)
+                                          : status;
 }
 
 static tenlode_status open_real(tenlode_file *owner, const char *real, tenlode_file **out,

@@ -35,6 +35,7 @@ struct tenlode_file {
     bool has_clones;
     bool has_old_nodes; /* it was refreshed, so the id in a node may be out of date */
     bool is_new;        /* `staged` owns the descriptor */
+    bool would_update;  /* it is new only because there was no file, or an empty one */
     staged_file staged;
     bool is_broken;
     tenlode_error breakage;

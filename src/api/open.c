@@ -149,19 +149,26 @@ tenlode_status file_resume(tenlode_file *file, tenlode_error *err)
     return file_open_store(file, err);
 }
 
-/* Behind callbacks, a file exists if it has any bytes. */
+/* A file of no bytes, as mktemp makes, is as good as none. */
 static tenlode_status choose_mode(tenlode_file *file, tenlode_error *err)
 {
     store_request *request = &file->request;
-    uint64_t size = 0;
+    const tenlode_io *io = request->options.io;
 
-    request->mode = TENLODE_UPDATE;
-    if (request->options.io)
-        TRY(medium_size(&(medium){.fd = -1, .io = request->options.io}, &size, err));
-    const bool exists = request->options.io
-                            ? size > 0
-                            : file_opens_as_regular(request) || access(request->name, F_OK) == 0;
-    file->mode = exists ? TENLODE_UPDATE : TENLODE_CREATE;
+    file->mode = request->mode = TENLODE_UPDATE;
+    if (!io && !file_opens_as_regular(request)) {
+        file->would_update = access(request->name, F_OK) != 0;
+        file->mode = file->would_update ? TENLODE_CREATE : TENLODE_UPDATE;
+        return TENLODE_OK;
+    }
+    uint64_t size = 0;
+    TRY(medium_size(&(medium){.fd = request->fd, .io = io}, &size, err));
+    if (size)
+        return TENLODE_OK;
+    io_close(request->fd, NULL);
+    request->fd = -1;
+    file->would_update = !io;
+    file->mode = io ? TENLODE_CREATE : TENLODE_REPLACE;
     return TENLODE_OK;
 }
 
@@ -175,7 +182,7 @@ static tenlode_status open_file(tenlode_file *file, const char *name, tenlode_mo
     if (mode == TENLODE_UPDATE_OR_CREATE)
         TRY(choose_mode(file, err));
     file->request.mode = file->mode;
-    return file_resume(file, err);
+    return file_explain_rival(file, file_resume(file, err), err);
 }
 
 tenlode_status tenlode_open(const char *name, tenlode_mode mode,
@@ -216,7 +223,7 @@ void file_close_store(tenlode_file *file)
 void file_suspend(tenlode_file *file)
 {
     file_close_store(file);
-    file_release(file);
+    file_release(file, NULL);
 }
 
 void tenlode_discard(tenlode_file *file)

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/checked.h"
+#include "base/host.h"
 
 bool buffer_grow(buffer *b, uint64_t more)
 {
@@ -22,6 +23,7 @@ bool buffer_grow(buffer *b, uint64_t more)
 
 bool buffer_printf(buffer *b, const char *format, ...)
 {
+    WITH_PLAIN_LOCALE;
     for (uint64_t room = 64; buffer_reserve(b, room);) {
         va_list arguments;
         va_start(arguments, format);

@@ -6,11 +6,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/cast_kernels.h"
+#include "base/bytes.h"
 #include "base/cast_odd.h"
 #include "base/checked.h"
 #include "base/dtype.h"
 #include "base/error.h"
+#include "base/host.h"
 
 #define WIDEST_NUMBER 16
 
@@ -201,6 +202,7 @@ static void swap_elements(tenlode_dtype dtype, const void *src, void *dst, size_
 
 static size_t cast_in_blocks(const cast_plan *plan, const uint8_t *src, uint8_t *dst, size_t count)
 {
+    WITH_PLAIN_ARITHMETIC;
     const size_t from_size = tenlode_dtype_size(plan->from);
     const size_t to_size = tenlode_dtype_size(plan->to);
     uint8_t swapped[2][CAST_BLOCK * WIDEST_NUMBER];
@@ -245,14 +247,8 @@ static size_t cast_odd_by_real_part(const cast_plan *plan, const uint8_t *src, u
     return count;
 }
 
-size_t cast_run(const cast_plan *plan, const void *src, void *dst, size_t count)
+static size_t cast_ordinary(const cast_plan *plan, const void *src, void *dst, size_t count)
 {
-    if (count == 0)
-        return 0;
-    if (plan->odd_from.bits || plan->odd_to.bits)
-        return dtype_is_complex(plan->from) || dtype_is_complex(plan->to)
-                   ? cast_odd_by_real_part(plan, src, dst, count)
-                   : cast_odd_run(plan, src, dst, count);
     if (plan->from == plan->to && plan->to != TENLODE_BOOL) {
         if (plan->swap_from == plan->swap_to)
             memcpy(dst, src, count * tenlode_dtype_size(plan->to));
@@ -267,6 +263,51 @@ size_t cast_run(const cast_plan *plan, const void *src, void *dst, size_t count)
         return cast_in_blocks(&parts, src, dst, 2 * count) / 2;
     }
     return cast_in_blocks(plan, src, dst, count);
+}
+
+/* What the n-bit filter leaves is common enough for a fast way: by the integers of 64 bits. */
+static size_t cast_short_integers(const cast_plan *plan, const uint8_t *src, uint8_t *dst,
+                                  size_t count)
+{
+    const tenlode_bits *bits = plan->odd_from.bits;
+    const uint32_t width = plan->odd_from.size;
+    const bool is_big = plan->swap_from != HOST_IS_BIG_ENDIAN;
+    const cast_plan rest = {.from = bits->is_signed ? TENLODE_I64 : TENLODE_U64,
+                            .to = plan->to,
+                            .rule = plan->rule,
+                            .swap_to = plan->swap_to};
+    const uint64_t mask = UINT64_MAX >> (64 - bits->precision);
+    const uint64_t sign = bits->is_signed ? mask / 2 + 1 : 0;
+    uint64_t numbers[CAST_BLOCK];
+
+    for (size_t done = 0; done < count; done += CAST_BLOCK) {
+        const size_t size = (size_t)min_u64(count - done, CAST_BLOCK);
+        for (size_t i = 0; i < size; i++, src += width) {
+            uint64_t word = 0;
+            for (uint32_t byte = 0; byte < width; byte++)
+                word = word << 8 | src[is_big ? byte : width - 1 - byte];
+            numbers[i] = ((word >> bits->offset & mask) ^ sign) - sign;
+        }
+        const size_t fitted =
+            cast_ordinary(&rest, numbers, dst + done * tenlode_dtype_size(plan->to), size);
+        if (fitted < size)
+            return done + fitted;
+    }
+    return count;
+}
+
+size_t cast_run(const cast_plan *plan, const void *src, void *dst, size_t count)
+{
+    const cast_odd *odd = &plan->odd_from;
+    if (count == 0)
+        return 0;
+    if (!odd->bits && !plan->odd_to.bits)
+        return cast_ordinary(plan, src, dst, count);
+    if (dtype_is_complex(plan->from) || dtype_is_complex(plan->to))
+        return cast_odd_by_real_part(plan, src, dst, count);
+    if (!plan->odd_to.bits && !odd->bits->exponent_size && odd->size <= 8)
+        return cast_short_integers(plan, src, dst, count);
+    return cast_odd_run(plan, src, dst, count);
 }
 
 /* Writes the number with few digits, but enough to tell it from its neighbours. */
@@ -290,6 +331,8 @@ static void number_text(tenlode_dtype dtype, const void *src, char text[48])
 tenlode_status cast_explain(const cast_plan *plan, const void *source, uint64_t index,
                             tenlode_error *err)
 {
+    WITH_PLAIN_ARITHMETIC;
+    WITH_PLAIN_LOCALE;
     /* An odd number is shown as the nearest one of its dtype. */
     const tenlode_dtype shown = plan->from == TENLODE_OTHER ? TENLODE_LONG_DOUBLE : plan->from;
     uint8_t scratch[WIDEST_ODD_NUMBER] = {0};

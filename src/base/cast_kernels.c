@@ -4,7 +4,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/cast.h"
 #include "base/dtype.h"
 #include "base/parallel.h"
 

@@ -15,6 +15,9 @@
 bool cast_block(tenlode_dtype from, const void *src, tenlode_dtype to, void *dst, size_t count,
                 tenlode_cast_rule rule);
 
+/* Reverses the bytes of `count` numbers of `size` bytes, between buffers that do not overlap. */
+void swap_bytes(const void *src, void *dst, size_t count, size_t size);
+
 float half_to_float(uint16_t bits);
 float bfloat_to_float(uint16_t bits);
 

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/bytes.h"
-#include "base/cast_kernels.h"
 #include "base/checked.h"
 #include "base/dtype.h"
 
@@ -260,35 +259,6 @@ static format format_of(tenlode_dtype dtype, cast_odd odd, bool is_swapped)
                     is_swapped != HOST_IS_BIG_ENDIAN};
 }
 
-/* What the n-bit filter leaves is common enough for a fast way: by the integers of 64 bits. */
-static size_t run_from_short_integers(const cast_plan *plan, const format *from, const uint8_t *src,
-                                      uint8_t *dst, size_t count)
-{
-    const tenlode_bits *bits = from->bits;
-    const cast_plan rest = {.from = bits->is_signed ? TENLODE_I64 : TENLODE_U64,
-                            .to = plan->to,
-                            .rule = plan->rule,
-                            .swap_to = plan->swap_to};
-    const uint64_t mask = UINT64_MAX >> (64 - bits->precision);
-    const uint64_t sign = bits->is_signed ? mask / 2 + 1 : 0;
-    uint64_t numbers[CAST_BLOCK];
-
-    for (size_t done = 0; done < count; done += CAST_BLOCK) {
-        const size_t size = (size_t)min_u64(count - done, CAST_BLOCK);
-        for (size_t i = 0; i < size; i++, src += from->size) {
-            uint64_t number = 0;
-            for (uint32_t byte = 0; byte < from->size; byte++)
-                number = number << 8 | src[from->is_big ? byte : from->size - 1 - byte];
-            numbers[i] = ((number >> bits->offset & mask) ^ sign) - sign;
-        }
-        const size_t fitted =
-            cast_run(&rest, numbers, dst + done * tenlode_dtype_size(plan->to), size);
-        if (fitted < size)
-            return done + fitted;
-    }
-    return count;
-}
-
 size_t cast_odd_run(const cast_plan *plan, const uint8_t *src, uint8_t *dst, size_t count)
 {
     const format from = format_of(plan->from, plan->odd_from, plan->swap_from);
@@ -297,8 +267,6 @@ size_t cast_odd_run(const cast_plan *plan, const uint8_t *src, uint8_t *dst, siz
     const bool may_round =
         plan->rule >= TENLODE_CAST_ROUND || (is_from_float && plan->rule == TENLODE_CAST_DEFAULT);
 
-    if (!is_from_float && from.size <= 8 && !plan->odd_to.bits)
-        return run_from_short_integers(plan, &from, src, dst, count);
     for (size_t i = 0; i < count; i++, src += from.size, dst += to.size) {
         wide in = load_bits(&from, src), out = {{0}};
         if (plan->from == TENLODE_BOOL)

@@ -12,6 +12,7 @@
 #include <string.h>
 
 #include "base/dtype.h"
+#include "base/host.h"
 
 enum {
     LEAST_POWER = -292, /* the powers of ten that scale a double to 17 digits or so */
@@ -220,6 +221,7 @@ static char *write_float(char *text, uint32_t bits)
 /* Rare enough to search for. */
 static char *write_long_double(char *text, long double value)
 {
+    WITH_PLAIN_LOCALE;
     if (!isfinite(value))
         return write_not_finite(text, isnan(value), signbit(value));
     if (value == 0)
@@ -278,6 +280,7 @@ static char *write_real(char *text, tenlode_dtype dtype, const void *element)
 
 size_t decimal_write(char text[DECIMAL_SIZE], tenlode_dtype dtype, const void *element)
 {
+    WITH_PLAIN_ARITHMETIC;
     const tenlode_dtype part = dtype_part(dtype);
     char *end = write_real(text, part, element);
     if (dtype_is_complex(dtype)) {

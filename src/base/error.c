@@ -5,11 +5,21 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/host.h"
+
 #define ELLIPSIS "..."
 #define ELLIPSIS_SIZE (sizeof ELLIPSIS - 1)
 
 /* A name longer than this loses its middle, so that the cause always has room. */
 #define LONGEST_PLACE 300
+
+__attribute__((format(printf, 3, 0))) static void
+format_plainly(char *text, size_t size, const char *format, va_list arguments)
+{
+    WITH_PLAIN_LOCALE;
+    WITH_PLAIN_ARITHMETIC;
+    (void)vsnprintf(text, size, format, arguments);
+}
 
 void error_format(tenlode_error *err, tenlode_status status, const char *format, ...)
 {
@@ -17,7 +27,7 @@ void error_format(tenlode_error *err, tenlode_status status, const char *format,
         return;
     va_list arguments;
     va_start(arguments, format);
-    (void)vsnprintf(err->message, sizeof err->message, format, arguments);
+    format_plainly(err->message, sizeof err->message, format, arguments);
     va_end(arguments);
     err->status = status;
     err->cause = 0;
@@ -62,7 +72,7 @@ void error_prefix(tenlode_error *err, const char *format, ...)
     char context[sizeof err->message];
     va_list arguments;
     va_start(arguments, format);
-    (void)vsnprintf(context, sizeof context, format, arguments);
+    format_plainly(context, sizeof context, format, arguments);
     va_end(arguments);
     insert(err, err->cause, context);
 }
@@ -81,7 +91,7 @@ void error_format_system(tenlode_error *err, int number, const char *format, ...
     char action[sizeof err->message];
     va_list arguments;
     va_start(arguments, format);
-    (void)vsnprintf(action, sizeof action, format, arguments);
+    format_plainly(action, sizeof action, format, arguments);
     va_end(arguments);
     error_format(err, status_of_errno(number), "%s: %s", action, strerror(number));
 }

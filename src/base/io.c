@@ -11,6 +11,7 @@
 
 #include "base/checked.h"
 #include "base/error.h"
+#include "base/host.h"
 #include "base/pages.h"
 
 #define LOCKING_VARIABLE "HDF5_USE_FILE_LOCKING"
@@ -173,7 +174,7 @@ tenlode_status io_truncate(int fd, uint64_t size, tenlode_error *err)
 static bool locking_is(const char *word, const char *digit)
 {
     const char *value = getenv(LOCKING_VARIABLE);
-    return value && (strcasecmp(value, word) == 0 || strcmp(value, digit) == 0);
+    return value && (ascii_equal(value, word) || strcmp(value, digit) == 0);
 }
 
 bool io_locks_are_off(void)
@@ -202,6 +203,12 @@ tenlode_status io_close(int fd, tenlode_error *err)
     if (fd < 0 || close(fd) == 0 || errno == EINTR || errno == EINPROGRESS)
         return TENLODE_OK;
     return error_system(err, errno, "cannot finish writing");
+}
+
+tenlode_status io_close_after(int fd, tenlode_status status, tenlode_error *err)
+{
+    const tenlode_status closed = io_close(fd, status == TENLODE_OK ? err : NULL);
+    return status == TENLODE_OK ? closed : status;
 }
 
 tenlode_status io_flush(int fd, tenlode_error *err)

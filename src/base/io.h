@@ -40,6 +40,9 @@ TENLODE_NODISCARD tenlode_status io_sync_folder(int folder, int inside, tenlode_
 /* Network mounts tell of a failed write only when a descriptor closes. -1 is fine. */
 tenlode_status io_close(int fd, tenlode_error *err);
 
+/* Gives `status` if that is a failure, else the answer of io_close(). */
+TENLODE_NODISCARD tenlode_status io_close_after(int fd, tenlode_status status, tenlode_error *err);
+
 /* Gets that answer, and leaves `fd` open. */
 TENLODE_NODISCARD tenlode_status io_flush(int fd, tenlode_error *err);
 

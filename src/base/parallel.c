@@ -1,5 +1,7 @@
 #include "base/parallel.h"
 
+#include <errno.h>
+#include <fenv.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -18,6 +20,7 @@ typedef struct loop {
     void *context;
     uint64_t count;
     atomic_uint_fast64_t next;
+    uint32_t forks; /* when it began */
 
     /* The pool's lock guards the rest. */
     struct loop *next_open;
@@ -47,11 +50,22 @@ static struct {
     helper helpers[PARALLEL_MAX_THREADS - 1];
 } pool;
 
+/* How many lie between the first process and this one. Only a new child, still alone, writes it. */
+static uint32_t forks;
+
+/* Whether a turn has forked, and this is the child. The loop's other threads are not in it. */
+static bool is_cut_off(const loop *l)
+{
+    return l->forks != forks;
+}
+
 static void take_turns(loop *l, uint32_t worker)
 {
     tenlode_error err;
     for (uint64_t index; (index = atomic_fetch_add(&l->next, 1)) < l->count;) {
         const tenlode_status status = l->turn(l->context, index, worker, &err);
+        if (is_cut_off(l) && l->joined)
+            return;
         if (status == TENLODE_OK)
             continue;
         atomic_store(&l->next, l->count);
@@ -92,6 +106,7 @@ static void *help(void *argument)
 {
     helper *self = argument;
     (void)sched_setaffinity(0, sizeof self->allowed, &self->allowed);
+    (void)fesetenv(FE_DFL_ENV); // NOLINT(performance-no-int-to-ptr)
     pthread_mutex_lock(&lock);
     for (loop *l; (l = await_loop());) {
         const uint32_t worker = ++l->joined;
@@ -100,6 +115,8 @@ static void *help(void *argument)
         pool.idle--;
         pthread_mutex_unlock(&lock);
         take_turns(l, worker);
+        if (is_cut_off(l))
+            return NULL;
         pthread_mutex_lock(&lock);
         pool.idle++;
         if (--l->working == 0)
@@ -140,6 +157,7 @@ __attribute__((destructor)) static void stop_idle_helpers(void)
 /* The child of a fork has none of the other threads, nor their loops. */
 static void reset_pool(void)
 {
+    forks++;
     memset(&pool, 0, sizeof pool);
     pthread_mutex_init(&lock, NULL);
     pthread_cond_init(&loop_opened, NULL);
@@ -175,7 +193,9 @@ static bool start_helper(helper *h)
     sigset_t before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    const bool has_started = pthread_create(&h->thread, &attributes, help, h) == 0;
+    /* A sandbox may forbid the choice of a core. */
+    const bool has_started = pthread_create(&h->thread, &attributes, help, h) == 0 ||
+                             pthread_create(&h->thread, NULL, help, h) == 0;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     pthread_attr_destroy(&attributes);
     h->state = has_started ? RUNNING : UNUSED;
@@ -213,8 +233,12 @@ static void close_loop(loop *l)
 tenlode_status parallel_for(uint64_t count, uint32_t threads, parallel_turn *turn, void *context,
                             tenlode_error *err)
 {
-    loop l = {
-        .turn = turn, .context = context, .count = count, .failed_index = UINT64_MAX, .err = err};
+    loop l = {.turn = turn,
+              .context = context,
+              .count = count,
+              .forks = forks,
+              .failed_index = UINT64_MAX,
+              .err = err};
     const uint32_t wanted = (uint32_t)min_u64(min_u64(threads, PARALLEL_MAX_THREADS), count);
 
     if (wanted > 1) {
@@ -222,7 +246,10 @@ tenlode_status parallel_for(uint64_t count, uint32_t threads, parallel_turn *tur
         open_loop(&l);
     }
     take_turns(&l, 0);
-    if (wanted > 1)
+    if (is_cut_off(&l) && l.joined)
+        return error_set(err, TENLODE_ERR_UNSUPPORTED,
+                         "a callback forked, and the call cannot go on without its other threads");
+    if (wanted > 1 && !is_cut_off(&l))
         close_loop(&l);
     return l.status;
 }
@@ -230,7 +257,8 @@ tenlode_status parallel_for(uint64_t count, uint32_t threads, parallel_turn *tur
 uint32_t parallel_cores(void)
 {
     cpu_set_t allowed;
+    /* The system refuses a set that is too small for its processors, of which it then has many. */
     if (sched_getaffinity(0, sizeof allowed, &allowed) != 0)
-        return 1;
+        return errno == EINVAL ? PARALLEL_MAX_THREADS : 1;
     return (uint32_t)min_u64((uint64_t)CPU_COUNT(&allowed), PARALLEL_MAX_THREADS);
 }

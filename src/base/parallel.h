@@ -21,7 +21,8 @@ typedef tenlode_status parallel_turn(void *context, uint64_t index, uint32_t wor
 /*
  * Runs turns 0 to count - 1, started in order, on the caller's thread and up to threads - 1 more.
  * A failure stops further turns; the one reported is that of the lowest index. The others come from
- * one pool, which starts afresh after a fork. A turn may run a loop of its own.
+ * one pool, which starts afresh after a fork. A turn may run a loop of its own. In a child that
+ * a turn forks, the loop fails if other threads had joined it; if one of those forked, it ends.
  */
 TENLODE_NODISCARD tenlode_status parallel_for(uint64_t count, uint32_t threads, parallel_turn *turn,
                                               void *context, tenlode_error *err);

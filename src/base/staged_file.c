@@ -159,9 +159,7 @@ static tenlode_status become_copy(staged_file *staged, bool sync, tenlode_error 
     tenlode_status status = copy_bytes(staged->fd, copy, err);
     if (status == TENLODE_OK && dup3(copy, staged->fd, O_CLOEXEC) < 0)
         status = cannot_create(err);
-    if (io_close(copy, status ? NULL : err) != TENLODE_OK && status == TENLODE_OK)
-        status = TENLODE_ERR_IO;
-    TRY(status);
+    TRY(io_close_after(copy, status, err));
     TRY(io_lock(staged->fd, true, err));
     return sync ? io_sync(staged->fd, err) : TENLODE_OK;
 }
@@ -238,6 +236,9 @@ static tenlode_status take_name(staged_file *staged, bool sync, tenlode_error *e
     }
     if (staged->replace)
         TRY(lock_successor(staged, err));
+    struct stat old;
+    if (staged->replaces_only_empty && fstat(staged->old_fd, &old) == 0 && old.st_size > 0)
+        return already_exists(err);
     if (!staged->temporary[0])
         TRY(take_hidden_name(staged, sync, err));
     if (staged->old_fd >= 0)

@@ -15,6 +15,7 @@ typedef struct staged_file {
     int folder_fd;
     int old_fd; /* holds the lock on the file that is being replaced */
     bool replace;
+    bool replaces_only_empty; /* the caller may set it: a file with bytes then counts as taken */
     bool is_published;
     char *name;                       /* within the folder */
     char temporary[HIDDEN_NAME_SIZE]; /* empty while the file has no name at all */

@@ -107,6 +107,7 @@ static tenlode_status create_new(h5_store *s, tenlode_error *err)
 tenlode_status h5_open_file(h5_store *s, tenlode_error *err)
 {
     const bool is_new = s->request->mode == TENLODE_CREATE || s->request->mode == TENLODE_REPLACE;
+    TRY(h5_watch_library(s, err));
     TRY(make_property_lists(s, err));
     TRY(s->is_parallel ? h5_mpi_prepare(s, is_new, err) : prepare_driver(s, is_new, err));
     TRY(is_new ? create_new(s, err) : open_existing(s, err));
@@ -152,11 +153,11 @@ void h5_close_file(h5_store *s)
 {
     if (s->files.pager && s->request->mode != TENLODE_READ)
         pager_detach(s->files.pager);
-    h5_free_objects(s);
-    hid_t *const ids[] = {&s->file,          &s->tensor_creation, &s->transfer,
-                          &s->object_access, &s->file_access,     &s->driver};
+    tenlode_error ignored; /* nothing more is committed */
+    (void)!h5_close_objects(s, &ignored);
+    hid_t *const ids[] = {&s->file,        &s->tensor_creation, &s->transfer, &s->object_access,
+                          &s->file_access, &s->driver,          &s->sentinel};
     for (size_t i = 0; i < sizeof ids / sizeof *ids; i++)
         (void)h5_close_id(ids[i]);
     (void)H5Eclear2(H5E_DEFAULT);
-    h5_mpi_abandon(s);
 }

@@ -2,7 +2,7 @@
 
 #include "base/checked.h"
 #include "stores/libhdf5/extra_filters.h"
-#include "stores/libhdf5/references.h"
+#include "stores/libhdf5/types.h"
 
 /* H5Pget_filter2() takes a larger count for a caller's mistake. */
 #define MOST_PARAMETERS_AT_ONCE 256

@@ -2,6 +2,7 @@
 
 #include "base/checked.h"
 #include "stores/libhdf5/references.h"
+#include "stores/libhdf5/types.h"
 
 typedef struct mover mover;
 typedef tenlode_status handle_mover(mover *m, const tenlode_type *from, const tenlode_type *to,

@@ -1,4 +1,4 @@
-/* Finding, opening and describing objects. The few that were used last stay open. */
+/* Finding and opening objects. The few that were used last stay open. */
 #ifndef TENLODE_STORES_LIBHDF5_OBJECTS_H
 #define TENLODE_STORES_LIBHDF5_OBJECTS_H
 
@@ -18,24 +18,21 @@ TENLODE_NODISCARD tenlode_status h5_open_id(h5_store *s, hid_t group, const char
 TENLODE_NODISCARD tenlode_status h5_open(h5_store *s, const char *path, h5_object **out,
                                          tenlode_error *err);
 
-/* Likewise, with its description up to date. */
-TENLODE_NODISCARD tenlode_status h5_open_described(h5_store *s, const char *path, h5_object **out,
-                                                   tenlode_error *err);
+TENLODE_NODISCARD tenlode_status h5_close_object(h5_store *s, h5_object *object,
+                                                 tenlode_error *err);
 
 /* Closes all of them, whatever the result. That writes out their caches. */
 TENLODE_NODISCARD tenlode_status h5_close_objects(h5_store *s, tenlode_error *err);
 
-/* Releases their memory too. */
+/* Releases their memory. It does not call libhdf5. */
 void h5_free_objects(h5_store *s);
 
 /* The address of an object's header, which is its id. */
 TENLODE_NODISCARD tenlode_status h5_address(h5_store *s, hid_t object, uint64_t *address,
                                             tenlode_error *err);
 
-/* As in store_ops. */
-tenlode_status h5_select(h5_store *s, const char *path, const store_object **out,
-                         tenlode_error *err);
-tenlode_status h5_select_attr(h5_store *s, const char *path, const char *name,
-                              const store_object **out, tenlode_error *err);
+TENLODE_NODISCARD tenlode_status h5_count_links_and_attrs(h5_store *s, hid_t object,
+                                                          uint64_t *hard_links, uint64_t *attrs,
+                                                          tenlode_error *err);
 
 #endif

@@ -3,6 +3,7 @@
 #include "base/bytes.h"
 #include "stores/libhdf5/objects.h"
 #include "stores/libhdf5/regions.h"
+#include "stores/libhdf5/types.h"
 
 /* libhdf5 tells the address of a target only by opening it. No object has this one. */
 #define GONE (UINT64_MAX - 1)
@@ -13,17 +14,6 @@ typedef struct resolved {
     tenlode_status status;
     const char *message; /* of a failure */
 } resolved;
-
-bool h5_uses_heap(const tenlode_type *type)
-{
-    if (type->type_class == TENLODE_CLASS_ARRAY)
-        return h5_uses_heap(type->base);
-    for (uint32_t i = 0; i < type->field_count; i++)
-        if (h5_uses_heap(type->fields[i].type))
-            return true;
-    return type->type_class != TENLODE_CLASS_RECORD && type_has_handles(type) &&
-           type->reference_form != TENLODE_REFERENCE_OBJECT;
-}
 
 static bool is_all_zeros(const uint8_t *bytes, size_t size)
 {

@@ -4,9 +4,6 @@
 
 #include "stores/libhdf5/session.h"
 
-/* Whether a type holds what lies in a global heap: any handle but a reference to an object. */
-bool h5_uses_heap(const tenlode_type *type);
-
 /* Makes our handle, which is all zeros so far. Damage shows only when that is followed. */
 TENLODE_NODISCARD tenlode_status h5_import_reference(h5_store *s, tenlode_reference_form form,
                                                      const void *held, void *handle,

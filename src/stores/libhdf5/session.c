@@ -1,5 +1,6 @@
 #include "stores/libhdf5/session.h"
 
+#include <errno.h>
 #include <pthread.h>
 
 static pthread_mutex_t library_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -37,11 +38,37 @@ void h5_unlock(void)
         pthread_mutex_unlock(&library_lock);
 }
 
+static herr_t note_closing(const char *name, size_t size, void *value)
+{
+    (void)name, (void)size;
+    (*(h5_store **)value)->is_cut_off = true;
+    return 0;
+}
+
+/* H5close() closes every property list, and so this property. H5atclose() is too new. */
+tenlode_status h5_watch_library(h5_store *s, tenlode_error *err)
+{
+    H5_TRY(s->sentinel = H5Pcreate(H5P_ATTRIBUTE_CREATE));
+    H5_TRY(H5Pinsert2(s->sentinel, "tenlode", sizeof(h5_store *), (void *)&s, NULL, NULL, NULL,
+                      NULL, NULL, note_closing));
+    return TENLODE_OK;
+}
+
+tenlode_status h5_check_store(const h5_store *s, tenlode_error *err)
+{
+    if (s->is_cut_off)
+        return error_set(err, TENLODE_ERR_IO,
+                         "the program has closed libhdf5 (H5close), which had the file open: "
+                         "open it again");
+    return driver_status(&s->files, err);
+}
+
 static tenlode_status status_of(const H5E_error2_t *step)
 {
     if (step->min_num == H5E_NLINKS)
         return TENLODE_ERR_LIMIT;
-    if (step->min_num == H5E_NOSPACE && step->maj_num == H5E_RESOURCE)
+    if ((step->min_num == H5E_NOSPACE && step->maj_num == H5E_RESOURCE) ||
+        (errno == ENOMEM && (step->min_num == H5E_NOSPACE || step->min_num == H5E_CANTALLOC)))
         return TENLODE_ERR_MEMORY;
     /* A message of a newer format than this libhdf5's. */
     if (step->min_num == H5E_UNSUPPORTED || strstr(step->desc, "bad version number for"))

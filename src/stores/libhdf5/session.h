@@ -3,6 +3,7 @@
 #define TENLODE_STORES_LIBHDF5_SESSION_H
 
 #include "base/error.h"
+#include "base/host.h"
 #include "stores/hdf5/format/packer.h"
 #include "stores/libhdf5/driver.h"
 #include "stores/store.h"
@@ -45,6 +46,9 @@ typedef struct h5_store {
     buffer main_name;
     bool is_parallel;
     bool is_unpublished; /* with MPI: a new file, under the temporary `main_name` */
+
+    hid_t sentinel;  /* tells us when the host closes libhdf5 */
+    bool is_cut_off; /* it has: our ids are gone, and the same numbers may be the host's now */
 
     hid_t driver;
     hid_t file_access;
@@ -114,6 +118,12 @@ static inline void h5_begin_change(h5_store *s)
     s->changes++;
 }
 
+/* The first thing to do with a new store. */
+TENLODE_NODISCARD tenlode_status h5_watch_library(h5_store *s, tenlode_error *err);
+
+/* Whether an operation may begin. */
+TENLODE_NODISCARD tenlode_status h5_check_store(const h5_store *s, tenlode_error *err);
+
 /* Every use of libhdf5 lies between these two, which lock it if it is not thread-safe. */
 void h5_lock(void);
 void h5_unlock(void);
@@ -121,6 +131,7 @@ void h5_unlock(void);
 /* Runs a statement with libhdf5 locked and silent, then puts the program's own handler back. */
 #define H5_QUIETLY(statement)                                                                      \
     do {                                                                                           \
+        WITH_PLAIN_ARITHMETIC;                                                                     \
         h5_lock();                                                                                 \
         H5E_BEGIN_TRY                                                                              \
         {                                                                                          \

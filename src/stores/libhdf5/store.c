@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "stores/libhdf5/chunks.h"
+#include "stores/libhdf5/descriptions.h"
 #include "stores/libhdf5/filters.h"
 #include "stores/libhdf5/handles.h"
 #include "stores/libhdf5/mpi_file.h"
@@ -13,7 +14,7 @@
 /* The body of an entry point that has `base` and `err`. `call` may use `s`. */
 #define RUN(call)                                                                                  \
     h5_store *s = (h5_store *)base;                                                                \
-    TRY(driver_status(&s->files, err));                                                            \
+    TRY(h5_check_store(s, err));                                                                   \
     tenlode_status status;                                                                         \
     s->files.is_in_call = true;                                                                    \
     H5_QUIETLY(status = h5_finish(s, call, err));                                                  \
@@ -25,7 +26,10 @@
 static void close_store(store *base)
 {
     h5_store *s = (h5_store *)base;
-    H5_QUIETLY(h5_close_file(s));
+    if (!s->is_cut_off)
+        H5_QUIETLY(h5_close_file(s));
+    h5_free_objects(s);
+    h5_mpi_abandon(s);
     buffer_free(&s->main_name);
     buffer_free(&s->elements);
     buffer_free(&s->link_text);

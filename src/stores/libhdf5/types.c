@@ -83,3 +83,14 @@ tenlode_status h5_new_type(h5_store *s, const tenlode_type *type, const char *pa
         return error_set(err, TENLODE_ERR_UNSUPPORTED, "this libhdf5 cannot hold such a type");
     return TENLODE_OK;
 }
+
+bool h5_uses_heap(const tenlode_type *type)
+{
+    if (type->type_class == TENLODE_CLASS_ARRAY)
+        return h5_uses_heap(type->base);
+    for (uint32_t i = 0; i < type->field_count; i++)
+        if (h5_uses_heap(type->fields[i].type))
+            return true;
+    return type->type_class != TENLODE_CLASS_RECORD && type_has_handles(type) &&
+           type->reference_form != TENLODE_REFERENCE_OBJECT;
+}

@@ -12,4 +12,7 @@ TENLODE_NODISCARD tenlode_status h5_describe_type(h5_store *s, hid_t id, arena *
 TENLODE_NODISCARD tenlode_status h5_new_type(h5_store *s, const tenlode_type *type,
                                              const char *path, h5_type *out, tenlode_error *err);
 
+/* Whether a type holds what lies in a global heap: any handle but a reference to an object. */
+bool h5_uses_heap(const tenlode_type *type);
+
 #endif

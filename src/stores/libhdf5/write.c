@@ -5,6 +5,7 @@
 #include "base/slice.h"
 #include "stores/hdf5/filters/chunk_encoder.h"
 #include "stores/libhdf5/chunks.h"
+#include "stores/libhdf5/descriptions.h"
 #include "stores/libhdf5/elements.h"
 #include "stores/libhdf5/filters.h"
 #include "stores/libhdf5/handles.h"
@@ -12,6 +13,7 @@
 #include "stores/libhdf5/objects.h"
 #include "stores/libhdf5/operations.h"
 #include "stores/libhdf5/references.h"
+#include "stores/libhdf5/types.h"
 
 static tenlode_status write_slice(h5_store *s, const h5_target *target, const tenlode_range *slice,
                                   const void *elements, tenlode_error *err)

@@ -10,6 +10,7 @@
 #include "base/checked.h"
 #include "base/error.h"
 #include "base/io.h"
+#include "base/options.h"
 #include "base/scratch_file.h"
 #include "base/slice.h"
 #include "stores/numpy/encoder.h"
@@ -415,6 +416,7 @@ static tenlode_status supply_member(void *context, bool is_first, const void **b
     const entry *e = context;
     writer *w = e->owner;
 
+    TRY(options_ask_cancel(&w->request->options, err));
     TRY(encoder_next(&w->encoder, &e->tensor, is_first, err));
     *bytes = w->encoder.out.bytes;
     *size = w->encoder.out.size;
@@ -470,6 +472,7 @@ static tenlode_status commit_npy(writer *w, tenlode_error *err)
     TRY(encoder_plan(&w->encoder, &e->tensor, &size, err));
     TRY(io_write(fd, 0, out->bytes, out->size, err));
     for (uint64_t at = out->size; !is_in_place(w, e) && at < size; at += out->size) {
+        TRY(options_ask_cancel(&w->request->options, err));
         TRY(encoder_next(&w->encoder, &e->tensor, false, err));
         TRY(io_write(fd, at, out->bytes, out->size, err));
     }

@@ -281,3 +281,26 @@ void changes_forget(pager *p, uint64_t size)
     p->window.size = 0;
     p->unsynced = 0;
 }
+
+static tenlode_status read_for_others(void *context, uint64_t offset, void *dst, size_t size,
+                                      tenlode_error *err)
+{
+    return pager_read(context, offset, dst, size, err);
+}
+
+io_reader pager_reader(pager *p)
+{
+    return (io_reader){read_for_others, p};
+}
+
+void pager_fail(pager *p, const tenlode_error *why)
+{
+    if (p->failure.status == TENLODE_OK)
+        p->failure = *why;
+    p->is_detached = true;
+}
+
+tenlode_status pager_status(const pager *p, tenlode_error *err)
+{
+    return error_deliver(err, p->failure.status, &p->failure);
+}

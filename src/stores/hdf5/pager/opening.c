@@ -155,17 +155,6 @@ void pager_read_ahead(const pager *p, uint64_t offset, uint64_t size)
         io_read_ahead(m->fd, m->offset + offset, min_u64(size, p->size - offset));
 }
 
-static tenlode_status read_for_others(void *context, uint64_t offset, void *dst, size_t size,
-                                      tenlode_error *err)
-{
-    return pager_read(context, offset, dst, size, err);
-}
-
-io_reader pager_reader(pager *p)
-{
-    return (io_reader){read_for_others, p};
-}
-
 void pager_expect(pager *p, pager_plan plan)
 {
     p->plan = plan;
@@ -174,18 +163,6 @@ void pager_expect(pager *p, pager_plan plan)
 void pager_detach(pager *p)
 {
     p->is_detached = true;
-}
-
-void pager_fail(pager *p, const tenlode_error *why)
-{
-    if (p->failure.status == TENLODE_OK)
-        p->failure = *why;
-    p->is_detached = true;
-}
-
-tenlode_status pager_status(const pager *p, tenlode_error *err)
-{
-    return error_deliver(err, p->failure.status, &p->failure);
 }
 
 tenlode_status pager_roll_back(pager *p, tenlode_error *err)
