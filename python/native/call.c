@@ -65,10 +65,28 @@ static int wait_for_turn(Handle *handle, bool alone)
     return 0;
 }
 
+/* In a forked child. The parent's file is never released: its nodes are asked for their paths. */
+static int reopen(Handle *self)
+{
+    tenlode_error err;
+    tenlode_file *file = NULL;
+    tenlode_status status =
+        tenlode_open(PyBytes_AS_STRING(self->full_name), TENLODE_READ, &self->options, &file, &err);
+    if (status == TENLODE_OK && self->step)
+        status = tenlode_step_seek(file, self->step, &err);
+    if (status != TENLODE_OK) {
+        tenlode_discard(file);
+        return raise_open_error(&err);
+    }
+    self->file = file;
+    self->state = HANDLE_OPEN;
+    return 0;
+}
+
 static int check_usable(Handle *handle, call_access access)
 {
     const char *file_name = PyBytes_AS_STRING(handle->name);
-    if (handle->state == HANDLE_TO_REOPEN && handle_reopen(handle) < 0)
+    if (handle->state == HANDLE_TO_REOPEN && reopen(handle) < 0)
         return -1;
     if (handle->state == HANDLE_CLOSED) {
         PyErr_Format(PyExc_ValueError, "%s: the file is closed", file_name);

@@ -6,44 +6,7 @@
 #ifndef TENLODE_PYTHON_CALL_H
 #define TENLODE_PYTHON_CALL_H
 
-#include "native.h"
-
-typedef enum handle_state {
-    HANDLE_CLOSED,
-    HANDLE_OPEN,
-    HANDLE_TO_REOPEN,  /* a reader in a forked child, which cannot use its parent's file */
-    HANDLE_LEFT_BEHIND /* in a forked child: what only the parent may use */
-} handle_state;
-
-typedef struct Handle {
-    PyObject_HEAD tenlode_file *file;
-    handle_state state;
-    bool is_writable; /* it was opened for that */
-    bool is_alone;    /* every call needs the file to itself */
-    bool is_live;     /* it reads beside a writer */
-    bool survives_fork;
-    bool has_stepped;
-    uint64_t step;
-    tenlode_cast_rule cast;
-    tenlode_open_options options;
-    tenlode_io io;
-    PyObject *name;        /* bytes */
-    PyObject *full_name;   /* bytes: the same from any working folder */
-    PyObject *file_object; /* or NULL */
-    PyObject *settings;    /* the package's own, with no way back to the handle */
-    struct Node *nodes;
-    struct Handle *previous, *next; /* among those that are open */
-
-    /* The handles of one writer use the rest of the first, which the others hold. */
-    struct Handle *first;
-    uint32_t users;
-    bool is_taken_alone;
-    bool in_transaction; /* closing a handle then commits nothing */
-    uint64_t next_ticket, served_ticket;
-    uint64_t generation; /* changes when a path may have come to mean another object */
-    uint64_t stamp;      /* changes when a shape may have; never 0 */
-    PyObject *history;   /* the package's own record of moves and removals */
-} Handle;
+#include "objects.h"
 
 typedef enum call_access {
     CALL_READ,
@@ -60,7 +23,6 @@ typedef struct call {
     tenlode_error err;
 } call;
 
-extern PyTypeObject Handle_type;
 extern Handle *open_handles;
 
 int calls_prepare(void);
@@ -100,12 +62,6 @@ bool callback_end(callback *back);
 
 /* A callback for progress, which cancels the call at a Ctrl-C. */
 int32_t callback_check_signals(void *context, uint64_t objects, uint64_t bytes);
-
-/* Makes every object catch up before its next use, and gives the new generation. In handle.c. */
-PyObject *handle_note_edit(Handle *handle, PyObject *ignored);
-
-/* Opens the file of a reader again, in a forked child. In handle.c. */
-int handle_reopen(Handle *handle);
 
 /* Sets `handle->io` to call `handle->file_object`. In file_object.c. */
 void handle_use_file_object(Handle *handle);

@@ -36,7 +36,7 @@ static PyObject *get_item(Node *self, PyObject *key)
     made->key = Py_NewRef(key);
     if (f.info.kind == TENLODE_KIND_TENSOR) {
         tensor_learn((Tensor *)made, &f);
-        ((Tensor *)made)->stamp = stamp;
+        ((Node *)made)->stamp = stamp;
     }
     return (PyObject *)made;
 }

@@ -1,4 +1,5 @@
 /* Changing the tree: groups, links, moves, removal and copies. Names come as bytes. */
+#include "handle.h"
 #include "node.h"
 
 static PyObject *none_unless_failed(int status)

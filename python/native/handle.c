@@ -1,5 +1,6 @@
 /* Opening and closing, and the calls that concern a whole file. */
-#include "node.h"
+#include "handle.h"
+
 #include "tenlode/shared.h"
 
 /* All of Python is one party: its threads take turns by call_begin(). */
@@ -95,24 +96,6 @@ static PyObject *handle_new(PyTypeObject *type, PyObject *args, PyObject *kwargs
     if (status < 0)
         Py_CLEAR(self);
     return (PyObject *)self;
-}
-
-/* The parent's file is never released here: its nodes are still asked for their paths. */
-int handle_reopen(Handle *self)
-{
-    tenlode_error err;
-    tenlode_file *file = NULL;
-    tenlode_status status =
-        tenlode_open(PyBytes_AS_STRING(self->full_name), TENLODE_READ, &self->options, &file, &err);
-    if (status == TENLODE_OK && self->step)
-        status = tenlode_step_seek(file, self->step, &err);
-    if (status != TENLODE_OK) {
-        tenlode_discard(file);
-        return raise_open_error(&err);
-    }
-    self->file = file;
-    self->state = HANDLE_OPEN;
-    return 0;
 }
 
 static tenlode_status release(tenlode_file *file, bool commits, tenlode_error *err)

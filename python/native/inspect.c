@@ -183,7 +183,7 @@ static PyObject *find_attr(Node *self, PyObject *key)
     Tensor *made = (Tensor *)node_new(TENLODE_KIND_ATTR, self->handle, &found, self->generation);
     if (made) {
         tensor_learn(made, &f);
-        made->stamp = stamp;
+        made->base.stamp = stamp;
     }
     return (PyObject *)made;
 }

@@ -1,5 +1,5 @@
 /* tenlode._native, which only the package uses. _native.pyi describes it. */
-#define IMPORTS_NUMPY
+#include "handle.h"
 #include "held.h"
 #include "type.h"
 
@@ -69,7 +69,8 @@ PyMODINIT_FUNC PyInit__native(void);
 
 PyMODINIT_FUNC PyInit__native(void)
 {
-    import_array();
+    if (numpy_import() < 0)
+        return NULL;
     PyObject *module = PyModule_Create(&definition);
     if (module && fill(module) < 0)
         Py_CLEAR(module);

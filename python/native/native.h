@@ -24,6 +24,11 @@
 
 #define METHOD(function) ((PyCFunction)(void (*)(void))(function))
 
+/* ---- numpy_api.c ---- */
+
+/* Before any use of NumPy. */
+int numpy_import(void);
+
 /* ---- errors.c ---- */
 
 int errors_add(PyObject *module);

@@ -1,5 +1,7 @@
 #include "node.h"
 
+#include "handle.h"
+
 PyTypeObject *node_classes[TENLODE_KIND_ATTR + 1];
 
 static void unbind(Node *self)
@@ -152,8 +154,7 @@ static PyObject *node_bind(Node *self, PyObject *args)
         Py_XSETREF(self->first_handle, (Handle *)Py_NewRef(self->handle));
         unbind(self);
     }
-    if (PyObject_TypeCheck(self, &Tensor_type))
-        ((Tensor *)self)->stamp = 0;
+    self->stamp = 0;
     bind(self, handle, &found, generation);
     Py_RETURN_NONE;
 }

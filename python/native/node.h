@@ -4,20 +4,9 @@
 
 #include "call.h"
 
-typedef struct Node {
-    PyObject_HEAD Handle *handle; /* NULL until it is bound */
-    Handle *first_handle;         /* if it has changed */
-    tenlode_node node;
-    uint64_t generation;
-    PyObject *parent; /* with `key`, the way that it was reached; or NULL */
-    PyObject *key;
-    struct Node *previous, *next; /* of its handle */
-} Node;
-
-/* A dataset or an attribute. The rest is true while `stamp` is the file's. */
+/* A dataset or an attribute. The rest is true while its `stamp` is the file's. */
 typedef struct Tensor {
     Node base;
-    uint64_t stamp;
     tenlode_dtype plain; /* its dtype, if it holds the host's numbers and nothing more is to say */
     bool is_null;
     uint8_t rank; /* without the axes of its type */
@@ -79,8 +68,5 @@ extern PyMethodDef inspect_methods[], edit_methods[], define_methods[], batch_me
 
 /* Stores a dense array of the host's numbers: 1 if it did, 0 if `value` is something else. */
 int define_plain(Node *self, const char *path, const char *attr, PyObject *value);
-
-PyObject *list_writers(PyObject *module, PyObject *ignored);
-PyObject *detect_format(PyObject *module, PyObject *args);
 
 #endif

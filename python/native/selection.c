@@ -107,7 +107,7 @@ int selection_parse(selection *s, const Tensor *tensor, PyObject *key, uint32_t 
     for (Py_ssize_t i = 0; i < count; i++)
         ellipses += items[i] == Py_Ellipsis;
     s->rank = tensor->rank;
-    s->stamp = tensor->stamp;
+    s->stamp = tensor->base.stamp;
     s->result_rank = s->list_count = 0;
     s->are_points = most_lists == SELECTION_POINTS;
     s->is_whole = count == ellipses;

@@ -50,7 +50,7 @@ void tensor_learn(Tensor *self, const facts *f)
 int tensor_describe(Tensor *self)
 {
     const Handle *handle = self->base.handle;
-    if (handle && self->stamp == handle->first->stamp && handle->state == HANDLE_OPEN)
+    if (handle && self->base.stamp == handle->first->stamp && handle->state == HANDLE_OPEN)
         return 0;
     call c;
     facts f;
@@ -61,7 +61,7 @@ int tensor_describe(Tensor *self)
         return -1;
     }
     tensor_learn(self, &f);
-    self->stamp = c.handle->first->stamp;
+    self->base.stamp = c.handle->first->stamp;
     return 0;
 }
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "api/value.h"
+#include "api/value_run.h"
 #include "base/error.h"
 #include "base/io.h"
 #include "base/options.h"

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "api/locate.h"
-#include "api/value.h"
+#include "api/value_run.h"
 #include "base/bytes.h"
 #include "base/cast.h"
 #include "base/checked.h"

@@ -2,6 +2,7 @@
 
 #include "api/acquire.h"
 #include "api/detect.h"
+#include "api/file_store.h"
 #include "api/hand_over.h"
 #include "api/ids.h"
 #include "api/open.h"

@@ -1,9 +1,10 @@
 /* Carrying a plan out: each step in turn, on as many elements as stay in the CPU's cache. */
+#include "api/convert.h"
+
 #include <stdlib.h>
 
 #include "api/convert_step.h"
 #include "api/encode.h"
-#include "api/references.h"
 #include "base/bytes.h"
 #include "base/checked.h"
 #include "base/dtype.h"
@@ -265,8 +266,7 @@ static tenlode_status convert_reference(run *r, const convert_step *step, const 
     if (c->purpose == CONVERT_WRITE) {
         tenlode_reference given;
         memcpy(&given, src, sizeof given);
-        TRY(reference_from_node(c->file, &given, step->to->reference_form, &c->data, &kept,
-                                r->err));
+        TRY(c->make_reference(c->file, &given, step->to->reference_form, &c->data, &kept, r->err));
     } else if (c->store) {
         store_reference lent = {0};
         TRY(c->store->ops->reference(c->store, src, step->from, &lent, r->err));

@@ -1,4 +1,5 @@
-/* Matching two types, part by part. */
+#include "api/convert_plan.h"
+
 #include <stdlib.h>
 
 #include "api/convert_step.h"

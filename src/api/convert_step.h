@@ -2,7 +2,7 @@
 #ifndef TENLODE_API_CONVERT_STEP_H
 #define TENLODE_API_CONVERT_STEP_H
 
-#include "api/convert.h"
+#include "api/converter.h"
 
 typedef enum step_kind {
     STEP_BYTES,

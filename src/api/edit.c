@@ -1,7 +1,7 @@
 /* Changing the tree: groups, links, moves, comments, shapes and removal. */
 #include "api/change.h"
 #include "api/storage.h"
-#include "api/value.h"
+#include "api/value_run.h"
 #include "base/checked.h"
 #include "base/error.h"
 #include "base/slice.h"

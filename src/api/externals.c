@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "api/ids.h"
+#include "api/open.h"
 #include "base/error.h"
 #include "base/io.h"
 
@@ -203,16 +203,14 @@ void externals_refresh(tenlode_file *owner)
 {
     for (external *e = owner->last_external; e; e = e->earlier) {
         file_suspend(e->file);
-        ids_forget(e->file);
         e->is_awake = false;
         e->may_have_changed = e->file->has_old_nodes = true;
     }
     owner->awake_externals = NULL;
 }
 
-void externals_free(tenlode_file *owner)
+void externals_visit(tenlode_file *owner, void (*visit)(tenlode_file *file))
 {
     for (const external *e = owner->last_external; e; e = e->earlier)
-        tenlode_discard(e->file);
-    map_free(&owner->externals);
+        visit(e->file);
 }

@@ -19,8 +19,8 @@ TENLODE_NODISCARD tenlode_status file_open_external(tenlode_file *file, const ch
 TENLODE_NODISCARD tenlode_status external_pin(tenlode_file *file, tenlode_error *err);
 void external_unpin(tenlode_file *file);
 
-/* Releases the files that `owner` led to. */
-void externals_free(tenlode_file *owner);
+/* Visits the files that `owner` led to. None may be in use. */
+void externals_visit(tenlode_file *owner, void (*visit)(tenlode_file *file));
 
 /* Each is opened anew, at its last commit, when it is next used. None may be in use. */
 void externals_refresh(tenlode_file *owner);

@@ -80,14 +80,4 @@ typedef struct view_loan {
 void view_lend(view_loan *loan, tenlode_file *file, view *v);
 void view_reclaim(view_loan *loan);
 
-/* Makes `s` the file's store; NULL closes all its handles. */
-void views_set_store(tenlode_file *file, store *s);
-
-/* A reader lets go of its store and its descriptor, and gets them again. Its nodes stay. */
-void file_suspend(tenlode_file *file);
-TENLODE_NODISCARD tenlode_status file_resume(tenlode_file *file, tenlode_error *err);
-
-/* Makes every later change and commit fail with this error. */
-void file_break(tenlode_file *file, const tenlode_error *why);
-
 #endif

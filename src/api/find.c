@@ -1,4 +1,4 @@
-#include "api/value.h"
+#include "api/value_run.h"
 #include "base/error.h"
 
 static tenlode_status give_node(value *v, void *out, tenlode_error *err)

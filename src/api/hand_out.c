@@ -3,6 +3,7 @@
 #include "api/references.h"
 #include "base/bundle.h"
 #include "base/error.h"
+#include "stores/region.h"
 
 typedef struct mover {
     bundle bundle;

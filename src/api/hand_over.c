@@ -1,5 +1,6 @@
 #include "api/hand_over.h"
 
+#include "api/file_store.h"
 #include "base/error.h"
 #include "stores/hdf5/pager/pager.h"
 #include "stores/module.h"

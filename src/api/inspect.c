@@ -1,7 +1,7 @@
 /* What tenlode_info has no room for: storage, objects, links and the user block. */
 #include <stdlib.h>
 
-#include "api/value.h"
+#include "api/value_run.h"
 #include "base/bundle.h"
 #include "base/error.h"
 

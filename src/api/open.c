@@ -8,10 +8,8 @@
 
 #include "api/acquire.h"
 #include "api/detect.h"
-#include "api/externals.h"
+#include "api/file_store.h"
 #include "api/hand_over.h"
-#include "api/ids.h"
-#include "api/virtual_plan.h"
 #include "base/checked.h"
 #include "base/error.h"
 #include "base/io.h"
@@ -208,16 +206,8 @@ tenlode_status tenlode_open(const char *name, tenlode_mode mode,
     if (status == TENLODE_OK)
         *out = file;
     else
-        tenlode_discard(file);
+        file_free(file);
     return error_deliver(err, error_place(&own, status, name, NULL), &own);
-}
-
-void file_close_store(tenlode_file *file)
-{
-    if (file->fallback)
-        file->fallback->ops->close(file->fallback);
-    file->fallback = NULL;
-    views_set_store(file, NULL);
 }
 
 void file_suspend(tenlode_file *file)
@@ -226,19 +216,17 @@ void file_suspend(tenlode_file *file)
     file_release(file, NULL);
 }
 
-void tenlode_discard(tenlode_file *file)
+void file_free(tenlode_file *file)
 {
     if (!file)
         return;
-    externals_free(file);
-    virtual_plans_free(file);
     file_suspend(file);
-    ids_forget(file);
     buffer_free(&file->first_view.path);
     buffer_free(&file->changed_path);
     buffer_free(&file->encoded);
     free(file->last_write);
     map_free(&file->long_paths);
+    map_free(&file->externals);
     arena_free(&file->memory);
     pthread_mutex_destroy(&file->lock);
     pthread_mutex_destroy(&file->store_lock);

@@ -1,4 +1,5 @@
 #include "api/projection.h"
+#include "api/value_run.h"
 #include "base/bytes.h"
 #include "base/cast.h"
 #include "base/checked.h"

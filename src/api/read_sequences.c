@@ -2,6 +2,7 @@
 
 #include "api/hand_out.h"
 #include "api/projection.h"
+#include "api/value_run.h"
 #include "base/blocks.h"
 #include "base/checked.h"
 #include "base/error.h"

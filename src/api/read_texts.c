@@ -1,5 +1,6 @@
 #include "api/encode.h"
 #include "api/projection.h"
+#include "api/value_run.h"
 #include "base/error.h"
 #include "base/options.h"
 

@@ -1,6 +1,7 @@
 /* Reading whole elements and fill values into a caller's type. */
 #include "api/hand_out.h"
 #include "api/projection.h"
+#include "api/value_run.h"
 #include "base/error.h"
 #include "base/options.h"
 

@@ -1,7 +1,7 @@
 #include "api/references.h"
 
 #include "api/externals.h"
-#include "api/value.h"
+#include "api/value_run.h"
 #include "base/error.h"
 #include "stores/region.h"
 

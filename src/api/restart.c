@@ -1,6 +1,7 @@
 /* Rollback and refresh. Both give the file a new store, so no cache can outlive its commit. */
 #include "api/acquire.h"
 #include "api/externals.h"
+#include "api/file_store.h"
 #include "api/ids.h"
 #include "api/open.h"
 #include "base/error.h"
@@ -66,6 +67,7 @@ static tenlode_status refresh(tenlode_file *file, double timeout, tenlode_refres
         request->options.io || request->options.offset || file->given_size)
         return TENLODE_OK;
     externals_refresh(file);
+    externals_visit(file, ids_forget);
     const bool must_reopen =
         !file->store || (*state == TENLODE_NO_WRITER && file_is_replaced(file));
     if (!must_reopen && *state != TENLODE_REFRESHED)

@@ -1,5 +1,6 @@
 #include "api/change.h"
 #include "api/detect.h"
+#include "api/file_store.h"
 #include "base/error.h"
 
 typedef struct step_call {

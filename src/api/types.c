@@ -1,7 +1,7 @@
 /* The public calls that give a type. */
 #include <stdlib.h>
 
-#include "api/value.h"
+#include "api/value_run.h"
 #include "base/bytes.h"
 #include "base/checked.h"
 #include "base/dtype.h"

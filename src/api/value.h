@@ -31,11 +31,7 @@ typedef struct value_job {
 } value_job;
 
 /* Runs a job on what is at a place. Errors give the cause alone. */
-TENLODE_NODISCARD tenlode_status value_run_at(place *p, const value_job *job, tenlode_error *err);
-
-/* Resolves the path and runs the job. Errors get their file and path; `err` may be NULL. */
-TENLODE_NODISCARD tenlode_status value_run(const tenlode_node *at, const char *path,
-                                           const value_job *job, tenlode_error *err);
+typedef tenlode_status value_runner(place *p, const value_job *job, tenlode_error *err);
 
 /* The action that fills a tenlode_info. */
 value_action value_describe;

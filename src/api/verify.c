@@ -1,6 +1,6 @@
 /* Going over what is stored of a value, and no more. */
 #include "api/references.h"
-#include "api/value.h"
+#include "api/value_run.h"
 #include "base/blocks.h"
 #include "base/checked.h"
 #include "base/error.h"

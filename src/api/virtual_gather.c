@@ -172,7 +172,7 @@ static tenlode_status gather_piece(transfer *t, tenlode_error *err)
     bool is_missing;
     const value_job job = {.action = read_source, .context = t, .reads = true};
     const tenlode_status status =
-        virtual_source_run(g->place, m->file, m->path, &job, &is_missing, err);
+        virtual_source_run(g->place, m->file, m->path, g->run, &job, &is_missing, err);
     return is_missing && virtual_fills_missing(g->place->file) ? TENLODE_OK : status;
 }
 

@@ -5,9 +5,10 @@
 #include "api/elements.h"
 #include "api/virtual_plan.h"
 
-/* Set the first three fields, and leave the rest zero. */
+/* Set the first four fields, and leave the rest zero. */
 typedef struct virtual_gatherer {
     const place *place;
+    value_runner *run;
     const store_value *stored; /* with the plan's shape, and a type in the form for writing */
     const virtual_plan *plan;
     element_reader reader;

@@ -14,6 +14,7 @@
 typedef struct planner {
     const place *place;
     const store_value *stored;
+    value_runner *run;
     virtual_plan *plan;
     bool grows[TENLODE_MAX_RANK];    /* an unlimited mapping runs along the axis */
     uint64_t ends[TENLODE_MAX_RANK]; /* of all pieces */
@@ -80,7 +81,7 @@ static tenlode_status measure(const planner *p, const tenlode_mapping *m, uint64
     measuring state = {&m->source, 0};
     const value_job job = {.action = measure_source, .context = &state, .reads = true};
     const tenlode_status status =
-        virtual_source_run(p->place, m->file, m->path, &job, is_missing, err);
+        virtual_source_run(p->place, m->file, m->path, p->run, &job, is_missing, err);
     *count = state.count;
     return status;
 }
@@ -188,12 +189,12 @@ static virtual_plan *kept_plan(const place *p, virtual_plan *offered)
     return plan;
 }
 
-tenlode_status virtual_plan_get(const place *p, const store_value *stored, virtual_plan **out,
-                                tenlode_error *err)
+tenlode_status virtual_plan_get(const place *p, const store_value *stored, value_runner *run,
+                                virtual_plan **out, tenlode_error *err)
 {
     if ((*out = kept_plan(p, NULL)))
         return TENLODE_OK;
-    planner state = {p, stored, .plan = calloc(1, sizeof(virtual_plan))};
+    planner state = {p, stored, run, .plan = calloc(1, sizeof(virtual_plan))};
     if (!state.plan)
         return error_memory(err);
     const tenlode_status status = make_plan(&state, err);

@@ -2,7 +2,7 @@
 #ifndef TENLODE_API_VIRTUAL_PLAN_H
 #define TENLODE_API_VIRTUAL_PLAN_H
 
-#include "api/place.h"
+#include "api/value.h"
 #include "base/box_tree.h"
 
 /* A mapping with one source, whose names are spelled out. */
@@ -26,7 +26,8 @@ typedef struct virtual_plan {
  * not be. Release *out with virtual_plan_release(); on failure it is NULL.
  */
 TENLODE_NODISCARD tenlode_status virtual_plan_get(const place *p, const store_value *stored,
-                                                  virtual_plan **out, tenlode_error *err);
+                                                  value_runner *run, virtual_plan **out,
+                                                  tenlode_error *err);
 void virtual_plan_release(virtual_plan *plan);
 
 /* Releases the plans that a file keeps. */

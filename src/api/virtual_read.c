@@ -48,7 +48,7 @@ static tenlode_status need_plan(stand_in *in, tenlode_error *err)
     if (in->plan)
         return TENLODE_OK;
     TRY(select_real(in, &real, err));
-    TRY(virtual_plan_get(in->place, &in->object.value, &in->plan, err));
+    TRY(virtual_plan_get(in->place, &in->object.value, in->gatherer.run, &in->plan, err));
     in->gatherer.plan = in->plan;
     return TENLODE_OK;
 }
@@ -197,7 +197,7 @@ static tenlode_status take_shape(stand_in *in, bool reads, tenlode_error *err)
     return TENLODE_OK;
 }
 
-tenlode_status virtual_enter(value *v, bool reads, tenlode_error *err)
+tenlode_status virtual_enter(value *v, bool reads, value_runner *run, tenlode_error *err)
 {
     /* libhdf5, as the direct reader's fallback, is held by one call and cannot serve a source. */
     if (v->store != v->place->view->store)
@@ -208,6 +208,7 @@ tenlode_status virtual_enter(value *v, bool reads, tenlode_error *err)
     in->base = *v->store;
     in->base.ops = &stand_in_ops;
     in->gatherer.place = in->place = v->place;
+    in->gatherer.run = run;
     in->gatherer.stored = &in->object.value;
     in->object = *v->object;
     v->store = &in->base;

@@ -9,9 +9,11 @@
 
 /*
  * Replaces the store and the object of a virtual tensor that was just selected. Unless the job
- * `reads`, sources that cannot be reached leave it its stored shape.
+ * `reads`, sources that cannot be reached leave it its stored shape. `run` reaches the sources,
+ * which may come back here.
  */
-TENLODE_NODISCARD tenlode_status virtual_enter(value *v, bool reads, tenlode_error *err);
+TENLODE_NODISCARD tenlode_status virtual_enter(value *v, bool reads, value_runner *run,
+                                               tenlode_error *err);
 
 /* Releases the stand-in. Call it whenever v->store was replaced, also after a failure. */
 void virtual_leave(value *v);

@@ -18,7 +18,8 @@ void virtual_source_expect(uint64_t count)
 }
 
 static tenlode_status run_in_file(tenlode_file *from, const char *file, const char *path,
-                                  const value_job *job, bool *is_missing, tenlode_error *err)
+                                  value_runner *run, const value_job *job, bool *is_missing,
+                                  tenlode_error *err)
 {
     place p;
     tenlode_status status =
@@ -29,13 +30,14 @@ static tenlode_status run_in_file(tenlode_file *from, const char *file, const ch
     }
     *is_missing = status == TENLODE_ERR_NOT_FOUND;
     TRY(status);
-    status = value_run_at(&p, job, err);
+    status = run(&p, job, err);
     place_leave(&p);
     return status;
 }
 
 tenlode_status virtual_source_run(const place *from, const char *file, const char *path,
-                                  const value_job *job, bool *is_missing, tenlode_error *err)
+                                  value_runner *run, const value_job *job, bool *is_missing,
+                                  tenlode_error *err)
 {
     *is_missing = false;
     if (nesting.depth == 0)
@@ -51,7 +53,7 @@ tenlode_status virtual_source_run(const place *from, const char *file, const cha
     nesting.depth++;
     view_loan loan;
     view_lend(&loan, from->file, from->view);
-    const tenlode_status status = run_in_file(from->file, file, path, job, is_missing, err);
+    const tenlode_status status = run_in_file(from->file, file, path, run, job, is_missing, err);
     view_reclaim(&loan);
     nesting.depth--;
     /* A long chain is named by its first source alone. */

@@ -10,8 +10,9 @@
  * that does not exist from any other failure.
  */
 TENLODE_NODISCARD tenlode_status virtual_source_run(const place *from, const char *file,
-                                                    const char *path, const value_job *job,
-                                                    bool *is_missing, tenlode_error *err);
+                                                    const char *path, value_runner *run,
+                                                    const value_job *job, bool *is_missing,
+                                                    tenlode_error *err);
 
 static inline bool virtual_fills_missing(const tenlode_file *file)
 {

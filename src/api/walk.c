@@ -1,6 +1,6 @@
 #include <stdlib.h>
 
-#include "api/value.h"
+#include "api/value_run.h"
 #include "api/walk_state.h"
 #include "base/bytes.h"
 #include "base/checked.h"

@@ -2,6 +2,7 @@
 #include "api/change.h"
 #include "api/encode.h"
 #include "api/last_write.h"
+#include "api/references.h"
 #include "api/storage.h"
 #include "api/write_into.h"
 #include "base/cast.h"
@@ -210,7 +211,10 @@ static tenlode_status write_elements(writing *w, const tenlode_node *at, const c
     if (!at->file || !elements || !elements->type)
         return error_set(err, TENLODE_ERR_ARGUMENT,
                          "the node has no file, or `elements` or their type is NULL");
-    converter c = {.purpose = CONVERT_WRITE, .file = at->file, .room = UINT64_MAX};
+    converter c = {.purpose = CONVERT_WRITE,
+                   .file = at->file,
+                   .make_reference = reference_from_node,
+                   .room = UINT64_MAX};
     uint64_t count = 1;
     if (elements->rank <= TENLODE_MAX_RANK && elements->shape)
         (void)checked_count(elements->rank, elements->shape, &count);

@@ -2,8 +2,10 @@
 
 #include "api/change.h"
 #include "api/elements.h"
+#include "api/file_store.h"
 #include "api/projection.h"
 #include "api/references.h"
+#include "api/value_run.h"
 #include "base/checked.h"
 #include "base/error.h"
 #include "base/slice.h"

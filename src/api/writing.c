@@ -1,6 +1,7 @@
 #include "api/writing.h"
 
 #include "api/encode.h"
+#include "api/value_run.h"
 #include "base/error.h"
 #include "base/slice.h"
 

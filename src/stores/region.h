@@ -33,4 +33,19 @@ int region_unlimited_axis(const tenlode_region *region);
 /* Gives `region` lists of its own, in `memory`. False when memory runs out. */
 bool region_keep(tenlode_region *region, arena *memory);
 
+/* Bytes of the lists of a region. */
+static inline size_t region_list_bytes(const tenlode_region *region)
+{
+    const size_t each = region->kind == TENLODE_REGION_POINTS  ? sizeof *region->points
+                        : region->kind == TENLODE_REGION_SLABS ? sizeof *region->spans
+                                                               : 0;
+    return (size_t)region->count * region->rank * each;
+}
+
+/* Enough for a copy of a region and its lists, wherever it starts. */
+static inline size_t region_bytes(const tenlode_region *region)
+{
+    return sizeof *region + region_list_bytes(region) + 2 * _Alignof(max_align_t);
+}
+
 #endif

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "api/blocks/grain.h"
+#include "api/value_run.h"
 #include "base/checked.h"
 #include "base/column.h"
 #include "base/node_error.h"

@@ -4,6 +4,7 @@
 #include "api/blocks/regroup.h"
 #include "api/copy/form.h"
 #include "api/copy/gaps.h"
+#include "api/value_run.h"
 #include "base/checked.h"
 #include "base/column.h"
 #include "base/slice.h"

@@ -2,6 +2,7 @@
 
 #include "api/copy/content.h"
 #include "api/copy/form.h"
+#include "api/value_run.h"
 
 void value_copier_init(value_copier *vc, copier *c)
 {

@@ -81,23 +81,6 @@ static inline known_object *object_at(const editor *e, uint32_t index)
     return (known_object *)e->objects.bytes + (index - 1);
 }
 
-/* Passes on the result of a step whose failure leaves a change half made. */
-static inline tenlode_status hdf5_spoil(hdf5_store *h, tenlode_status status, tenlode_error *err)
-{
-    if (status != TENLODE_OK && !h->base.is_spoiled) {
-        h->base.is_spoiled = true;
-        h->editor->failure = *err;
-    }
-    return status;
-}
-
-static inline tenlode_status hdf5_check_unspoiled(const hdf5_store *h, tenlode_error *err)
-{
-    const tenlode_error *failure = &h->editor->failure;
-    return h->base.is_spoiled ? error_set(err, failure->status, "%s", failure->message)
-                              : TENLODE_OK;
-}
-
 /* For a store whose root has its address. */
 TENLODE_NODISCARD tenlode_status objects_start(hdf5_store *h, tenlode_error *err);
 /* Stores the empty root of a new file. */

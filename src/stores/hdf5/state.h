@@ -36,15 +36,33 @@ typedef struct hdf5_store {
     chunk_cache *chunk_cache; /* `own_chunks`, or that of the store that this is a clone of */
     chunk_cache own_chunks;
     field_cache fields;
-    scratch_file spill;    /* see chunk_spill.h */
-    chunk_reader *chunks;  /* from the first chunked tensor on */
-    struct editor *editor; /* NULL in a reader */
+    scratch_file spill;     /* see chunk_spill.h */
+    chunk_reader *chunks;   /* from the first chunked tensor on */
+    struct editor *editor;  /* NULL in a reader */
+    tenlode_error *failure; /* the editor's */
     source source;
 } hdf5_store;
 
 static inline hdf5_store *hdf5_of(store *s)
 {
     return (hdf5_store *)s;
+}
+
+/* Passes on the result of a step whose failure leaves a change half made. */
+static inline tenlode_status hdf5_spoil(hdf5_store *h, tenlode_status status, tenlode_error *err)
+{
+    if (status != TENLODE_OK && !h->base.is_spoiled) {
+        h->base.is_spoiled = true;
+        *h->failure = *err;
+    }
+    return status;
+}
+
+static inline tenlode_status hdf5_check_unspoiled(const hdf5_store *h, tenlode_error *err)
+{
+    const tenlode_error *failure = h->failure;
+    return h->base.is_spoiled ? error_set(err, failure->status, "%s", failure->message)
+                              : TENLODE_OK;
 }
 
 #endif

@@ -132,7 +132,10 @@ static tenlode_status become_writer(hdf5_store *h, tenlode_error *err)
     h->base.capabilities |= TENLODE_HAS_RESIZE;
     h->address_of = path_address;
     h->editor = calloc(1, sizeof *h->editor);
-    return h->editor ? TENLODE_OK : error_memory(err);
+    if (!h->editor)
+        return error_memory(err);
+    h->failure = &h->editor->failure;
+    return TENLODE_OK;
 }
 
 /* A new file is an update of an empty one. */

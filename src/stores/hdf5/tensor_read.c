@@ -7,7 +7,6 @@
 #include "stores/hdf5/chunk_store.h"
 #include "stores/hdf5/element_writer.h"
 #include "stores/hdf5/format/dataspace.h"
-#include "stores/hdf5/objects.h"
 
 static inline tenlode_status decode_type(hdf5_store *h, const object_header *header,
                                          store_value *value, tenlode_error *err)

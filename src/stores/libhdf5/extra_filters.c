@@ -1,6 +1,6 @@
 #include "stores/libhdf5/extra_filters.h"
 
-#include "stores/hdf5/filters/codec.h"
+#include "stores/hdf5/filters/codec_table.h"
 
 /* Runs a job into new memory of libhdf5's. On failure job->out is NULL. */
 static void run_once(tenlode_status (*code)(codec_job *, tenlode_error *), codec_job *job,

@@ -3,7 +3,7 @@
 #define TENLODE_STORES_HDF5_FILTERS_PIPELINE_H
 
 #include "base/buffer.h"
-#include "stores/hdf5/filters/codec.h"
+#include "stores/hdf5/filters/codec_table.h"
 #include "stores/hdf5/format/constants.h"
 
 /* A view of at most HDF5_MAX_FILTERS settled filters, in the order of encoding. */

@@ -1,7 +1,7 @@
-#include "stores/numpy/numpy.h"
-
+/* Chooses the half of the NumPy store that a request needs. */
 #include "base/error.h"
 #include "stores/module.h"
+#include "stores/numpy/numpy.h"
 #include "stores/openers.h"
 
 tenlode_status numpy_open(const store_request *request, store **out, tenlode_error *err)

@@ -1,4 +1,4 @@
-#include "stores/hdf5/filters/codec.h"
+#include "stores/hdf5/filters/codec_table.h"
 
 #include <stdatomic.h>
 #include <string.h>
