@@ -38,10 +38,9 @@ static tenlode_status read_minmax(const arguments *args, const char *name, tenlo
                                   tenlode_error *err)
 {
     const tenlode_open_options open = input_options(args);
-    const tenlode_minmax_options options =
-        TENLODE_MINMAX_OPTIONS(.flags =
-                                   arg_given(args, "whole-runs") ? TENLODE_MINMAX_WHOLE_RUNS : 0,
-                               .open = &open);
+    const uint32_t flags = (arg_given(args, "whole-runs") ? TENLODE_MINMAX_WHOLE_RUNS : 0U) |
+                           (arg_given(args, "ignore-names") ? TENLODE_MINMAX_NO_NAMES : 0U);
+    const tenlode_minmax_options options = TENLODE_MINMAX_OPTIONS(.flags = flags, .open = &open);
     if (arg_count(args, "step", 0) == 0)
         return hint_for_input(tenlode_minmax_load(name, &options, set, err), err);
 
@@ -73,6 +72,15 @@ int load_records(const arguments *args, const char *name, tenlode_minmax **set)
     tenlode_minmax_free(*set);
     *set = NULL;
     return fail_text("%s: no run has any entry", name);
+}
+
+bool has_names(const tenlode_minmax *set)
+{
+    const tenlode_minmax_series *series = NULL;
+    for (uint64_t i = 0; (series = tenlode_minmax_at(set, i)); i++)
+        if (series->name)
+            return true;
+    return false;
 }
 
 /* Whether a new file of this name would hold HDF5, although its extension promises otherwise. */

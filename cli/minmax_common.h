@@ -10,10 +10,18 @@
     {                                                                                              \
         "whole-runs", OPTION_FLAG, .help = "of a raw file that is cut short, take the whole runs"  \
     }
+#define IGNORE_NAMES_OPTION                                                                        \
+    {                                                                                              \
+        "ignore-names", OPTION_FLAG,                                                               \
+            .help = "pass over the tensors' names, as for a renamed model"                         \
+    }
 #define APPEND_OPTION                                                                              \
     {                                                                                              \
         "append", OPTION_FLAG, .help = "add to the runs that OUT has, if it exists"                \
     }
+
+/* So many findings of one kind are named; a wrong model would give thousands. */
+#define MOST_NAMED 10
 
 /* Those of ONE's record-minmax, and WHOLE_RUNS_OPTION. */
 extern const option range_options[];
@@ -25,6 +33,9 @@ int load_minmax(const arguments *args, const char *name, tenlode_minmax **set);
 
 /* Likewise, but a file without entries is a failure. */
 int load_records(const arguments *args, const char *name, tenlode_minmax **set);
+
+/* Whether any of its tensors has a name. */
+bool has_names(const tenlode_minmax *set);
 
 /* Opens --output as --force and --append say. */
 int open_recorder(const arguments *args, tenlode_recorder **recorder);

@@ -1,4 +1,5 @@
 /* The FlatBuffer reader, and the writing of ranges into whatever it accepts. */
+#include "conventions/minmax/inner.h"
 #include "conventions/model/model.h"
 #include "memory_file.h"
 #include "tenlode/minmax.h"
@@ -25,6 +26,22 @@ static void embed_everywhere(tenlode_model *model, const tenlode_minmax_plan *pl
     buffer_free(&ranges);
 }
 
+static void look_inside(tenlode_model *model, const tenlode_minmax_plan *plan)
+{
+    buffer gaps = {0};
+    (void)!inner_find_gaps(model, 0, plan->matches, (size_t)plan->match_count, &gaps, NULL);
+    buffer_free(&gaps);
+    for (uint64_t i = 0; i < plan->match_count && i < 16; i++) {
+        uint32_t subgraph = 0;
+        tenlode_model_tensor tensor;
+        tenlode_model_scales *scales = NULL;
+        if (tenlode_model_find_tensor(model, plan->matches[i].name, &subgraph, &tensor, NULL) ==
+            TENLODE_OK)
+            (void)!tenlode_model_read_scales(model, subgraph, tensor.index, &scales, NULL);
+        tenlode_free(scales);
+    }
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     const memory_file file = memory_file_of(data, size);
@@ -32,8 +49,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     tenlode_minmax_plan *plan = NULL;
     tenlode_error err;
     if (tenlode_model_open(file.name, &model, &err) == TENLODE_OK &&
-        tenlode_minmax_plan_model(NULL, NULL, model, 0, &plan, &err) == TENLODE_OK)
+        tenlode_minmax_plan_model(NULL, NULL, model, 0, &plan, &err) == TENLODE_OK) {
         embed_everywhere(model, plan);
+        look_inside(model, plan);
+    }
     tenlode_free(plan);
     tenlode_model_close(model);
     close(file.fd);

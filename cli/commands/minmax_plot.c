@@ -1,7 +1,6 @@
 #include <string.h>
 #include <strings.h>
 
-#include "base/staged_file.h"
 #include "files.h"
 #include "minmax_common.h"
 
@@ -11,12 +10,8 @@ static tenlode_status save_plot(const arguments *args, const tenlode_minmax *set
     const tenlode_minmax_rule rule = chosen_rule(args);
     const char *title = arg_given(args, "title") ? arg_text(args, "title") : args->operands[0];
     const char *name = arg_text(args, "output");
-    char *svg = NULL;
-    TRY(tenlode_minmax_plot(set, &rule, title, &svg, err));
-    const tenlode_status status =
-        staged_save(name, arg_given(args, "force"), svg, strlen(svg), err);
-    tenlode_free(svg);
-    return hint_for_output(error_place(err, status, name, NULL), err);
+    return hint_for_output(
+        tenlode_minmax_save_plot(set, &rule, title, name, output_mode(args), err), err);
 }
 
 static int run(const arguments *args)

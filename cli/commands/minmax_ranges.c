@@ -25,15 +25,6 @@ static void add_row(table *t, const tenlode_minmax_series *series, float min, fl
         table_text(t, STYLE_PLAIN, series->name ? series->name : "");
 }
 
-static bool has_names(const tenlode_minmax *set)
-{
-    const tenlode_minmax_series *series = NULL;
-    for (uint64_t i = 0; (series = tenlode_minmax_at(set, i)); i++)
-        if (series->name)
-            return true;
-    return false;
-}
-
 /* As JSON, unless there is a table. */
 static int print_ranges(const arguments *args, const tenlode_minmax *set, table *t)
 {

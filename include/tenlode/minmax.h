@@ -39,7 +39,8 @@ TENLODE_API const char *tenlode_minmax_key_text(const tenlode_minmax_key *key,
 typedef struct tenlode_minmax tenlode_minmax;
 
 enum {
-    TENLODE_MINMAX_WHOLE_RUNS = 1 << 0 /* of a raw file that is cut short, take the whole runs */
+    TENLODE_MINMAX_WHOLE_RUNS = 1 << 0, /* of a raw file that is cut short, take the whole runs */
+    TENLODE_MINMAX_NO_NAMES = 1 << 1 /* pass over the tensors' names, so that nothing checks them */
 };
 
 typedef struct tenlode_minmax_options {
@@ -128,6 +129,11 @@ TENLODE_CALL tenlode_minmax_range(const tenlode_minmax_series *series,
 TENLODE_CALL tenlode_minmax_plot(const tenlode_minmax *set, const tenlode_minmax_rule *rule,
                                  const char *title, char **svg, tenlode_error *err);
 
+/* Likewise into a file, whole or not at all. `mode` is TENLODE_CREATE or TENLODE_REPLACE. */
+TENLODE_CALL tenlode_minmax_save_plot(const tenlode_minmax *set, const tenlode_minmax_rule *rule,
+                                      const char *title, const char *name, tenlode_mode mode,
+                                      tenlode_error *err);
+
 /* ---- Ranges for a model ---------------------------------------------------------------------- */
 
 typedef enum tenlode_minmax_outcome {
@@ -136,7 +142,8 @@ typedef enum tenlode_minmax_outcome {
     TENLODE_MINMAX_NO_RECORD = 2,  /* a float32 tensor that no run has */
     TENLODE_MINMAX_NOT_FINITE = 3, /* one whose range is infinite or NaN */
     TENLODE_MINMAX_SURPLUS = 4,    /* a record of something that the model lacks */
-    TENLODE_MINMAX_INVERTED = 5    /* a float32 tensor whose min would be above its max */
+    TENLODE_MINMAX_INVERTED = 5,   /* a float32 tensor whose min would be above its max */
+    TENLODE_MINMAX_OTHER_NAME = 6  /* its record has another name, so is of another model */
 } tenlode_minmax_outcome;
 
 typedef struct tenlode_minmax_match {
@@ -148,8 +155,25 @@ typedef struct tenlode_minmax_match {
     const char *type_name; /* likewise */
     float min;
     float max;
-    uint64_t reserved[2];
+    uint64_t tensor_flags; /* tenlode_model_tensor.flags: a scale that it has will stay */
+    union {
+        const char *recorded_name; /* with TENLODE_MINMAX_OTHER_NAME, else NULL */
+        uint64_t reserved[1];
+    };
 } tenlode_minmax_match;
+
+/*
+ * An op, such as a fused LSTM, with float32 tensors inside it that have no range: its state, or its
+ * intermediates. They are no op's output, so no record can give them one.
+ */
+typedef struct tenlode_minmax_gap {
+    tenlode_minmax_key key; /* of the op's output 0 */
+    uint32_t state_count;
+    uint32_t intermediate_count; /* both may be 0, if it lists no intermediates and needs some */
+    const char *name;            /* of the first of them, or ""; lent until the model is closed */
+    char cause[256];             /* a sentence for people */
+    uint64_t reserved[2];
+} tenlode_minmax_gap;
 
 /* In one allocation: release the struct with tenlode_free(). */
 typedef struct tenlode_minmax_plan {
@@ -157,6 +181,8 @@ typedef struct tenlode_minmax_plan {
     const tenlode_minmax_match *matches; /* every input and op output in order, then the surplus */
     uint64_t range_count;
     const tenlode_model_range *ranges; /* of the matched, for tenlode_model_save_with_ranges() */
+    uint64_t gap_count;
+    const tenlode_minmax_gap *gaps; /* none for a NULL set */
 } tenlode_minmax_plan;
 
 /*
@@ -201,7 +227,21 @@ TENLODE_CALL tenlode_recorder_add_tensor(tenlode_recorder *recorder, const tenlo
 
 TENLODE_CALL tenlode_recorder_end_run(tenlode_recorder *recorder, tenlode_error *err);
 
-/* Adds all runs of `set` between two runs, and its names if the form can hold them. */
+/* Forgets what was noted in the current run. */
+TENLODE_API void tenlode_recorder_cancel_run(tenlode_recorder *recorder);
+
+/*
+ * Gives a tensor its name in the model, by which the wrong model is noticed later. A key that has
+ * another name already is TENLODE_ERR_ARGUMENT, and "" is no name. The raw form stores none.
+ * tenlode/matcher.h names all tensors of a model, and records them by name.
+ */
+TENLODE_CALL tenlode_recorder_set_name(tenlode_recorder *recorder, const tenlode_minmax_key *key,
+                                       const char *name, tenlode_error *err);
+
+/* Whether the file's form can store names. */
+TENLODE_API int32_t tenlode_recorder_keeps_names(const tenlode_recorder *recorder);
+
+/* Adds all runs of `set` between two runs, and its names as above; nothing if one conflicts. */
 TENLODE_CALL tenlode_recorder_add_runs(tenlode_recorder *recorder, const tenlode_minmax *set,
                                        tenlode_error *err);
 

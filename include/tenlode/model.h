@@ -53,7 +53,8 @@ typedef struct tenlode_model_tensor {
 enum {
     TENLODE_MODEL_IS_STATE = 1 << 0,  /* an op keeps it from one run to the next */
     TENLODE_MODEL_HAS_RANGE = 1 << 1, /* a min and a max */
-    TENLODE_MODEL_HAS_SCALE = 1 << 2
+    TENLODE_MODEL_HAS_SCALE = 1 << 2,
+    TENLODE_MODEL_IS_SHAPELESS = 1 << 3 /* it has no axes, which may mean that they are unknown */
 };
 
 /* The `index` of an op's output that the model leaves out. Its dtype is TENLODE_NO_DTYPE. */

@@ -33,6 +33,7 @@ int held_end(call *c, Held *self, tenlode_status status);
     (held_begin(c, self, kind) < 0 ? -1 : held_end(c, self, (expression)))
 
 /* The functions of each convention. */
-extern PyMethodDef minmax_functions[], calib_functions[], keras_functions[], diff_functions[];
+extern PyMethodDef minmax_functions[], recorder_functions[], calib_functions[], keras_functions[],
+    diff_functions[];
 
 #endif

@@ -1,12 +1,6 @@
-/* Min-max files. A key is (model, subgraph, kind, index, output). */
-#include "tenlode/minmax.h"
-
+/* Min-max files. */
 #include "held.h"
-
-static PyObject *key_object(const tenlode_minmax_key *key)
-{
-    return Py_BuildValue("IIiII", key->model, key->subgraph, key->kind, key->index, key->output);
-}
+#include "minmax_key.h"
 
 /* (mode, min percentile, max percentile, batch, constant). */
 static int rule_from(PyObject *tuple, void *out)
@@ -70,12 +64,40 @@ static PyObject *load(PyObject *Py_UNUSED(module), PyObject *args)
     return result;
 }
 
+static tenlode_status draw(const char *file_name, const tenlode_minmax_rule *rule,
+                           const char *title, const char *output, tenlode_error *err)
+{
+    tenlode_minmax *set = NULL;
+    tenlode_status status = tenlode_minmax_load(file_name, NULL, &set, err);
+    if (status == TENLODE_OK)
+        status = tenlode_minmax_save_plot(set, rule, title, output, TENLODE_REPLACE, err);
+    tenlode_minmax_free(set);
+    return status;
+}
+
+static PyObject *plot(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    const char *file_name = NULL, *title = NULL, *output = NULL;
+    tenlode_minmax_rule rule;
+    if (!PyArg_ParseTuple(args, "yO&yy", &file_name, rule_from, &rule, &title, &output))
+        return NULL;
+    call c;
+    held_begin_opening(&c);
+    const tenlode_status status = draw(file_name, &rule, title, output, &c.err);
+    (void)call_end(&c, TENLODE_OK);
+    if (status == TENLODE_OK)
+        Py_RETURN_NONE;
+    (void)raise_open_error(&c.err);
+    return NULL;
+}
+
 /* ---- Models ---- */
 
 typedef struct embedding {
     const char *model_name, *set_name; /* the latter may be NULL */
     tenlode_minmax_rule rule;
     uint32_t model_index;
+    uint32_t flags; /* for loading */
     tenlode_model *model;
     tenlode_minmax_plan *plan;
 } embedding;
@@ -85,7 +107,8 @@ static tenlode_status make_plan(embedding *e, tenlode_error *err)
     tenlode_minmax *set = NULL;
     tenlode_status status = tenlode_model_open(e->model_name, &e->model, err);
     if (status == TENLODE_OK && e->set_name)
-        status = tenlode_minmax_load(e->set_name, NULL, &set, err);
+        status =
+            tenlode_minmax_load(e->set_name, &TENLODE_MINMAX_OPTIONS(.flags = e->flags), &set, err);
     if (status == TENLODE_OK)
         status = tenlode_minmax_plan_model(set, &e->rule, e->model, e->model_index, &e->plan, err);
     tenlode_minmax_free(set);
@@ -102,18 +125,46 @@ static void free_embedding(void *thing)
 
 static const held_kind plan_kind = {"plan", NULL, free_embedding};
 
-/* The plan, and its matches: (key, outcome, runs, name, type name, min, max). */
+/* Each is (key, outcome, runs, name, type name, min, max, tensor, has a scale, recorded name). */
+static PyObject *matches_object(const tenlode_minmax_plan *plan)
+{
+    PyObject *list = PyList_New(0);
+    for (uint64_t i = 0; list && i < plan->match_count; i++) {
+        const tenlode_minmax_match *m = &plan->matches[i];
+        PyObject *has_scale = m->tensor_flags & TENLODE_MODEL_HAS_SCALE ? Py_True : Py_False;
+        if (list_take(list, Py_BuildValue("NiINsffION", key_object(&m->key), m->outcome, m->runs,
+                                          name_object(m->name), m->type_name, m->min, m->max,
+                                          m->tensor, has_scale, name_object(m->recorded_name))) < 0)
+            Py_CLEAR(list);
+    }
+    return list;
+}
+
+/* Each is (key, cause). */
+static PyObject *gaps_object(const tenlode_minmax_plan *plan)
+{
+    PyObject *list = PyList_New(0);
+    for (uint64_t i = 0; list && i < plan->gap_count; i++)
+        if (list_take(list,
+                      Py_BuildValue("Ns", key_object(&plan->gaps[i].key), plan->gaps[i].cause)) < 0)
+            Py_CLEAR(list);
+    return list;
+}
+
+/* The plan, its matches and its gaps. */
 static PyObject *plan(PyObject *Py_UNUSED(module), PyObject *args)
 {
     embedding *e = calloc(1, sizeof *e);
     Py_ssize_t size = 0;
+    int ignores_names = 0;
     if (!e)
         return PyErr_NoMemory();
-    if (!PyArg_ParseTuple(args, "yz#O&I", &e->model_name, &e->set_name, &size, rule_from, &e->rule,
-                          &e->model_index)) {
+    if (!PyArg_ParseTuple(args, "yz#O&Ip", &e->model_name, &e->set_name, &size, rule_from, &e->rule,
+                          &e->model_index, &ignores_names)) {
         free(e);
         return NULL;
     }
+    e->flags = ignores_names ? TENLODE_MINMAX_NO_NAMES : 0;
     call c;
     held_begin_opening(&c);
     const tenlode_status status = make_plan(e, &c.err);
@@ -122,14 +173,8 @@ static PyObject *plan(PyObject *Py_UNUSED(module), PyObject *args)
         return held_opened(&c, status, &plan_kind, NULL, false);
     }
     PyObject *held = held_opened(&c, status, &plan_kind, e, false);
-    PyObject *list = held ? PyList_New(0) : NULL;
-    for (uint64_t i = 0; list && i < e->plan->match_count; i++) {
-        const tenlode_minmax_match *m = &e->plan->matches[i];
-        if (list_take(list, Py_BuildValue("NiINsff", key_object(&m->key), m->outcome, m->runs,
-                                          name_object(m->name), m->type_name, m->min, m->max)) < 0)
-            Py_CLEAR(list);
-    }
-    return Py_BuildValue("NN", held, list);
+    PyObject *matches = held ? matches_object(e->plan) : NULL;
+    return Py_BuildValue("NNN", held, matches, matches ? gaps_object(e->plan) : NULL);
 }
 
 static tenlode_status save_model(const embedding *e, const char *file_name, tenlode_error *err)
@@ -149,72 +194,8 @@ static PyObject *save(PyObject *Py_UNUSED(module), PyObject *args)
     Py_RETURN_NONE;
 }
 
-/* ---- Recording ---- */
-
-static tenlode_status close_recorder(void *thing, tenlode_error *err)
-{
-    return tenlode_recorder_close(thing, err);
-}
-
-static void discard_recorder(void *thing)
-{
-    tenlode_recorder_discard(thing);
-}
-
-static const held_kind recorder_kind = {"recorder", close_recorder, discard_recorder};
-
-static PyObject *recorder_open(PyObject *Py_UNUSED(module), PyObject *args)
-{
-    const char *file_name = NULL;
-    int mode = 0;
-    tenlode_open_options options = {.struct_size = sizeof options};
-    if (!PyArg_ParseTuple(args, "yiI", &file_name, &mode, &options.flags))
-        return NULL;
-    call c;
-    tenlode_recorder *recorder = NULL;
-    held_begin_opening(&c);
-    const tenlode_status status =
-        tenlode_recorder_open(file_name, (tenlode_mode)mode, &options, &recorder, &c.err);
-    return held_opened(&c, status, &recorder_kind, recorder, true);
-}
-
-static PyObject *recorder_add(PyObject *Py_UNUSED(module), PyObject *args)
-{
-    call c;
-    Held *self = NULL;
-    tenlode_minmax_key key;
-    PyArrayObject *array = NULL;
-    if (!PyArg_ParseTuple(args, "O!(IIiII)O!", &Held_type, &self, &key.model, &key.subgraph,
-                          &key.kind, &key.index, &key.output, &PyArray_Type, &array))
-        return NULL;
-    if (dtype_of(PyArray_DESCR(array)) != TENLODE_F32 || !PyArray_ISCARRAY_RO(array))
-        return PyErr_Format(PyExc_TypeError, "the values must be a dense array of float32");
-    const float *values = PyArray_DATA(array);
-    const uint64_t count = (uint64_t)PyArray_SIZE(array);
-    if (RUN_HELD(&c, self, &recorder_kind,
-                 tenlode_recorder_add(self->thing, &key, values, count, &c.err)) < 0)
-        return NULL;
-    Py_RETURN_NONE;
-}
-
-/* Commits, or else ends the run. */
-static PyObject *recorder_end(PyObject *Py_UNUSED(module), PyObject *args)
-{
-    call c;
-    Held *self = NULL;
-    int commits = 0;
-    if (!PyArg_ParseTuple(args, "O!p", &Held_type, &self, &commits) ||
-        RUN_HELD(&c, self, &recorder_kind,
-                 commits ? tenlode_recorder_commit(self->thing, &c.err)
-                         : tenlode_recorder_end_run(self->thing, &c.err)) < 0)
-        return NULL;
-    Py_RETURN_NONE;
-}
-
 PyMethodDef minmax_functions[] = {{"minmax_load", load, METH_VARARGS, NULL},
+                                  {"minmax_plot", plot, METH_VARARGS, NULL},
                                   {"minmax_plan", plan, METH_VARARGS, NULL},
                                   {"minmax_save", save, METH_VARARGS, NULL},
-                                  {"recorder_open", recorder_open, METH_VARARGS, NULL},
-                                  {"recorder_add", recorder_add, METH_VARARGS, NULL},
-                                  {"recorder_end", recorder_end, METH_VARARGS, NULL},
                                   {NULL}};

@@ -49,8 +49,8 @@ static int fill(PyObject *module)
     for (size_t i = 0; i < Py_ARRAY_LENGTH(node_methods); i++)
         if (add_methods(&Node_type, node_methods[i]) < 0)
             return -1;
-    PyMethodDef *conventions[] = {minmax_functions, calib_functions, keras_functions,
-                                  diff_functions};
+    PyMethodDef *conventions[] = {minmax_functions, recorder_functions, calib_functions,
+                                  keras_functions, diff_functions};
     for (size_t i = 0; i < Py_ARRAY_LENGTH(conventions); i++)
         if (PyModule_AddFunctions(module, conventions[i]) < 0)
             return -1;

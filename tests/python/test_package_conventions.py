@@ -43,6 +43,58 @@ def test_ranges_are_recorded_and_embedded(tmp_path, path, model):
     assert stored["quantization"]["max"] == [flat_models.bits(wanted[1])]
 
 
+def test_a_recorder_with_a_model_takes_names_and_checks_values(tmp_path, path, model):
+    np.savez(tmp_path / "run.npz", out=3 * SAMPLES[1], other=[1.0])
+    np.savez(tmp_path / "half.npz", **{"in": 99 * SAMPLES[1], "out": [1.0]})
+    with minmax.Recorder(path, model=model, sync=False) as recorder:
+        for key, values, error, cause in [
+            ("out", np.ones((1, 4), "i1"), TypeError, r"int8 \(1, 4\), but"),
+            ("out", [["a"] * 4], TypeError, "but the model's 'out'"),
+            (minmax.Key("op", 0), np.ones(4), ValueError, r"is float32 \(1, 4\)"),
+            (minmax.Key("op", 1), SAMPLES[0], KeyError, "has no model_0/subg_0/op_1"),
+            ("none", SAMPLES[0], KeyError, "no input or op output 'none'"),
+        ]:
+            with pytest.raises(error, match=cause):
+                recorder.add_run({"in": 99 * SAMPLES[0], key: values})
+        with pytest.raises(ValueError, match="half.npz: /out"):
+            recorder.add_file(tmp_path / "half.npz")
+        recorder.add_run({"in": SAMPLES[0], "out": 2 * SAMPLES[0]})
+        with pytest.warns(UserWarning, match="'other'; left out") as heard:
+            assert [recorder.add_file(tmp_path / "run.npz") for _ in range(3)] == [1, 1, 1]
+        assert len(heard) == 1
+    first, second = minmax.load(path).values()
+    assert (first.name, list(first.maxima)) == ("in", [SAMPLES[0].max()])
+    assert (second.name, second.maxima[3]) == ("out", 3 * SAMPLES[1].max())
+    minmax.plot(path, tmp_path / "p.svg", title="Mine")
+    assert all(f">{text}<" in (tmp_path / "p.svg").read_text() for text in ("Mine", "in", "out"))
+
+    other = flat_models.build(tmp_path / "o.circle", flat_models.chain(["in", "renamed"]))
+    with pytest.raises(ValueError, match="'out' in the runs so far, not 'renamed'"):
+        minmax.Recorder(path, model=other)
+    with pytest.raises(ValueError, match="recorded as 'out', not 'renamed'"):
+        minmax.embed(other, path, tmp_path / "out.circle", partial=True)
+    assert not (tmp_path / "out.circle").exists()
+    assert len(minmax.embed(other, path, tmp_path / "out.circle", ignore_names=True)) == 2
+    with minmax.Recorder(path) as recorder, pytest.raises(TypeError, match="a model"):
+        recorder.add("in", SAMPLES[0])
+
+
+def test_embed_tells_of_state_and_old_scales(tmp_path, path):
+    source = flat_models.chain(["in", "out"])
+    (subgraph,) = source["subgraphs"]
+    subgraph["tensors"][1]["quantization"] = {"scale": [flat_models.bits(1)]}
+    subgraph["tensors"].append(flat_models.tensor("state", is_variable=True))
+    subgraph["operators"][0]["inputs"].append(2)
+    model, out = flat_models.build(tmp_path / "m.tflite", source), tmp_path / "out.tflite"
+    minmax_files.write_hdf5(path, [flat_models.give_ranges(source)])
+    with pytest.raises(ValueError, match="no ranges for its state"):
+        minmax.embed(model, path, out)
+    assert not out.exists()
+    with pytest.warns(UserWarning) as heard:
+        minmax.embed(model, path, out, partial=True)
+    assert "its state" in str(heard[0].message) and "old scale" in str(heard[1].message)
+
+
 def test_a_run_that_is_cut_short_is_dropped_and_a_missing_range_is_named(tmp_path, path, model):
     with pytest.raises(ValueError, match="kind"), minmax.Recorder(path, sync=False) as recorder:
         recorder.add_run({("input", 0): [1, 2]})

@@ -2,6 +2,7 @@
 #include <float.h>
 #include <math.h>
 
+#include "base/host.h"
 #include "tenlode/minmax.h"
 
 /* Enough independent comparisons to fill several vector registers. */
@@ -64,6 +65,7 @@ static inline void take(lanes *l, const float *values, uint64_t count)
 
 int32_t tenlode_minmax_of(const float *values, uint64_t count, float *min, float *max)
 {
+    WITH_PLAIN_ARITHMETIC;
     lanes l;
     for (int lane = 0; lane < LANES; lane++) {
         l.low[lane] = INFINITY;

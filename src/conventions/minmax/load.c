@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/host.h"
 #include "base/io.h"
 #include "base/options.h"
 #include "conventions/layout.h"
@@ -57,7 +58,7 @@ static tenlode_status load_either(const char *name, const tenlode_minmax_options
     raw_file raw;
     TRY(minmax_open(name, TENLODE_READ, options->open, &tree, &raw, err));
     const tenlode_status status =
-        tree ? tree_read(tree, options->only, set, err) : raw_read(&raw, name, options, set, err);
+        tree ? tree_read(tree, options, set, err) : raw_read(&raw, name, options, set, err);
     tenlode_discard(tree);
     if (raw.fd >= 0)
         close(raw.fd);
@@ -69,6 +70,7 @@ static tenlode_status make_set(tenlode_file *file, const char *name,
                                const tenlode_minmax_options *given, tenlode_minmax **out,
                                tenlode_error *err)
 {
+    WITH_PLAIN_ARITHMETIC;
     if (out)
         *out = NULL;
     if (!out || (!file && !name))
@@ -82,7 +84,7 @@ static tenlode_status make_set(tenlode_file *file, const char *name,
     if (!set)
         return error_memory(err);
     const tenlode_status status =
-        file ? tree_read(file, options.only, set, err) : load_either(name, &options, set, err);
+        file ? tree_read(file, &options, set, err) : load_either(name, &options, set, err);
     if (status == TENLODE_OK)
         *out = set;
     else

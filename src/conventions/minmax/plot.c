@@ -6,6 +6,8 @@
 #include <stdlib.h>
 
 #include "base/checked.h"
+#include "base/host.h"
+#include "base/staged_file.h"
 #include "conventions/minmax/range.h"
 #include "conventions/minmax/set.h"
 #include "conventions/minmax/svg.h"
@@ -266,13 +268,13 @@ static void draw_row(plotter *p, const grid *g, const row *r, int x, int y)
 
     char text[TENLODE_MINMAX_KEY_TEXT_SIZE];
     svg_add(&p->d, "<g><title>%s ", tenlode_minmax_key_text(&series->key, text));
-    svg_add_text(&p->d, series->name ? series->name : "", 200);
+    svg_add_text(&p->d, series->name ? series->name : "", 1000);
     svg_add(&p->d, " (%" PRIu32 " runs, from %g to %g)</title>\n", series->count, seen.low,
             seen.high);
     svg_label(&p->d, "", x, baseline, key_label(p, r, text), g->key_length);
     if (series->name)
-        svg_label(&p->d, "dim", x + (int)(g->key_length + 1) * CHARACTER, baseline, series->name,
-                  g->name_length);
+        svg_name(&p->d, "dim", x + (int)(g->key_length + 1) * CHARACTER, baseline, series->name,
+                 g->name_length);
 
     svg_rect(&p->d, "strip", left, y, reach + BIN_WIDTH, height);
     if (r->min <= r->max) {
@@ -413,6 +415,8 @@ static tenlode_status fill_rows(plotter *p, const tenlode_minmax *set,
 tenlode_status tenlode_minmax_plot(const tenlode_minmax *set, const tenlode_minmax_rule *rule,
                                    const char *title, char **svg, tenlode_error *err)
 {
+    WITH_PLAIN_ARITHMETIC;
+    WITH_PLAIN_LOCALE;
     *svg = NULL;
     tenlode_minmax_rule settled;
     TRY(rule_settle(rule, &settled, err));
@@ -428,4 +432,19 @@ tenlode_status tenlode_minmax_plot(const tenlode_minmax *set, const tenlode_minm
         buffer_free(&p.d.text);
     free(p.rows);
     return status;
+}
+
+tenlode_status tenlode_minmax_save_plot(const tenlode_minmax *set, const tenlode_minmax_rule *rule,
+                                        const char *title, const char *name, tenlode_mode mode,
+                                        tenlode_error *err)
+{
+    if (!name || (mode != TENLODE_CREATE && mode != TENLODE_REPLACE))
+        return error_set(err, TENLODE_ERR_ARGUMENT,
+                         "saving a plot takes a name, and TENLODE_CREATE or TENLODE_REPLACE");
+    char *svg = NULL;
+    TRY(tenlode_minmax_plot(set, rule, title, &svg, err));
+    const tenlode_status status =
+        staged_save(name, mode == TENLODE_REPLACE, svg, svg ? strlen(svg) : 0, err);
+    free(svg);
+    return error_place(err, status, name, NULL);
 }

@@ -7,6 +7,7 @@
 
 #include "base/checked.h"
 #include "base/error.h"
+#include "base/host.h"
 #include "base/options.h"
 
 static bool is_within(float value, float most)
@@ -123,6 +124,7 @@ tenlode_status tenlode_minmax_range(const tenlode_minmax_series *series,
                                     const tenlode_minmax_rule *rule, float *min, float *max,
                                     tenlode_error *err)
 {
+    WITH_PLAIN_ARITHMETIC;
     tenlode_minmax_rule settled;
     TRY(rule_settle(rule, &settled, err));
     if (!series || series->count == 0)

@@ -1,14 +1,15 @@
 /* Adds runs to a file of either form. */
 #include <stdlib.h>
-#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/host.h"
 #include "base/io.h"
 #include "base/node_error.h"
 #include "base/options.h"
 #include "base/staged_file.h"
 #include "conventions/minmax/load.h"
+#include "conventions/minmax/names.h"
 #include "conventions/minmax/tree.h"
 #include "tenlode/blocks.h"
 
@@ -20,6 +21,7 @@ struct tenlode_recorder {
     uint64_t next_run;
     key_table keys; /* of the current run */
     buffer entries; /* a run_entry for each of them */
+    name_table names;
     tenlode_error failure;
 
     raw_file raw;       /* its count is of the runs that are committed; its end, of those written */
@@ -77,7 +79,7 @@ static tenlode_status commit_raw(tenlode_recorder *r, tenlode_error *err)
 static bool is_raw_name(const char *name)
 {
     const char *extension = strrchr(name, '.');
-    return extension && strcasecmp(extension, RAW_EXTENSION) == 0;
+    return extension && ascii_equal(extension, RAW_EXTENSION);
 }
 
 static tenlode_status create(tenlode_recorder *r, tenlode_mode mode,
@@ -101,6 +103,7 @@ static tenlode_status resume(tenlode_recorder *r, const tenlode_open_options *op
                              tenlode_error *err)
 {
     TRY(minmax_open(r->name, TENLODE_UPDATE, options, &r->tree, &r->raw, err));
+    r->names.unread = r->tree;
     if (r->tree)
         return tree_next_run(r->tree, &r->next_run, err);
     r->next_run = r->raw.run_count;
@@ -158,6 +161,7 @@ void tenlode_recorder_discard(tenlode_recorder *r)
     else if (r->raw.fd >= 0)
         close(r->raw.fd);
     key_table_free(&r->keys);
+    name_table_free(&r->names);
     buffer_free(&r->entries);
     buffer_free(&r->unwritten);
     free(r);
@@ -202,6 +206,7 @@ static tenlode_status write_run(tenlode_recorder *r, const run_entry *entries, s
 static tenlode_status add_values(tenlode_recorder *r, const tenlode_minmax_key *key,
                                  const float *values, uint64_t count, tenlode_error *err)
 {
+    WITH_PLAIN_ARITHMETIC;
     char text[TENLODE_MINMAX_KEY_TEXT_SIZE];
     TRY(key_check(key, err));
     if (!r->tree)
@@ -265,6 +270,12 @@ tenlode_status tenlode_recorder_add_tensor(tenlode_recorder *r, const tenlode_mi
     return error_at_node(err, status, tensor);
 }
 
+void tenlode_recorder_cancel_run(tenlode_recorder *r)
+{
+    key_table_free(&r->keys);
+    r->entries.size = 0;
+}
+
 tenlode_status tenlode_recorder_end_run(tenlode_recorder *r, tenlode_error *err)
 {
     run_entry *entries = (run_entry *)r->entries.bytes;
@@ -274,9 +285,36 @@ tenlode_status tenlode_recorder_end_run(tenlode_recorder *r, tenlode_error *err)
     tenlode_status status = r->failure.status;
     if (status == TENLODE_OK)
         status = write_run(r, entries, count, &r->failure);
-    key_table_free(&r->keys);
-    r->entries.size = 0;
+    tenlode_recorder_cancel_run(r);
     return outcome(r, status, err);
+}
+
+int32_t tenlode_recorder_keeps_names(const tenlode_recorder *r)
+{
+    tenlode_file_info info = {0};
+    if (r->tree)
+        tenlode_describe_file(r->tree, &info);
+    return (info.capabilities & TENLODE_HAS_ATTRS) != 0;
+}
+
+static tenlode_status add_name(tenlode_recorder *r, const tenlode_minmax_key *key, const char *name,
+                               tenlode_error *err)
+{
+    return name_table_add(&r->names, key, name, tenlode_recorder_keeps_names(r) ? r->tree : NULL,
+                          err);
+}
+
+tenlode_status tenlode_recorder_set_name(tenlode_recorder *r, const tenlode_minmax_key *key,
+                                         const char *name, tenlode_error *err)
+{
+    tenlode_status status =
+        name ? key_check(key, err) : error_set(err, TENLODE_ERR_ARGUMENT, "the name is NULL");
+    if (status == TENLODE_OK)
+        status = name_table_check(&r->names, key, name, err);
+    if (status != TENLODE_OK)
+        return error_place(err, status, r->name, NULL);
+    status = r->failure.status;
+    return outcome(r, status == TENLODE_OK ? add_name(r, key, name, &r->failure) : status, err);
 }
 
 /* Lists the series of each run in `members`, run after run; ends[run] is where its list ends. */
@@ -315,7 +353,10 @@ static tenlode_status write_set(tenlode_recorder *r, const tenlode_minmax *set, 
     free(members);
     free(taken);
     free(entries);
-    return status == TENLODE_OK && r->tree ? tree_write_names(r->tree, set, err) : status;
+    for (uint32_t i = 0; i < set->series_count && status == TENLODE_OK; i++)
+        if (set->series[i].name)
+            status = add_name(r, &set->series[i].key, set->series[i].name, err);
+    return status;
 }
 
 tenlode_status tenlode_recorder_add_runs(tenlode_recorder *r, const tenlode_minmax *set,
@@ -326,6 +367,9 @@ tenlode_status tenlode_recorder_add_runs(tenlode_recorder *r, const tenlode_minm
         status = error_set(err, TENLODE_ERR_ARGUMENT, "the current run has not ended");
     for (uint32_t i = 0; i < set->series_count && !r->tree && status == TENLODE_OK; i++)
         status = raw_check_key(&set->series[i].key, err);
+    for (uint32_t i = 0; i < set->series_count && status == TENLODE_OK; i++)
+        if (set->series[i].name)
+            status = name_table_check(&r->names, &set->series[i].key, set->series[i].name, err);
     if (status != TENLODE_OK)
         return error_place(err, status, r->name, NULL);
     status = r->failure.status;

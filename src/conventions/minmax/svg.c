@@ -28,9 +28,8 @@ static size_t take_character(const char *text, const char *end, uint32_t *code)
     return size ? size : 1;
 }
 
-void svg_add_text(drawing *d, const char *text, size_t most)
+static void add_span(drawing *d, const char *text, const char *end, size_t most)
 {
-    const char *end = text + strlen(text);
     uint32_t code = 0;
     size_t length = 0;
     for (const char *next = text; next < end; length++)
@@ -52,17 +51,39 @@ void svg_add_text(drawing *d, const char *text, size_t most)
     }
 }
 
+void svg_add_text(drawing *d, const char *text, size_t most)
+{
+    add_span(d, text, text + strlen(text), most);
+}
+
 void svg_rect(drawing *d, const char *style, int x, int y, int width, int height)
 {
     svg_add(d, "<rect class=\"%s\" x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\"/>\n", style, x, y,
             width, height);
 }
 
-void svg_label(drawing *d, const char *style, int x, int y, const char *text, size_t most)
+static void open_label(drawing *d, const char *style, int x, int y)
 {
     svg_add(d, "<text class=\"%s\" x=\"%d\" y=\"%d\">", style, x, y);
+}
+
+void svg_label(drawing *d, const char *style, int x, int y, const char *text, size_t most)
+{
+    open_label(d, style, x, y);
     svg_add_text(d, text, most);
     svg_add(d, "</text>\n");
+}
+
+void svg_name(drawing *d, const char *style, int x, int y, const char *name, size_t most)
+{
+    const char *cut = strlen(name) > most ? strchr(name + 1, ';') : NULL;
+    if (!cut) {
+        svg_label(d, style, x, y, name, most);
+        return;
+    }
+    open_label(d, style, x, y);
+    add_span(d, name, cut, most - 2);
+    svg_add(d, ";" ELLIPSIS "</text>\n");
 }
 
 void svg_number(drawing *d, const char *style, int x, int y, double number)

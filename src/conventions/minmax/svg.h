@@ -22,6 +22,9 @@ void svg_rect(drawing *d, const char *style, int x, int y, int width, int height
 /* A text element with `text` as above. `style` is a list of classes. */
 void svg_label(drawing *d, const char *style, int x, int y, const char *text, size_t most);
 
+/* Likewise for a tensor's name. Of a long one of fused ops, "a;b;c", it shows the first. */
+void svg_name(drawing *d, const char *style, int x, int y, const char *name, size_t most);
+
 /* One with a number of three or four digits. */
 void svg_number(drawing *d, const char *style, int x, int y, double number);
 

@@ -7,8 +7,9 @@
 #define VALUE_GROUP "/value"
 #define NAME_GROUP "/name"
 
-/* Fills an empty set. `only` may be NULL. */
-TENLODE_NODISCARD tenlode_status tree_read(tenlode_file *file, const tenlode_minmax_key *only,
+/* Fills an empty set. */
+TENLODE_NODISCARD tenlode_status tree_read(tenlode_file *file,
+                                           const tenlode_minmax_options *options,
                                            tenlode_minmax *set, tenlode_error *err);
 
 /* One more than the highest number of a run; 0 for a file with no runs, or with nothing at all. */
@@ -21,9 +22,14 @@ TENLODE_NODISCARD tenlode_status tree_write_run(tenlode_file *file, uint32_t num
                                                 tenlode_error *err);
 
 /* The optional names: string attributes op_K and input_I of /name/model_M/subg_S. */
-TENLODE_NODISCARD tenlode_status tree_read_names(tenlode_file *file, tenlode_minmax *set,
+typedef tenlode_status name_visitor(void *context, const tenlode_minmax_key *key, const char *name,
+                                    tenlode_error *err);
+
+/* `only` may be NULL. Empty names are passed over. */
+TENLODE_NODISCARD tenlode_status tree_read_names(tenlode_file *file, const tenlode_minmax_key *only,
+                                                 name_visitor *visit, void *context,
                                                  tenlode_error *err);
-TENLODE_NODISCARD tenlode_status tree_write_names(tenlode_file *file, const tenlode_minmax *set,
-                                                  tenlode_error *err);
+TENLODE_NODISCARD tenlode_status tree_write_name(tenlode_file *file, const tenlode_minmax_key *key,
+                                                 const char *name, tenlode_error *err);
 
 #endif

@@ -273,13 +273,23 @@ static tenlode_status read_all(tree_reader *r, tenlode_file *file, tenlode_minma
     else if (r->strays[0].count)
         return refuse_runless(file, err);
     TRY(set_fill(set, r->collectors, r->threads, &r->spans, err));
-    TRY(report_strays(r, set, err));
-    return tree_read_names(file, set, err);
+    return report_strays(r, set, err);
 }
 
-tenlode_status tree_read(tenlode_file *file, const tenlode_minmax_key *only, tenlode_minmax *set,
-                         tenlode_error *err)
+static tenlode_status name_series(void *context, const tenlode_minmax_key *key, const char *name,
+                                  tenlode_error *err)
 {
+    tenlode_minmax *set = context;
+    tenlode_minmax_series *series = (tenlode_minmax_series *)tenlode_minmax_find(set, key);
+    if (series && !(series->name = arena_text(&set->texts, name, strlen(name))))
+        return error_memory(err);
+    return TENLODE_OK;
+}
+
+tenlode_status tree_read(tenlode_file *file, const tenlode_minmax_options *options,
+                         tenlode_minmax *set, tenlode_error *err)
+{
+    const tenlode_minmax_key *only = options->only;
     tree_reader r = {.only = only, .threads = 1};
     tenlode_describe_file(file, &r.file);
     if (r.file.capabilities & TENLODE_HAS_PARALLEL)
@@ -289,7 +299,9 @@ tenlode_status tree_read(tenlode_file *file, const tenlode_minmax_key *only, ten
     else
         tenlode_read_ahead(file);
 
-    const tenlode_status status = read_all(&r, file, set, err);
+    tenlode_status status = read_all(&r, file, set, err);
+    if (status == TENLODE_OK && !(options->flags & TENLODE_MINMAX_NO_NAMES))
+        status = tree_read_names(file, only, name_series, set, err);
     for (uint32_t i = 0; r.collectors && i < r.threads; i++)
         collector_free(&r.collectors[i]);
     free(r.collectors);

@@ -270,6 +270,8 @@ static void describe_tensor(tenlode_model *model, flat_table subgraph, uint32_t 
     describe_type(model->format, flat_scalar(f, table, TENSOR_TYPE, 1), tensor);
     describe_shape(f, table, tensor);
     tensor->flags = flags_of(f, table);
+    if (tensor->rank == 0 && !flat_scalar(f, table, TENSOR_HAS_RANK, 1))
+        tensor->flags |= TENLODE_MODEL_IS_SHAPELESS;
 }
 
 /* Describes the tensor that item `item` of a list of tensor numbers names. */
@@ -328,11 +330,29 @@ tenlode_status tenlode_model_output(tenlode_model *model, uint32_t subgraph, uin
     return describe_listed(model, table, outputs, output, "output", tensor, err);
 }
 
-flat_vector model_op_tensors(tenlode_model *model, uint32_t subgraph, uint32_t op, unsigned slot)
+static flat_table op_table(tenlode_model *model, uint32_t subgraph, uint32_t op)
 {
     flat_file *f = &model->flat;
     const flat_vector ops = flat_items(f, model_subgraph(model, subgraph), SUBGRAPH_OPERATORS, 4);
-    return flat_items(f, numbered_table(f, ops, op, "op"), slot, 4);
+    return numbered_table(f, ops, op, "op");
+}
+
+flat_vector model_op_tensors(tenlode_model *model, uint32_t subgraph, uint32_t op, unsigned slot)
+{
+    return flat_items(&model->flat, op_table(model, subgraph, op), slot, 4);
+}
+
+/* Old models have only the narrow field, and new ones put at most 127 there. */
+uint32_t model_op_code(tenlode_model *model, uint32_t subgraph, uint32_t op)
+{
+    flat_file *f = &model->flat;
+    const flat_vector codes = flat_items(f, model->root, MODEL_OPERATOR_CODES, 4);
+    const uint64_t index = flat_scalar(f, op_table(model, subgraph, op), OPERATOR_CODE, 4);
+    if (index >= codes.count)
+        return UINT32_MAX;
+    const flat_table code = flat_table_item(f, codes, (uint32_t)index);
+    return (uint32_t)max_u64(flat_scalar(f, code, CODE_NARROW, 1),
+                             flat_scalar(f, code, CODE_WIDE, 4));
 }
 
 tenlode_status tenlode_model_op_output_count(tenlode_model *model, uint32_t subgraph, uint32_t op,

@@ -7,7 +7,7 @@
 #include "conventions/model/flat.h"
 #include "tenlode/model.h"
 
-enum { MODEL_SUBGRAPHS = 2, MODEL_BUFFERS = 4 };
+enum { MODEL_OPERATOR_CODES = 1, MODEL_SUBGRAPHS = 2, MODEL_BUFFERS = 4 };
 enum { SUBGRAPH_TENSORS, SUBGRAPH_INPUTS, SUBGRAPH_OUTPUTS, SUBGRAPH_OPERATORS, SUBGRAPH_NAME };
 enum {
     TENSOR_SHAPE = 0,
@@ -15,7 +15,8 @@ enum {
     TENSOR_NAME = 3,
     TENSOR_QUANTIZATION = 4,
     TENSOR_IS_VARIABLE = 5,
-    TENSOR_SHAPE_SIGNATURE = 7
+    TENSOR_SHAPE_SIGNATURE = 7,
+    TENSOR_HAS_RANK = 8
 };
 enum {
     QUANTIZATION_MIN,
@@ -25,11 +26,13 @@ enum {
     QUANTIZATION_AXIS = 6
 };
 enum {
+    OPERATOR_CODE = 0,
     OPERATOR_INPUTS = 1,
     OPERATOR_OUTPUTS = 2,
     OPERATOR_INTERMEDIATES = 8,
     OPERATOR_LARGE_OPTIONS_OFFSET = 9
 };
+enum { CODE_NARROW = 0, CODE_WIDE = 3 };
 enum { BUFFER_DATA, BUFFER_OFFSET };
 
 /* A field that counts from the start of the file, so it changes when a prefix is added. */
@@ -66,6 +69,9 @@ const char *model_text(tenlode_model *model, flat_table table, unsigned slot);
  * that is left out. Read them with flat_int_item().
  */
 flat_vector model_op_tensors(tenlode_model *model, uint32_t subgraph, uint32_t op, unsigned slot);
+
+/* The number of an op's builtin operator, or UINT32_MAX if the model does not say. */
+uint32_t model_op_code(tenlode_model *model, uint32_t subgraph, uint32_t op);
 
 /* Whether a name from elsewhere means the tensor that the model calls `own`. */
 bool model_name_fits(const char *given, const char *own);

@@ -8,6 +8,7 @@ import pytest
 
 import numpy as np
 from flat_models import (
+    INT8,
     INT32,
     NEWER,
     bits,
@@ -18,6 +19,7 @@ from flat_models import (
     give_ranges,
     newer_model,
     rich_model,
+    tensor,
     vector_in,
 )
 from harness import json_lines, tenlode
@@ -37,7 +39,7 @@ def embed_everywhere(model, **newer):
     """Returns the new model, and what it should decode as."""
     want = decode(model, **newer)
     out, messages = embed(model, [give_ranges(want)])
-    assert messages == ""
+    assert all("'scaled' keeps an old scale" in line for line in messages.splitlines())
     return out, want
 
 
@@ -105,6 +107,53 @@ def test_a_record_of_an_integer_tensor_is_a_warning(tmp_path):
     assert "quantization" not in decode(out)["subgraphs"][0]["tensors"][1]
 
 
+def test_a_float_tensor_that_keeps_a_scale_is_a_warning(tmp_path):
+    source = chain([f"t{n}" for n in range(13)])
+    for each in source["subgraphs"][0]["tensors"][1:]:
+        each["quantization"] = {"scale": [bits(0.5)], "zero_point": [3]}
+    model = build(tmp_path / "m.tflite", source)
+    out, messages = embed(model, [give_ranges(source)])
+    lines = messages.splitlines()
+    assert "op_0: the float tensor 't1' keeps an old scale" in lines[0]
+    assert len(lines) == 11 and "12 float tensors in all" in lines[10]
+    assert decode(out)["subgraphs"][0]["tensors"][1]["quantization"]["scale"] == [bits(0.5)]
+    lines = json_lines("minmax", "embed", model, tmp_path / "records", "--dry-run", "--json")
+    assert [line.get("keeps_scale") for line in lines[:2]] == [None, True]
+
+
+RANGE = {"quantization": {"min": [bits(-1)], "max": [bits(1)]}}
+STATE = {"is_variable": True}
+LSTM, SVDF, SEQUENCE_LSTM = {"old_code": 16}, {"code": 27}, {"code": 44}
+
+
+@pytest.mark.parametrize(
+    ("suffix", "code", "inner", "is_intermediate", "lack"),
+    [
+        (".tflite", SEQUENCE_LSTM, STATE, False, "LSTM has no ranges for its state and inter"),
+        (".tflite", LSTM, STATE | RANGE, False, "this LSTM has no ranges for its intermediates"),
+        (".tflite", SVDF, STATE, False, "this SVDF has no ranges for its state,"),
+        (".circle", SEQUENCE_LSTM, STATE, False, "LSTM has no ranges for its state,"),
+        (".circle", {"code": 32}, {}, True, "this op has no ranges for its intermediates"),
+        (".circle", SEQUENCE_LSTM, STATE | RANGE, False, None),
+        (".tflite", SEQUENCE_LSTM, RANGE, True, None),
+        (".tflite", SVDF, STATE | {"type": INT8}, False, None),
+        (".tflite", SVDF, {}, False, None),
+    ],
+)
+def test_an_op_without_its_inner_ranges_is_named(
+    tmp_path, suffix, code, inner, is_intermediate, lack
+):
+    source = chain(["x"]) | {"codes": [{}, code]}
+    body = chain(["a", "b"])["subgraphs"][0]
+    body["tensors"].append(tensor("inner", **inner))
+    body["operators"][0] |= {"code": 1, "intermediates" if is_intermediate else "inputs": [-1, 2]}
+    source["subgraphs"].append(body)
+    model = build(tmp_path / f"m{suffix}", source)
+    out, messages = embed(model, [give_ranges(source)], status=1 if lack else 0)
+    assert ("subg_1/op_0: " in messages and lack in messages) if lack else messages == ""
+    assert "quantization" in decode(out)["subgraphs"][1]["tensors"][1]
+
+
 def test_surplus_records_are_a_warning(tmp_path):
     model = build(tmp_path / "m.tflite", chain(["x"]))
     run = {input_(0): (0, 1), input_(0, model=1): (-5, 5)} | {op(k): (0, 1) for k in range(30)}
@@ -123,7 +172,7 @@ def test_dry_run_lists_every_tensor_and_writes_nothing(tmp_path):
     assert ["0", "0", "input_1", "float32", "0", "-", "-", "no_record", "in"] in rows
     assert ["0", "0", "op_2_out_3", "float32", "1", "-1.5", "2", "set"] in rows
     lines = json_lines(*arguments, "--json", status=1)
-    assert [(line.get("name"), line["outcome"]) for line in lines[:6] + lines[-1:]] == [
+    assert [(line.get("name"), line["outcome"]) for line in lines[:6] + lines[-2:]] == [
         ("indices", "not_float32"),
         ("in", "no_record"),
         ("scaled", "no_record"),
@@ -131,6 +180,7 @@ def test_dry_run_lists_every_tensor_and_writes_nothing(tmp_path):
         ("count", "not_float32"),
         ("", "set"),
         (None, "surplus"),
+        ("in", "no_inner_range"),
     ]
     assert not (tmp_path / "out").exists()
 

@@ -1,6 +1,7 @@
 """`minmax record`."""
 
 import h5py
+import pytest
 
 import numpy as np
 from flat_models import INT32, build, chain, tensor
@@ -9,8 +10,9 @@ from minmax_files import input_, op, raw_bytes, read_hdf5, write_hdf5
 
 
 def split_model(tmp_path):
+    """Its float tensors have no axes, and so take any shape."""
     subgraph = {
-        "tensors": [tensor(name) for name in ("x", "net/a", "/net/b", "twin", "twin")]
+        "tensors": [tensor(name, ()) for name in ("x", "net/a", "/net/b", "twin", "twin")]
         + [tensor("count", type=INT32)],
         "inputs": [5, 0],
         "operators": [{"outputs": [1, 2]}, {"outputs": [3]}, {"outputs": [4]}],
@@ -75,7 +77,7 @@ def test_what_cannot_be_recorded_is_named(tmp_path):
 
 
 def test_a_bad_input_adds_no_run(tmp_path):
-    model = build(tmp_path / "m.tflite", chain(["x", "y"]))
+    model = build(tmp_path / "m.tflite", chain(["x", "y"], (1,)))
     good = write_dump(tmp_path / "good.h5", {"y": [1.0]})
     out = tmp_path / "out.bin"
     tenlode("minmax", "record", model, good, "-o", out, "--append")
@@ -91,3 +93,59 @@ def test_a_bad_input_adds_no_run(tmp_path):
         done = tenlode("minmax", "record", model, good, bad, "-o", out, "--append", status=2)
         assert bad.name in done.err and cause in done.err
     assert out.read_bytes() == raw_bytes([{op(0): (1, 1)}])
+
+
+def shaped_model(tmp_path):
+    source = chain(["x", "y"], (1, 2, 3))
+    source["subgraphs"][0]["tensors"][1]["shape_signature"] = [-1, 2, 3]
+    source["subgraphs"][0]["tensors"].append(tensor("weights", buffer=1))
+    return build(tmp_path / "m.tflite", source)
+
+
+@pytest.mark.parametrize(
+    ("name", "dtype", "shape", "cause"),
+    [
+        ("x", "i1", (1, 2, 3), "int8 (1, 2, 3), but the model's 'x' is float32 (1, 2, 3)"),
+        ("x", "?", (1, 2, 3), "bool (1, 2, 3), but"),
+        ("x", "c8", (1, 2, 3), "complex64 (1, 2, 3), but"),
+        ("x", "f4", (1, 3, 2), "float32 (1, 3, 2), but"),
+        ("x", "f4", (2, 3), "float32 (2, 3), but"),
+        ("x", "f4", (5, 2, 3), "float32 (5, 2, 3), but"),
+        ("y", "f4", (5, 2, 4), "but the model's 'y' is float32 (?, 2, 3)"),
+    ],
+)
+def test_another_type_or_shape_is_refused(tmp_path, name, dtype, shape, cause):
+    model, values, out = shaped_model(tmp_path), np.ones(shape, dtype), tmp_path / "out.h5"
+    np.savez(tmp_path / "a.npz", **{name: values})
+    inputs = [tmp_path / "a.npz", write_dump(tmp_path / "dump.h5", {name: values})]
+    if name == "x":
+        inputs.append(write_tensors(tmp_path / "set.h5", {"value/0/0": values}))
+    for each in inputs:
+        message = tenlode("minmax", "record", model, each, "-o", out, status=2).err
+        assert f"{each.name}: /" in message and cause in message and not out.exists()
+    status = 0 if dtype == "f4" else 2
+    tenlode("minmax", "record", model, each, "-o", out, "--any-shape", status=status)
+
+
+def test_open_axes_wider_floats_and_constants_are_taken(tmp_path):
+    np.savez(tmp_path / "a.npz", y=np.arange(30.0).reshape(5, 2, 3), weights=[9.0])
+    out = tmp_path / "out.h5"
+    done = tenlode("minmax", "record", shaped_model(tmp_path), tmp_path / "a.npz", "-o", out)
+    assert (done.err, read_hdf5(out)) == ("", [{op(0): (0, 29)}])
+
+
+def test_a_raw_input_must_have_the_size_of_the_models(tmp_path):
+    raw = write_tensors(tmp_path / "raw.h5", {"value/0/0": np.zeros(48, "u1")}, rawData="1")
+    arguments = ("minmax", "record", shaped_model(tmp_path), raw, "-o", tmp_path / "out.h5")
+    assert "48 bytes, but the model's 'x' is" in tenlode(*arguments, status=2).err
+
+
+def test_each_warning_comes_once_and_many_are_counted(tmp_path):
+    model = build(tmp_path / "m.tflite", chain(["x", "y"], (1,)))
+    strangers = {f"z{n}": [0.0] for n in range(12)}
+    np.savez(tmp_path / "a.npz", x=[1.0], y=[np.nan], **strangers)
+    inputs = [tmp_path / "a.npz"] * 40
+    done = tenlode("minmax", "record", model, *inputs, "-o", tmp_path / "out.h5", status=1)
+    lines = done.err.splitlines()
+    assert len(lines) == 11 and "3 more tensors left out" in lines[10]
+    assert "NaN" in lines[0] and all(line.endswith("left out 40 times") for line in lines[:10])

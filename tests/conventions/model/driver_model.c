@@ -1,6 +1,7 @@
 /*
  * driver_model MODEL: prints each subgraph's inputs and outputs, and the error past the last.
  * driver_model MODEL OUT SUBGRAPH TENSOR: saves a copy in which that tensor has the range -1 to 2.
+ * driver_model MODEL NAME: prints where that tensor is, its axis, and its scales and zero points.
  */
 #include <inttypes.h>
 #include <stdio.h>
@@ -39,6 +40,23 @@ static void print_model(tenlode_model *model)
     puts(err.message + err.cause);
 }
 
+static tenlode_status print_scales(tenlode_model *model, const char *name, tenlode_error *err)
+{
+    uint32_t subgraph = 0;
+    tenlode_model_tensor tensor;
+    tenlode_model_scales *scales = NULL;
+    tenlode_status status = tenlode_model_find_tensor(model, name, &subgraph, &tensor, err);
+    if (status == TENLODE_OK)
+        status = tenlode_model_read_scales(model, subgraph, tensor.index, &scales, err);
+    if (status != TENLODE_OK)
+        return status;
+    printf("%" PRIu32 ".%" PRIu32 " axis %" PRIu32, subgraph, tensor.index, scales->axis);
+    for (uint32_t i = 0; i < scales->count; i++)
+        printf(" %g/%" PRId64, (double)scales->scales[i], scales->zero_points[i]);
+    tenlode_free(scales);
+    return TENLODE_OK;
+}
+
 int main(int argc, char **argv)
 {
     tenlode_model *model = NULL;
@@ -48,6 +66,8 @@ int main(int argc, char **argv)
         const tenlode_model_range range = {(uint32_t)strtoul(argv[3], NULL, 10),
                                            (uint32_t)strtoul(argv[4], NULL, 10), -1, 2};
         status = tenlode_model_save_with_ranges(model, &range, 1, argv[2], TENLODE_CREATE, &err);
+    } else if (status == TENLODE_OK && argc == 3) {
+        status = print_scales(model, argv[2], &err);
     } else if (status == TENLODE_OK) {
         print_model(model);
     }

@@ -38,6 +38,37 @@ def test_inputs_and_outputs_are_described(tmp_path, suffix, own_types):
     ]
 
 
+def test_scales_are_found_by_name(tmp_path):
+    def scaled(name, shape, scales, zero_points, axis=0):
+        fields = {"scale": list(map(bits, scales)), "zero_point": zero_points}
+        return tensor(name, shape, quantization=fields | {"quantized_dimension": axis})
+
+    tensors = [
+        scaled("/whole", (4,), [0.5], [-128], 7),
+        scaled("channels", (3, 2), [0.5, 2], [1, -(1 << 40)], 1),
+        scaled("bias", (2,), [1, 2], [], 3),
+        scaled("across", (3, 2), [1, 2], [0, 0]),
+        scaled("uneven", (2,), [1, 2], [0, 0, 0]),
+        tensor("twin"),
+    ]
+    subgraphs = [{"tensors": [tensor("twin"), tensor("plain")]}, {"tensors": tensors}]
+    model = build(tmp_path / "m.tflite", {"subgraphs": subgraphs})
+    for name, line in {
+        "plain:0": "0.1 axis 0",
+        "whole": "1.0 axis 0 0.5/-128",
+        "channels": f"1.1 axis 1 0.5/1 2/{-(1 << 40)}",
+        "bias": "1.2 axis 0 1/0 2/0",
+    }.items():
+        assert run("driver_model", model, name).out == line
+    for name, cause in {
+        "across": "has 2 scales, which is not its extent along axis 0",
+        "uneven": "has 3 zero points",
+        "twin": "has several tensors 'twin'",
+        "none": "has no tensor 'none'",
+    }.items():
+        assert cause in run("driver_model", model, name, status=1).err
+
+
 def test_a_range_is_saved_only_for_a_tensor_that_exists(tmp_path):
     model, out = build(tmp_path / "m.circle", chain(["x", "y"])), tmp_path / "out.circle"
     assert "no tensor 2 in subgraph 0" in run("driver_model", model, out, 0, 2, status=1).err
