@@ -1,7 +1,3 @@
-#include <sys/stat.h>
-
-#include "base/map.h"
-#include "conventions/openpmd/pattern.h"
 #include "files.h"
 #include "pmd_input.h"
 #include "terminal.h"
@@ -71,8 +67,8 @@ static tenlode_status copy_iterations(conversion *c, tenlode_error *err)
     tenlode_pmd_info target;
     const tenlode_copy_options options =
         TENLODE_COPY_OPTIONS(.flags = compression.flags, .deflate = compression.deflate,
-                             .codec = compression.codec, .context = c, .skip = skip, .note = note,
-                             .progress = progress);
+                             .codec = compression.codec, .filter = compression.filter, .context = c,
+                             .skip = skip, .note = note, .progress = progress);
 
     tenlode_pmd_describe_series(c->to, &target);
     if (c->in.count == 0 && target.encoding == TENLODE_PMD_FILE_BASED)
@@ -101,65 +97,24 @@ static tenlode_status copy_iterations(conversion *c, tenlode_error *err)
 static void mention_older_files(conversion *c)
 {
     const char *name = c->in.args->operands[1];
-    pmd_pattern pattern;
-    pmd_places files = {0};
+    tenlode_texts *files = NULL;
 
-    if (pmd_pattern_parse(name, &pattern, NULL) == TENLODE_OK && pattern.mark &&
-        pmd_pattern_match(&pattern, &files, NULL) == TENLODE_OK &&
-        pmd_place_count(&files) > c->copied) {
-        const uint64_t count = pmd_place_count(&files) - c->copied;
+    if (tenlode_pmd_files(name, &files, NULL) == TENLODE_OK && files->count > c->copied) {
+        const uint64_t count = files->count - c->copied;
         report("%s: the pattern also matches %" PRIu64 " older file%s, which this did not remove",
                name, count, plural(count));
         c->in.is_whole = false;
     }
-    pmd_places_free(&files);
-}
-
-/* Notes a file in `seen`, and whether it was there from the other series. */
-static bool note_file(map *seen, const char *name, bool is_output, bool *is_shared)
-{
-    struct stat facts;
-
-    if (stat(name, &facts) != 0)
-        return true;
-    const uint64_t identity[] = {facts.st_dev, facts.st_ino};
-    if (is_output)
-        *is_shared |= map_find(seen, identity, sizeof identity) != NULL;
-    return is_output || map_insert(seen, identity, sizeof identity);
-}
-
-/* A name that is faulty is left for the opening to report. False when memory runs out. */
-static bool note_files(map *seen, const char *name, bool is_output, bool *is_shared)
-{
-    pmd_pattern pattern;
-    pmd_places files = {0};
-    buffer file = {0};
-
-    if (pmd_pattern_parse(name, &pattern, NULL) != TENLODE_OK || !pattern.mark)
-        return note_file(seen, name, is_output, is_shared);
-    bool has_memory = pmd_pattern_match(&pattern, &files, NULL) != TENLODE_ERR_MEMORY;
-    for (size_t i = 0; i < pmd_place_count(&files) && has_memory; i++)
-        has_memory = pmd_pattern_expand(&pattern, pmd_place_at(&files, i), &file) &&
-                     note_file(seen, (const char *)file.bytes, is_output, is_shared);
-    pmd_places_free(&files);
-    buffer_free(&file);
-    return has_memory;
+    tenlode_free(files);
 }
 
 /* With --force, a file that both names cover would be replaced before it has been read. */
 static int check_names(const char *input, const char *output)
 {
-    map seen = {0};
-    bool is_shared = strcmp(input, output) == 0;
-    const bool has_memory =
-        note_files(&seen, input, false, &is_shared) && note_files(&seen, output, true, &is_shared);
+    tenlode_error err;
 
-    map_free(&seen);
-    if (!has_memory)
-        return fail_text("out of memory");
-    if (is_shared)
-        return fail_text("%s: a series cannot be converted onto itself, or onto one of its files",
-                         output);
+    if (tenlode_pmd_check_apart(input, output, &err) != TENLODE_OK)
+        return fail(&err);
     if (check_output_name(input, output, NULL) != TENLODE_OK)
         return fail_text("%s: name a series .h5, .bp, .bp4, .bp5 or .sst", output);
     return EXIT_DONE;

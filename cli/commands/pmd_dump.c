@@ -1,4 +1,6 @@
-#include "conventions/openpmd/standard.h"
+#include <stdlib.h>
+#include <string.h>
+
 #include "dump_lines.h"
 #include "json.h"
 #include "pmd_input.h"
@@ -6,17 +8,17 @@
 
 static bool shows_on_series(const char *name)
 {
-    return !pmd_is_marker(PMD_SERIES, name);
+    return !tenlode_pmd_is_marker(TENLODE_PMD_ROLE_SERIES, name);
 }
 
 static bool shows_on_iteration(const char *name)
 {
-    return !pmd_is_marker(PMD_ITERATION, name);
+    return !tenlode_pmd_is_marker(TENLODE_PMD_ROLE_ITERATION, name);
 }
 
 static bool shows_on_component(const char *name)
 {
-    return !pmd_is_marker(PMD_COMPONENT, name);
+    return !tenlode_pmd_is_marker(TENLODE_PMD_ROLE_COMPONENT, name);
 }
 
 static tenlode_status print_series(pmd_input *in, tenlode_error *err)
@@ -58,8 +60,9 @@ static bool print_constant(tenlode_node group, const tenlode_pmd_component *cons
 
 /* The members of a group's or tensor's line. `literal` is "./" and its path. */
 static bool print_object(pmd_input *in, const tenlode_entry *entry, const char *literal,
-                         pmd_role role)
+                         tenlode_pmd_role role)
 {
+    const bool is_data = role == TENLODE_PMD_ROLE_RECORD || role == TENLODE_PMD_ROLE_COMPONENT;
     const bool is_tensor = entry->info.kind == TENLODE_KIND_TENSOR;
     tenlode_pmd_component constant = {0};
     tenlode_status status = TENLODE_OK;
@@ -67,7 +70,7 @@ static bool print_object(pmd_input *in, const tenlode_entry *entry, const char *
     tenlode_error err;
     bool is_whole = true;
 
-    if (!is_tensor && (role & PMD_DATA)) {
+    if (!is_tensor && is_data) {
         status = tenlode_find_attr(entry->node, NULL, "value", &value, &err);
         if (status == TENLODE_OK)
             status = tenlode_pmd_describe(in->series, literal, &constant, &err);
@@ -83,29 +86,22 @@ static bool print_object(pmd_input *in, const tenlode_entry *entry, const char *
         is_whole = print_constant(entry->node, &constant);
     else if (status != TENLODE_OK)
         is_whole = print_error(&err);
-    attribute_filter *const is_shown = role == PMD_ITERATION             ? shows_on_iteration
-                                       : has_values && (role & PMD_DATA) ? shows_on_component
-                                                                         : NULL;
+    attribute_filter *const is_shown = role == TENLODE_PMD_ROLE_ITERATION ? shows_on_iteration
+                                       : has_values && is_data            ? shows_on_component
+                                                                          : NULL;
     return print_attributes(entry->node, &entry->info, false, is_shown) && is_whole;
-}
-
-static char *path_or_null(const char *path)
-{
-    return *path ? (char *)path : NULL;
 }
 
 /* `damage` is why the entry could not be read, or NULL. */
 static void print_line(pmd_input *in, const tenlode_entry *entry, const char *literal,
                        const tenlode_error *damage)
 {
-    const pmd_paths paths = {path_or_null(in->info.meshes_path),
-                             path_or_null(in->info.particles_path)};
     const char *path = literal + 2;
-    const pmd_role role = pmd_role_of(&paths, path);
+    const tenlode_pmd_role role = tenlode_pmd_role_of(in->series, path);
     const tenlode_kind kind = entry->info.kind;
 
     /* Some layouts have these two groups even when they are empty, and some do not. */
-    if ((role & (PMD_MESHES | PMD_PARTICLES)) && kind == TENLODE_KIND_GROUP &&
+    if (role == TENLODE_PMD_ROLE_CONTAINER && kind == TENLODE_KIND_GROUP &&
         entry->info.attr_count == 0)
         return;
     json_begin_object(NULL);
@@ -121,7 +117,6 @@ static void print_line(pmd_input *in, const tenlode_entry *entry, const char *li
 static tenlode_status print_iteration(pmd_input *in, tenlode_error *err)
 {
     tenlode_walk *walk = NULL;
-    buffer literal = {0};
     size_t prefix_size = 0;
     bool has_memory = true;
 
@@ -139,13 +134,14 @@ static tenlode_status print_iteration(pmd_input *in, tenlode_error *err)
         }
         if (entry->depth == 0)
             prefix_size = entry->path[1] ? strlen(entry->path) + 1 : 1;
-        literal.size = 0;
-        has_memory = buffer_printf(&literal, "./%s", entry->depth ? entry->path + prefix_size : "");
-        if (has_memory)
-            print_line(in, entry, (const char *)literal.bytes, is_damaged ? err : NULL);
+        char *literal = NULL;
+        has_memory = asprintf(&literal, "./%s", entry->depth ? entry->path + prefix_size : "") >= 0;
+        if (has_memory) {
+            print_line(in, entry, literal, is_damaged ? err : NULL);
+            free(literal);
+        }
     }
     tenlode_walk_close(walk);
-    buffer_free(&literal);
     return has_memory ? TENLODE_OK : error_memory(err);
 }
 

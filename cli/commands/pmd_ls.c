@@ -1,5 +1,6 @@
-#include "base/slice.h"
-#include "conventions/openpmd/standard.h"
+#include <stdlib.h>
+#include <string.h>
+
 #include "json.h"
 #include "pmd_input.h"
 #include "table.h"
@@ -40,77 +41,72 @@ static void print_series(const pmd_input *in)
 
 /* ---- The components of one iteration ---- */
 
-/* As in "m kg s^-3 A^-1". */
-static bool write_dimension(buffer *text, const double *powers)
+#define DIMENSION_TEXT_SIZE (TENLODE_PMD_DIMENSIONS * 24)
+
+/* As in " m kg s^-3 A^-1". */
+static const char *dimension_text(const double *powers, char text[DIMENSION_TEXT_SIZE])
 {
     static const char *const units[TENLODE_PMD_DIMENSIONS] = {"m", "kg",  "s", "A",
                                                               "K", "mol", "cd"};
-    bool has_memory = buffer_append_text(text, "", 0);
+    int size = 0;
 
-    for (size_t i = 0; i < TENLODE_PMD_DIMENSIONS && has_memory; i++)
-        if (powers[i] != 0)
-            has_memory = buffer_printf(text, " %s", units[i]) &&
-                         (powers[i] == 1 || buffer_printf(text, "^%g", powers[i]));
-    return has_memory;
+    text[0] = '\0';
+    for (size_t i = 0; i < TENLODE_PMD_DIMENSIONS; i++) {
+        const size_t room = (size_t)(DIMENSION_TEXT_SIZE - size);
+        if (powers[i] == 1)
+            size += snprintf(text + size, room, " %s", units[i]);
+        else if (powers[i] != 0)
+            size += snprintf(text + size, room, " %s^%g", units[i], powers[i]);
+    }
+    return text;
 }
 
-static tenlode_status add_component(table *rows, const char *path,
-                                    const tenlode_pmd_component *component, tenlode_error *err)
+static void add_component(table *rows, const char *path, const tenlode_pmd_component *component)
 {
-    char shape[SHAPE_TEXT_SIZE];
-    buffer dimension = {0};
-    const bool has_memory = write_dimension(&dimension, component->unit_dimension);
+    char shape[TENLODE_SHAPE_TEXT_SIZE];
+    char dimension[DIMENSION_TEXT_SIZE];
 
-    if (has_memory) {
-        table_text(rows, STYLE_NAME, path);
-        table_text(rows, STYLE_PLAIN, tenlode_dtype_name(component->dtype));
-        table_printf(rows, STYLE_PLAIN, "%s%s",
-                     shape_text(component->rank, component->shape, shape),
-                     component->is_constant ? " constant" : "");
-        table_printf(rows, STYLE_PLAIN, "%g%s", component->unit_si, (const char *)dimension.bytes);
-    }
-    buffer_free(&dimension);
-    return has_memory ? TENLODE_OK : error_memory(err);
+    table_text(rows, STYLE_NAME, path);
+    table_text(rows, STYLE_PLAIN, tenlode_dtype_name(component->dtype));
+    table_printf(rows, STYLE_PLAIN, "%s%s",
+                 tenlode_shape_text(component->rank, component->shape, shape),
+                 component->is_constant ? " constant" : "");
+    table_printf(rows, STYLE_PLAIN, "%g%s", component->unit_si,
+                 dimension_text(component->unit_dimension, dimension));
 }
 
 /* Adds the components that lie at most `depth` levels below `path`. */
-static tenlode_status add_components(pmd_input *in, table *rows, buffer *path, unsigned depth,
+static tenlode_status add_components(pmd_input *in, table *rows, const char *path, unsigned depth,
                                      tenlode_error *err)
 {
-    const size_t size = path->size;
     tenlode_texts *names = NULL;
     tenlode_status status = TENLODE_OK;
 
-    TRY(tenlode_pmd_list(in->series, (const char *)path->bytes, &names, err));
+    TRY(tenlode_pmd_list(in->series, path, &names, err));
     for (uint64_t i = 0; i < names->count && status == TENLODE_OK; i++) {
         tenlode_pmd_component component;
-        path->size = size;
-        if (!buffer_printf(path, "/%s", names->items[i].bytes)) {
+        char *below = NULL;
+        if (asprintf(&below, "%s/%s", path, names->items[i].bytes) < 0) {
             status = error_memory(err);
             break;
         }
-        status = tenlode_pmd_describe(in->series, (const char *)path->bytes, &component, err);
+        status = tenlode_pmd_describe(in->series, below, &component, err);
         if (status == TENLODE_OK)
-            status = add_component(rows, (const char *)path->bytes, &component, err);
+            add_component(rows, below, &component);
         else if (status == TENLODE_ERR_TYPE)
-            status = depth > 1 ? add_components(in, rows, path, depth - 1, err) : TENLODE_OK;
+            status = depth > 1 ? add_components(in, rows, below, depth - 1, err) : TENLODE_OK;
+        free(below);
     }
     tenlode_free(names);
     return status;
 }
 
-static tenlode_status add_records(pmd_input *in, table *rows, const char *real, unsigned depth,
-                                  tenlode_error *err)
+/* `stored` is the series' path for the group that every series calls `usual`. */
+static tenlode_status add_records(pmd_input *in, table *rows, const char *stored, const char *usual,
+                                  unsigned depth, tenlode_error *err)
 {
-    buffer path = {0};
-
-    if (!*real)
-        return TENLODE_OK;
-    if (!buffer_printf(&path, "%s", real))
-        return error_memory(err);
-    const tenlode_status status = add_components(in, rows, &path, depth, err);
-    buffer_free(&path);
-    return status;
+    return *stored ? add_components(in, rows, strcmp(stored, ".") == 0 ? usual : stored, depth, err)
+                   : TENLODE_OK;
 }
 
 static tenlode_status print_components(pmd_input *in, tenlode_error *err)
@@ -119,11 +115,9 @@ static tenlode_status print_components(pmd_input *in, tenlode_error *err)
 
     printf("\nIteration %" PRIu64 ":\n", in->iteration.index);
     table_begin(&rows, "llll", "component|dtype|shape|unit");
-    const char *meshes = in->info.meshes_path;
-    tenlode_status status =
-        add_records(in, &rows, strcmp(meshes, PMD_AT_TOP) == 0 ? "meshes" : meshes, 2, err);
+    tenlode_status status = add_records(in, &rows, in->info.meshes_path, "meshes", 2, err);
     if (status == TENLODE_OK)
-        status = add_records(in, &rows, in->info.particles_path, 4, err);
+        status = add_records(in, &rows, in->info.particles_path, "particles", 4, err);
     in->is_whole &= table_end(&rows) == EXIT_DONE;
     putchar('\n');
     return status;
@@ -140,14 +134,15 @@ static void print_names(const char *key, const tenlode_texts *names)
 
 static void add_names(table *rows, const tenlode_texts *names)
 {
-    buffer list = {0};
-    bool has_memory = true;
+    char *list = NULL;
+    size_t size = 0;
+    FILE *stream = open_memstream(&list, &size);
 
-    for (uint64_t i = 0; i < names->count && has_memory; i++)
-        has_memory = buffer_printf(&list, "%s%s", i ? " " : "", names->items[i].bytes);
-    rows->is_out_of_memory |= !has_memory;
-    table_text(rows, STYLE_NAME, list.size ? (const char *)list.bytes : "-");
-    buffer_free(&list);
+    for (uint64_t i = 0; stream && i < names->count; i++)
+        fprintf(stream, "%s%s", i ? " " : "", names->items[i].bytes);
+    rows->is_out_of_memory |= !stream || (ferror(stream) | fclose(stream)) != 0;
+    table_text(rows, STYLE_NAME, list && size ? list : "-");
+    free(list);
 }
 
 static void print_row(const tenlode_pmd_iteration *it, const tenlode_texts *meshes,

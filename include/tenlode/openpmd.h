@@ -1,5 +1,6 @@
 /*
- * openPMD 1.1 series of meshes and particles, in HDF5 files, ADIOS2 files and ADIOS2 streams.
+ * openPMD series of meshes and particles, in HDF5 files, ADIOS2 files and ADIOS2 streams. It reads
+ * versions 1 and 2, and writes 1.1.
  *
  * The rules of tenlode/tenlode.h hold. A series belongs to one thread at a time, and has at most
  * one current iteration. With MPI, all ranks make the same calls, and only their slices differ.
@@ -60,6 +61,8 @@ typedef struct tenlode_pmd_options {
 /*
  * Opens a series, and reads no iteration. `name` is a file, a stream, or a pattern whose last part
  * has %T for the iteration, or %06T for one padded to six digits. A writer makes missing folders.
+ * The extension .%E stands for that of the series which is there, and a .pmd file for the name that
+ * it holds.
  * TENLODE_UPDATE adds iterations. With a pattern, TENLODE_REPLACE replaces the files of the
  * iterations that are written, and removes no other.
  * Release *out with tenlode_pmd_close() or tenlode_pmd_discard(); on failure it is NULL.
@@ -88,6 +91,31 @@ typedef struct tenlode_pmd_info {
 
 TENLODE_API void tenlode_pmd_describe_series(tenlode_pmd_series *series, tenlode_pmd_info *info);
 
+/* The files that a name stands for, by ascending iteration. Release *out with tenlode_free(). */
+TENLODE_CALL tenlode_pmd_files(const char *name, tenlode_texts **out, tenlode_error *err);
+
+/* Fails with TENLODE_ERR_ARGUMENT if writing the series `to` could replace a file of `from`. */
+TENLODE_CALL tenlode_pmd_check_apart(const char *from, const char *to, tenlode_error *err);
+
+/* What the standard takes an object for. A scalar record is its own component. */
+typedef enum tenlode_pmd_role {
+    TENLODE_PMD_ROLE_OTHER = 0,
+    TENLODE_PMD_ROLE_SERIES = 1,
+    TENLODE_PMD_ROLE_ITERATION = 2,
+    TENLODE_PMD_ROLE_CONTAINER = 3, /* the group of all meshes, or of all species */
+    TENLODE_PMD_ROLE_SPECIES = 4,
+    TENLODE_PMD_ROLE_PATCHES = 5,
+    TENLODE_PMD_ROLE_RECORD = 6, /* of a mesh, a species or its patches */
+    TENLODE_PMD_ROLE_COMPONENT = 7
+} tenlode_pmd_role;
+
+/* `stored_path` is "/", or starts at the current iteration as a walk would spell it. */
+TENLODE_API tenlode_pmd_role tenlode_pmd_role_of(const tenlode_pmd_series *series,
+                                                 const char *stored_path);
+
+/* Whether an attribute tells how the series is stored, as `basePath` or a constant's `value` do. */
+TENLODE_API int32_t tenlode_pmd_is_marker(tenlode_pmd_role role, const char *name);
+
 /* ---- Reading --------------------------------------------------------------------------------- */
 
 /* What the iteration lacks is NaN. */
@@ -102,9 +130,9 @@ typedef struct tenlode_pmd_iteration {
 
 /*
  * Moves to the iteration after the current one, the first call to the first: by ascending index,
- * and from ADIOS2 step by step. It waits `timeout` seconds at most for a writer. *iteration is set
- * if *state is TENLODE_STEP_READY. A damaged or unfinished iteration is an error, after which the
- * next call goes on with what is left.
+ * and from ADIOS2 step by step; the steps of one iteration are joined. It waits `timeout` seconds
+ * at most for a writer. *iteration is set if *state is TENLODE_STEP_READY. A damaged or unfinished
+ * iteration is an error, after which the next call goes on with what is left.
  */
 TENLODE_CALL tenlode_pmd_next(tenlode_pmd_series *series, double timeout, tenlode_step_state *state,
                               tenlode_pmd_iteration *iteration, tenlode_error *err);
@@ -215,9 +243,10 @@ TENLODE_CALL tenlode_pmd_set_grid(tenlode_pmd_series *series, const char *path, 
 
 /*
  * Writes the current iteration of `from`, with the attributes of its series, as an iteration of
- * `to`, in bounded memory. Missing attributes are filled in, but nothing is checked. With no
- * current iteration it copies the series' attributes alone. After a failure `to` has no part of
- * the iteration and, unless it is a stream, can go on.
+ * `to`, in bounded memory, and its tensors as tenlode_copy() with TENLODE_COPY_NAN_GAPS. Missing
+ * attributes are filled in, but nothing is checked. With no current iteration it copies the series'
+ * attributes alone. After a failure `to` has no part of the iteration and, unless it is a stream,
+ * can go on.
  */
 TENLODE_CALL tenlode_pmd_copy(tenlode_pmd_series *from, tenlode_pmd_series *to,
                               const tenlode_copy_options *options, tenlode_error *err);

@@ -77,3 +77,14 @@ def test_points_and_masks_are_read(tmp_path):
     with tenlode.File(tmp_path / "a.bp") as f:
         for key in (rng.integers(0, 300, 40), rng.integers(0, 400, 40)), values % 7 == 0:
             assert np.array_equal(f["x"][key], values[key])
+
+
+@pytest.mark.parametrize("name", ["a.h5", "a.bp"])
+def test_stored_boxes_are_the_parts_that_were_written(tmp_path, name):
+    patch = (slice(100, 200), slice(0, 100))
+    with tenlode.File(tmp_path / name, "w") as f:
+        f.create_dataset("sparse", (300, 300), "f8", chunks=(100, 100))[patch] = 1
+        f["scalar"] = 2
+    with tenlode.File(tmp_path / name) as f:
+        assert f["sparse"].stored_boxes() == [patch]
+        assert f["scalar"].stored_boxes() == [()]

@@ -6,6 +6,7 @@
 #include "api/storage.h"
 #include "base/checked.h"
 #include "base/dtype.h"
+#include "base/host.h"
 #include "base/slice.h"
 
 /* Smaller chunks cost more in their index than they save, unless they are few. */
@@ -84,7 +85,9 @@ void gaps_choose_chunk(const store_value *source, const stored_parts *parts, uin
                            : min_u64(source->shape[axis], most / elements);
         elements *= chunk[axis];
     }
-    while (elements * size < LEAST_CHUNK_BYTES && parts->elements / elements > FEW_CHUNKS) {
+    if (parts->elements / elements <= FEW_CHUNKS)
+        return;
+    while (elements * size < LEAST_CHUNK_BYTES) {
         uint32_t shortest = source->rank;
         for (uint32_t axis = 0; axis < source->rank; axis++)
             if (chunk[axis] < source->shape[axis] &&
@@ -111,6 +114,7 @@ tenlode_status gaps_fill_with_nan(store_definition *copy, arena *memory, tenlode
 
 static const char *fill_name(const store_definition *copy)
 {
+    WITH_PLAIN_ARITHMETIC;
     const tenlode_type *type = copy->value.type;
     const uint8_t *fill = copy->fill;
     double number = 0;

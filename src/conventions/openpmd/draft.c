@@ -272,7 +272,9 @@ static bool is_same(const tenlode_tensor *a, const tenlode_tensor *b, uint64_t c
 static tenlode_status set_attr(pmd_draft *draft, pmd_object *object, const char *name,
                                const tenlode_tensor *value, tenlode_error *err)
 {
-    const pmd_rule *rule = pmd_rule_for(object->role, name);
+    /* Version 2, which only a copy brings, has a gridUnitSI for each axis. */
+    const bool is_as_given = draft->is_version_2 && value->rank && strcmp(name, "gridUnitSI") == 0;
+    const pmd_rule *rule = is_as_given ? NULL : pmd_rule_for(object->role, name);
     pmd_attr *attr = attr_slot(draft, object, name);
     tenlode_tensor copy;
     uint64_t count = 0;

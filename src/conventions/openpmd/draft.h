@@ -45,6 +45,7 @@ typedef struct pmd_object {
 typedef struct pmd_draft {
     const pmd_paths *paths;
     bool is_lenient; /* what breaks the standard is taken as it is */
+    bool is_version_2;
     uint64_t round;
     pmd_object *first;
     pmd_object *last;

@@ -7,8 +7,8 @@
 typedef struct pmd_place {
     uint64_t index;
     uint64_t step;
-    int digits;    /* of the number in its file's or group's name; 0 where the name has none */
-    bool is_split; /* a later step holds more of it */
+    uint64_t last_step;
+    int digits; /* of the number in its file's or group's name; 0 where the name has none */
 } pmd_place;
 
 /* All zeros is an empty one. */

@@ -1,11 +1,12 @@
 /* Finds, lists, describes and reads the records of the current iteration. */
-#include <stdlib.h>
-
 #include "base/checked.h"
 #include "base/error.h"
+#include "base/host.h"
 #include "base/node_error.h"
 #include "base/options.h"
 #include "base/slice.h"
+#include "conventions/openpmd/constant.h"
+#include "conventions/openpmd/names.h"
 #include "conventions/openpmd/series.h"
 
 /* Leaves the real path in `scratch`. */
@@ -57,24 +58,6 @@ static tenlode_status gather_names(tenlode_node node, const pmd_paths *top, buff
     return status;
 }
 
-static tenlode_texts *pack_names(const buffer *names, uint64_t count)
-{
-    tenlode_texts *texts = malloc(sizeof *texts + count * sizeof(tenlode_text) + names->size);
-
-    if (!texts)
-        return NULL;
-    tenlode_text *items = (tenlode_text *)(texts + 1);
-    char *next = (char *)(items + count);
-    if (names->size)
-        memcpy(next, names->bytes, names->size);
-    for (uint64_t i = 0; i < count; i++) {
-        items[i] = (tenlode_text){next, strlen(next)};
-        next += items[i].size + 1;
-    }
-    *texts = (tenlode_texts){count, items};
-    return texts;
-}
-
 tenlode_status tenlode_pmd_list(tenlode_pmd_series *series, const char *path, tenlode_texts **out,
                                 tenlode_error *err)
 {
@@ -85,7 +68,13 @@ tenlode_status tenlode_pmd_list(tenlode_pmd_series *series, const char *path, te
     if (out)
         *out = NULL;
     tenlode_status status = locate(series, path, out != NULL, &node, err);
-    if (status == TENLODE_OK) {
+    const char *species = status == TENLODE_OK ? series->reader.source.paths.species : NULL;
+    const char *below = species && path ? pmd_path_within(path, "particles") : NULL;
+    if (below && !below[strspn(below, "/")]) {
+        count = 1;
+        if (!buffer_append(&names, species, strlen(species) + 1))
+            status = pmd_source_lacks_memory(&series->reader.source, err);
+    } else if (status == TENLODE_OK) {
         const bool is_top = series->scratch.size == 0 && path && pmd_path_within(path, "meshes");
         status =
             gather_names(node, is_top ? &series->reader.source.paths : NULL, &names, &count, err);
@@ -95,46 +84,15 @@ tenlode_status tenlode_pmd_list(tenlode_pmd_series *series, const char *path, te
             (pmd_role_of(&series->reader.source.paths, real) & (PMD_MESHES | PMD_PARTICLES)))
             status = TENLODE_OK;
     }
-    if (status == TENLODE_OK && out && !(*out = pack_names(&names, count)))
+    if (status == TENLODE_OK && out && !(*out = pmd_pack_names(&names, count)))
         status = pmd_error(err, TENLODE_ERR_MEMORY, series->name, NULL, "out of memory");
     buffer_free(&names);
     return status;
 }
 
-tenlode_status pmd_describe_constant(tenlode_node group, tenlode_pmd_component *component,
-                                     bool *found, tenlode_error *err)
-{
-    tenlode_node value;
-    tenlode_node shape;
-    tenlode_info info;
-
-    TRY(pmd_optional(tenlode_find_attr(group, NULL, "value", &value, err), found));
-    if (*found)
-        TRY(pmd_optional(tenlode_find_attr(group, NULL, "shape", &shape, err), found));
-    if (!*found)
-        return TENLODE_OK;
-    TRY(tenlode_describe(value, NULL, &info, err));
-    if (info.count != 1)
-        return error_at_node(err,
-                             error_set(err, TENLODE_ERR_FORMAT,
-                                       "a constant has one value, not %" PRIu64, info.count),
-                             group);
-    component->dtype = info.dtype;
-    component->is_constant = 1;
-    TRY(tenlode_describe(shape, NULL, &info, err));
-    if (info.count <= TENLODE_MAX_RANK) {
-        component->rank = (uint32_t)info.count;
-        TRY(tenlode_read(shape, NULL, TENLODE_U64, component->shape, info.count, NULL, err));
-        if (checked_count(component->rank, component->shape, &component->count))
-            return TENLODE_OK;
-    }
-    return error_at_node(
-        err, error_set(err, TENLODE_ERR_LIMIT, "the constant's shape is too large"), group);
-}
-
-/* Sets all of `component` but its units. */
-static tenlode_status describe_values(tenlode_node node, tenlode_pmd_component *component,
-                                      tenlode_error *err)
+/* Sets all of `component` but its units, for the node that was located last. */
+static tenlode_status describe_values(const tenlode_pmd_series *series, tenlode_node node,
+                                      tenlode_pmd_component *component, tenlode_error *err)
 {
     tenlode_info info;
     bool is_constant = false;
@@ -148,7 +106,8 @@ static tenlode_status describe_values(tenlode_node node, tenlode_pmd_component *
         memcpy(component->shape, info.shape, info.rank * sizeof *info.shape);
         return TENLODE_OK;
     }
-    TRY(pmd_describe_constant(node, component, &is_constant, err));
+    TRY(pmd_describe_constant(&series->reader.source, (const char *)series->scratch.bytes, node,
+                              component, &is_constant, err));
     if (is_constant)
         return TENLODE_OK;
     tenlode_node value;
@@ -166,7 +125,7 @@ tenlode_status tenlode_pmd_describe(tenlode_pmd_series *series, const char *path
     tenlode_node node;
 
     TRY(locate(series, path, component != NULL, &node, err));
-    TRY(describe_values(node, component, err));
+    TRY(describe_values(series, node, component, err));
     TRY(pmd_read_number(node, "unitSI", &component->unit_si, err));
     const pmd_source *source = &series->reader.source;
     char *real = (char *)series->scratch.bytes;
@@ -197,13 +156,14 @@ static tenlode_status check_request(const tenlode_pmd_component *component, cons
     return count && !dst ? error_set(err, TENLODE_ERR_ARGUMENT, "the buffer is NULL") : TENLODE_OK;
 }
 
-static tenlode_status read_values(tenlode_node node, tenlode_dtype dtype, void *dst, uint64_t count,
+static tenlode_status read_values(const tenlode_pmd_series *series, tenlode_node node,
+                                  tenlode_dtype dtype, void *dst, uint64_t count,
                                   const tenlode_read_options *given, tenlode_error *err)
 {
     tenlode_pmd_component component;
     tenlode_read_options options;
 
-    TRY(describe_values(node, &component, err));
+    TRY(describe_values(series, node, &component, err));
     if (!component.is_constant)
         return tenlode_read(node, NULL, dtype, dst, count, given, err);
     TRY(error_at_node(err, check_request(&component, dst, count, given, &options, err), node));
@@ -230,19 +190,20 @@ tenlode_status tenlode_pmd_read(tenlode_pmd_series *series, const char *path, te
     tenlode_node node;
 
     TRY(locate(series, path, true, &node, err));
-    return read_values(node, dtype, dst, count, options, err);
+    return read_values(series, node, dtype, dst, count, options, err);
 }
 
 tenlode_status tenlode_pmd_read_si(tenlode_pmd_series *series, const char *path, double *dst,
                                    uint64_t count, const tenlode_read_options *options,
                                    tenlode_error *err)
 {
+    WITH_PLAIN_ARITHMETIC;
     tenlode_node node;
     double unit_si = 1;
 
     TRY(locate(series, path, true, &node, err));
     TRY(pmd_read_number(node, "unitSI", &unit_si, err));
-    TRY(read_values(node, TENLODE_F64, dst, count, options, err));
+    TRY(read_values(series, node, TENLODE_F64, dst, count, options, err));
     for (uint64_t i = 0; i < count && unit_si != 1; i++)
         dst[i] *= unit_si;
     return TENLODE_OK;

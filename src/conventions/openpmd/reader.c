@@ -1,6 +1,6 @@
-/* Moves a reader among the iterations of a series: in one source, or from file to file. */
+#include "conventions/openpmd/reader.h"
+
 #include "base/error.h"
-#include "conventions/openpmd/series.h"
 
 static tenlode_status open_file(tenlode_pmd_series *series, size_t position, tenlode_error *err)
 {

@@ -1,90 +1,6 @@
-/* Opening, closing and describing a series, whether it is read or written. */
 #include "conventions/openpmd/series.h"
 
-#include <stdlib.h>
-
-#include "base/error.h"
-#include "base/options.h"
-
-#define KNOWN_FLAGS (TENLODE_PMD_ONE_COMMIT | TENLODE_PMD_RESTART)
-#define DEFAULT_TIMEOUT 30
-
-/* Files are opened long after the call that gave their options. */
-static tenlode_status keep_arguments(tenlode_pmd_series *series, const char *name,
-                                     const tenlode_pmd_options *options, tenlode_error *err)
-{
-    TRY(options_copy(&series->options, sizeof series->options, options, err));
-    TRY(options_copy(&series->open, sizeof series->open, series->options.open, err));
-    series->open.struct_size = sizeof series->open;
-    if (series->open.timeout == 0)
-        series->open.timeout = DEFAULT_TIMEOUT;
-    if ((unsigned)series->mode > TENLODE_UPDATE_OR_CREATE ||
-        (unsigned)series->options.encoding > TENLODE_PMD_VARIABLE_BASED ||
-        (series->options.flags & ~(uint32_t)KNOWN_FLAGS))
-        return error_set(err, TENLODE_ERR_ARGUMENT, "unknown mode, encoding or flag");
-    /* A shell completes the name of a BP folder with a slash. */
-    size_t size = strlen(name);
-    while (size > 1 && name[size - 1] == '/')
-        size--;
-    series->name = strndup(name, size);
-    series->parameters = series->open.parameters ? strdup(series->open.parameters) : NULL;
-    if (!series->name || (series->open.parameters && !series->parameters))
-        return error_memory(err);
-    series->open.parameters = series->parameters;
-    TRY(pmd_pattern_parse(series->name, &series->pattern, err));
-    return series->pattern.mark ? pmd_pattern_match(&series->pattern, &series->known, err)
-                                : TENLODE_OK;
-}
-
-tenlode_status tenlode_pmd_open(const char *name, tenlode_mode mode,
-                                const tenlode_pmd_options *options, tenlode_pmd_series **out,
-                                tenlode_error *err)
-{
-    if (out)
-        *out = NULL;
-    if (!name || !out)
-        return error_set(err, TENLODE_ERR_ARGUMENT, "the name or the result is NULL");
-    tenlode_pmd_series *series = calloc(1, sizeof *series);
-    if (!series)
-        return pmd_error(err, TENLODE_ERR_MEMORY, name, NULL, "out of memory");
-    series->mode = mode;
-    tenlode_status status = keep_arguments(series, name, options, err);
-    if (status != TENLODE_OK)
-        error_prefix_place(err, name, NULL);
-    else
-        status = mode == TENLODE_READ ? pmd_reader_open(series, err) : pmd_writer_open(series, err);
-    if (status == TENLODE_OK)
-        *out = series;
-    else
-        tenlode_pmd_discard(series);
-    return status;
-}
-
-tenlode_status tenlode_pmd_close(tenlode_pmd_series *series, tenlode_error *err)
-{
-    const bool is_writer = series && series->mode != TENLODE_READ;
-    const tenlode_status status = is_writer ? pmd_writer_finish(series, err) : TENLODE_OK;
-
-    tenlode_pmd_discard(series);
-    return status;
-}
-
-void tenlode_pmd_discard(tenlode_pmd_series *series)
-{
-    if (!series)
-        return;
-    pmd_source_close(&series->reader.source);
-    buffer_free(&series->reader.indices);
-    tenlode_discard(series->writer.file);
-    pmd_paths_free(&series->writer.paths);
-    pmd_draft_free(&series->writer.header);
-    pmd_draft_free(&series->writer.draft);
-    pmd_places_free(&series->known);
-    buffer_free(&series->scratch);
-    free(series->parameters);
-    free(series->name);
-    free(series);
-}
+#include <stdio.h>
 
 void tenlode_pmd_describe_series(tenlode_pmd_series *series, tenlode_pmd_info *info)
 {
@@ -103,6 +19,23 @@ void tenlode_pmd_describe_series(tenlode_pmd_series *series, tenlode_pmd_info *i
     };
 }
 
+tenlode_pmd_role tenlode_pmd_role_of(const tenlode_pmd_series *series, const char *stored_path)
+{
+    if (!series)
+        return TENLODE_PMD_ROLE_OTHER;
+    const pmd_role role = pmd_role_of(series->mode == TENLODE_READ ? &series->reader.source.paths
+                                                                   : &series->writer.paths,
+                                      stored_path ? stored_path : "");
+    return role == PMD_SERIES                    ? TENLODE_PMD_ROLE_SERIES
+           : role == PMD_ITERATION               ? TENLODE_PMD_ROLE_ITERATION
+           : role & (PMD_MESHES | PMD_PARTICLES) ? TENLODE_PMD_ROLE_CONTAINER
+           : role == PMD_SPECIES                 ? TENLODE_PMD_ROLE_SPECIES
+           : role == PMD_PATCHES                 ? TENLODE_PMD_ROLE_PATCHES
+           : role & PMD_RECORDS                  ? TENLODE_PMD_ROLE_RECORD
+           : role & PMD_COMPONENTS               ? TENLODE_PMD_ROLE_COMPONENT
+                                                 : TENLODE_PMD_ROLE_OTHER;
+}
+
 tenlode_status pmd_expect(const tenlode_pmd_series *series, bool is_reader, tenlode_error *err)
 {
     if (!series)
@@ -111,4 +44,15 @@ tenlode_status pmd_expect(const tenlode_pmd_series *series, bool is_reader, tenl
         return pmd_error(err, TENLODE_ERR_ARGUMENT, series->name, NULL, "it is open for %s",
                          is_reader ? "writing" : "reading");
     return TENLODE_OK;
+}
+
+void pmd_writer_prefix(const tenlode_pmd_series *series, const char *path, tenlode_error *err)
+{
+    char absolute[512];
+
+    if (path && *path != '/') {
+        snprintf(absolute, sizeof absolute, "%s%s%s", series->writer.base, *path ? "/" : "", path);
+        path = absolute;
+    }
+    error_prefix_place(err, series->name, path);
 }

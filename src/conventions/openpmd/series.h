@@ -55,31 +55,9 @@ struct tenlode_pmd_series {
     pmd_writer writer;
 };
 
-/* These set up the part of their mode. After a failure the series is still to be released. */
-TENLODE_NODISCARD tenlode_status pmd_reader_open(tenlode_pmd_series *series, tenlode_error *err);
-TENLODE_NODISCARD tenlode_status pmd_writer_open(tenlode_pmd_series *series, tenlode_error *err);
-
-/* Ends the iteration, stores what is left and closes the file. */
-TENLODE_NODISCARD tenlode_status pmd_writer_finish(tenlode_pmd_series *series, tenlode_error *err);
-
 /* Fails unless the series was opened for reading, or for writing. */
 TENLODE_NODISCARD tenlode_status pmd_expect(const tenlode_pmd_series *series, bool is_reader,
                                             tenlode_error *err);
-
-/* Opens the one file of the series, or that of the writer's place. */
-TENLODE_NODISCARD tenlode_status pmd_writer_open_file(tenlode_pmd_series *series,
-                                                      tenlode_error *err);
-
-/* Opens the file of an iteration, unless it is open, and makes the iteration's group. */
-TENLODE_NODISCARD tenlode_status pmd_writer_begin(tenlode_pmd_series *series, uint64_t index,
-                                                  tenlode_error *err);
-
-/* Takes back what was written of the open iteration. */
-void pmd_writer_abandon(tenlode_pmd_series *series);
-
-/* Takes over from a source the paths that the writer lacks, and all of the root's attributes. */
-TENLODE_NODISCARD tenlode_status pmd_writer_adopt(tenlode_pmd_series *series,
-                                                  const pmd_source *source, tenlode_error *err);
 
 /* Puts the series and a real path, "/" or from the open iteration, before a cause. */
 void pmd_writer_prefix(const tenlode_pmd_series *series, const char *path, tenlode_error *err);
@@ -93,19 +71,19 @@ static inline tenlode_status pmd_writer_place(const tenlode_pmd_series *series, 
     return status;
 }
 
-/* As tenlode_pmd_write_attr(), at a real path and with any name. */
-TENLODE_NODISCARD tenlode_status pmd_writer_set(tenlode_pmd_series *series, const char *path,
-                                                const char *name, const tenlode_tensor *value,
-                                                tenlode_error *err);
-
-/* Describes the constant component at a node. *found is false for any other group. */
-TENLODE_NODISCARD tenlode_status pmd_describe_constant(tenlode_node group,
-                                                       tenlode_pmd_component *component,
-                                                       bool *found, tenlode_error *err);
-
 static inline bool pmd_has_steps(const tenlode_pmd_series *series)
 {
     return series->format != TENLODE_FORMAT_HDF5;
+}
+
+static inline bool pmd_is_file_based(const tenlode_pmd_series *series)
+{
+    return series->writer.encoding == TENLODE_PMD_FILE_BASED;
+}
+
+static inline bool pmd_is_variable_based(const tenlode_pmd_series *series)
+{
+    return series->writer.encoding == TENLODE_PMD_VARIABLE_BASED;
 }
 
 #endif

@@ -5,6 +5,7 @@
 
 #include "base/checked.h"
 #include "base/error.h"
+#include "base/host.h"
 
 #define ANY_FLOAT TENLODE_NO_DTYPE
 
@@ -69,6 +70,7 @@ void pmd_paths_free(pmd_paths *paths)
 {
     free(paths->meshes);
     free(paths->particles);
+    free(paths->species);
     *paths = (pmd_paths){0};
 }
 
@@ -84,6 +86,19 @@ const char *pmd_path_within(const char *path, const char *folder)
 bool pmd_has_meshes_at_top(const pmd_paths *paths)
 {
     return paths->meshes && strcmp(paths->meshes, PMD_AT_TOP) == 0;
+}
+
+bool pmd_has_particles_at_top(const pmd_paths *paths)
+{
+    return paths->particles && strcmp(paths->particles, PMD_AT_TOP) == 0;
+}
+
+const char *pmd_path_in_particles(const pmd_paths *paths, const char *path)
+{
+    if (pmd_has_particles_at_top(paths))
+        return *path == '/' || pmd_path_within(path, paths->meshes) ? NULL : path;
+    const char *rest = pmd_path_within(path, paths->particles);
+    return rest && *rest ? rest + 1 : rest;
 }
 
 bool pmd_is_mesh_at_top(const pmd_paths *paths, const char *path)
@@ -104,8 +119,10 @@ const char *pmd_real_path(const pmd_paths *paths, const char *path, buffer *real
         start = pmd_has_meshes_at_top(paths) ? "" : paths->meshes;
         rest = in_meshes;
     } else if (in_particles) {
-        start = paths->particles;
-        rest = in_particles;
+        const char *in_species =
+            *in_particles ? pmd_path_within(in_particles + 1, paths->species) : NULL;
+        start = pmd_has_particles_at_top(paths) ? "" : paths->particles;
+        rest = in_species ? in_species : in_particles;
     }
     real->size = 0;
     if (!buffer_append_text(real, start, strlen(start)) || !append_parts(real, rest))
@@ -126,7 +143,7 @@ static pmd_role role_at_depth(const char *rest, const pmd_role *chain, size_t le
 pmd_role pmd_role_of(const pmd_paths *paths, const char *path)
 {
     static const pmd_role meshes[] = {PMD_MESHES, PMD_MESH, PMD_MESH_COMPONENT};
-    static const pmd_role particles[] = {PMD_PARTICLES, PMD_SPECIES, PMD_RECORD, PMD_COMPONENT};
+    static const pmd_role records[] = {PMD_RECORD, PMD_COMPONENT};
     static const pmd_role patches[] = {PMD_PATCHES, PMD_PATCH_RECORD, PMD_PATCH_COMPONENT};
 
     if (!*path)
@@ -138,13 +155,17 @@ pmd_role pmd_role_of(const pmd_paths *paths, const char *path)
     const char *rest = pmd_path_within(path, paths->meshes);
     if (rest)
         return role_at_depth(rest, meshes, COUNT_OF(meshes));
-    rest = pmd_path_within(path, paths->particles);
+    rest = pmd_path_in_particles(paths, path);
     if (!rest)
         return PMD_OTHER;
-    const char *record = *rest ? strchr(rest + 1, '/') : NULL;
-    const char *in_patches = record ? pmd_path_within(record, "/particlePatches") : NULL;
+    if (!*rest)
+        return paths->species ? PMD_SPECIES : PMD_PARTICLES;
+    if (!paths->species && !(rest = strchr(rest, '/')))
+        return PMD_SPECIES;
+    rest += !paths->species;
+    const char *in_patches = pmd_path_within(rest, "particlePatches");
     return in_patches ? role_at_depth(in_patches, patches, COUNT_OF(patches))
-                      : role_at_depth(rest, particles, COUNT_OF(particles));
+                      : role_at_depth(rest, records, COUNT_OF(records));
 }
 
 /* `names` ends in NULL. */
@@ -164,6 +185,16 @@ bool pmd_is_marker(pmd_role role, const char *name)
     if (role == PMD_ITERATION)
         return IS_ONE_OF(name, "snapshot", "closed");
     return (role & PMD_DATA) && IS_ONE_OF(name, "value", "shape");
+}
+
+int32_t tenlode_pmd_is_marker(tenlode_pmd_role role, const char *name)
+{
+    const bool is_data = role == TENLODE_PMD_ROLE_RECORD || role == TENLODE_PMD_ROLE_COMPONENT;
+    return name && pmd_is_marker(role == TENLODE_PMD_ROLE_SERIES      ? PMD_SERIES
+                                 : role == TENLODE_PMD_ROLE_ITERATION ? PMD_ITERATION
+                                 : is_data                            ? PMD_COMPONENT
+                                                                      : PMD_OTHER,
+                                 name);
 }
 
 const pmd_rule *pmd_rule_for(pmd_role role, const char *name)
@@ -204,6 +235,7 @@ static const char *demand_on_text(const char *name, const char *text)
 
 tenlode_status pmd_rule_check(const pmd_rule *rule, const tenlode_tensor *value, tenlode_error *err)
 {
+    WITH_PLAIN_ARITHMETIC;
     const uint64_t count = value->rank ? value->shape[0] : 1;
 
     if (value->dtype == TENLODE_STRING) {

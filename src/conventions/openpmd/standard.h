@@ -32,12 +32,18 @@ typedef enum pmd_role {
 typedef struct pmd_paths {
     char *meshes;
     char *particles;
+    char *species; /* if the particles' group is itself a species, as in BeamPhysics: its name */
 } pmd_paths;
 
-/* Stands for an empty meshesPath, with which all but the particles are meshes. */
+/* Stands for an empty path. Then all but the particles are meshes, or the other way round. */
 #define PMD_AT_TOP "."
 
 bool pmd_has_meshes_at_top(const pmd_paths *paths);
+
+bool pmd_has_particles_at_top(const pmd_paths *paths);
+
+/* What follows the particles' group in a real path, without a slash before it; or NULL. */
+const char *pmd_path_in_particles(const pmd_paths *paths, const char *path);
 
 /* Whether a real path is that of a mesh, or lies within one, in such a series. */
 bool pmd_is_mesh_at_top(const pmd_paths *paths, const char *path);

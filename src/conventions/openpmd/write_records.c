@@ -1,11 +1,13 @@
-/* Takes a caller's components and attributes into the open iteration. */
+#include "conventions/openpmd/write_records.h"
+
 #include <math.h>
 
 #include "base/checked.h"
 #include "base/dtype.h"
 #include "base/error.h"
+#include "base/host.h"
 #include "base/options.h"
-#include "conventions/openpmd/series.h"
+#include "conventions/openpmd/writer.h"
 
 #define BLANKS " \t\r\n"
 
@@ -57,6 +59,22 @@ static tenlode_status check_shape(const tenlode_tensor *tensor, uint64_t *count,
     if (tensor->rank > TENLODE_MAX_RANK || !checked_count(tensor->rank, tensor->shape, count))
         return error_set(err, TENLODE_ERR_LIMIT, "its shape is too large");
     return TENLODE_OK;
+}
+
+tenlode_status tenlode_pmd_begin(tenlode_pmd_series *series, uint64_t index, double time, double dt,
+                                 tenlode_error *err)
+{
+    WITH_PLAIN_ARITHMETIC;
+    TRY(pmd_expect(series, false, err));
+    if (!isfinite(time) || !isfinite(dt))
+        return pmd_error(err, TENLODE_ERR_RANGE, series->name, NULL, "time and dt must be finite");
+    TRY(pmd_writer_begin(series, index, err));
+    tenlode_status status = tenlode_pmd_write_attr_double(series, "", "time", time, err);
+    if (status == TENLODE_OK)
+        status = tenlode_pmd_write_attr_double(series, "", "dt", dt, err);
+    if (status != TENLODE_OK)
+        pmd_writer_abandon(series);
+    return status;
 }
 
 /* ---- Components ---- */
@@ -267,6 +285,7 @@ tenlode_status tenlode_pmd_set_unit(tenlode_pmd_series *series, const char *path
                                     const double dimension[TENLODE_PMD_DIMENSIONS],
                                     tenlode_error *err)
 {
+    WITH_PLAIN_ARITHMETIC;
     static const double none[TENLODE_PMD_DIMENSIONS];
     const uint64_t count = TENLODE_PMD_DIMENSIONS;
     const char *real = NULL;

@@ -1,10 +1,13 @@
-/* Settles how a series is written: its format and encoding, and what an update finds there. */
+#include "conventions/openpmd/writer_open.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/error.h"
-#include "conventions/openpmd/series.h"
+#include "conventions/openpmd/copy_attrs.h"
+#include "conventions/openpmd/reader.h"
+#include "conventions/openpmd/writer.h"
 
 static tenlode_status settle_encoding(tenlode_pmd_series *series, tenlode_error *err)
 {
@@ -54,7 +57,7 @@ static tenlode_status cut_steps(tenlode_pmd_series *series, const pmd_places *pl
 
     for (size_t i = 0; i < pmd_place_count(places); i++) {
         const pmd_place *place = pmd_place_at(places, i);
-        if (place->index < series->options.restart_from && place->step >= step)
+        if (place->index < series->options.restart_from && place->last_step >= step)
             return error_set(err, TENLODE_ERR_UNSUPPORTED,
                              "iteration %" PRIu64 " would be dropped too: it is not in an earlier "
                              "step than iteration %" PRIu64,
@@ -89,6 +92,9 @@ static tenlode_status study_layout(tenlode_pmd_series *series, const pmd_source 
 {
     const tenlode_pmd_encoding wanted = series->options.encoding;
 
+    if (source->is_version_2)
+        return error_set(err, TENLODE_ERR_UNSUPPORTED,
+                         "it is openPMD 2, and only a series of version 1 can be updated");
     if (strcmp(source->base, "/data") != 0)
         return error_set(err, TENLODE_ERR_UNSUPPORTED, "its iterations are not in /data");
     if (pmd_has_meshes_at_top(&source->paths))

@@ -277,7 +277,7 @@ def test_an_unfinished_iteration_is_named(foreign):
 @pytest.mark.parametrize(
     ("own", "words"),
     [
-        ({"openPMD": "2.0.0"}, "only versions 1.x"),
+        ({"openPMD": "3.0.0"}, "only versions 1.x and 2.x"),
         ({"iterationEncoding": "other"}, "iterationEncoding"),
         ({"basePath": "/data%T"}, "basePath"),
         ({"meshesPath": "../"}, "leads out"),
@@ -321,8 +321,8 @@ def test_convert_names_what_changes_its_form(foreign, tmp_path):
         (tmp_path / "raw.bin").write_bytes(b"\5")
         file.create_dataset("beside", (1,), "u1", external=[("raw.bin", 0, 1)])
     messages = tenlode("pmd", "convert", foreign, tmp_path / "b.h5").err
-    assert "/data/10/soil: the copy has plain integers, not an enum" in messages
     assert "the copy of attribute kind has plain integers" in messages
     assert "/beside: its values lie in external files" in messages
     with h5py.File(tmp_path / "b.h5") as file:
         assert (file["data/10/soil"][0], file["beside"][0]) == (7, 5)
+        assert h5py.check_enum_dtype(file["data/10/soil"].dtype) == {"wet": 7}

@@ -220,10 +220,10 @@ def test_steps_without_a_snapshot_are_numbered_and_a_repeated_one_is_named(tmp_p
 
 
 @pytest.mark.parametrize("name", ["a_1.bp", "a_%T.bp"])
-def test_an_iteration_that_is_spread_over_steps_is_not_passed_off_as_whole(tmp_path, name):
+def test_an_iteration_that_is_spread_over_steps_is_joined(tmp_path, name):
     values = np.arange(2.0)
     steps = [{"/data/1/meshes/a/__data__": values}, {"/data/1/meshes/b/__data__": values}]
     write_bare(tmp_path / "a_1.bp", steps)
-    words = "iteration 1 is spread over several steps"
-    assert words in tenlode("pmd", "dump", tmp_path / name, "--iteration", 1, status=2).err
-    assert words in tenlode("pmd", "dump", tmp_path / name, status=2 if "%" in name else 1).err
+    for arguments in ([], ["--iteration", 1]):
+        found = {line["path"]: line.get("values") for line in pmd_dump(tmp_path / name, *arguments)}
+        assert found["meshes/a"] == found["meshes/b"] == [0, 1]
