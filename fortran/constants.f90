@@ -1,4 +1,4 @@
-! The kinds and constants that programs otherwise take from `use hdf5`.
+! Our own values for the constants of `use hdf5`. Programs get theirs from shared_names.F90.
 module h5fortran_constants
   use tenlode_c
   implicit none
@@ -24,8 +24,8 @@ module h5fortran_constants
 
   ! These have libhdf5's own values.
   integer, parameter, public :: H5T_NO_CLASS_F = -1, H5T_INTEGER_F = 0, H5T_FLOAT_F = 1, &
-    H5T_STRING_F = 3, H5T_BITFIELD_F = 4, H5T_OPAQUE_F = 5, H5T_COMPOUND_F = 6, H5T_ENUM_F = 8, &
-    H5T_COMPLEX_F = 11
+    H5T_TIME_F = 2, H5T_STRING_F = 3, H5T_BITFIELD_F = 4, H5T_OPAQUE_F = 5, H5T_COMPOUND_F = 6, &
+    H5T_REFERENCE_F = 7, H5T_ENUM_F = 8, H5T_VLEN_F = 9, H5T_COMPLEX_F = 11
   integer, parameter, public :: H5D_COMPACT_F = 0, H5D_CONTIGUOUS_F = 1, H5D_CHUNKED_F = 2, &
     H5D_VIRTUAL_F = 3
   integer, parameter, public :: H5T_STR_NULLTERM_F = 0, H5T_STR_NULLPAD_F = 1, &

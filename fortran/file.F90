@@ -1,4 +1,4 @@
-! The type hdf5_file: its reads and writes, on top of the parts that it inherits.
+! The part of hdf5_file that reads and writes.
 module h5fortran_file
   use, intrinsic :: iso_fortran_env, only: int8, int16, int32, int64, real32, real64
   use tenlode_c
@@ -9,17 +9,18 @@ module h5fortran_file
   use h5fortran_inquiry
   use h5fortran_load
   use h5fortran_store
+  use h5fortran_resize
   implicit none
   private
 
-  type, extends(file_inquiry), public :: hdf5_file
+  type, extends(file_inquiry), public :: file_values
   contains
     procedure :: read => read_dataset
     procedure :: readattr
     generic :: read_alloc => alloc_i8, alloc_i16, alloc_i32, alloc_i64, alloc_r32, alloc_r64, &
       alloc_c32, alloc_c64, alloc_logical, alloc_text
     generic :: write => write_dataset, write_with_compact_third
-    procedure :: writeattr, append, create, create_group, softlink, delete, delete_attr
+    procedure :: writeattr, append, resize, create, create_group, softlink, move, delete, delete_attr
     procedure :: write_group => create_group
     procedure, private :: write_dataset, write_with_compact_third
     procedure, private :: alloc_i8, alloc_i16, alloc_i32, alloc_i64, alloc_r32, alloc_r64, &
@@ -29,7 +30,7 @@ module h5fortran_file
 contains
 
   subroutine read_dataset(self, dname, A, istart, iend, stride, stat, errmsg)
-    class(hdf5_file), intent(in), target :: self
+    class(file_values), intent(in), target :: self
     character(*), intent(in) :: dname
     class(*), intent(inout), target :: A(..)
     integer, intent(in), optional :: istart(:), iend(:), stride(:)
@@ -43,7 +44,7 @@ contains
   end subroutine
 
   subroutine readattr(self, obj_name, attr_name, A, stat, errmsg)
-    class(hdf5_file), intent(in), target :: self
+    class(file_values), intent(in), target :: self
     character(*), intent(in) :: obj_name, attr_name
     class(*), intent(inout), target :: A(..)
     include "outcome.inc"
@@ -57,7 +58,7 @@ contains
 
   subroutine write_dataset(self, dname, A, chunk_size, istart, iend, stride, compact, dset_dims, &
       datatype, stat, errmsg)
-    class(hdf5_file), intent(in), target :: self
+    class(file_values), intent(in), target :: self
     character(*), intent(in) :: dname
     class(*), intent(in), target :: A(..)
     integer, intent(in), optional :: chunk_size(:), istart(:), iend(:), stride(:), dset_dims(:)
@@ -73,7 +74,7 @@ contains
 
   ! For a scalar, h5fortran's third argument is `compact`. By keyword it goes to write_dataset.
   subroutine write_with_compact_third(self, dname, A, is_compact, datatype, stat, errmsg)
-    class(hdf5_file), intent(in), target :: self
+    class(file_values), intent(in), target :: self
     character(*), intent(in) :: dname
     class(*), intent(in), target :: A
     logical, intent(in) :: is_compact
@@ -85,7 +86,7 @@ contains
   end subroutine
 
   subroutine writeattr(self, obj_name, attr, A, datatype, stat, errmsg)
-    class(hdf5_file), intent(in), target :: self
+    class(file_values), intent(in), target :: self
     character(*), intent(in) :: obj_name, attr
     class(*), intent(in), target :: A(..)
     integer(HID_T), intent(in), optional :: datatype
@@ -98,7 +99,7 @@ contains
   end subroutine
 
   subroutine append(self, dname, A, chunk_size, datatype, stat, errmsg)
-    class(hdf5_file), intent(in), target :: self
+    class(file_values), intent(in), target :: self
     character(*), intent(in) :: dname
     class(*), intent(in), target :: A(..)
     integer, intent(in), optional :: chunk_size(:)
@@ -111,9 +112,22 @@ contains
     call conclude(req, stat, errmsg)
   end subroutine
 
+  ! `dims` is the new shape, or as a scalar the new extent of the last axis.
+  subroutine resize(self, dname, dims, stat, errmsg)
+    class(file_values), intent(in), target :: self
+    character(*), intent(in) :: dname
+    class(*), intent(in), target :: dims(..)
+    include "outcome.inc"
+    type(request) :: req
+
+    call begin_change(self, req, dname)
+    call resize_dataset(req, dims)
+    call conclude(req, stat, errmsg)
+  end subroutine
+
   subroutine create(self, dname, dtype, dset_dims, mem_dims, chunk_size, compact, charlen, &
       fill_value, growable, stat, errmsg)
-    class(hdf5_file), intent(in), target :: self
+    class(file_values), intent(in), target :: self
     character(*), intent(in) :: dname
     integer(HID_T), intent(in) :: dtype
     class(*), intent(in) :: dset_dims(:)
@@ -140,7 +154,7 @@ contains
   end subroutine
 
   subroutine create_group(self, group_path, stat, errmsg)
-    class(hdf5_file), intent(in), target :: self
+    class(file_values), intent(in), target :: self
     character(*), intent(in) :: group_path
     include "outcome.inc"
     type(request) :: req
@@ -151,7 +165,7 @@ contains
   end subroutine
 
   subroutine softlink(self, tgt, link, stat, errmsg)
-    class(hdf5_file), intent(in), target :: self
+    class(file_values), intent(in), target :: self
     character(*), intent(in) :: tgt, link
     include "outcome.inc"
     type(request) :: req
@@ -162,8 +176,21 @@ contains
     call conclude(req, stat, errmsg)
   end subroutine
 
+  subroutine move(self, obj_name, new_name, stat, errmsg)
+    class(file_values), intent(in), target :: self
+    character(*), intent(in) :: obj_name, new_name
+    include "outcome.inc"
+    type(request) :: req
+
+    call begin_change(self, req, obj_name)
+    if (new_name == "") call fail(req, TENLODE_ERR_ARGUMENT, "a name is empty")
+    if (.not. failed(req)) &
+      req%status = tenlode_move(req%root, req%path, trim(new_name) // c_null_char, req%err)
+    call conclude(req, stat, errmsg)
+  end subroutine
+
   subroutine delete(self, obj_name, stat, errmsg)
-    class(hdf5_file), intent(in), target :: self
+    class(file_values), intent(in), target :: self
     character(*), intent(in) :: obj_name
     include "outcome.inc"
     type(request) :: req
@@ -174,7 +201,7 @@ contains
   end subroutine
 
   subroutine delete_attr(self, obj_name, attr_name, stat, errmsg)
-    class(hdf5_file), intent(in), target :: self
+    class(file_values), intent(in), target :: self
     character(*), intent(in) :: obj_name, attr_name
     include "outcome.inc"
     type(request) :: req
@@ -186,7 +213,7 @@ contains
 
   ! Starts a read_alloc: the extents to give a variable of that rank, and the length of strings.
   subroutine find_extents(self, req, obj_name, attr_name, variable_rank, extents, length)
-    class(hdf5_file), intent(in), target :: self
+    class(file_values), intent(in), target :: self
     type(request), intent(inout) :: req
     character(*), intent(in) :: obj_name
     character(*), intent(in), optional :: attr_name

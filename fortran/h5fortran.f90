@@ -1,9 +1,11 @@
 ! The API of h5fortran, on tenlode. docs/fortran.md is its manual.
 module h5fortran
   use tenlode_c
-  use h5fortran_constants
+  use h5fortran_constants, only: H5T_NATIVE_HBOOL, H5T_NATIVE_FLOAT_COMPLEX, &
+    H5T_NATIVE_DOUBLE_COMPLEX
+  use h5fortran_shared_names
   use h5fortran_handle, only: is_hdf5
-  use h5fortran_file, only: hdf5_file
+  use h5fortran_steps, only: hdf5_file
   implicit none
   private
 
@@ -17,7 +19,7 @@ module h5fortran
     H5T_STD_I8LE, H5T_STD_I16LE, H5T_STD_I32LE, H5T_STD_I64LE, &
     H5T_STD_U8LE, H5T_STD_U16LE, H5T_STD_U32LE, H5T_STD_U64LE, H5T_IEEE_F32LE, H5T_IEEE_F64LE
   public :: H5T_NO_CLASS_F, H5T_INTEGER_F, H5T_FLOAT_F, H5T_STRING_F, H5T_BITFIELD_F, &
-    H5T_OPAQUE_F, H5T_COMPOUND_F, H5T_ENUM_F, H5T_COMPLEX_F
+    H5T_OPAQUE_F, H5T_COMPOUND_F, H5T_ENUM_F, H5T_COMPLEX_F, H5T_TIME_F, H5T_REFERENCE_F, H5T_VLEN_F
   public :: H5D_COMPACT_F, H5D_CONTIGUOUS_F, H5D_CHUNKED_F, H5D_VIRTUAL_F
   public :: H5T_STR_NULLTERM_F, H5T_STR_NULLPAD_F, H5T_STR_SPACEPAD_F
 
@@ -25,7 +27,7 @@ module h5fortran
   public :: TENLODE_ERR_ARGUMENT, TENLODE_ERR_NOT_FOUND, TENLODE_ERR_EXISTS, TENLODE_ERR_FORMAT, &
     TENLODE_ERR_CORRUPT, TENLODE_ERR_UNSUPPORTED, TENLODE_ERR_TYPE, TENLODE_ERR_SHAPE, &
     TENLODE_ERR_RANGE, TENLODE_ERR_BUSY, TENLODE_ERR_RECOVER, TENLODE_ERR_IO, TENLODE_ERR_MEMORY, &
-    TENLODE_ERR_LIMIT, TENLODE_ERR_OUTSIDE
+    TENLODE_ERR_LIMIT, TENLODE_ERR_OUTSIDE, TENLODE_ERR_TIMEOUT
 
 contains
 
@@ -112,7 +114,7 @@ contains
     if (tenlode_libhdf5_version(version, err) /= TENLODE_OK) version = 0
   end function
 
-  ! tenlode needs no starting or stopping, and has these three filters in every build.
+  ! Nothing needs starting or stopping, and every build has these three filters.
 
   logical function hdf5_is_initialized()
     hdf5_is_initialized = .true.

@@ -3,9 +3,11 @@ module h5fortran_handle
   use tenlode_c
   use h5fortran_constants
   use h5fortran_request
+  use h5fortran_types
   implicit none
   private
   public :: file_handle, begin, begin_change, is_set, is_hdf5
+  public :: open_file ! for first_release.c
 
   ! The start of the struct in handles.c.
   type, bind(C) :: slot
@@ -13,17 +15,19 @@ module h5fortran_handle
     type(c_ptr) :: file
   end type
 
+  ! Released programs rely on these components: see first_release.c.
   type :: file_handle
     character(:), allocatable :: filename
     character(:), allocatable :: last_error ! of the last open or close, if it failed
     integer :: comp_lvl = 0
     logical :: shuffle = .false., fletcher32 = .false.
-    logical :: debug = .false., use_mpi = .false. ! no effect
+    logical :: debug = .false. ! no effect
+    logical :: use_mpi = .false. ! whether it was opened with a communicator
     type(slot), pointer, private :: slot => null()
     integer(c_int64_t), private :: ticket = 0
     logical, private :: is_writable = .false.
   contains
-    procedure :: open => open_file
+    procedure :: open => open_handle
     procedure :: close => close_file
     procedure :: flush => flush_file
     procedure :: is_open
@@ -32,10 +36,12 @@ module h5fortran_handle
   end type
 
   interface
-    integer(c_int) function h5fortran_open(name, mode, flags, out, err) bind(C)
+    integer(c_int) function h5fortran_open(name, mode, options, kept_steps, out, err) bind(C)
       import
       character(kind=c_char), intent(in) :: name(*)
-      integer(c_int), value :: mode, flags
+      integer(c_int), value :: mode
+      type(tenlode_open_options), intent(in) :: options
+      integer(c_int), intent(in), optional :: kept_steps
       type(c_ptr), intent(out) :: out
       type(tenlode_error), intent(inout) :: err
     end function
@@ -133,10 +139,28 @@ contains
     logical, intent(in), optional :: shuffle, fletcher32, debug, sync
     logical, intent(out), optional :: ok
     include "outcome.inc"
+
+    call open_handle(self, filename, action, comp_lvl, shuffle, fletcher32, debug, ok, sync, stat, &
+      errmsg)
+  end subroutine
+
+  subroutine open_handle(self, filename, action, comp_lvl, shuffle, fletcher32, debug, ok, sync, &
+      stat, errmsg, comm, keep_steps, parameters)
+    class(file_handle), intent(inout), target :: self
+    character(*), intent(in) :: filename
+    character(*), intent(in), optional :: action
+    integer, intent(in), optional :: comp_lvl
+    logical, intent(in), optional :: shuffle, fletcher32, debug, sync
+    logical, intent(out), optional :: ok
+    include "outcome.inc"
+    integer, intent(in), optional :: comm, keep_steps
+    character(*), intent(in), optional :: parameters
     character(:), allocatable :: name
+    character(:), allocatable, target :: terminated
+    type(tenlode_open_options) :: options
     type(request) :: req
     type(c_ptr) :: opened
-    integer(c_int) :: mode, flags
+    integer(c_int) :: mode
     integer :: own_stat
 
     name = trim(filename) ! a copy, as `filename` may be self%filename
@@ -144,18 +168,28 @@ contains
     call begin_any(self, req)
     mode = TENLODE_READ
     if (present(action)) mode = mode_for(req, action)
-    flags = 0
-    if (present(sync)) flags = merge(0, TENLODE_OPEN_NO_SYNC, sync)
+    options%struct_size = int(c_sizeof(options))
+    if (present(sync)) options%flags = merge(0, TENLODE_OPEN_NO_SYNC, sync)
+    if (present(comm)) then
+      options%flags = ior(options%flags, TENLODE_OPEN_MPI)
+      options%mpi_comm = comm
+    end if
+    if (present(parameters)) then
+      terminated = trim(parameters) // c_null_char
+      options%parameters = c_loc(terminated)
+    end if
+    call start_libhdf5(req)
 
     if (is_open(self)) then
       if (name /= self%filename) call fail(req, TENLODE_ERR_ARGUMENT, &
         "close it before opening " // name // " with the same variable")
     else if (.not. failed(req)) then
-      req%status = h5fortran_open(name // c_null_char, mode, flags, opened, req%err)
+      req%status = h5fortran_open(name // c_null_char, mode, options, keep_steps, opened, req%err)
       if (.not. failed(req)) then
         call c_f_pointer(opened, self%slot)
         self%ticket = self%slot%ticket
         self%is_writable = mode /= TENLODE_READ
+        self%use_mpi = present(comm)
         if (present(comp_lvl) .and. self%is_writable) self%comp_lvl = comp_lvl
         self%comp_lvl = max(0, min(self%comp_lvl, 9))
         self%shuffle = self%shuffle .or. self%comp_lvl > 0
@@ -221,21 +255,14 @@ contains
     if (is_open(self)) call close_file(self)
   end subroutine
 
-  subroutine commit(self, req)
-    class(file_handle), intent(in), target :: self
-    type(request), intent(inout) :: req
-
-    call begin(self, req)
-    if (self%is_writable .and. .not. failed(req)) &
-      req%status = tenlode_commit(req%root%file, req%err)
-  end subroutine
-
   subroutine flush_file(self, stat, errmsg)
     class(file_handle), intent(in), target :: self
     include "outcome.inc"
     type(request) :: req
 
-    call commit(self, req)
+    call begin(self, req)
+    if (self%is_writable .and. .not. failed(req)) &
+      req%status = tenlode_commit(req%root%file, req%err)
     call conclude(req, stat, errmsg)
   end subroutine
 
@@ -247,7 +274,14 @@ contains
     type(tenlode_file_info) :: info
 
     filesize = -1
-    call commit(self, req)
+    call begin(self, req)
+    if (.not. failed(req)) then
+      call tenlode_describe_file(req%root%file, info)
+      if (iand(info%capabilities, TENLODE_HAS_STEPS) /= 0) &
+        call fail(req, TENLODE_ERR_UNSUPPORTED, "an ADIOS2 folder or stream has no file size")
+    end if
+    if (self%is_writable .and. .not. failed(req)) &
+      req%status = tenlode_commit(req%root%file, req%err)
     if (.not. failed(req)) then
       call tenlode_describe_file(req%root%file, info)
       filesize = info%size

@@ -7,9 +7,11 @@ module h5fortran_inquiry
   use h5fortran_request
   use h5fortran_handle
   use h5fortran_load
+  use h5fortran_types
   implicit none
   private
   public :: file_inquiry
+  public :: get_dtype ! for first_release.c
 
   type, extends(file_handle) :: file_inquiry
   contains
@@ -18,11 +20,36 @@ module h5fortran_inquiry
     procedure :: ndims => ndim
     procedure :: shape => get_shape
     procedure :: class => get_class
-    procedure :: dtype => get_dtype
+    procedure :: dtype => get_type_id
     procedure :: get_strpad, string_length
     procedure :: layout, is_contig, is_chunked, is_compact, chunks, deflate
     procedure :: list, list_attr
   end type
+
+  integer(c_int), parameter :: CLASS_INTEGER = 1, CLASS_FLOAT = 2, CLASS_SEQUENCE = 11, &
+    CLASS_REFERENCE = 12, CLASS_TIME = 7, FLAVOR_TIME = 5
+
+  ! The start of the struct in tenlode/types.h.
+  type, bind(C) :: stored_type
+    integer(c_int) :: dtype, flavor
+    integer(c_int32_t) :: size, item_size, items, rank
+    type(c_ptr) :: shape
+    integer(c_int8_t) :: big_endian, is_odd
+    integer(c_int) :: padding, charset, type_class
+    type(c_ptr) :: base
+    integer(c_int32_t) :: field_count, label_count
+    type(c_ptr) :: fields, labels, bits, part_names, tag, unit
+  end type
+
+  interface
+    integer(c_int) function tenlode_describe_type(at, path, out, err) bind(C)
+      import
+      type(tenlode_node), value :: at
+      type(c_ptr), value :: path
+      type(c_ptr), intent(out) :: out
+      type(tenlode_error), intent(inout) :: err
+    end function
+  end interface
 
 contains
 
@@ -135,11 +162,51 @@ contains
       case (TENLODE_FLAVOR_NATIVE_COMPLEX)
         get_class = H5T_COMPLEX_F
       end select
+      if (get_class == H5T_NO_CLASS_F .or. req%info%flavor == FLAVOR_TIME) &
+        get_class = rare_class(req)
     end if
     call conclude(req, stat, errmsg)
   end function
 
-  ! The id of the Fortran type of the same class and size. Fortran has no unsigned integers.
+  ! The classes that a dtype does not tell apart.
+  integer function rare_class(req)
+    type(request), intent(inout) :: req
+    type(c_ptr) :: address
+    type(stored_type), pointer :: stored
+
+    rare_class = H5T_NO_CLASS_F
+    req%status = tenlode_describe_type(req%node, c_null_ptr, address, req%err)
+    if (failed(req)) return
+    call c_f_pointer(address, stored)
+    select case (stored%type_class)
+    case (CLASS_INTEGER)
+      rare_class = H5T_INTEGER_F
+    case (CLASS_FLOAT)
+      rare_class = H5T_FLOAT_F
+    case (CLASS_TIME) ! NumPy's times, which have a unit, are stored as opaque
+      rare_class = merge(H5T_OPAQUE_F, H5T_TIME_F, c_associated(stored%unit))
+    case (CLASS_SEQUENCE)
+      rare_class = H5T_VLEN_F
+    case (CLASS_REFERENCE)
+      rare_class = H5T_REFERENCE_F
+    end select
+    call tenlode_free(address)
+  end function
+
+  integer(HID_T) function get_type_id(self, dname, stat, errmsg)
+    class(file_inquiry), intent(in), target :: self
+    character(*), intent(in) :: dname
+    include "outcome.inc"
+    type(request) :: req
+
+    get_type_id = get_dtype(self, dname, stat, errmsg)
+    if (get_type_id == -1) return
+    call begin(self, req, dname)
+    get_type_id = public_id(req, get_type_id)
+    call conclude(req, stat, errmsg)
+  end function
+
+  ! Our id of the Fortran type of the same class and size. Fortran has no unsigned integers.
   integer(HID_T) function get_dtype(self, dname, stat, errmsg)
     class(file_inquiry), intent(in), target :: self
     character(*), intent(in) :: dname

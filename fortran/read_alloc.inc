@@ -1,5 +1,5 @@
 ! The body of read_alloc, for an allocatable `A(..)` of any type.
-class(hdf5_file), intent(in), target :: self
+class(file_values), intent(in), target :: self
 character(*), intent(in) :: obj_name
 character(*), intent(in), optional :: attr_name
 include "outcome.inc"

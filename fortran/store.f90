@@ -6,6 +6,7 @@ module h5fortran_store
   use h5fortran_request
   use h5fortran_view
   use h5fortran_handle
+  use h5fortran_types
   implicit none
   private
   public :: store_dataset, store_attr, append_dataset, create_dataset
@@ -197,17 +198,19 @@ contains
     class(*), intent(in), target, optional :: fill_value
     logical, intent(in) :: is_growable
     type(outgoing), target :: out
+    integer(HID_T) :: id
 
+    id = own_id(req, dtype, out%options%byte_order)
     if (present(fill_value)) then
       call take_values(req, fill_value, out)
       out%options%fill = out%tensor%data
     else
       out%options%struct_size = int(c_sizeof(out%options))
-      out%tensor%dtype = dtype_for(req, dtype)
+      out%tensor%dtype = dtype_for(id)
     end if
     out%view%element_size = 0
     if (present(charlen)) out%view%element_size = charlen
-    if (dtype == H5T_NATIVE_CHARACTER .and. out%view%element_size < 1) &
+    if (id == H5T_NATIVE_CHARACTER .and. out%view%element_size < 1) &
       call fail(req, TENLODE_ERR_ARGUMENT, "strings need a charlen of 1 or more")
     call choose_type(req, out, dtype)
     call choose_storage(file, req, out, whole, chunk_size, compact, is_growable)
@@ -284,21 +287,9 @@ contains
     out%tensor%shape = c_loc(out%shape)
   end subroutine
 
-  integer(c_int) function dtype_for(req, type_id) result(dtype)
-    type(request), intent(inout) :: req
-    integer(HID_T), intent(in) :: type_id
-
-    dtype = TENLODE_NO_DTYPE
-    select case (type_id)
-    case (H5T_NATIVE_HBOOL:H5T_STD_U64LE, H5T_IEEE_F32LE, H5T_IEEE_F64LE, &
-        H5T_NATIVE_FLOAT_COMPLEX:H5T_NATIVE_CHARACTER)
-      dtype = int(type_id - TYPE_BASE, c_int)
-    case (H5T_STRING)
-      dtype = TENLODE_STRING
-    case default
-      call fail(req, TENLODE_ERR_ARGUMENT, "unknown type id " // trim(numbers([type_id])) // &
-        ": take the H5T_ constants from `use h5fortran`, not from `use hdf5`")
-    end select
+  integer(c_int) function dtype_for(id) result(dtype)
+    integer(HID_T), intent(in) :: id
+    dtype = merge(TENLODE_STRING, int(id - TYPE_BASE, c_int), id == H5T_STRING)
   end function
 
   ! The type of a new value. Fixed-length strings get the view's element size.
@@ -307,19 +298,18 @@ contains
     type(outgoing), intent(inout) :: out
     integer(HID_T), intent(in), optional :: type_id
     integer(c_int) :: dtype
-    logical :: is_fixed
+    integer(HID_T) :: id
 
     if (failed(req)) return
-    dtype = out%tensor%dtype
-    if (present(type_id)) dtype = dtype_for(req, type_id)
+    id = TYPE_BASE + out%tensor%dtype
+    if (present(type_id)) id = own_id(req, type_id, out%options%byte_order)
+    dtype = dtype_for(id)
     if ((dtype == TENLODE_STRING) .neqv. (out%tensor%dtype == TENLODE_STRING)) &
       call fail(req, TENLODE_ERR_TYPE, "strings and numbers do not convert to each other")
     if (dtype /= out%tensor%dtype) out%options%stored_dtype = dtype
     out%stored_size = merge(16, 8, dtype == TENLODE_C128 .or. dtype == TENLODE_STRING)
 
-    is_fixed = dtype == TENLODE_STRING
-    if (present(type_id)) is_fixed = is_fixed .and. type_id /= H5T_STRING
-    if (.not. is_fixed) return
+    if (id /= H5T_NATIVE_CHARACTER) return
     out%stored_size = max(1_int64, out%view%element_size)
     out%options%string_size = int(min(out%stored_size, int(huge(0_int32), int64)), int32)
     out%options%padding = TENLODE_SPACE_PADDED

@@ -23,6 +23,7 @@ module tenlode_c
     TENLODE_OPEN_DROP_STEPS = 16, TENLODE_OPEN_MPI = 32
   integer(c_int), parameter :: TENLODE_STEP_READY = 0, TENLODE_STEP_NOT_YET = 1, &
     TENLODE_STEP_END = 2
+  integer(c_int), parameter :: TENLODE_HAS_STEPS = 8
   integer(c_int), parameter :: TENLODE_KIND_GROUP = 1, TENLODE_KIND_TENSOR = 2, &
     TENLODE_KIND_ATTR = 5
   integer(c_int), parameter :: TENLODE_VARIABLE_LENGTH = 0, TENLODE_NULL_PADDED = 2, &
@@ -155,6 +156,7 @@ module tenlode_c
   procedure(call_with_path), bind(C, name="tenlode_remove") :: tenlode_remove
   procedure(call_with_path_and_name), bind(C, name="tenlode_remove_attr") :: tenlode_remove_attr
   procedure(call_with_path_and_name), bind(C, name="tenlode_link") :: tenlode_link
+  procedure(call_with_path_and_name), bind(C, name="tenlode_move") :: tenlode_move
   procedure(call_with_path_to_node), bind(C, name="tenlode_find") :: tenlode_find
   procedure(call_with_path_to_node), bind(C, name="tenlode_make_group") :: tenlode_make_group
   procedure(call_that_releases), bind(C, name="tenlode_free") :: tenlode_free

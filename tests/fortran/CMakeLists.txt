@@ -5,7 +5,7 @@ if(NOT TARGET tenlode_fortran)
 endif()
 enable_language(Fortran)
 
-add_library(fortran_test_support STATIC checks.f90 hdf5.f90)
+add_library(fortran_test_support STATIC checks.f90)
 set_target_properties(fortran_test_support PROPERTIES
                       Fortran_MODULE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/modules)
 target_include_directories(fortran_test_support PUBLIC ${CMAKE_CURRENT_BINARY_DIR}/modules)
