@@ -275,11 +275,8 @@ contains
 
     filesize = -1
     call begin(self, req)
-    if (.not. failed(req)) then
-      call tenlode_describe_file(req%root%file, info)
-      if (iand(info%capabilities, TENLODE_HAS_STEPS) /= 0) &
-        call fail(req, TENLODE_ERR_UNSUPPORTED, "an ADIOS2 folder or stream has no file size")
-    end if
+    if (has_steps(req)) &
+      call fail(req, TENLODE_ERR_UNSUPPORTED, "an ADIOS2 folder or stream has no file size")
     if (self%is_writable .and. .not. failed(req)) &
       req%status = tenlode_commit(req%root%file, req%err)
     if (.not. failed(req)) then

@@ -61,7 +61,10 @@ static const struct type_row {
     {&native_character, TENLODE_STRING, TENLODE_HOST_ORDER},
     {&string, VARIABLE_STRING, TENLODE_HOST_ORDER},
 #define BOTH_ORDERS(name, dtype)                                                                   \
-    {&name##le, dtype, TENLODE_LITTLE_ENDIAN}, {&name##be, dtype, TENLODE_BIG_ENDIAN}
+    {&name##le, dtype, TENLODE_LITTLE_ENDIAN},                                                     \
+    {                                                                                              \
+        &name##be, dtype, TENLODE_BIG_ENDIAN                                                       \
+    }
     BOTH_ORDERS(std_i8, TENLODE_I8),
     BOTH_ORDERS(std_i16, TENLODE_I16),
     BOTH_ORDERS(std_i32, TENLODE_I32),

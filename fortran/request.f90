@@ -5,7 +5,8 @@ module h5fortran_request
   implicit none
   private
   public :: request, selection, failed, fail, conclude, message_of, string_at, look_up, &
-    look_up_value, stored_shape, match_shape, select_slice, check_allocation, numbers
+    look_up_value, stored_shape, has_shape, match_shape, select_slice, check_allocation, &
+    numbers, has_steps
 
   type :: request
     character(:), pointer :: filename
@@ -141,6 +142,25 @@ contains
     stored_shape = req%info%shape(req%info%rank:1:-1)
   end function
 
+  pure logical function has_shape(req, extents)
+    type(request), intent(in) :: req
+    integer(c_int64_t), intent(in) :: extents(:)
+
+    has_shape = size(extents) == req%info%rank
+    if (has_shape) has_shape = all(extents == req%info%shape(req%info%rank:1:-1))
+  end function
+
+  ! Whether the file is ADIOS2's.
+  logical function has_steps(req)
+    type(request), intent(in) :: req
+    type(tenlode_file_info) :: info
+
+    has_steps = .false.
+    if (failed(req)) return
+    call tenlode_describe_file(req%root%file, info)
+    has_steps = iand(info%capabilities, TENLODE_HAS_STEPS) /= 0
+  end function
+
   ! Fails unless what was looked up has these extents. A scalar matches any single element.
   subroutine match_shape(req, extents)
     type(request), intent(inout) :: req
@@ -152,9 +172,7 @@ contains
       return
     end if
     if (size(extents) == 0 .and. req%info%count == 1) return
-    if (size(extents) == req%info%rank) then
-      if (all(extents == req%info%shape(req%info%rank:1:-1))) return
-    end if
+    if (has_shape(req, extents)) return
     call fail(req, TENLODE_ERR_SHAPE, "has shape " // trim(numbers(stored_shape(req))) // &
       ", not " // trim(numbers(extents)))
   end subroutine

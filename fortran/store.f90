@@ -52,7 +52,7 @@ contains
     if (failed(req)) return
 
     if (present(istart) .and. present(iend)) then
-      call store_slice(req, out, whole, istart, iend, stride)
+      call store_slice(req, out, whole, present(dset_dims), istart, iend, stride)
       return
     end if
     if (size(whole) == size(extents)) then
@@ -96,10 +96,12 @@ contains
   end subroutine
 
   ! Writes a slice of a dataset, which is made with the shape `whole` if it does not exist.
-  subroutine store_slice(req, out, whole, istart, iend, stride)
+  ! A step may give a dataset of an earlier step another shape.
+  subroutine store_slice(req, out, whole, is_whole_given, istart, iend, stride)
     type(request), intent(inout) :: req
     type(outgoing), intent(inout), target :: out
     integer(int64), intent(in) :: whole(:)
+    logical, intent(in) :: is_whole_given
     integer, intent(in) :: istart(:), iend(:)
     integer, intent(in), optional :: stride(:)
     type(selection), target :: slice
@@ -108,10 +110,19 @@ contains
 
     call look_up_value(req)
     is_new = req%status == TENLODE_ERR_NOT_FOUND
+    if (is_whole_given .and. .not. failed(req)) then
+      if (has_steps(req)) is_new = .not. has_shape(req, whole)
+    end if
     if (is_new) then
       req%status = TENLODE_OK
       call select_slice(req, whole, out%view%extents(:out%view%rank), istart, iend, stride, slice)
       call define(req, out, whole)
+      if (req%status == TENLODE_ERR_EXISTS) then
+        req%status = TENLODE_OK
+        call look_up_value(req)
+        call match_shape(req, whole)
+        is_new = .false.
+      end if
     else if (.not. failed(req)) then
       call select_slice(req, stored_shape(req), out%view%extents(:out%view%rank), istart, iend, &
         stride, slice)

@@ -20,6 +20,7 @@ bench)
 test | lint | mpi)
     programs+=(c++:g++ ip:iproute2 strace:strace unshare:util-linux)
     libraries+=("${peers[@]}" libcmocka-dev python3-pytest python3-pytest-xdist flatbuffers-compiler)
+    [[ $job != test ]] || from_apt_always+=(libhdf5-dev) # a Fortran module that is not the build's
     [[ $job != lint ]] || programs+=(clang-format:clang-format clang-tidy:clang-tidy git:git)
     ;;
 fuzz)

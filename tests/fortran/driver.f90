@@ -23,6 +23,10 @@ program driver
     call h%open(file)
     if (attr == "") call show()
     if (attr /= "") call show(attr)
+  case ("steps")
+    call write_steps()
+  case ("follow")
+    call follow_steps()
   case ("text")
     call show_text()
   case ("exit", "stop", "wait")
@@ -70,6 +74,29 @@ contains
     call h%softlink("/cube", "/links/cube")
     call h%append("series", cube(:, :, 1))
     call h%append("series", [-1, -2])
+    call h%close()
+  end subroutine
+
+  ! The last step is left to the end of the program, unless it is a stream's.
+  subroutine write_steps()
+    integer :: step, i
+
+    call h%open(file, "w")
+    do step = 1, 3
+      call h%write("grid", reshape([(10 * step + i, i=0, 5)], [2, 3]))
+      if (step < 3) call h%end_step()
+    end do
+    if (index(file, ".sst") > 0) call h%close()
+  end subroutine
+
+  subroutine follow_steps()
+    integer, allocatable :: grid(:, :)
+
+    call h%open(file)
+    do while (h%next_step(timeout=30.))
+      call h%read_alloc("grid", grid)
+      print "(*(i0, 1x))", shape(grid), grid
+    end do
     call h%close()
   end subroutine
 

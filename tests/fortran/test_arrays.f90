@@ -365,7 +365,7 @@ contains
     call h%write("x", "12", datatype=H5T_NATIVE_REAL, stat=stat, errmsg=errmsg)
     call check_error(TENLODE_ERR_TYPE, "strings and numbers")
     call h%write("x", 1, datatype=216172782113783850_HID_T, stat=stat, errmsg=errmsg)
-    call check_error(TENLODE_ERR_ARGUMENT, "not from `use hdf5`")
+    call check_error(TENLODE_ERR_ARGUMENT, "unknown type id")
   end subroutine
 
   subroutine reads_can_allocate()
