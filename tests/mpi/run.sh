@@ -104,6 +104,23 @@ example() {
     "$bin/example_follow" plate.bp | diff - streamed
 }
 
+# Fortran's hdf5_file: a run on 2 ranks restarts on 4, and 3 read it. One that forgets to close fails.
+h5fortran() {
+    on 2 "$bin/mpi_h5fortran" write "$1"
+    on 4 "$bin/mpi_h5fortran" restart "$1"
+    on 3 "$bin/mpi_h5fortran" read "$1"
+    if [ "$1" = out.h5 ]; then
+        h5dump -y -w 0 -d /grid2 -o values "$1"
+    else
+        "$bin/tenlode" get "$1" /grid --step 1 --as int32 > values
+    fi
+    grep -o '[0-9]\+' values | diff - <(seq 900 920)
+    if on 2 "$bin/mpi_h5fortran" forget "$1" 2> message; then false; fi
+    grep 'not closed before MPI_Finalize' message
+}
+
+try h5fortran out.h5
+try h5fortran out.bp
 for ranks in 2 4; do
     try slices "$ranks" out.h5
     try refusals "$ranks" out.h5
