@@ -4,7 +4,7 @@ if(NOT TARGET tenlode_fortran)
   return()
 endif()
 enable_language(Fortran)
-set(CMAKE_Fortran_MODULE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/modules)
+set(CMAKE_Fortran_MODULE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/include)
 
 add_library(fortran_checks STATIC checks.f90)
 target_include_directories(fortran_checks PUBLIC ${CMAKE_Fortran_MODULE_DIRECTORY})
