@@ -237,6 +237,10 @@ static tenlode_status fill_record(pmd_draft *draft, pmd_object *record, tenlode_
 
     if (record->role == PMD_MESH)
         TRY(fill_grid(draft, record, err));
+    /* BeamPhysics may have it on each component. */
+    const tenlode_tensor *own = pmd_draft_get(draft, first_component(record), "unitDimension");
+    if (own && draft->is_version_2)
+        TRY(fill(draft, record, "unitDimension", own, err));
     if (record->role != PMD_PATCH_RECORD || record->children)
         TRY(fill(draft, record, "unitDimension", &(tenlode_tensor){TENLODE_F64, 1, &count, powers},
                  err));

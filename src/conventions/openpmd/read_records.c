@@ -119,6 +119,15 @@ static tenlode_status describe_values(const tenlode_pmd_series *series, tenlode_
                          node);
 }
 
+static tenlode_status read_dimension(tenlode_node node, tenlode_pmd_component *component,
+                                     tenlode_error *err)
+{
+    return pmd_optional(tenlode_read_attr(node, NULL, "unitDimension", TENLODE_F64,
+                                          component->unit_dimension, TENLODE_PMD_DIMENSIONS, NULL,
+                                          err),
+                        NULL);
+}
+
 tenlode_status tenlode_pmd_describe(tenlode_pmd_series *series, const char *path,
                                     tenlode_pmd_component *component, tenlode_error *err)
 {
@@ -130,14 +139,14 @@ tenlode_status tenlode_pmd_describe(tenlode_pmd_series *series, const char *path
     const pmd_source *source = &series->reader.source;
     char *real = (char *)series->scratch.bytes;
     if (pmd_role_of(&source->paths, real) & PMD_COMPONENTS) {
+        /* BeamPhysics may have it on each component. */
+        if (source->is_version_2)
+            TRY(read_dimension(node, component, err));
         *strrchr(real, '/') = '\0';
         TRY(tenlode_find(source->current.node, real, &node, err));
     }
     TRY(pmd_read_number(node, "timeOffset", &component->time_offset, err));
-    return pmd_optional(tenlode_read_attr(node, NULL, "unitDimension", TENLODE_F64,
-                                          component->unit_dimension, TENLODE_PMD_DIMENSIONS, NULL,
-                                          err),
-                        NULL);
+    return read_dimension(node, component, err);
 }
 
 static tenlode_status check_request(const tenlode_pmd_component *component, const void *dst,

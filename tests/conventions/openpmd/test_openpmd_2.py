@@ -9,6 +9,8 @@ import openpmd_model as model
 from harness import json_lines, tenlode
 from openpmd_tools import drive, pmd_dump
 
+MOMENTUM = [1.0, 1.0, -1.0, 0.0, 0.0, 0.0, 0.0]
+
 
 def beam_file(name, **paths):
     file = h5py.File(name, "w")
@@ -38,10 +40,11 @@ def test_a_beam_is_a_species_wherever_it_lies(tmp_path, base, particles, group, 
         beam.attrs.update(speciesType=np.bytes_("electron"), numParticles=[3], totalCharge=2.0)
         beam.create_dataset("position/x", data=[1.0, 2.0, 3.0]).attrs["unitSI"] = [1e-3]
         beam.create_group("weight").attrs.update(value=[5], shape=np.array([3], "i4"))
-        beam.create_group("momentum/z").attrs["value"] = 7.0
+        beam.create_group("momentum/z").attrs.update(value=7.0, unitDimension=MOMENTUM)
     row = json_lines("pmd", "ls", source, "--json")[1]
     assert (row["iteration"], row["time"], row["particles"]) == (index, "NaN", ["electron"])
-    assert "particles/electron/position/x" in tenlode("pmd", "ls", source).out
+    listed = " ".join(tenlode("pmd", "ls", source).out.split())
+    assert "particles/electron/momentum/z float64 (3) constant 1 m kg s^-1" in listed
     assert list(values_of(source).values()) == [[7] * 3, [1, 2, 3], [5] * 3]
 
     tenlode("pmd", "convert", source, copy)
@@ -52,6 +55,7 @@ def test_a_beam_is_a_species_wherever_it_lies(tmp_path, base, particles, group, 
         assert (file.attrs["openPMD"], file.attrs["particlesPath"]) == (b"2.0.0", b"particles/")
         assert beam["position/x"][:].tolist() == [1, 2, 3]
         assert beam["position/x"].attrs["unitSI"] == 1e-3
+        assert beam["momentum"].attrs["unitDimension"].tolist() == MOMENTUM
         assert beam["momentum/z"].attrs["shape"].tolist() == [3]
 
 
