@@ -1,7 +1,7 @@
 #include "calib_files.h"
 
-#include "base/error.h"
 #include "files.h"
+#include "shorthands.h"
 
 tenlode_status calib_files_open(calib_files *files, const arguments *args, tenlode_error *err)
 {

@@ -1,4 +1,3 @@
-#include "base/slice.h"
 #include "calib_files.h"
 #include "json.h"
 #include "safe_text.h"
@@ -44,7 +43,7 @@ static void print_problem(void *context, const tenlode_calib_problem *problem)
 static tenlode_status print_summary(tenlode_calib *set, uint64_t problems, tenlode_error *err)
 {
     const uint64_t count = tenlode_calib_record_count(set);
-    char shape[SHAPE_TEXT_SIZE];
+    char shape[TENLODE_SHAPE_TEXT_SIZE];
     tenlode_info info;
     tenlode_status status;
 
@@ -52,7 +51,7 @@ static tenlode_status print_summary(tenlode_calib *set, uint64_t problems, tenlo
     for (uint32_t i = 0; (status = tenlode_calib_describe(set, 0, i, &info, err)) == TENLODE_OK;
          i++)
         printf("%s %s %s", i ? "," : " of", tenlode_dtype_name(info.dtype),
-               shape_text(info.rank, info.shape, shape));
+               tenlode_shape_text(info.rank, info.shape, shape));
     if (problems)
         printf(": %s%" PRIu64 " problem%s", style(STYLE_BAD), problems, plural(problems));
     else
@@ -68,7 +67,7 @@ static tenlode_status warn_of_open_axes(tenlode_model *model, const char *name, 
 {
     tenlode_model_subgraph graph;
     tenlode_model_tensor input;
-    char shape[SHAPE_TEXT_SIZE];
+    char shape[TENLODE_SHAPE_TEXT_SIZE];
 
     TRY(tenlode_model_describe_subgraph(model, 0, &graph, err));
     for (uint32_t i = 0; i < graph.input_count; i++) {
@@ -77,7 +76,7 @@ static tenlode_status warn_of_open_axes(tenlode_model *model, const char *name, 
             report("%s: the input '%s' leaves axis %d open, which ONE's record-minmax refuses; its "
                    "shape is taken as %s",
                    name, input.name, __builtin_ctz(input.unknown_axes),
-                   shape_text(input.rank, input.shape, shape));
+                   tenlode_shape_text(input.rank, input.shape, shape));
     }
     return TENLODE_OK;
 }
@@ -104,7 +103,8 @@ const command command_calib_check = {
     .summary = "find what would stop or spoil a calibration run",
     .operands = "FILE",
     .details = "Reads every record, and finds gaps in the numbering, records that disagree, NaN, "
-               "infinities and types that ONE refuses. A problem that repeats is told once, with "
+               "infinities, and types or compression that ONE refuses. A problem that repeats is "
+               "told once, with "
                "a count. Any problem makes the exit status 1.",
     .uses = USES_INPUT,
     .options = (const option[]){{"model", OPTION_FILE, "MODEL",

@@ -79,6 +79,10 @@ TENLODE_CALL tenlode_calib_append(tenlode_calib *set, const tenlode_tensor *inpu
                                   uint32_t input_count, const char *description,
                                   tenlode_error *err);
 
+enum {
+    TENLODE_CALIB_BATCH_AXIS = 1 << 0 /* each input gets a first axis of extent 1 */
+};
+
 typedef struct tenlode_calib_build_options {
     uint32_t struct_size;
     uint32_t dtype_count;        /* 0: inputs keep their dtype; 1: one for all; else one for each */
@@ -89,6 +93,8 @@ typedef struct tenlode_calib_build_options {
     void (*warn)(void *context, const char *message);
     /* Hears of the records written so far. Non-zero cancels the call. */
     int32_t (*progress)(void *context, uint64_t done, uint64_t total);
+    uint32_t flags; /* TENLODE_CALIB_BATCH_AXIS */
+    uint32_t reserved;
 } tenlode_calib_build_options;
 #define TENLODE_CALIB_BUILD_OPTIONS(...)                                                           \
     ((tenlode_calib_build_options){.struct_size = sizeof(tenlode_calib_build_options), __VA_ARGS__})
@@ -100,6 +106,16 @@ typedef struct tenlode_calib_build_options {
  */
 TENLODE_CALL tenlode_calib_build(const char *source, const char *name, tenlode_mode mode,
                                  const tenlode_calib_build_options *options, tenlode_error *err);
+
+/*
+ * Likewise from arrays of the shape (samples, ...), one for each input, in files of any format:
+ * record r has sample r of each. A group stands for the only tensor below it. The memory that it
+ * takes is 64 MiB and one record. A raw set gets the bytes of each sample, after any cast.
+ */
+TENLODE_CALL tenlode_calib_build_from_arrays(const tenlode_node *arrays, uint32_t array_count,
+                                             const char *name, tenlode_mode mode,
+                                             const tenlode_calib_build_options *options,
+                                             tenlode_error *err);
 
 /*
  * Writes one record to `name`, whose extension picks the form: ".npz"; ".npy", which for several
@@ -119,7 +135,7 @@ typedef enum tenlode_calib_fault {
     TENLODE_CALIB_STRAY = 3,      /* a link that is no record, or no input */
     TENLODE_CALIB_UNREADABLE = 4, /* damaged, or past a limit */
     TENLODE_CALIB_DISAGREES = 5,  /* with the first record: number of inputs, dtype or shape */
-    TENLODE_CALIB_REFUSED = 6,    /* a type that ONE does not take */
+    TENLODE_CALIB_REFUSED = 6,    /* a type, or a filter, that ONE does not take */
     TENLODE_CALIB_NAN = 7,
     TENLODE_CALIB_INFINITY = 8,
     TENLODE_CALIB_MISMATCH = 9 /* with the model's inputs */

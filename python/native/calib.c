@@ -156,7 +156,102 @@ static PyObject *check(PyObject *Py_UNUSED(module), PyObject *args)
     return list;
 }
 
-PyMethodDef calib_functions[] = {{"calib_open", open_set, METH_VARARGS, NULL},
+static void keep_warning(void *list, const char *message)
+{
+    callback back;
+    if (callback_begin(&back))
+        (void)list_take(list, name_object(message));
+    (void)callback_end(&back);
+}
+
+typedef struct array_source {
+    const char *file_name;
+    const char *path; /* or NULL */
+    tenlode_file *file;
+} array_source;
+
+typedef struct array_sources {
+    uint32_t count;
+    array_source *items;
+    tenlode_node *nodes;
+    tenlode_dtype *dtypes;
+} array_sources;
+
+/* A tuple of (file's name, path or None, dtype or None). */
+static int sources_from(PyObject *tuple, array_sources *sources)
+{
+    const size_t count = (size_t)PyTuple_GET_SIZE(tuple);
+    sources->items = PyMem_Calloc(count, sizeof *sources->items);
+    sources->nodes = PyMem_Calloc(count, sizeof *sources->nodes);
+    sources->dtypes = PyMem_Calloc(count, sizeof *sources->dtypes);
+    if (!sources->items || !sources->nodes || !sources->dtypes) {
+        PyErr_NoMemory();
+        return -1;
+    }
+    for (uint32_t i = 0; i < count; sources->count = ++i) {
+        array_source *item = &sources->items[i];
+        const char *dtype = NULL;
+        if (!PyArg_ParseTuple(PyTuple_GET_ITEM(tuple, i), "yzz", &item->file_name, &item->path,
+                              &dtype))
+            return -1;
+        if (dtype && !(sources->dtypes[i] = tenlode_dtype_named(dtype))) {
+            PyErr_Format(PyExc_TypeError, "samples cannot be cast to %s", dtype);
+            return -1;
+        }
+    }
+    return 0;
+}
+
+static tenlode_status build_set(array_sources *sources, const char *file_name, tenlode_mode mode,
+                                tenlode_calib_build_options *options, tenlode_error *err)
+{
+    tenlode_status status = TENLODE_OK;
+    for (uint32_t i = 0; status == TENLODE_OK && i < sources->count; i++) {
+        array_source *item = &sources->items[i];
+        status = tenlode_open(item->file_name, TENLODE_READ, NULL, &item->file, err);
+        if (status == TENLODE_OK)
+            status = tenlode_find(tenlode_root(item->file), item->path, &sources->nodes[i], err);
+    }
+    options->dtypes = sources->dtypes;
+    options->dtype_count = sources->count;
+    if (status == TENLODE_OK)
+        status = tenlode_calib_build_from_arrays(sources->nodes, sources->count, file_name, mode,
+                                                 options, err);
+    for (uint32_t i = 0; i < sources->count; i++)
+        tenlode_discard(sources->items[i].file);
+    return status;
+}
+
+/* Gives the list of warnings. */
+static PyObject *build(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    const char *file_name = NULL;
+    int mode = 0;
+    PyObject *tuple = NULL;
+    tenlode_open_options open = {.struct_size = sizeof open};
+    tenlode_write_options write = {.struct_size = sizeof write};
+    tenlode_calib_options set = TENLODE_CALIB_OPTIONS(.open = &open, .write = &write);
+    tenlode_calib_build_options options =
+        TENLODE_CALIB_BUILD_OPTIONS(.set = &set, .warn = keep_warning,
+                                    .progress = callback_check_signals);
+    if (!PyArg_ParseTuple(args, "yiIIIIO!", &file_name, &mode, &open.flags, &set.flags,
+                          &write.deflate, &options.flags, &PyTuple_Type, &tuple))
+        return NULL;
+    array_sources sources = {0};
+    call c;
+    PyObject *warnings = options.context = sources_from(tuple, &sources) < 0 ? NULL : PyList_New(0);
+    if (warnings &&
+        RUN_ON_FILE(&c, NULL, CALL_READ,
+                    build_set(&sources, file_name, (tenlode_mode)mode, &options, &c.err)) < 0)
+        Py_CLEAR(warnings);
+    PyMem_Free(sources.items);
+    PyMem_Free(sources.nodes);
+    PyMem_Free(sources.dtypes);
+    return warnings;
+}
+
+PyMethodDef calib_functions[] = {{"calib_build", build, METH_VARARGS, NULL},
+                                 {"calib_open", open_set, METH_VARARGS, NULL},
                                  {"calib_describe", describe, METH_VARARGS, NULL},
                                  {"calib_read", read_record, METH_VARARGS, NULL},
                                  {"calib_append", append, METH_VARARGS, NULL},

@@ -7,10 +7,11 @@ with calib.CalibrationSet("samples.h5", "w") as samples:
 
 import operator
 import os
-from collections.abc import Iterator
+import warnings
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 
 import numpy as np
 
@@ -47,7 +48,8 @@ class Problem(NamedTuple):
 class CalibrationSet(Holder):
     """A sequence of records, each a list of one array for each input. The modes are File's.
 
-    A `raw` set holds only the bytes of each input. `deflate` is a level from 1 to 9.
+    A `raw` set holds only the bytes of each input. `deflate` is a level from 1 to 9, and
+    gets a warning, since ONE cannot read such a set.
     """
 
     def __init__(
@@ -57,6 +59,8 @@ class CalibrationSet(Holder):
         held = _native.calib_open(os.fsencode(name), number, flags, bool(raw), deflate)
         super().__init__(held, name)
         self._again = os.path.abspath(self._name) if number == c.READ else None
+        if deflate and number != c.READ:
+            warnings.warn(f"{self._name}: ONE cannot read a set that is compressed", stacklevel=2)
 
     def __reduce__(self) -> tuple[object, ...]:
         if self._again is None:
@@ -85,6 +89,16 @@ class CalibrationSet(Holder):
         arrays = tuple(dense(np.asarray(each)) for each in inputs)
         self._call(_native.calib_append, arrays, description)
 
+    def extend(self, *inputs: Sequence[ArrayLike] | Array, batch_axis: bool = False) -> None:
+        """Adds a record for each sample of arrays of the shape (samples, ...), one for each input.
+
+        With `batch_axis`, each sample gets a first axis of extent 1.
+        """
+        if len({len(each) for each in inputs}) != 1:
+            raise ValueError("there must be arrays, all with the same number of samples")
+        for samples in zip(*inputs, strict=True):
+            self.append(*(np.expand_dims(x, 0) if batch_axis else x for x in samples))
+
     def flush(self) -> None:
         """Commits the records so far."""
         self._call(_native.calib_commit)
@@ -93,3 +107,34 @@ class CalibrationSet(Holder):
         """What ONE would stumble over, also against the inputs of a .circle or .tflite model."""
         found = self._call(_native.calib_check, None if model is None else os.fsencode(model))
         return [Problem(_FAULTS[fault - 1], *rest) for fault, *rest in found]
+
+
+def create(
+    name: Path,
+    *arrays: Path | tuple[Path, str],
+    mode: str = "x",
+    batch_axis: bool = False,
+    dtype: DTypeLike | list[DTypeLike | None] | None = None,
+    raw: bool = False,
+    deflate: int = 0,
+    sync: bool = True,
+) -> None:
+    """Writes a set, whole or not at all, from arrays of the shape (samples, ...) in files.
+
+    There is one array for each input: (file, path), or a file of any format that holds only one.
+    They need not fit in memory. With `batch_axis`, each sample gets a first axis of extent 1.
+    `dtype` casts all inputs, or as a list each. What ONE would not accept gets a warning.
+    """
+    dtypes = dtype if isinstance(dtype, list) else [dtype] * len(arrays)
+    if len(dtypes) != len(arrays):
+        raise ValueError(f"{len(dtypes)} dtypes are given for {len(arrays)} arrays")
+    places = (each if isinstance(each, tuple) else (each, None) for each in arrays)
+    sources = tuple(
+        (os.fsencode(file), path, None if cast is None else np.dtype(cast).name)
+        for (file, path), cast in zip(places, dtypes, strict=True)
+    )
+    number, flags = chosen("the mode", mode, MODES), 0 if sync else c.OPEN_NO_SYNC
+    for message in _native.calib_build(
+        os.fsencode(name), number, flags, bool(raw), deflate, bool(batch_axis), sources
+    ):
+        warnings.warn(message, stacklevel=2)

@@ -188,3 +188,23 @@ def test_diff_judges_rows_and_dequantizes(tmp_path):
     for bad in ({"scale": -1}, {"zero_point": 1}, {"scale": [1, 2], "zero_point": [1, 2, 3]}):
         with pytest.raises(ValueError, match="scale"):
             tenlode.diff(a, b, **bad)
+
+
+def test_a_calibration_set_from_arrays(tmp_path, path):
+    np.savez(tmp_path / "in.npz", x=SAMPLES[:, 0].astype("f8"), ids=np.arange(40))
+    sources = (tmp_path / "in.npz", "x"), (tmp_path / "in.npz", "ids")
+    calib.create(path, *sources, batch_axis=True, dtype=["f4", None], sync=False)
+    with calib.CalibrationSet(path, "a", sync=False) as samples:
+        samples.extend(SAMPLES[:, 0], np.arange(40), batch_axis=True)
+        with pytest.raises(ValueError, match="same number"):
+            samples.extend(SAMPLES, [1])
+        assert samples.check() == []
+    with h5py.File(path) as f:
+        assert np.array_equal([f[f"value/{i}/0"] for i in range(80)], [*SAMPLES, *SAMPLES])
+        assert f["value/79/1"][()].tolist() == [39]
+    with pytest.raises(tenlode.ExistsError):
+        calib.create(path, sources[1])
+    with pytest.warns(UserWarning, match="deflate, which ONE cannot read"):
+        calib.create(path, sources[0], dtype="f4", mode="w", deflate=1, sync=False)
+    with pytest.warns(UserWarning, match="ONE cannot read"):
+        calib.CalibrationSet(path, "w", deflate=1, sync=False).close()

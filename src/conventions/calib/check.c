@@ -22,6 +22,7 @@ typedef struct checker {
     uint32_t model_inputs;
     uint64_t record; /* where the check is */
     uint64_t input;
+    bool is_of_storage; /* such a refusal counts apart from that of a type */
     numbered_links records;
     numbered_links inputs;
     bool has_first;
@@ -50,7 +51,7 @@ PRINTF_LIKE(4)
 static tenlode_status note(checker *c, tenlode_calib_fault fault, tenlode_error *err,
                            const char *format, ...)
 {
-    const uint64_t key[] = {fault, c->record == WHOLE, c->input};
+    const uint64_t key[] = {fault, c->record == WHOLE, c->input, c->is_of_storage};
     map_entry *known = map_insert(&c->known, key, sizeof key);
     char cause[sizeof err->message];
     va_list values;
@@ -140,6 +141,20 @@ static tenlode_status check_type(checker *c, const tenlode_info *info, tenlode_e
         return note(c, TENLODE_CALIB_REFUSED, err, "is %s%s, but ONE takes only " CALIB_ONE_TYPES,
                     info->flavor == TENLODE_FLAVOR_PLAIN ? "" : "a special kind of ", name);
     return TENLODE_OK;
+}
+
+static tenlode_status check_storage(checker *c, tenlode_node node, const tenlode_info *info,
+                                    tenlode_error *err)
+{
+    char cause[CALIB_CAUSE_SIZE] = "";
+
+    if (info->filters || info->layout == TENLODE_LAYOUT_VIRTUAL)
+        TRY(calib_judge_storage(node, cause, err));
+    c->is_of_storage = true;
+    const tenlode_status status =
+        *cause ? note(c, TENLODE_CALIB_REFUSED, err, "%s", cause) : TENLODE_OK;
+    c->is_of_storage = false;
+    return status;
 }
 
 /* In a raw set, *content becomes the dtype that the model takes the bytes for. */
@@ -266,6 +281,7 @@ static tenlode_status check_input(checker *c, tenlode_error *err)
     tenlode_dtype content = info.dtype;
     TRY(compare_with_first(c, &info, err));
     TRY(check_type(c, &info, err));
+    TRY(check_storage(c, node, &info, err));
     if (c->input < c->model_inputs)
         TRY(compare_with_model(c, &info, &content, err));
     return check_values(c, node, &info, content, err);

@@ -1,5 +1,6 @@
 #include "conventions/calib/set.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/checked.h"
@@ -7,6 +8,7 @@
 #include "base/options.h"
 #include "conventions/layout.h"
 #include "conventions/loaded.h"
+#include "tenlode/storage.h"
 
 #define RAW_MARK "rawData"
 
@@ -19,6 +21,37 @@ bool calib_one_accepts(const tenlode_info *info)
         return true;
     return info->flavor == TENLODE_FLAVOR_PLAIN &&
            (info->dtype == TENLODE_F32 || info->dtype == TENLODE_I32 || info->dtype == TENLODE_I64);
+}
+
+/* ONE builds libhdf5 1.8 without zlib, szip or plugins. */
+static bool one_has_filter(uint32_t id)
+{
+    return id == TENLODE_FILTER_ID_SHUFFLE || id == TENLODE_FILTER_ID_FLETCHER32 ||
+           id == TENLODE_FILTER_ID_NBIT || id == TENLODE_FILTER_ID_SCALE_OFFSET;
+}
+
+tenlode_status calib_judge_storage(tenlode_node tensor, char cause[CALIB_CAUSE_SIZE],
+                                   tenlode_error *err)
+{
+    tenlode_storage *storage;
+
+    *cause = '\0';
+    TRY(tenlode_describe_storage(tensor, NULL, 0, &storage, err));
+    if (storage->layout == TENLODE_LAYOUT_VIRTUAL)
+        (void)snprintf(cause, CALIB_CAUSE_SIZE, "is virtual, which ONE's libhdf5 1.8 cannot read");
+    for (uint32_t i = 0; !*cause && i < storage->filter_count; i++) {
+        const uint32_t id = storage->filters[i].id;
+        const char *name = tenlode_filter_name(id);
+        char number[NUMBER_NAME_SIZE];
+        (void)number_name(id, number);
+        if (!one_has_filter(id))
+            (void)snprintf(
+                cause, CALIB_CAUSE_SIZE,
+                "is compressed with %s%s, which ONE cannot read: its libhdf5 is built without it",
+                name ? "" : "filter ", name ? name : number);
+    }
+    tenlode_free(storage);
+    return TENLODE_OK;
 }
 
 bool calib_model_input_size(const tenlode_model_tensor *input, uint64_t *size)

@@ -38,6 +38,12 @@ static inline input_path path_of_input(uint64_t record, uint64_t input)
 bool calib_one_accepts(const tenlode_info *info);
 #define CALIB_ONE_TYPES "float32, int32, int64 and bool"
 
+/* Leaves `cause` empty, or says why ONE cannot read a tensor as it is stored. */
+#define CALIB_CAUSE_SIZE 128
+TENLODE_NODISCARD tenlode_status calib_judge_storage(tenlode_node tensor,
+                                                     char cause[CALIB_CAUSE_SIZE],
+                                                     tenlode_error *err);
+
 /* As tenlode_calib_append(), with each input's stored byte order; `orders` may be NULL. */
 TENLODE_NODISCARD tenlode_status calib_append(tenlode_calib *set, const tenlode_tensor *inputs,
                                               const tenlode_byte_order *orders,
