@@ -2,14 +2,23 @@
 
 #include <stdlib.h>
 
-#include "stores/adios2/complex_attr.h"
-#include "stores/adios2/engine.h"
+#include "base/dtype.h"
+#include "stores/adios2/cxx_calls.h"
+#include "stores/adios2/types.h"
 
 static size_t count_of(const adios2_attribute *attribute)
 {
     size_t count = 0;
     adios2_attribute_size(&count, attribute);
     return count;
+}
+
+static bool get_numbers(native_attribute a, tenlode_dtype dtype, void *dst, size_t count)
+{
+    size_t copied = 0;
+    if (dtype_is_complex(dtype))
+        return cxx_get_complex_attribute(a.adios, a.live, dst, count);
+    return adios2_attribute_data(dst, &copied, a.live) == adios2_error_none && copied == count;
 }
 
 static bool get_strings(const adios2_attribute *attribute, bool is_scalar, char **strings,
@@ -42,14 +51,16 @@ static bool save_strings(const adios2_attribute *attribute, attribute_copy *copy
     return true;
 }
 
-bool attribute_save(const adios2_attribute *attribute, buffer *room)
+bool attribute_save(native_attribute live, buffer *room)
 {
+    const adios2_attribute *attribute = live.live;
     adios2_bool is_scalar = adios2_false;
     adios2_attribute_is_value(&is_scalar, attribute);
     attribute_copy copy;
     memset(&copy, 0, sizeof copy);
     copy.dtype = dtype_of_attribute(attribute);
     copy.is_scalar = is_scalar;
+    copy.is_char = copy.dtype == TENLODE_I8 && attribute_is_char(attribute);
     copy.count = is_scalar ? 1 : count_of(attribute);
     const bool is_text = copy.dtype == TENLODE_STRING;
     const size_t size = is_text ? sizeof(size_t) : tenlode_dtype_size(copy.dtype);
@@ -60,7 +71,7 @@ bool attribute_save(const adios2_attribute *attribute, buffer *room)
         return false;
     if (!is_text)
         copy.is_readable = copy.dtype == TENLODE_OTHER ||
-                           attribute_numbers(attribute, room->bytes + sizeof copy, copy.count);
+                           get_numbers(live, copy.dtype, room->bytes + sizeof copy, copy.count);
     copy.size = room->size - sizeof copy;
     memcpy(room->bytes, &copy, sizeof copy);
     return true;
@@ -74,7 +85,7 @@ bool attribute_get(native_attribute a, tenlode_dtype dtype, void *dst, size_t mo
     if (*count == 0 || *count > most)
         return false;
     if (a.live)
-        return attribute_numbers(a.live, dst, *count);
+        return get_numbers(a, dtype, dst, *count);
     memcpy(dst, a.copy + 1, a.copy->size);
     return a.copy->is_readable;
 }

@@ -13,6 +13,7 @@ typedef struct attribute_copy {
     tenlode_dtype dtype;
     bool is_scalar;
     bool is_readable;
+    bool is_char;
     uint64_t count;
     uint64_t size;
     uint64_t unused; /* so that any number after it is aligned */
@@ -21,6 +22,7 @@ typedef struct attribute_copy {
 /* All zeros is none. */
 typedef struct native_attribute {
     const adios2_attribute *live;
+    adios2_adios *adios; /* that holds a live one */
     const attribute_copy *copy;
 } native_attribute;
 
@@ -30,7 +32,7 @@ static inline bool attribute_exists(native_attribute a)
 }
 
 /* Makes `room` an attribute_copy with its bytes, and no stray ones. False if memory runs out. */
-bool attribute_save(const adios2_attribute *attribute, buffer *room);
+bool attribute_save(native_attribute live, buffer *room);
 
 /* Whether it exists and has from one to `most` numbers of that type. Gives their *count. */
 bool attribute_get(native_attribute a, tenlode_dtype dtype, void *dst, size_t most, size_t *count);

@@ -1,55 +1,14 @@
 #include "stores/adios2/engine.h"
 
-#include <ctype.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <time.h>
+#include <unistd.h>
 
-#include "base/checked.h"
-#include "base/dtype.h"
-
-_Static_assert(sizeof(size_t) == sizeof(uint64_t), "shapes pass to ADIOS2 as they are");
-
-/* ---- "Key=Value,Key=Value" ------------------------------------------------------------------- */
-
-typedef tenlode_status pair_visitor(void *context, const char *key, const char *value,
-                                    tenlode_error *err);
-
-static char *trim(char *text)
-{
-    while (isspace((unsigned char)*text))
-        text++;
-    for (size_t size = strlen(text); size && isspace((unsigned char)text[size - 1]); size--)
-        text[size - 1] = 0;
-    return text;
-}
-
-static tenlode_status visit_pairs(const char *pairs, pair_visitor *visit, void *context,
-                                  tenlode_error *err)
-{
-    char *copy = strdup(pairs ? pairs : "");
-    if (!copy)
-        return error_memory(err);
-    tenlode_status status = TENLODE_OK;
-    for (char *rest = copy; rest && status == TENLODE_OK;) {
-        char *pair = trim(strsep(&rest, ",\n"));
-        char *equals = strchr(pair, '=');
-        if (equals && equals != pair && equals[1]) {
-            *equals = 0;
-            status = visit(context, trim(pair), trim(equals + 1), err);
-        } else if (*pair) {
-            status = error_set(err, TENLODE_ERR_ARGUMENT,
-                               "the parameter \"%s\" is not of the form Key=Value", pair);
-        }
-    }
-    free(copy);
-    return status;
-}
-
-/* ---- Engine parameters ----------------------------------------------------------------------- */
+#include "stores/adios2/cxx_calls.h"
+#include "stores/adios2/pairs.h"
 
 /* We carry this one out ourselves, since BP4 ignores it. */
 #define KEPT_STEPS_KEY "AppendAfterSteps"
@@ -68,7 +27,21 @@ static tenlode_status take_kept_steps(void *count, const char *key, const char *
 tenlode_status engine_kept_steps(const char *given, uint64_t *count, tenlode_error *err)
 {
     *count = UINT64_MAX;
-    return visit_pairs(given, take_kept_steps, count, err);
+    return pairs_visit(given, take_kept_steps, count, err);
+}
+
+static tenlode_status take_ignore_flatten(void *is_on, const char *key, const char *value, tenlode_error *err)
+{
+    (void)err;
+    if (strcasecmp(key, "IgnoreFlattenSteps") == 0)
+        *(bool *)is_on = strcasecmp(value, "on") == 0 || strcasecmp(value, "true") == 0;
+    return TENLODE_OK;
+}
+
+tenlode_status engine_ignores_flattening(const char *given, bool *is_on, tenlode_error *err)
+{
+    *is_on = false;
+    return pairs_visit(given, take_ignore_flatten, is_on, err);
 }
 
 typedef struct parameters {
@@ -169,13 +142,14 @@ tenlode_status engine_prepare(engine *e, const team *t, const tenlode_open_optio
     if (!writes && options->format == TENLODE_FORMAT_BP5 && !t->is_parallel)
         add_default(&p, "Threads", threads);
 
-    *e = (engine){.adios = team_start_adios(t)};
-    p.io = e->io = e->adios ? adios2_declare_io(e->adios, "tenlode") : NULL;
+    *e = (engine){.adios = team_start_adios(t),
+.leaves_profile = !writes && options->format == TENLODE_FORMAT_BP5 && t->is_leader};
+    p.io = e->io = e->adios ? adios2_declare_io(e->adios, IO_NAME) : NULL;
     if (!e->io || adios2_set_engine(e->io, type) != adios2_error_none)
         return error_adios(err, TENLODE_ERR_IO, "start");
     for (size_t i = 0; i < p.default_count; i++)
         TRY(set_parameter(&p, p.defaults[i].key, p.defaults[i].value, err));
-    return visit_pairs(options->parameters, set_parameter, &p, err);
+    return pairs_visit(options->parameters, set_parameter, &p, err);
 }
 
 adios2_step_status engine_begin_reading(const engine *e, double timeout)
@@ -186,9 +160,22 @@ adios2_step_status engine_begin_reading(const engine *e, double timeout)
     return code == adios2_error_none ? status : adios2_step_status_other_error;
 }
 
+/*
+ * Whatever `Profile` says, closing a BP5 reader writes a report into /tmp, named after the last
+ * part of the folder's name. That is always ".": see folder_alias().
+ */
+static void remove_profile(void)
+{
+    char name[64];
+    snprintf(name, sizeof name, "/tmp/._%x_profiling.json", (unsigned)getpid());
+    (void)unlink(name);
+}
+
 bool engine_close(engine *e)
 {
     const bool is_closed = !e->handle || adios2_close(e->handle) == adios2_error_none;
+    if (e->handle && e->leaves_profile)
+        remove_profile();
     engine_abandon(e);
     return is_closed;
 }
@@ -198,166 +185,4 @@ void engine_abandon(engine *e)
     if (e->adios)
         adios2_finalize(e->adios);
     *e = (engine){0};
-}
-
-/* ---- Codecs ---------------------------------------------------------------------------------- */
-
-#define CODEC_NAME_SIZE 32
-
-/* Gives the name in lower case, and returns the parameters. */
-static const char *split_codec(const char *codec, char name[CODEC_NAME_SIZE])
-{
-    size_t size = 0;
-    for (; *codec && *codec != ':'; codec++) {
-        if (!isspace((unsigned char)*codec) && size + 1 < CODEC_NAME_SIZE)
-            name[size++] = (char)tolower((unsigned char)*codec);
-    }
-    name[size] = 0;
-    return *codec ? codec + 1 : "";
-}
-
-static tenlode_status set_codec_parameter(void *variable, const char *key, const char *value,
-                                          tenlode_error *err)
-{
-    if (adios2_set_operation_parameter(variable, 0, key, value) != adios2_error_none)
-        return error_adios(err, TENLODE_ERR_ARGUMENT, "take the codec's parameters");
-    return TENLODE_OK;
-}
-
-tenlode_status engine_add_codec(engine *e, adios2_variable *variable, const char *codec,
-                                tenlode_error *err)
-{
-    char type[CODEC_NAME_SIZE];
-    const char *pairs = split_codec(codec, type);
-    /* Parameters belong to the operator, so variables do not share one. */
-    char name[16];
-    snprintf(name, sizeof name, "%u", e->codec_count++);
-    adios2_operator *op = adios2_define_operator(e->adios, name, type);
-    size_t index = 0;
-    if (!op || adios2_add_operation(&index, variable, op, "", "") != adios2_error_none)
-        return error_set(err, TENLODE_ERR_UNSUPPORTED, "this ADIOS2 has no codec \"%s\"", type);
-    return visit_pairs(pairs, set_codec_parameter, variable, err);
-}
-
-static tenlode_status count_zfp_modes(void *count, const char *key, const char *value,
-                                      tenlode_error *err)
-{
-    if (strcasecmp(key, "accuracy") != 0 && strcasecmp(key, "rate") != 0 &&
-        strcasecmp(key, "precision") != 0)
-        return TENLODE_OK;
-    ++*(unsigned *)count;
-    if (!isdigit((unsigned char)value[*value == '.']))
-        return error_set(err, TENLODE_ERR_ARGUMENT, "the codec's %s is not a number: %s", key,
-                         value);
-    return TENLODE_OK;
-}
-
-bool codec_needs_two_elements(const char *codec)
-{
-    return codec && !strcasestr(codec, "bzip2") && !strcasestr(codec, "blosc");
-}
-
-tenlode_status engine_check_codec(const char *codec, tenlode_format format, tenlode_dtype dtype,
-                                  uint32_t rank, tenlode_error *err)
-{
-    char type[CODEC_NAME_SIZE];
-    unsigned zfp_modes = 0;
-    TRY(visit_pairs(split_codec(codec, type), count_zfp_modes, &zfp_modes, err));
-    /* Only BP5 reports a codec's failure. The others end the process. */
-    if (strcmp(type, "bzip2") == 0 && format != TENLODE_FORMAT_BP5)
-        return error_set(err, TENLODE_ERR_UNSUPPORTED,
-                         "bzip2 needs BP5: elsewhere ADIOS2 crashes on data that does not shrink");
-    if (strcmp(type, "zfp") == 0 && zfp_modes != 1)
-        return error_set(err, TENLODE_ERR_ARGUMENT,
-                         "zfp needs one of accuracy, rate and precision, as in zfp:accuracy=0.001");
-    if (strcmp(type, "zfp") == 0 &&
-        (rank > 3 || (dtype != TENLODE_F32 && dtype != TENLODE_F64 && dtype != TENLODE_I32 &&
-                      dtype != TENLODE_I64 && !dtype_is_complex(dtype))))
-        return error_set(err, TENLODE_ERR_UNSUPPORTED, "zfp does not take %s with %" PRIu32 " axes",
-                         tenlode_dtype_name(dtype), rank);
-    adios2_adios *scratch = adios2_init_serial();
-    const bool exists = scratch && adios2_define_operator(scratch, "codec", type);
-    if (scratch)
-        adios2_finalize(scratch);
-    if (!exists)
-        return error_set(err, TENLODE_ERR_UNSUPPORTED, "this ADIOS2 has no codec \"%s\"", type);
-    return TENLODE_OK;
-}
-
-/* ---- Types and boxes ------------------------------------------------------------------------- */
-
-static const tenlode_dtype dtypes[] = {
-    [adios2_type_string] = TENLODE_STRING,       [adios2_type_float] = TENLODE_F32,
-    [adios2_type_double] = TENLODE_F64,          [adios2_type_float_complex] = TENLODE_C64,
-    [adios2_type_double_complex] = TENLODE_C128, [adios2_type_int8_t] = TENLODE_I8,
-    [adios2_type_int16_t] = TENLODE_I16,         [adios2_type_int32_t] = TENLODE_I32,
-    [adios2_type_int64_t] = TENLODE_I64,         [adios2_type_uint8_t] = TENLODE_U8,
-    [adios2_type_uint16_t] = TENLODE_U16,        [adios2_type_uint32_t] = TENLODE_U32,
-    [adios2_type_uint64_t] = TENLODE_U64,        [adios2_type_long_double] = TENLODE_LONG_DOUBLE,
-};
-
-adios2_type adios_type_of(tenlode_dtype dtype)
-{
-    for (size_t type = 0; type < COUNT_OF(dtypes); type++) {
-        if (dtypes[type] == dtype)
-            return (adios2_type)type;
-    }
-    return dtype == TENLODE_BOOL ? adios2_type_uint8_t : adios2_type_unknown;
-}
-
-/* The C API knows `char` only by its name. */
-static tenlode_dtype dtype_of_unknown(const adios2_variable *variable,
-                                      const adios2_attribute *attribute)
-{
-    char name[64] = "";
-    size_t size = 0;
-    if (variable)
-        adios2_variable_type_string(name, &size, variable);
-    else
-        adios2_attribute_type_string(name, &size, attribute);
-    return strcmp(name, "char") == 0 ? TENLODE_I8 : TENLODE_OTHER;
-}
-
-tenlode_dtype dtype_of_variable(const adios2_variable *variable)
-{
-    adios2_type type = adios2_type_unknown;
-    adios2_variable_type(&type, variable);
-    return (size_t)type < COUNT_OF(dtypes) ? dtypes[type] : dtype_of_unknown(variable, NULL);
-}
-
-tenlode_dtype dtype_of_attribute(const adios2_attribute *attribute)
-{
-    adios2_type type = adios2_type_unknown;
-    adios2_attribute_type(&type, attribute);
-    return (size_t)type < COUNT_OF(dtypes) ? dtypes[type] : dtype_of_unknown(NULL, attribute);
-}
-
-bool select_box(adios2_variable *variable, uint32_t rank, const uint64_t *shape,
-                const tenlode_range *box)
-{
-    size_t start[TENLODE_MAX_RANK + 1];
-    size_t count[TENLODE_MAX_RANK + 1];
-    for (uint32_t axis = 0; axis < rank; axis++) {
-        start[axis] = box ? box[axis].start : 0;
-        count[axis] = box ? box[axis].count : shape[axis];
-    }
-    return rank == 0 || adios2_set_selection(variable, rank, start, count) == adios2_error_none;
-}
-
-/* ---- Waiting --------------------------------------------------------------------------------- */
-
-double monotonic_seconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
-
-bool pause_until(double deadline)
-{
-    const double left = deadline - monotonic_seconds();
-    if (!(left > 0))
-        return false;
-    nanosleep(&(struct timespec){.tv_nsec = (long)((left < 0.02 ? left : 0.02) * 1e9)}, NULL);
-    return true;
 }

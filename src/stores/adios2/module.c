@@ -1,7 +1,7 @@
 #include "stores/module.h"
 
 #include "stores/adios2/reader.h"
-#include "stores/adios2/writer.h"
+#include "stores/adios2/write/writer.h"
 
 static tenlode_status open_store(const store_request *request, store **out, tenlode_error *err)
 {

@@ -13,6 +13,12 @@
 #define DATA_NAME "__data__"
 #define DATA_SUFFIX "/" DATA_NAME
 
+/* openPMD-api reads this variable only if its type is `char`. */
+#define RANK_TABLE "/rankTable"
+
+/* Of two names that spell one path, such as U and /U, the second shows as /U~2. */
+#define NAMESAKE_MARK '~'
+
 #define NATIVE_SCHEMA 0
 #define VARIABLES_SCHEMA 20210209
 

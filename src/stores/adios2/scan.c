@@ -139,7 +139,7 @@ static tenlode_status move_aside(reader *r, bp_node *tensor, tenlode_error *err)
 static tenlode_status show_group(reader *r, bp_node *node, tenlode_error *err)
 {
     const uint64_t stamp = r->tree.stamp;
-    for (; node->stamp != stamp || node->kind != TENLODE_KIND_GROUP; node = node->parent) {
+    for (; node->stamp != stamp || node->kind != TENLODE_KIND_GROUP; node = node_parent(node)) {
         if (node->stamp == stamp)
             TRY(move_aside(r, node, err));
         node->kind = TENLODE_KIND_GROUP;
@@ -167,7 +167,7 @@ static tenlode_status show_tensor(reader *r, const meaning *m, adios2_variable *
     node->stamp = r->tree.stamp;
     if (!buffer_append(&r->tensors, &node, sizeof(bp_node *)))
         return error_memory(err);
-    return show_group(r, node->parent, err);
+    return show_group(r, node_parent(node), err);
 }
 
 static tenlode_status show_attr(reader *r, const meaning *m, const step_item *item,

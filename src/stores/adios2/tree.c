@@ -9,12 +9,10 @@ tenlode_status bp_tree_init(tree *t, const store_ops *ops, tenlode_error *err)
 {
     t->store.ops = ops;
     t->store.capabilities = TENLODE_HAS_GROUPS | TENLODE_HAS_ATTRS | TENLODE_HAS_STEPS;
-    map_entry *entry = map_insert(&t->nodes, "/", 1);
-    t->root = entry ? arena_alloc(&t->memory, sizeof *t->root) : NULL;
-    if (!t->root)
+    if (!(t->root = arena_alloc(&t->memory, sizeof *t->root)))
         return error_memory(err);
-    *t->root = (bp_node){.path = entry->key, .path_size = 1, .kind = TENLODE_KIND_GROUP};
-    entry->value.pointer = t->last_found = t->root;
+    *t->root = (bp_node){.path = "/", .path_size = 1, .kind = TENLODE_KIND_GROUP};
+    t->last_found = t->root;
     return TENLODE_OK;
 }
 
@@ -27,7 +25,7 @@ void bp_tree_free(tree *t)
             free(attr->first_value ? attr->first_value->memory : NULL);
         }
     }
-    map_free(&t->nodes);
+    name_tree_free(&t->names);
     map_free(&t->attrs);
     arena_free(&t->memory);
     arena_free(&t->step_memory);
@@ -36,22 +34,16 @@ void bp_tree_free(tree *t)
 
 /* ---- Nodes and attributes -------------------------------------------------------------------- */
 
-bp_node *bp_tree_next(const bp_node *top, const bp_node *node)
-{
-    bp_node *next = node->first_child;
-    for (; !next && node != top; node = node->parent)
-        next = node->next_sibling;
-    return next;
-}
-
+/* Paths mostly come in the order of a walk, so the search starts near the last one. */
 bp_node *bp_tree_peek(tree *t, const char *path)
 {
-    if (strcmp(path, t->last_found->path) == 0)
-        return t->last_found;
-    const map_entry *entry = map_find(&t->nodes, path, strlen(path));
-    if (!entry || !entry->value.pointer)
-        return NULL;
-    return t->last_found = entry->value.pointer;
+    const size_t size = strlen(path);
+    bp_node *node = t->last_found;
+    while (node != t->root && (node->path_size > size || (path[node->path_size] && path[node->path_size] != '/') || memcmp(node->path, path, node->path_size) != 0))
+        node = node_parent(node);
+    const size_t known = node == t->root ? 0 : node->path_size;
+    node = (bp_node *)name_tree_find(&t->names, &node->links, (tenlode_text){path + known, size - known});
+    return node && node->path ? t->last_found = node : NULL;
 }
 
 tenlode_status bp_tree_find(tree *t, const char *path, bp_node **node, tenlode_error *err)
@@ -65,46 +57,28 @@ tenlode_status bp_tree_find(tree *t, const char *path, bp_node **node, tenlode_e
 static bool spell_child(tree *t, const bp_node *parent, const char *name, size_t size)
 {
     t->key.size = 0;
-    return buffer_append(&t->key, parent->path, parent->parent ? parent->path_size : 0) &&
+    return buffer_append(&t->key, parent->path, node_parent(parent) ? parent->path_size : 0) &&
            buffer_append(&t->key, "/", 1) && buffer_append(&t->key, name, size);
 }
 
-static bp_node *add_child(tree *t, bp_node *parent, const char *name, size_t size)
+static bool spell_path(tree *t, bp_node *node)
 {
-    map_entry *entry = spell_child(t, parent, name, size)
-                           ? map_insert(&t->nodes, t->key.bytes, t->key.size)
-                           : NULL;
-    if (!entry || entry->value.pointer)
-        return entry ? entry->value.pointer : NULL;
-    bp_node *node = arena_alloc(&t->memory, sizeof *node);
-    if (!node)
-        return NULL;
-    node->parent = parent;
-    node->next_sibling = parent->first_child;
-    node->path = entry->key;
-    node->path_size = entry->key_size;
-    node->name_size = size;
-    return entry->value.pointer = parent->first_child = node;
+    if (node->path)
+        return true;
+    const tenlode_text name = node->links.name;
+    if (!spell_path(t, node_parent(node)) || !spell_child(t, node_parent(node), name.bytes, name.size))
+        return false;
+    node->path_size = t->key.size;
+    return (node->path = arena_text(&t->memory, (const char *)t->key.bytes, t->key.size));
 }
 
 tenlode_status bp_tree_add(tree *t, bp_node *from, const char *path, size_t size, bp_node **node,
                            tenlode_error *err)
 {
-    unsigned depth = 0;
-    for (const char *end = path + size; path < end;) {
-        const char *slash = memchr(path, '/', (size_t)(end - path));
-        const size_t part = (size_t)((slash ? slash : end) - path);
-        if (part > 1 || (part == 1 && *path != '.')) {
-            if (++depth > TENLODE_MAX_DEPTH)
-                return error_set(err, TENLODE_ERR_LIMIT, "a name has more than %d parts",
-                                 TENLODE_MAX_DEPTH);
-            if (!(from = add_child(t, from, path, part)))
-                return error_memory(err);
-        }
-        path += part + 1;
-    }
-    *node = from;
-    return TENLODE_OK;
+    name_node *added = NULL;
+    TRY(name_tree_add(&t->names, &from->links, (tenlode_text){path, size}, sizeof **node, &added, err));
+    *node = (bp_node *)added;
+    return spell_path(t, *node) ? TENLODE_OK : error_memory(err);
 }
 
 tenlode_status bp_tree_attr(tree *t, bp_node *node, const char *name, bool add, bp_attr **attr,
@@ -124,6 +98,7 @@ tenlode_status bp_tree_attr(tree *t, bp_node *node, const char *name, bool add, 
         return error_memory(err);
     **attr = (bp_attr){.next = node->first_attr,
                        .owner = node,
+.path = entry->key,
                        .name = entry->key + entry->key_size - size,
                        .name_size = size,
                        .stored_name = entry->key};
@@ -142,7 +117,7 @@ const char *bp_tree_join(tree *t, const char *prefix, const char *name)
 
 /* ---- The store's operations ------------------------------------------------------------------ */
 
-static void describe_value(tree *t, bp_value *value)
+static void describe_value(tree *t, bp_value *value, const char *stored_name)
 {
     t->value = value;
     if (value->dtype == t->type.dtype) {
@@ -160,6 +135,8 @@ static void describe_value(tree *t, bp_value *value)
     out->count = value->count;
     out->layout = TENLODE_LAYOUT_CONTIGUOUS;
     out->has_max_shape = false;
+    out->flat_name = t->store.attr_layout == TENLODE_ATTRS_NATIVE ? stored_name : NULL;
+    out->is_char = value_is_char(value);
     for (uint32_t axis = 0; axis < value->rank; axis++)
         out->max_shape[axis] = out->shape[axis] = value->shape[axis];
     out->max_shape[0] = TENLODE_UNLIMITED; /* for the writer, which says whether it counts */
@@ -173,7 +150,7 @@ const store_object *bp_tree_select(tree *t, bp_node *node)
     for (const bp_attr *attr = node->first_attr; attr; attr = attr->next)
         t->object.attr_count += attr_exists(t, attr);
     if (node->kind == TENLODE_KIND_TENSOR)
-        describe_value(t, &node->value);
+        describe_value(t, &node->value, node->stored_name);
     else
         t->object.value = (store_value){0};
     return &t->object;
@@ -184,7 +161,7 @@ const store_object *bp_tree_select_attr(tree *t, bp_attr *attr)
     t->node = NULL;
     t->object.kind = TENLODE_KIND_ATTR;
     t->object.attr_count = 0;
-    describe_value(t, &attr->value);
+    describe_value(t, &attr->value, attr->stored_name);
     return &t->object;
 }
 
@@ -193,16 +170,14 @@ tenlode_status bp_tree_lookup(store *s, store_ref group, const char *name, size_
 {
     tree *t = (tree *)s;
     const bp_node *parent = bp_tree_peek(t, group.path);
+    (void)err;
     *found = false;
     if (!parent || parent->kind != TENLODE_KIND_GROUP)
         return TENLODE_OK;
-    if (!spell_child(t, parent, name, name_size))
-        return error_memory(err);
-    const map_entry *entry = map_find(&t->nodes, t->key.bytes, t->key.size);
-    bp_node *node = entry ? entry->value.pointer : NULL;
+    bp_node *node = (bp_node *)name_tree_child(&t->names, &parent->links, (tenlode_text){name, name_size});
     if (node && node_exists(t, node)) {
         *found = true;
-        *link = (store_link){.name = {node->path + node->path_size - name_size, name_size}};
+        *link = (store_link){.name = node->links.name};
         t->last_found = node;
     }
     return TENLODE_OK;
@@ -213,10 +188,9 @@ tenlode_status bp_tree_list(store *s, store_ref group, store_listing *listing, t
     tree *t = (tree *)s;
     bp_node *parent = NULL;
     TRY(bp_tree_find(t, group.path, &parent, err));
-    for (const bp_node *node = parent->first_child; node; node = node->next_sibling) {
-        if (node_exists(t, node))
-            TRY(listing_add_name(listing, node->path + node->path_size - node->name_size,
-                                 node->name_size, 0, err));
+    for (const name_node *node = parent->links.first_child; node; node = node->next_sibling) {
+        if (node_exists(t, (const bp_node *)node))
+            TRY(listing_add_name(listing, node->name.bytes, node->name.size, 0, err));
     }
     return TENLODE_OK;
 }

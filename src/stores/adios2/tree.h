@@ -1,6 +1,6 @@
 /*
- * ADIOS2 has flat names. This is the tree that they spell, for readers and writers alike. Nothing
- * leaves it: a step only stamps what it holds, so steps that look alike allocate nothing.
+ * The groups, tensors and attributes that ADIOS2's flat names spell, for readers and writers alike.
+ * A step only stamps what it holds, so steps that look alike allocate nothing.
  */
 #ifndef TENLODE_STORES_ADIOS2_TREE_H
 #define TENLODE_STORES_ADIOS2_TREE_H
@@ -9,6 +9,7 @@
 
 #include "base/map.h"
 #include "stores/adios2/attribute.h"
+#include "stores/name_tree.h"
 #include "stores/store.h"
 
 /* Strings are tenlode_text. Those of a writer have a NUL after them. */
@@ -16,12 +17,18 @@ typedef struct bp_value {
     tenlode_dtype dtype;
     uint32_t rank;
     uint32_t shape_room;
+    bool is_char; /* if it is int8: ADIOS2 holds it as `char` */
     uint64_t count;
     uint64_t *shape;
     void *elements; /* NULL unless they are in memory: in `memory`, or in that of the step */
     void *memory;
     size_t memory_size;
 } bp_value;
+
+static inline bool value_is_char(const bp_value *value)
+{
+    return value->is_char && value->dtype == TENLODE_I8;
+}
 
 /* What a variable or an attribute was first given to ADIOS2 as. Its readers take nothing else. */
 typedef struct bp_form {
@@ -37,6 +44,7 @@ typedef struct bp_node bp_node;
 typedef struct bp_attr {
     struct bp_attr *next;
     bp_node *owner;
+    const char *path; /* its owner's, and then its name */
     const char *name;
     size_t name_size;
     const char *stored_name;
@@ -51,13 +59,10 @@ typedef struct bp_attr {
 } bp_attr;
 
 struct bp_node {
-    bp_node *parent;
-    bp_node *first_child;
-    bp_node *next_sibling;
+    name_node links;
     bp_attr *first_attr;
     const char *path;
     size_t path_size;
-    size_t name_size; /* the name is the end of the path */
     tenlode_kind kind;
     uint64_t stamp; /* of the last step that held it */
     /* The rest is for a tensor. */
@@ -78,7 +83,7 @@ typedef struct tree {
     uint64_t stamp;
     bp_node *root;
     bp_node *last_found;
-    map nodes;
+    name_tree names;
     map attrs;
     arena memory;
     arena step_memory;
@@ -105,9 +110,17 @@ static inline bool attr_exists(const tree *t, const bp_attr *attr)
 }
 
 /* The node after `node` among `top` and those below it, parents first; or NULL. */
-bp_node *bp_tree_next(const bp_node *top, const bp_node *node);
+static inline bp_node *bp_tree_next(const bp_node *top, const bp_node *node)
+{
+    return (bp_node *)name_tree_next(&top->links, &node->links);
+}
 
-/* The node at a tidy absolute path, whether or not it exists now; or NULL. */
+static inline bp_node *node_parent(const bp_node *node)
+{
+    return (bp_node *)node->links.parent;
+}
+
+/* The node at a path from the root, whether or not it exists now; or NULL. */
 bp_node *bp_tree_peek(tree *t, const char *path);
 
 /* One that exists, or TENLODE_ERR_NOT_FOUND. */

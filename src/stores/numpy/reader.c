@@ -227,15 +227,15 @@ static tenlode_status place_member(reader *r, member *m, tenlode_error *err)
         return error_memory(err);
     TRY(tree_reach(&r->tree, stem, &node, err));
     const member *rival = node->tensor;
-    if (!node->parent || node->first_child || (rival && rival->is_npy != m->is_npy))
+    if (!node->links.parent || node->links.first_child || (rival && rival->is_npy != m->is_npy))
         TRY(tree_reach(&r->tree, m->name, &node, err));
     rival = node->tensor;
-    if (!node->parent || node->first_child || (rival && strcmp(rival->name, m->name) != 0))
+    if (!node->links.parent || node->links.first_child || (rival && strcmp(rival->name, m->name) != 0))
         return error_set(err, TENLODE_ERR_UNSUPPORTED,
                          "the ZIP member '%s' has the same path as another", m->name);
     tree_set(node, m);
-    for (; node->parent && (node->tensor || node->number > m->index); node = node->parent)
-        node->number = m->index;
+    for (; node->links.parent && (node->tensor || node->links.number > m->index); node = (tree_node *)node->links.parent)
+        node->links.number = m->index;
     return TENLODE_OK;
 }
 
@@ -256,8 +256,8 @@ static tenlode_status index_members(reader *r, tenlode_error *err)
             continue;
         members[i] = (member){i, name, has_suffix(name, NPY_SUFFIX), .fd = -1};
         TRY(tree_reach(&r->tree, name, &node, err));
-        for (; node->parent && node->number != UINT64_MAX; node = node->parent)
-            node->number = UINT64_MAX; /* until a member takes its place below it */
+        for (; node->links.parent && node->links.number != UINT64_MAX; node = (tree_node *)node->links.parent)
+            node->links.number = UINT64_MAX; /* until a member takes its place below it */
     }
     for (int is_npy = 0; is_npy <= 1; is_npy++)
         for (uint64_t i = 0; i < count; i++)

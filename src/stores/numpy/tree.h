@@ -2,17 +2,12 @@
 #ifndef TENLODE_STORES_NUMPY_TREE_H
 #define TENLODE_STORES_NUMPY_TREE_H
 
-#include "base/buffer.h"
-#include "base/map.h"
+#include "stores/name_tree.h"
 #include "stores/store.h"
 
 typedef struct tree_node tree_node;
 struct tree_node {
-    tenlode_text name;
-    tree_node *parent;
-    tree_node *first_child;
-    tree_node *next_sibling;
-    uint64_t number;  /* its place in the order of creation */
+    name_node links;
     void *tensor;     /* the store's own description; NULL for a group */
     uint64_t tensors; /* here and below. A node with none does not exist, except the root. */
 };
@@ -21,14 +16,12 @@ struct tree_node {
 typedef struct tree_store {
     store base;
     tree_node root;
-    map nodes; /* by parent and name */
-    buffer key;
+    name_tree names;
     store_object current;
 } tree_store;
 
 /* The node at `path`, or NULL. Empty and "." parts do not count. */
-TENLODE_NODISCARD tenlode_status tree_find(tree_store *tree, const char *path, tree_node **out,
-                                           tenlode_error *err);
+tree_node *tree_find(tree_store *tree, const char *path);
 
 /* Likewise, but a missing node is an error. */
 TENLODE_NODISCARD tenlode_status tree_need(tree_store *tree, const char *path, tree_node **out,

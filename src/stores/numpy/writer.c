@@ -223,7 +223,7 @@ static tenlode_status claim_name(writer *w, const char *path, bool must_be_new, 
     const tree_node *node = *out;
     if (must_be_new && node->tensors)
         return error_set(err, TENLODE_ERR_EXISTS, "already exists");
-    if (!node->parent || (node->tensors && !node->tensor))
+    if (!node->links.parent || (node->tensors && !node->tensor))
         return error_set(err, TENLODE_ERR_TYPE, "is a group, which a tensor does not replace");
     if (!w->zip && !node->tensor && w->tree.root.tensors)
         return error_set(err, TENLODE_ERR_UNSUPPORTED,

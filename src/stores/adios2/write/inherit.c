@@ -1,11 +1,12 @@
-/* ADIOS2 appends without a look at what is there. A writer takes that look through a reader. */
+#include "stores/adios2/write/inherit.h"
+
 #include <stdio.h>
 #include <string.h>
 
 #include "base/io.h"
 #include "stores/adios2/names.h"
 #include "stores/adios2/reader.h"
-#include "stores/adios2/writer.h"
+#include "stores/adios2/write/step.h"
 
 static tenlode_status copy_name(tree *t, const char *name, const char **copy, tenlode_error *err)
 {
@@ -22,7 +23,7 @@ static tenlode_status inherit_node(tree *t, const bp_node *theirs, tenlode_kind 
     if (kind == TENLODE_KIND_UNKNOWN)
         return TENLODE_OK;
     (*ours)->kind = kind;
-    for (bp_node *above = (*ours)->parent; above; above = above->parent)
+    for (bp_node *above = node_parent(*ours); above; above = node_parent(above))
         above->kind = TENLODE_KIND_GROUP;
     return TENLODE_OK;
 }
@@ -38,6 +39,7 @@ static tenlode_status inherit_tensor(writer *w, reader *r, bp_node *theirs, tenl
     TRY(bp_value_describe(&w->tree, &ours->value, value->dtype, value->rank, value->shape, err));
     ours->form = theirs->is_local ? (bp_form){TENLODE_OTHER, 0} : theirs->form;
     ours->marks = theirs->marks;
+    ours->value.is_char = theirs->value.is_char;
     ours->plan->is_held = value->rank == 0 || value->dtype == TENLODE_STRING;
 
     const void *fill = NULL;
@@ -64,6 +66,7 @@ static tenlode_status inherit_attr(writer *w, reader *r, bp_attr *theirs, tenlod
     TRY(value_copy(&w->tree, &ours->value, &theirs->value, err));
     ours->form = theirs->form;
     ours->marks = theirs->marks;
+    ours->value.is_char = theirs->value.is_char;
     ours->stamp = theirs->value.dtype != TENLODE_OTHER;
     return TENLODE_OK;
 }
@@ -144,12 +147,16 @@ static tenlode_status check_layout(writer *w, reader *r, tenlode_error *err)
 static tenlode_status inherit_steps(writer *w, reader *r, tenlode_error *err)
 {
     w->options.format = r->state.format;
-    w->steps = r->state.steps;
+    w->steps = r->state.stored_steps;
     if (w->steps == 0)
         return TENLODE_OK;
+    w->is_flattened = r->state.is_flattened;
     TRY(check_layout(w, r, err));
     w->tree.store.attr_layout = r->tree.store.attr_layout;
-    for (uint64_t step = 0; step < w->steps; step++) {
+    if (w->is_flattened && writer_uses_variables(w))
+        return unsupported(err, "it was written with FlattenSteps in the variables layout, so a "
+                                "later step could not change its attributes");
+    for (uint64_t step = 0; step < r->state.steps; step++) {
         TRY(r->tree.store.ops->step_seek(&r->tree.store, step, err));
         TRY(team_agree(&w->team, inherit_step(w, r, err), err));
     }

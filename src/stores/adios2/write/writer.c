@@ -1,9 +1,14 @@
-/* Opening, steps and commits, and what a writer can be asked about its own objects. */
-#include "stores/adios2/writer.h"
+#include "stores/adios2/write/writer.h"
 
 #include <stdlib.h>
 
 #include "stores/adios2/stream.h"
+#include "stores/adios2/write/attrs.h"
+#include "stores/adios2/write/finish.h"
+#include "stores/adios2/write/inherit.h"
+#include "stores/adios2/write/objects.h"
+#include "stores/adios2/write/step.h"
+#include "stores/adios2/write/tensors.h"
 
 static bool is_stream(const writer *w)
 {
@@ -109,7 +114,8 @@ static tenlode_status step_begin(store *s, double timeout, tenlode_step_state *s
 static tenlode_status step_count(store *s, uint64_t *count, tenlode_error *err)
 {
     (void)err;
-    *count = ((writer *)s)->steps;
+    const writer *w = (writer *)s;
+    *count = w->is_flattened ? 1 : w->steps;
     return TENLODE_OK;
 }
 
@@ -198,11 +204,10 @@ static tenlode_status open_folder(writer *w, const store_request *request, tenlo
     if (is_update && kept_steps != UINT64_MAX)
         TRY(check_restart(w, request, kept_steps, err));
     if (is_update) {
-        TRY(output_resume(&w->output, &w->team, request->name, kept_steps, err));
+        TRY(output_resume(&w->output, &w->team, request, kept_steps, err));
         TRY(team_agree(&w->team, writer_inherit(w, request, err), err));
     } else {
-        TRY(output_create(&w->output, &w->team, request->name, request->mode == TENLODE_REPLACE,
-                          err));
+        TRY(output_create(&w->output, &w->team, request, err));
     }
     return team_agree(&w->team, engine_prepare(&w->engine, &w->team, &w->options, true, err), err);
 }
