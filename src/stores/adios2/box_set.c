@@ -6,6 +6,9 @@
 
 #define RUN_LENGTH 256
 
+/* A block with ghost cells has 26 neighbours in three axes, and each takes a few cuts. */
+#define MOST_CUTS 4096
+
 uint64_t box_overlap(uint32_t rank, const tenlode_range *a, const tenlode_range *b)
 {
     uint64_t count = 1;
@@ -32,23 +35,24 @@ static tenlode_range *bound_of(const box_set *set, uint32_t rank, size_t index)
     return (tenlode_range *)(void *)set->bounds.bytes + index / RUN_LENGTH * rank;
 }
 
-static bool meets(const box_set *set, uint32_t rank, const tenlode_range *box)
+/* A box of the set that overlaps this one, or NULL. */
+static const tenlode_range *find_overlap(const box_set *set, uint32_t rank, const tenlode_range *box)
 {
     for (size_t first = 0; first < set->count; first += RUN_LENGTH) {
         if (!box_overlap(rank, bound_of(set, rank, first), box))
             continue;
         for (size_t i = first; i < min_u64(set->count, first + RUN_LENGTH); i++) {
             if (box_overlap(rank, box_set_get(set, rank, i), box))
-                return true;
+                return box_set_get(set, rank, i);
         }
     }
-    return false;
+    return NULL;
 }
 
 tenlode_status box_set_add(box_set *set, uint32_t rank, const tenlode_range *box, bool *overlaps,
                            tenlode_error *err)
 {
-    *overlaps = meets(set, rank, box);
+    *overlaps = find_overlap(set, rank, box) != NULL;
     if (*overlaps || slice_count(rank, box) == 0)
         return TENLODE_OK;
     const size_t size = rank * sizeof *box;
@@ -58,6 +62,47 @@ tenlode_status box_set_add(box_set *set, uint32_t rank, const tenlode_range *box
     buffer_append(&set->boxes, box, size);
     box_widen(rank, bound_of(set, rank, set->count++), box);
     return TENLODE_OK;
+}
+
+/* Appends the boxes that make up `box` without `hole`, which overlaps it. That uses `box` up. */
+static bool append_difference(buffer *boxes, uint32_t rank, tenlode_range *box, const tenlode_range *hole)
+{
+    for (uint32_t axis = 0; axis < rank; axis++) {
+        const uint64_t start = box[axis].start;
+        const uint64_t end = start + box[axis].count;
+        const uint64_t low = max_u64(start, hole[axis].start);
+        const uint64_t high = min_u64(end, hole[axis].start + hole[axis].count);
+        const tenlode_range sides[] = {{start, low - start, 1}, {high, end - high, 1}};
+        for (size_t side = 0; side < COUNT_OF(sides); side++) {
+            box[axis] = sides[side];
+            if (box[axis].count && !buffer_append(boxes, box, rank * sizeof *box))
+                return false;
+        }
+        box[axis] = (tenlode_range){low, high - low, 1};
+    }
+    return true;
+}
+
+tenlode_status box_set_cover(box_set *set, uint32_t rank, const tenlode_range *box, bool *is_covered, tenlode_error *err)
+{
+    const size_t size = rank * sizeof *box;
+    tenlode_range part[TENLODE_MAX_RANK];
+    buffer waiting = {0};
+    tenlode_status status = TENLODE_OK;
+    memcpy(part, box, size);
+    for (unsigned cuts = 0;;) {
+        bool overlaps = false;
+        status = box_set_add(set, rank, part, &overlaps, err);
+        if (overlaps && !append_difference(&waiting, rank, part, find_overlap(set, rank, part)))
+            status = error_memory(err);
+        *is_covered = waiting.size == 0;
+        if (status != TENLODE_OK || *is_covered || (cuts += overlaps) > MOST_CUTS)
+            break;
+        waiting.size -= size;
+        memcpy(part, waiting.bytes + waiting.size, size);
+    }
+    buffer_free(&waiting);
+    return status;
 }
 
 void box_set_clear(box_set *set)

@@ -1,6 +1,6 @@
 #include "stores/module.h"
 
-#include "stores/adios2/reader.h"
+#include "stores/adios2/read/reader.h"
 #include "stores/adios2/write/writer.h"
 
 static tenlode_status open_store(const store_request *request, store **out, tenlode_error *err)

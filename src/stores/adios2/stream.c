@@ -5,6 +5,8 @@
 #include <limits.h>
 #include <math.h>
 #include <pthread.h>
+#include <semaphore.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,6 +14,9 @@
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
+
+#include "base/io.h"
+#include "stores/adios2/waiting.h"
 
 #define CONTACT_START "#ADIOS2-SST v0\n"
 #define CONTACT_SIZE 4096
@@ -38,7 +43,7 @@ static tenlode_status name_stream(const char *name, stream_names *names, tenlode
 static tenlode_status read_contact(const char *name, char content[CONTACT_SIZE], tenlode_error *err)
 {
     content[0] = 0;
-    const int fd = open(name, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    const int fd = io_open_at(AT_FDCWD, name, O_RDONLY | O_NONBLOCK, 0);
     if (fd < 0)
         return errno == ENOENT ? TENLODE_OK : error_system(err, errno, "opening");
     const ssize_t size = read(fd, content, CONTACT_SIZE - 1);
@@ -103,13 +108,19 @@ static tenlode_status start_call(const engine *e, const char *stem, stream_call 
     return TENLODE_OK;
 }
 
-static bool ends_within(const stream_call *call, double seconds)
+static struct timespec time_after(double seconds)
 {
     struct timespec until;
     clock_gettime(CLOCK_REALTIME, &until);
     const long nanoseconds = until.tv_nsec + (long)(fmin(seconds, LONGEST_WAIT) * 1e9);
     until.tv_sec += nanoseconds / 1000000000;
     until.tv_nsec = nanoseconds % 1000000000;
+    return until;
+}
+
+static bool ends_within(const stream_call *call, double seconds)
+{
+    const struct timespec until = time_after(seconds);
     return pthread_timedjoin_np(call->thread, NULL, &until) == 0;
 }
 
@@ -202,7 +213,7 @@ static tenlode_status clear_the_way(const char *contact, bool replace, tenlode_e
     char content[CONTACT_SIZE];
     if (replace && read_contact(contact, content, err) == TENLODE_OK)
         unlink(contact);
-    const int fd = open(contact, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    const int fd = io_open_at(AT_FDCWD, contact, O_WRONLY | O_CREAT | O_EXCL, 0666);
     if (fd < 0 && errno == EEXIST)
         return error_set(err, TENLODE_ERR_EXISTS, "exists%s",
                          replace ? ", and is not the contact file of a stream"
@@ -214,6 +225,68 @@ static tenlode_status clear_the_way(const char *contact, bool replace, tenlode_e
     return TENLODE_OK;
 }
 
+/*
+ * Nothing but a reader ends a writer's wait in ADIOS2. So when the time is up, a thread of the
+ * leader's plays one, as often as it takes, and the writer then closes the stream in order.
+ */
+typedef struct watch {
+    const store_request *request;
+    pthread_t thread;
+    sem_t is_open;
+    bool is_late;
+} watch;
+
+static bool opens_within(watch *w, double seconds)
+{
+    const struct timespec until = time_after(seconds);
+    int result;
+    while ((result = sem_timedwait(&w->is_open, &until)) != 0 && errno == EINTR)
+        continue;
+    return result == 0;
+}
+
+static void *keep_watch(void *argument)
+{
+    watch *w = argument;
+    store_request reading = *w->request;
+    reading.options.timeout = OPEN_GRACE;
+    for (double wait = w->request->options.timeout; !opens_within(w, wait); wait = STEP_GRACE) {
+        engine stand_in = {0};
+        tenlode_error ignored;
+        w->is_late = true;
+        (void)!stream_connect(&stand_in, &(team){.is_leader = true}, &reading, &ignored);
+        engine_close(&stand_in);
+    }
+    return NULL;
+}
+
+static tenlode_status start_watch(watch *w, tenlode_error *err)
+{
+    sem_init(&w->is_open, 0, 0);
+    const int number = pthread_create(&w->thread, NULL, keep_watch, w);
+    return number ? error_system(err, number, "starting a thread") : TENLODE_OK;
+}
+
+static tenlode_status end_watch(watch *w, tenlode_error *err)
+{
+    sem_post(&w->is_open);
+    pthread_join(w->thread, NULL);
+    sem_destroy(&w->is_open);
+    if (w->is_late)
+        return error_set(err, TENLODE_ERR_TIMEOUT, "no reader came within %g s", w->request->options.timeout);
+    return TENLODE_OK;
+}
+
+/* ADIOS2 takes over SIGINT, to remove the contact file. A program with a handler gets that back. */
+static void open_writer(engine *e, const char *stem)
+{
+    struct sigaction before;
+    sigaction(SIGINT, NULL, &before);
+    e->handle = adios2_open(e->io, stem, adios2_mode_write);
+    if (before.sa_handler != SIG_DFL)
+        sigaction(SIGINT, &before, NULL);
+}
+
 tenlode_status stream_offer(engine *e, const team *t, const store_request *request,
                             tenlode_error *err)
 {
@@ -223,8 +296,15 @@ tenlode_status stream_offer(engine *e, const team *t, const store_request *reque
     if (status == TENLODE_OK && t->is_leader)
         status = clear_the_way(names.contact, request->mode != TENLODE_CREATE, err);
     TRY(team_agree(t, status, err));
-    e->handle = adios2_open(e->io, names.stem, adios2_mode_write);
-    return e->handle ? TENLODE_OK : error_adios(err, TENLODE_ERR_IO, "open the stream");
+    const uint32_t flags = request->options.flags;
+    const bool is_watched = t->is_leader && flags & TENLODE_OPEN_TIMED_WAIT && !(flags & TENLODE_OPEN_NO_WAIT);
+    watch w = {.request = request};
+    TRY(team_agree(t, is_watched ? start_watch(&w, err) : TENLODE_OK, err));
+    open_writer(e, names.stem);
+    status = team_agree(t, is_watched ? end_watch(&w, err) : TENLODE_OK, err);
+    if (status != TENLODE_OK)
+        engine_close(e);
+    return status || e->handle ? status : error_adios(err, TENLODE_ERR_IO, "open the stream");
 }
 
 void stream_withdraw(const char *name)

@@ -19,7 +19,7 @@ TENLODE_NODISCARD tenlode_status stream_begin_step(engine *e, stream_call **pend
 /* Takes the engine away, and closes it once the call returns. */
 void stream_give_up(engine *e, stream_call *call);
 
-/* Waits for the first reader, unless TENLODE_OPEN_NO_WAIT is set. */
+/* Waits for the first reader, as TENLODE_OPEN_NO_WAIT and TENLODE_OPEN_TIMED_WAIT say. */
 TENLODE_NODISCARD tenlode_status stream_offer(engine *e, const team *t,
                                               const store_request *request, tenlode_error *err);
 

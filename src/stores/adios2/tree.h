@@ -52,6 +52,7 @@ typedef struct bp_attr {
     bp_value value;
     bp_form form;
     unsigned marks;
+    uint32_t namesakes;
     native_attribute attribute; /* reading the native layout: until `value` is loaded */
     adios2_variable *variable;
     bp_value *first_value; /* reading the variables layout: that of a root attribute in step 0 */
@@ -71,6 +72,7 @@ struct bp_node {
     bp_value value;
     bp_form form;
     unsigned marks;
+    uint32_t namesakes;       /* reading: other names of this step that spell its path */
     bool is_described;        /* reading: `value` is that of this step */
     bool is_local;            /* reading: its blocks have no place in a global shape */
     struct tensor_plan *plan; /* writing */

@@ -5,7 +5,12 @@
 
 #include "base/io.h"
 #include "stores/adios2/names.h"
-#include "stores/adios2/reader.h"
+#include "stores/adios2/read/attrs.h"
+#include "stores/adios2/read/blocks.h"
+#include "stores/adios2/read/describe.h"
+#include "stores/adios2/read/reader.h"
+#include "stores/adios2/read/scan.h"
+#include "stores/adios2/read/step_items.h"
 #include "stores/adios2/write/step.h"
 
 static tenlode_status copy_name(tree *t, const char *name, const char **copy, tenlode_error *err)

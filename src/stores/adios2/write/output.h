@@ -1,31 +1,26 @@
 /* The folder that a writer fills. A new one has a hidden name until its first step is whole. */
-#ifndef TENLODE_STORES_ADIOS2_OUTPUT_H
-#define TENLODE_STORES_ADIOS2_OUTPUT_H
+#ifndef TENLODE_STORES_ADIOS2_WRITE_OUTPUT_H
+#define TENLODE_STORES_ADIOS2_WRITE_OUTPUT_H
 
-#include "stores/adios2/folder.h"
+#include "base/staged_file.h"
 #include "stores/adios2/team.h"
+#include "stores/store.h"
 
 typedef struct output {
     const team *team;
     int folder;
-    int parent; /* of a new folder */
-    int index;  /* the leader's lock on md.idx, which tells readers that we are alive */
-    bool replaces;
+    int index; /* the leader's lock on md.idx, which tells readers that we are alive */
     bool is_hidden;
-    char *name; /* within the parent */
-    char hidden_name[32];
+    staged_file staged; /* the leader's, of a new folder */
 } output;
 
-#define OUTPUT_NONE ((output){.folder = -1, .parent = -1, .index = -1})
+#define OUTPUT_NONE ((output){.folder = -1, .index = -1, .staged = STAGED_NONE})
 
 /* These are collective. Follow the first two with output_close(), come what may. */
-TENLODE_NODISCARD tenlode_status output_create(output *o, const team *t, const char *name,
-                                               bool replace, tenlode_error *err);
+TENLODE_NODISCARD tenlode_status output_create(output *o, const team *t, const store_request *request, tenlode_error *err);
 
-/* Opens an existing folder. Cuts off the steps after `kept_steps`, and a killed writer's torn one.
- */
-TENLODE_NODISCARD tenlode_status output_resume(output *o, const team *t, const char *name,
-                                               uint64_t kept_steps, tenlode_error *err);
+/* Opens an existing folder, and cuts it as folder_cut() does. */
+TENLODE_NODISCARD tenlode_status output_resume(output *o, const team *t, const store_request *request, uint64_t kept_steps, tenlode_error *err);
 
 /* Gives a new folder its name. With `sync`, all that was written survives a power cut. */
 TENLODE_NODISCARD tenlode_status output_publish(output *o, bool sync, tenlode_error *err);

@@ -1,4 +1,4 @@
-#include "stores/adios2/history.h"
+#include "stores/adios2/read/history.h"
 
 #include <stdlib.h>
 

@@ -3,8 +3,8 @@
  * access gives any step as that pass saw it. By itself that shows only the last value of each
  * attribute, and knows a variable's steps only by their order.
  */
-#ifndef TENLODE_STORES_ADIOS2_HISTORY_H
-#define TENLODE_STORES_ADIOS2_HISTORY_H
+#ifndef TENLODE_STORES_ADIOS2_READ_HISTORY_H
+#define TENLODE_STORES_ADIOS2_READ_HISTORY_H
 
 #include "base/map.h"
 #include "stores/adios2/attribute.h"
@@ -13,7 +13,8 @@
 typedef struct variable_facts {
     tenlode_dtype dtype;
     uint32_t rank;
-    uint64_t is_local;
+    uint32_t is_local;
+    uint32_t is_char;
 } variable_facts;
 
 /* One name through the steps. */

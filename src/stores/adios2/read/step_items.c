@@ -1,7 +1,8 @@
-/* The variables and attributes of the current step: from the engine, or from the history. */
+#include "stores/adios2/read/step_items.h"
+
 #include <stdlib.h>
 
-#include "stores/adios2/reader.h"
+#include "stores/adios2/names.h"
 
 static tenlode_status list_noted(reader *r, const history *h, tenlode_error *err)
 {
@@ -48,7 +49,7 @@ tenlode_status reader_list_attributes(reader *r, tenlode_error *err)
     bool fits = true;
     for (size_t i = 0; fits && i < count; i++)
         fits = !attributes[i] ||
-               buffer_append(&r->items, &(step_item){.attribute.live = attributes[i]},
+               buffer_append(&r->items, &(step_item){.attribute = {.live = attributes[i], .adios = r->engine.adios}},
                              sizeof(step_item));
     free((void *)attributes);
     return fits ? TENLODE_OK : error_memory(err);
@@ -81,7 +82,30 @@ tenlode_status reader_fetch_name(reader *r, const step_item *item, tenlode_error
 native_attribute reader_attribute_named(const reader *r, const char *name)
 {
     if (!r->has_history)
-        return (native_attribute){.live = adios2_inquire_attribute(r->engine.io, name)};
+        return (native_attribute){.live = adios2_inquire_attribute(r->engine.io, name), .adios = r->engine.adios};
     const timeline *t = history_find(&r->past_attributes, name);
     return (native_attribute){.copy = t ? t->facts : NULL};
 }
+
+tenlode_status reader_marker(reader *r, const char *prefix, const char *name,
+                             native_attribute *marker, tenlode_error *err)
+{
+    *marker = (native_attribute){0};
+    if (!r->has_own_markers && strncmp(prefix, OWN_PREFIX, strlen(OWN_PREFIX)) == 0)
+        return TENLODE_OK;
+    const char *joined = bp_tree_join(&r->tree, prefix, name);
+    if (!joined)
+        return error_memory(err);
+    *marker = reader_attribute_named(r, joined);
+    return TENLODE_OK;
+}
+
+tenlode_status reader_flag(reader *r, const char *prefix, const char *name, bool *is_set,
+                           tenlode_error *err)
+{
+    native_attribute marker;
+    TRY(reader_marker(r, prefix, name, &marker, err));
+    *is_set = attribute_number(marker, TENLODE_U8, 0) == 1;
+    return TENLODE_OK;
+}
+

@@ -2,10 +2,10 @@
  * One variable in steps that show as one. Its timeline is at the last of them that holds it, and
  * is there again after each call. A NULL timeline stands for the current step alone.
  */
-#ifndef TENLODE_STORES_ADIOS2_JOINED_STEPS_H
-#define TENLODE_STORES_ADIOS2_JOINED_STEPS_H
+#ifndef TENLODE_STORES_ADIOS2_READ_JOINED_STEPS_H
+#define TENLODE_STORES_ADIOS2_READ_JOINED_STEPS_H
 
-#include "stores/adios2/history.h"
+#include "stores/adios2/read/history.h"
 
 /* The variable shows one step, in which it has this shape. */
 typedef tenlode_status step_visitor(void *context, const uint64_t *shape, tenlode_error *err);

@@ -1,7 +1,11 @@
-/* Turns the names of a step into groups, tensors and attributes. */
+#include "stores/adios2/read/scan.h"
+
+#include <stdio.h>
+
 #include "base/checked.h"
 #include "stores/adios2/names.h"
-#include "stores/adios2/reader.h"
+#include "stores/adios2/read/attrs.h"
+#include "stores/adios2/read/step_items.h"
 
 typedef enum role { ROLE_HIDDEN, ROLE_TENSOR, ROLE_ATTR, ROLE_TABLE_ENTRY, ROLE_REMOVAL } role;
 
@@ -123,27 +127,25 @@ static tenlode_status detect_layout(reader *r, tenlode_error *err)
     return TENLODE_OK;
 }
 
+static tenlode_status show_tensor(reader *r, bp_node *node, adios2_variable *variable, const char *name, tenlode_error *err);
+
 /* A variable with others below its name gives way to their group, and becomes one of them. */
-static tenlode_status move_aside(reader *r, bp_node *tensor, tenlode_error *err)
+static tenlode_status show_inside(reader *r, bp_node *group, adios2_variable *variable, const char *name, tenlode_error *err)
 {
     bp_node *child = NULL;
-    TRY(bp_tree_add(&r->tree, tensor, DATA_NAME, strlen(DATA_NAME), &child, err));
-    child->kind = TENLODE_KIND_TENSOR;
-    child->stamp = r->tree.stamp;
-    child->variable = tensor->variable;
-    child->stored_name = tensor->stored_name;
-    child->is_described = false;
-    return buffer_append(&r->tensors, &child, sizeof(bp_node *)) ? TENLODE_OK : error_memory(err);
+    TRY(bp_tree_add(&r->tree, group, DATA_NAME, strlen(DATA_NAME), &child, err));
+    return show_tensor(r, child, variable, name, err);
 }
 
 static tenlode_status show_group(reader *r, bp_node *node, tenlode_error *err)
 {
     const uint64_t stamp = r->tree.stamp;
     for (; node->stamp != stamp || node->kind != TENLODE_KIND_GROUP; node = node_parent(node)) {
-        if (node->stamp == stamp)
-            TRY(move_aside(r, node, err));
+        const bool was_tensor = node->stamp == stamp;
         node->kind = TENLODE_KIND_GROUP;
         node->stamp = stamp;
+        if (was_tensor)
+            TRY(show_inside(r, node, node->variable, node->stored_name, err));
     }
     return TENLODE_OK;
 }
@@ -154,28 +156,57 @@ static tenlode_status show_object(reader *r, bp_node *node, tenlode_error *err)
     return node->stamp == r->tree.stamp ? TENLODE_OK : show_group(r, node, err);
 }
 
-static tenlode_status show_tensor(reader *r, const meaning *m, adios2_variable *variable,
-                                  tenlode_error *err)
+/* Puts the name for one more namesake in r->name. */
+static tenlode_status name_namesake(reader *r, const char *name, uint32_t *count, tenlode_error *err)
 {
-    bp_node *node = m->node;
+    char suffix[16];
+    snprintf(suffix, sizeof suffix, "%c%" PRIu32, NAMESAKE_MARK, ++*count + 1);
+    r->name.size = 0;
+    return buffer_append(&r->name, name, strlen(name)) && buffer_append_text(&r->name, suffix, strlen(suffix)) ? TENLODE_OK : error_memory(err);
+}
+
+/* Of several variables that spell one path, the last keeps it. */
+static tenlode_status make_way(reader *r, bp_node *node, tenlode_error *err)
+{
+    bp_node *beside = NULL;
+    do {
+        TRY(name_namesake(r, node->links.name.bytes, &node->namesakes, err));
+        TRY(bp_tree_add(&r->tree, node_parent(node), (const char *)r->name.bytes, r->name.size, &beside, err));
+    } while (beside->stamp == r->tree.stamp);
+    return show_tensor(r, beside, node->variable, node->stored_name, err);
+}
+
+static tenlode_status show_tensor(reader *r, bp_node *node, adios2_variable *variable, const char *name, tenlode_error *err)
+{
+    if (node->stamp != r->tree.stamp) {
+        node->kind = TENLODE_KIND_TENSOR;
+        node->stamp = r->tree.stamp;
+        node->namesakes = 0;
+        if (!buffer_append(&r->tensors, &node, sizeof(bp_node *)))
+            return error_memory(err);
+    } else if (node->kind == TENLODE_KIND_GROUP) {
+        return show_inside(r, node, variable, name, err);
+    } else {
+        TRY(make_way(r, node, err));
+    }
     node->variable = variable;
-    node->stored_name = m->name;
+    node->stored_name = name;
     node->is_described = false;
-    if (node->stamp == r->tree.stamp && node->kind == TENLODE_KIND_GROUP)
-        return move_aside(r, node, err);
-    node->kind = TENLODE_KIND_TENSOR;
-    node->stamp = r->tree.stamp;
-    if (!buffer_append(&r->tensors, &node, sizeof(bp_node *)))
-        return error_memory(err);
     return show_group(r, node_parent(node), err);
 }
 
+/* Of several attributes, the first does. */
 static tenlode_status show_attr(reader *r, const meaning *m, const step_item *item,
                                 tenlode_error *err)
 {
     bp_attr *attr = m->attr;
-    if (attr->stamp == r->tree.stamp)
+    if (attr->stamp == r->tree.stamp && strcmp(attr->stored_name, m->name) == 0)
         return TENLODE_OK;
+    while (attr->stamp == r->tree.stamp) {
+        TRY(name_namesake(r, m->attr->name, &m->attr->namesakes, err));
+        TRY(bp_tree_attr(&r->tree, m->node, (const char *)r->name.bytes, true, &attr, err));
+    }
+    attr->namesakes = 0;
     attr->stamp = r->tree.stamp;
     attr->stored_name = m->name;
     attr->variable = item->variable;
@@ -194,7 +225,7 @@ static tenlode_status scan_variables(reader *r, tenlode_error *err)
         TRY(reader_fetch_name(r, item, err));
         TRY(meaning_of(r, &r->variable_names, &r->variable_order, i, interpret_variable, &m, err));
         if (m->role == ROLE_TENSOR)
-            TRY(show_tensor(r, m, item->variable, err));
+            TRY(show_tensor(r, m->node, item->variable, m->name, err));
         else if (m->role == ROLE_ATTR)
             TRY(show_attr(r, m, item, err));
     }
@@ -203,9 +234,7 @@ static tenlode_status scan_variables(reader *r, tenlode_error *err)
 
 static tenlode_status scan_attributes(reader *r, tenlode_error *err)
 {
-    size_t step = r->passed - 1;
-    if (!r->has_history)
-        adios2_current_step(&step, r->engine.handle);
+    size_t step = r->has_history ? r->passed - 1 : reader_engine_step(r);
     /* A writer that flushes into a new step leaves the whole table as it is. */
     const uint64_t began =
         attribute_number(reader_attribute_named(r, LAST_STEP_OF "/"), TENLODE_U64, step);

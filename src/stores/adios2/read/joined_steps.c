@@ -1,8 +1,9 @@
-#include "stores/adios2/joined_steps.h"
+#include "stores/adios2/read/joined_steps.h"
 
 #include "base/checked.h"
 #include "base/slice.h"
 #include "stores/adios2/engine.h"
+#include "stores/adios2/types.h"
 
 static bool select_step(const timeline *t)
 {

@@ -1,31 +1,13 @@
-/* The values of attributes, in both layouts, and of the markers that qualify them. */
+#include "stores/adios2/read/attrs.h"
+
 #include "base/checked.h"
 #include "stores/adios2/names.h"
-#include "stores/adios2/reader.h"
+#include "stores/adios2/read/describe.h"
+#include "stores/adios2/read/step_items.h"
+#include "stores/adios2/read/strings.h"
+#include "stores/adios2/types.h"
 
 #define PRELOAD_ALIGNMENT 16
-
-tenlode_status reader_marker(reader *r, const char *prefix, const char *name,
-                             native_attribute *marker, tenlode_error *err)
-{
-    *marker = (native_attribute){0};
-    if (!r->has_own_markers && strncmp(prefix, OWN_PREFIX, strlen(OWN_PREFIX)) == 0)
-        return TENLODE_OK;
-    const char *joined = bp_tree_join(&r->tree, prefix, name);
-    if (!joined)
-        return error_memory(err);
-    *marker = reader_attribute_named(r, joined);
-    return TENLODE_OK;
-}
-
-tenlode_status reader_flag(reader *r, const char *prefix, const char *name, bool *is_set,
-                           tenlode_error *err)
-{
-    native_attribute marker;
-    TRY(reader_marker(r, prefix, name, &marker, err));
-    *is_set = attribute_number(marker, TENLODE_U8, 0) == 1;
-    return TENLODE_OK;
-}
 
 static tenlode_status apply_markers(reader *r, bp_attr *attr, const char *bool_prefix,
                                     tenlode_error *err)
@@ -75,11 +57,12 @@ tenlode_status reader_load_attr(reader *r, bp_attr *attr, tenlode_error *err)
     bp_value *value = &attr->value;
     if (!attribute_exists(attr->attribute))
         return TENLODE_OK;
-    if (!copy && !attribute_save(attr->attribute.live, &r->saved))
+    if (!copy && !attribute_save(attr->attribute, &r->saved))
         return error_memory(err);
     copy = copy ? copy : (const attribute_copy *)(const void *)r->saved.bytes;
     TRY(bp_value_describe(&r->tree, value, copy->dtype, !copy->is_scalar, &copy->count, err));
     attr->form = (bp_form){copy->dtype, value->rank};
+    value->is_char = copy->is_char;
     if (!copy->is_readable)
         return error_set(err, TENLODE_ERR_UNSUPPORTED,
                          "this ADIOS2 does not hand out a %s attribute",

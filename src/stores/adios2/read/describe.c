@@ -1,8 +1,10 @@
-/* The types and shapes of variables. */
+#include "stores/adios2/read/describe.h"
+
 #include "base/checked.h"
 #include "base/dtype.h"
 #include "stores/adios2/names.h"
-#include "stores/adios2/reader.h"
+#include "stores/adios2/read/step_items.h"
+#include "stores/adios2/types.h"
 
 tenlode_status reader_failed(const reader *r, tenlode_error *err)
 {
@@ -15,7 +17,7 @@ adios2_varinfo *reader_inquire_blocks(const reader *r, adios2_variable *variable
     /* Under random access, BP5 counts only the steps that hold the variable. */
     size_t step = r->passed - 1;
     if (!r->has_history)
-        adios2_current_step(&step, r->engine.handle);
+        step = reader_engine_step(r);
     else if (r->options.format == TENLODE_FORMAT_BP5)
         step = history_find(&r->past_variables, name)->ordinal;
     else
@@ -70,6 +72,15 @@ static void correct_bp4(const reader *r, adios2_variable *variable, tenlode_dtyp
     adios2_free_blockinfo(info);
 }
 
+/* ADIOS2 gives the shape of a flattened folder's first step. The blocks know the last. */
+static void correct_flattened(const reader *r, adios2_variable *variable, size_t rank, uint64_t *shape)
+{
+    adios2_varinfo *info = reader_inquire_blocks(r, variable, "");
+    if (info && !info->IsValue && info->Shape && info->Dims == (int)rank)
+        memcpy(shape, info->Shape, rank * sizeof *shape);
+    adios2_free_blockinfo(info);
+}
+
 tenlode_status reader_save_variable(reader *r, adios2_variable *variable, buffer *room,
                                     tenlode_error *err)
 {
@@ -90,7 +101,9 @@ tenlode_status reader_save_variable(reader *r, adios2_variable *variable, buffer
     }
     if (r->options.format != TENLODE_FORMAT_BP5 && dtype_is_number(dtype) && !is_local)
         correct_bp4(r, variable, &dtype, &rank, shape);
-    const variable_facts facts = {dtype, (uint32_t)rank, is_local};
+    if (r->state.is_flattened && rank && !is_local)
+        correct_flattened(r, variable, rank, shape);
+    const variable_facts facts = {dtype, (uint32_t)rank, is_local, dtype == TENLODE_I8 && variable_is_char(variable)};
     room->size = 0;
     return buffer_append(room, &facts, sizeof facts) &&
                    buffer_append(room, shape, rank * sizeof *shape)
@@ -106,6 +119,7 @@ tenlode_status reader_describe_variable(reader *r, adios2_variable *variable, co
     const variable_facts *facts =
         r->has_history ? history_find(&r->past_variables, name)->facts : r->saved.bytes;
     *is_local = facts->is_local;
+    value->is_char = facts->is_char;
     value->elements = NULL;
     return bp_value_describe(&r->tree, value, facts->dtype, facts->rank,
                              (const uint64_t *)(facts + 1), err);

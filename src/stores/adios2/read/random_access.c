@@ -1,5 +1,8 @@
-/* Noting the history of a folder's steps, and tying it to an engine that has them all open. */
-#include "stores/adios2/reader.h"
+#include "stores/adios2/read/random_access.h"
+
+#include "stores/adios2/read/describe.h"
+#include "stores/adios2/read/step_items.h"
+#include "stores/adios2/types.h"
 
 static tenlode_status note_items(reader *r, history *h, tenlode_error *err)
 {
@@ -7,7 +10,7 @@ static tenlode_status note_items(reader *r, history *h, tenlode_error *err)
         const step_item *item = reader_item(r, i);
         if (item->variable)
             TRY(reader_save_variable(r, item->variable, &r->saved, err));
-        else if (!attribute_save(item->attribute.live, &r->saved))
+        else if (!attribute_save(item->attribute, &r->saved))
             return error_memory(err);
         TRY(reader_fetch_name(r, item, err));
         if (!history_note(h, (const char *)r->name.bytes, r->name.size, r->passed - 1,

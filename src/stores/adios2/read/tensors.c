@@ -1,152 +1,22 @@
-/* The elements of variables. */
+#include "stores/adios2/read/tensors.h"
+
 #include "base/blocks.h"
 #include "base/checked.h"
 #include "base/dtype.h"
 #include "base/slice.h"
-#include "stores/adios2/joined_steps.h"
-#include "stores/adios2/names.h"
-#include "stores/adios2/reader.h"
+#include "stores/adios2/read/blocks.h"
+#include "stores/adios2/read/describe.h"
+#include "stores/adios2/read/joined_steps.h"
+#include "stores/adios2/read/strings.h"
+#include "stores/adios2/types.h"
 
 /* Bytes fetched at a time for a cast or a stride. Each fetch decodes the blocks it meets again. */
 #define BOUNCE_SIZE ((uint64_t)32 << 20)
 
 #define VERIFIED_BOX_SIZE (BOUNCE_SIZE / 4)
 
-/* Each fetch goes through the list of all blocks, which from here on is what a small one costs. */
-#define MANY_BLOCKS 256
-
 /* Up to here, filling a box first costs less than asking whether blocks cover it. */
 #define SMALL_BOX_SIZE 65536
-
-/* ---- Where there is storage ------------------------------------------------------------------ */
-
-static tenlode_status add_blocks(reader *r, const bp_value *value, const adios2_varinfo *info,
-                                 tenlode_error *err)
-{
-    if (!info || info->IsValue || info->IsReverseDims || info->Dims != (int)value->rank)
-        return TENLODE_OK;
-    for (size_t i = 0; i < info->nblocks; i++) {
-        const adios2_blockinfo *block = &info->BlocksInfo[i];
-        tenlode_range box[TENLODE_MAX_RANK];
-        if (!block->Start || !block->Count)
-            return TENLODE_OK;
-        for (uint32_t axis = 0; axis < value->rank; axis++) {
-            const uint64_t start = min_u64(block->Start[axis], value->shape[axis]);
-            box[axis] =
-                (tenlode_range){start, min_u64(block->Count[axis], value->shape[axis] - start), 1};
-        }
-        bool overlaps = false;
-        TRY(box_set_add(&r->blocks, value->rank, box, &overlaps, err));
-        if (overlaps)
-            return TENLODE_OK;
-    }
-    r->blocks_are_known = true;
-    return TENLODE_OK;
-}
-
-/* NULL unless steps are joined. */
-static timeline *joined_timeline(const reader *r, const bp_node *node)
-{
-    return r->joined ? history_find(&r->past_variables, node->stored_name) : NULL;
-}
-
-typedef struct block_search {
-    reader *r;
-    const bp_node *node;
-    bool are_known;
-    uint64_t whole_steps; /* that hold every element */
-} block_search;
-
-static tenlode_status add_blocks_of_step(void *context, const uint64_t *shape, tenlode_error *err)
-{
-    block_search *search = context;
-    reader *r = search->r;
-    const bp_node *node = search->node;
-    adios2_varinfo *info = reader_inquire_blocks(r, node->variable, node->stored_name);
-    r->blocks_are_known = false;
-    const tenlode_status status = add_blocks(r, &node->value, info, err);
-    search->are_known &= r->blocks_are_known;
-    search->whole_steps += r->joined && blocks_fill_shape(info, node->value.rank, shape);
-    adios2_free_blockinfo(info);
-    return status;
-}
-
-/* Afterwards r->blocks_are_known, unless they overlap or ADIOS2 does not say where they lie. */
-static tenlode_status locate_blocks(reader *r, const bp_node *node, tenlode_error *err)
-{
-    if (r->blocks_of == node)
-        return TENLODE_OK;
-    r->blocks_of = NULL;
-    r->blocks_are_known = false;
-    box_set_clear(&r->blocks);
-    block_search search = {r, node, true, 0};
-    const tenlode_status status =
-        joined_steps_visit(joined_timeline(r, node), r->passed - 1 - r->joined, node->value.shape,
-                           add_blocks_of_step, &search, err);
-    r->blocks_are_known = search.are_known;
-    TRY(status);
-    /* The steps may be versions of it, or parts of an array that ADIOS2 joins within each step. */
-    if (search.whole_steps > 1)
-        return joined_steps_refuse(err);
-    r->blocks_of = node;
-    return TENLODE_OK;
-}
-
-static bool is_global_array(const bp_node *node)
-{
-    return node && node->value.rank && node->value.dtype != TENLODE_STRING && !node->is_local;
-}
-
-tenlode_status reader_boxes(store *s, store_box_visitor *visit, void *context, tenlode_error *err)
-{
-    reader *r = (reader *)s;
-    const bp_value *value = r->tree.value;
-    if (is_global_array(r->tree.node)) {
-        TRY(locate_blocks(r, r->tree.node, err));
-        for (size_t i = 0; r->blocks_are_known && i < r->blocks.count; i++)
-            TRY(visit(context, box_set_get(&r->blocks, value->rank, i), err));
-        if (r->blocks_are_known)
-            return TENLODE_OK;
-    }
-    tenlode_range all[TENLODE_MAX_RANK];
-    slice_of_all(value->rank, value->shape, all);
-    return visit(context, all, err);
-}
-
-/* ADIOS2 decodes a block whole, for any part of it. */
-tenlode_status reader_tiling(store *s, store_tiling *tiling, tenlode_error *err)
-{
-    reader *r = (reader *)s;
-    const uint32_t rank = r->tree.value->rank;
-    if (r->folder < 0 || !is_global_array(r->tree.node))
-        return TENLODE_OK;
-    if (!r->knows_codecs)
-        TRY(folder_has_codecs(r->folder, r->options.format, &r->has_codecs, err));
-    r->knows_codecs = true;
-    TRY(locate_blocks(r, r->tree.node, err));
-    tiling->is_encoded = r->has_codecs && r->blocks.count;
-    tiling->has_costly_reads = r->blocks.count > MANY_BLOCKS;
-    for (size_t i = 0; i < r->blocks.count; i++) {
-        const tenlode_range *box = box_set_get(&r->blocks, rank, i);
-        for (uint32_t axis = 0; axis < rank; axis++)
-            tiling->extent[axis] = max_u64(i ? tiling->extent[axis] : 1, box[axis].count);
-    }
-    return TENLODE_OK;
-}
-
-tenlode_status reader_fill(store *s, const void **element, tenlode_error *err)
-{
-    reader *r = (reader *)s;
-    const bp_node *node = r->tree.node;
-    native_attribute marker = {0};
-    size_t size = 0;
-    *element = NULL;
-    if (is_global_array(node) && (node->marks & MARK_FILL))
-        TRY(reader_marker(r, TENSOR_FILL_OF, node->stored_name, &marker, err));
-    if (attribute_exists(marker) && attribute_get(marker, node->form.dtype, &r->fill, 1, &size))
-        *element = &r->fill;
-    return TENLODE_OK;
-}
 
 /* ---- Global arrays --------------------------------------------------------------------------- */
 
@@ -159,7 +29,7 @@ static tenlode_status fill_gaps(reader *r, const tenlode_range *box, uint8_t *ds
     const size_t size = tenlode_dtype_size(node->value.dtype);
     const uint64_t count = slice_count(rank, box);
     if (count * size > SMALL_BOX_SIZE) {
-        TRY(locate_blocks(r, node, err));
+        TRY(reader_locate_blocks(r, node, err));
         uint64_t covered = 0;
         for (size_t i = 0; r->blocks_are_known && i < r->blocks.count; i++)
             covered += box_overlap(rank, box_set_get(&r->blocks, rank, i), box);
@@ -180,8 +50,8 @@ static tenlode_status get_box(reader *r, const tenlode_range *box, void *dst, te
     const bp_node *node = r->tree.node;
     TRY(fill_gaps(r, box, dst, err));
     if (r->joined) {
-        TRY(locate_blocks(r, node, err));
-        return joined_steps_get(r->engine.handle, joined_timeline(r, node),
+        TRY(reader_locate_blocks(r, node, err));
+        return joined_steps_get(r->engine.handle, reader_joined_timeline(r, node),
                                 r->passed - 1 - r->joined, box, dst, err);
     }
     if (!select_box(node->variable, node->value.rank, NULL, box) ||
@@ -276,37 +146,6 @@ static tenlode_status verify_array(reader *r, tenlode_error *err)
 
 /* ---- Values that are read whole -------------------------------------------------------------- */
 
-tenlode_status reader_get_string(reader *r, adios2_variable *variable, bp_value *value,
-                                 tenlode_error *err)
-{
-    size_t size = 0;
-    if (adios2_get_string(r->engine.handle, variable, NULL, &size) != adios2_error_none)
-        return reader_failed(r, err);
-    tenlode_text *text = arena_alloc(&r->tree.step_memory, sizeof *text + size + 1);
-    if (!text)
-        return error_memory(err);
-    if (adios2_get_string(r->engine.handle, variable, (char *)(text + 1), &size) !=
-        adios2_error_none)
-        return reader_failed(r, err);
-    *text = (tenlode_text){(const char *)(text + 1), size};
-    value->elements = text;
-    return TENLODE_OK;
-}
-
-tenlode_status reader_split_rows(reader *r, bp_value *value, const char *rows, uint64_t width,
-                                 tenlode_error *err)
-{
-    if (value->count > TENLODE_MAX_TEXTS / sizeof(tenlode_text))
-        return error_set(err, TENLODE_ERR_LIMIT, "%" PRIu64 " strings", value->count);
-    tenlode_text *texts = arena_alloc(&r->tree.step_memory, value->count * sizeof *texts);
-    if (!texts)
-        return error_memory(err);
-    for (uint64_t i = 0; i < value->count; i++)
-        texts[i] = (tenlode_text){rows + i * width, strnlen(rows + i * width, width)};
-    value->elements = texts;
-    return TENLODE_OK;
-}
-
 static tenlode_status get_blocks(reader *r, const bp_node *node, uint8_t *dst, tenlode_error *err)
 {
     adios2_varinfo *info = reader_inquire_blocks(r, node->variable, node->stored_name);
@@ -345,7 +184,7 @@ static tenlode_status load_whole(reader *r, bp_node *node, tenlode_error *err)
     if (!bytes)
         return error_memory(err);
     if (node->is_local &&
-        joined_steps_are_several(joined_timeline(r, node), r->passed - 1 - r->joined))
+        joined_steps_are_several(reader_joined_timeline(r, node), r->passed - 1 - r->joined))
         return joined_steps_refuse(err);
     if (node->is_local)
         TRY(get_blocks(r, node, bytes, err));
@@ -369,7 +208,7 @@ tenlode_status reader_read(store *s, const tenlode_range *slice, store_sink *sin
         return sink_discards(sink)
                    ? TENLODE_OK
                    : error_set(err, TENLODE_ERR_UNSUPPORTED, "%s", r->tree.type.note);
-    if (!is_global_array(node)) {
+    if (!node_is_global_array(node)) {
         if (node && !value->elements)
             TRY(load_whole(r, node, err));
         sink_put_slice(sink, value->elements, value->rank, value->shape, slice);
