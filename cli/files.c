@@ -3,12 +3,10 @@
 #include <ctype.h>
 #include <errno.h>
 #include <math.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/time.h>
 #include <unistd.h>
 
 #include "tenlode/recognise.h"
@@ -41,7 +39,8 @@ tenlode_open_options input_options(const arguments *args)
 tenlode_open_options output_options(const arguments *args)
 {
     tenlode_open_options options = input_options(args);
-    options.flags = flag_if(args, "allow-outside", TENLODE_OPEN_ALLOW_OUTSIDE) |
+    options.flags = TENLODE_OPEN_TIMED_WAIT |
+                    flag_if(args, "allow-outside", TENLODE_OPEN_ALLOW_OUTSIDE) |
                     flag_if(args, "no-sync", TENLODE_OPEN_NO_SYNC) |
                     flag_if(args, "no-wait", TENLODE_OPEN_NO_WAIT) |
                     flag_if(args, "drop-steps", TENLODE_OPEN_DROP_STEPS);
@@ -97,6 +96,8 @@ tenlode_status hint_for_output(tenlode_status status, tenlode_error *err)
 {
     if (status == TENLODE_ERR_EXISTS)
         add_to_message(err, " (--force replaces it)");
+    if (status == TENLODE_ERR_TIMEOUT)
+        add_to_message(err, " (see --timeout and --no-wait)");
     return status;
 }
 
@@ -114,59 +115,13 @@ tenlode_status open_for_reading(const arguments *args, const char *name, tenlode
     return hint_for_input(tenlode_open_recognising(name, TENLODE_READ, &options, file, err), err);
 }
 
-/* Made ready beforehand, since a signal handler may do little. */
-static struct {
-    char message[1024];
-    char contact_file[4096];
-    struct sigaction on_interrupt; /* before the wait */
-} no_reader;
-
-static void give_up_on_reader(int number)
-{
-    unlink(no_reader.contact_file);
-    if (number != SIGALRM) {
-        signal(number, SIG_DFL);
-        raise(number);
-        return;
-    }
-    (void)!write(STDERR_FILENO, no_reader.message, strlen(no_reader.message));
-    _exit(EXIT_FAILED);
-}
-
-void limit_wait_for_reader(const arguments *args, const char *name)
-{
-    if (tenlode_format_for_name(name) != TENLODE_FORMAT_SST)
-        return;
-    const double timeout = timeout_of(args);
-    snprintf(no_reader.message, sizeof no_reader.message,
-             "tenlode: %s: no reader came within %g s (see --timeout and --no-wait)\n", name,
-             timeout);
-    snprintf(no_reader.contact_file, sizeof no_reader.contact_file, "%s", name);
-    signal(SIGALRM, give_up_on_reader);
-    sigaction(SIGINT, NULL, &no_reader.on_interrupt);
-    if (no_reader.on_interrupt.sa_handler != SIG_IGN)
-        signal(SIGINT, give_up_on_reader);
-    const struct timeval wait = {(time_t)timeout, (suseconds_t)(fmod(timeout, 1) * 1e6)};
-    setitimer(ITIMER_REAL, &(struct itimerval){.it_value = wait}, NULL);
-}
-
-void end_wait_for_reader(void)
-{
-    if (!no_reader.contact_file[0])
-        return;
-    setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
-    sigaction(SIGINT, &no_reader.on_interrupt, NULL);
-    no_reader.contact_file[0] = 0;
-}
-
 tenlode_status open_for_writing(const arguments *args, const char *name, tenlode_mode mode,
                                 const tenlode_open_options *options, tenlode_file **file,
                                 tenlode_error *err)
 {
-    limit_wait_for_reader(args, name);
     const tenlode_status status = tenlode_open(name, mode, options, file, err);
-    end_wait_for_reader();
-    return mode == TENLODE_CREATE ? hint_for_output(status, err) : status;
+    const bool is_forced = status == TENLODE_ERR_EXISTS && mode != TENLODE_CREATE;
+    return is_forced ? status : hint_for_output(status, err);
 }
 
 /* Any other unknown extension means HDF5, which goes by many. */

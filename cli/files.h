@@ -54,11 +54,4 @@ TENLODE_NODISCARD tenlode_status open_for_writing(const arguments *args, const c
 TENLODE_NODISCARD tenlode_status close_output(tenlode_file *file, tenlode_status status,
                                               tenlode_error *err);
 
-/*
- * ADIOS2 cannot time out a writer's wait for its first reader. Between these two calls the process
- * ends with a message after --timeout, if `name` is a stream. open_output() makes them itself.
- */
-void limit_wait_for_reader(const arguments *args, const char *name);
-void end_wait_for_reader(void);
-
 #endif

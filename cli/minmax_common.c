@@ -104,9 +104,7 @@ int open_recorder(const arguments *args, tenlode_recorder **recorder)
     if (misleads(name) && !(mode == TENLODE_UPDATE_OR_CREATE && access(name, F_OK) == 0))
         return fail_text("%s: name a min-max file .h5, or .bin for the raw form", name);
     tenlode_error err;
-    limit_wait_for_reader(args, name);
     const tenlode_status status = tenlode_recorder_open(name, mode, &options, recorder, &err);
-    end_wait_for_reader();
     return hint_for_output(status, &err) == TENLODE_OK ? EXIT_DONE : fail(&err);
 }
 

@@ -46,10 +46,8 @@ static tenlode_status open_target(conversion *c, tenlode_error *err)
                             .encoding =
                                 (tenlode_pmd_encoding)(arg_choice(args, "encoding", -1) + 1));
 
-    limit_wait_for_reader(args, args->operands[1]);
     const tenlode_status status =
         tenlode_pmd_open(args->operands[1], output_mode(args), &options, &c->to, err);
-    end_wait_for_reader();
     return hint_for_output(status, err);
 }
 

@@ -148,6 +148,8 @@ tenlode_status file_acquire(tenlode_file *file, tenlode_error *err)
     const bool is_new = request->mode == TENLODE_CREATE || request->mode == TENLODE_REPLACE;
     const bool has_name = !options->image && !options->io;
 
+    if (has_name && is_new)
+        TRY(check_new_name(request->name, err));
     if (!options->format && has_name && is_new)
         options->format = tenlode_format_for_name(request->name);
     else if (!options->format && has_name && !file_opens_as_regular(request))

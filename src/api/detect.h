@@ -14,6 +14,10 @@ static inline bool format_is_adios2(tenlode_format format)
 /* "HDF5", ".npy", ... */
 const char *format_label(tenlode_format format);
 
+/* Refuses a name for a new file if other programs would take it for a format that we do not write.
+ */
+TENLODE_NODISCARD tenlode_status check_new_name(const char *name, tenlode_error *err);
+
 /* The ADIOS2 format of an existing stream or folder; TENLODE_FORMAT_AUTO for anything else. */
 tenlode_format detect_adios2(const char *name);
 

@@ -6,7 +6,8 @@ tenlode_text name_next_part(tenlode_text *path)
 {
     while (path->size) {
         const char *slash = memchr(path->bytes, '/', (size_t)path->size);
-        const tenlode_text part = {path->bytes, slash ? (uint64_t)(slash - path->bytes) : path->size};
+        const tenlode_text part = {path->bytes,
+                                   slash ? (uint64_t)(slash - path->bytes) : path->size};
         path->bytes += part.size + (slash != NULL);
         path->size -= part.size + (slash != NULL);
         if (part.size > 1 || (part.size == 1 && part.bytes[0] != '.'))
@@ -47,7 +48,8 @@ name_node *name_tree_find(name_tree *tree, name_node *from, tenlode_text path)
 
 static name_node *add_child(name_tree *tree, name_node *parent, tenlode_text name, size_t node_size)
 {
-    if (!key_fits(tree, name) && !buffer_extend(&tree->key, sizeof(uintptr_t) + name.size - tree->key.size))
+    if (!key_fits(tree, name) &&
+        !buffer_extend(&tree->key, sizeof(uintptr_t) + name.size - tree->key.size))
         return NULL;
     map_entry *entry = map_insert(&tree->nodes, tree->key.bytes, spell_key(tree, parent, name));
     if (!entry || entry->value.pointer)
@@ -62,12 +64,14 @@ static name_node *add_child(name_tree *tree, name_node *parent, tenlode_text nam
     return entry->value.pointer = parent->first_child = child;
 }
 
-tenlode_status name_tree_add(name_tree *tree, name_node *from, tenlode_text path, size_t node_size, name_node **out, tenlode_error *err)
+tenlode_status name_tree_add(name_tree *tree, name_node *from, tenlode_text path, size_t node_size,
+                             name_node **out, tenlode_error *err)
 {
     uint32_t depth = 0;
     for (tenlode_text part; (part = name_next_part(&path)).size;) {
         if (++depth > TENLODE_MAX_DEPTH)
-            return error_set(err, TENLODE_ERR_LIMIT, "a path has more than %d parts", TENLODE_MAX_DEPTH);
+            return error_set(err, TENLODE_ERR_LIMIT, "a path has more than %d parts",
+                             TENLODE_MAX_DEPTH);
         if (!(from = add_child(tree, from, part, node_size)))
             return error_memory(err);
     }

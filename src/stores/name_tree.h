@@ -32,7 +32,9 @@ name_node *name_tree_child(name_tree *tree, const name_node *parent, tenlode_tex
 name_node *name_tree_find(name_tree *tree, name_node *from, tenlode_text path);
 
 /* Finds or adds the nodes of a path. A new one has `node_size` bytes, and the store's are zeros. */
-TENLODE_NODISCARD tenlode_status name_tree_add(name_tree *tree, name_node *from, tenlode_text path, size_t node_size, name_node **out, tenlode_error *err);
+TENLODE_NODISCARD tenlode_status name_tree_add(name_tree *tree, name_node *from, tenlode_text path,
+                                               size_t node_size, name_node **out,
+                                               tenlode_error *err);
 
 /* The node after `node` among `top` and those below it, parents first; or NULL. */
 name_node *name_tree_next(const name_node *top, const name_node *node);

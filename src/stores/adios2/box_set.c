@@ -36,7 +36,8 @@ static tenlode_range *bound_of(const box_set *set, uint32_t rank, size_t index)
 }
 
 /* A box of the set that overlaps this one, or NULL. */
-static const tenlode_range *find_overlap(const box_set *set, uint32_t rank, const tenlode_range *box)
+static const tenlode_range *find_overlap(const box_set *set, uint32_t rank,
+                                         const tenlode_range *box)
 {
     for (size_t first = 0; first < set->count; first += RUN_LENGTH) {
         if (!box_overlap(rank, bound_of(set, rank, first), box))
@@ -65,7 +66,8 @@ tenlode_status box_set_add(box_set *set, uint32_t rank, const tenlode_range *box
 }
 
 /* Appends the boxes that make up `box` without `hole`, which overlaps it. That uses `box` up. */
-static bool append_difference(buffer *boxes, uint32_t rank, tenlode_range *box, const tenlode_range *hole)
+static bool append_difference(buffer *boxes, uint32_t rank, tenlode_range *box,
+                              const tenlode_range *hole)
 {
     for (uint32_t axis = 0; axis < rank; axis++) {
         const uint64_t start = box[axis].start;
@@ -83,7 +85,8 @@ static bool append_difference(buffer *boxes, uint32_t rank, tenlode_range *box, 
     return true;
 }
 
-tenlode_status box_set_cover(box_set *set, uint32_t rank, const tenlode_range *box, bool *is_covered, tenlode_error *err)
+tenlode_status box_set_cover(box_set *set, uint32_t rank, const tenlode_range *box,
+                             bool *is_covered, tenlode_error *err)
 {
     const size_t size = rank * sizeof *box;
     tenlode_range part[TENLODE_MAX_RANK];

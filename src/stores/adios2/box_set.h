@@ -17,7 +17,9 @@ TENLODE_NODISCARD tenlode_status box_set_add(box_set *set, uint32_t rank, const 
                                              bool *overlaps, tenlode_error *err);
 
 /* Adds the parts of a box that the set lacks, unless there are too many of them. */
-TENLODE_NODISCARD tenlode_status box_set_cover(box_set *set, uint32_t rank, const tenlode_range *box, bool *is_covered, tenlode_error *err);
+TENLODE_NODISCARD tenlode_status box_set_cover(box_set *set, uint32_t rank,
+                                               const tenlode_range *box, bool *is_covered,
+                                               tenlode_error *err);
 
 static inline const tenlode_range *box_set_get(const box_set *set, uint32_t rank, size_t index)
 {

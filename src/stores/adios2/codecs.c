@@ -2,9 +2,11 @@
 
 #include <ctype.h>
 #include <stdio.h>
+#include <string.h>
 #include <strings.h>
 
 #include "base/dtype.h"
+#include "base/host.h"
 #include "stores/adios2/pairs.h"
 
 #define CODEC_NAME_SIZE 32
@@ -12,6 +14,7 @@
 /* Gives the name in lower case, and returns the parameters. */
 static const char *split_codec(const char *codec, char name[CODEC_NAME_SIZE])
 {
+    WITH_PLAIN_LOCALE;
     size_t size = 0;
     for (; *codec && *codec != ':'; codec++) {
         if (!isspace((unsigned char)*codec) && size + 1 < CODEC_NAME_SIZE)
@@ -59,7 +62,11 @@ static tenlode_status count_zfp_modes(void *count, const char *key, const char *
 
 bool codec_needs_two_elements(const char *codec)
 {
-    return codec && !strcasestr(codec, "bzip2") && !strcasestr(codec, "blosc");
+    char type[CODEC_NAME_SIZE];
+    if (!codec)
+        return false;
+    split_codec(codec, type);
+    return !strstr(type, "bzip2") && !strstr(type, "blosc");
 }
 
 tenlode_status engine_check_codec(const char *codec, tenlode_format format, tenlode_dtype dtype,

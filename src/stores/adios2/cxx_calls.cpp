@@ -7,10 +7,12 @@
 #include <memory>
 #include <string>
 
-namespace {
+namespace
+{
 
 /* Both APIs are handles on one kind of core object. This one borrows that of a C handle. */
-class borrowed_adios : public adios2::ADIOS {
+class borrowed_adios : public adios2::ADIOS
+{
   public:
     explicit borrowed_adios(adios2_adios *handle)
     {
@@ -27,7 +29,8 @@ template <typename Job> bool run_on_io(adios2_adios *adios, Job job) noexcept
     }
 }
 
-template <typename T> bool get_attribute(adios2::IO io, const std::string &name, void *dst, size_t count)
+template <typename T>
+bool get_attribute(adios2::IO io, const std::string &name, void *dst, size_t count)
 {
     const adios2::Attribute<T> attribute = io.InquireAttribute<T>(name);
     if (!attribute)
@@ -41,7 +44,8 @@ template <typename T> bool get_attribute(adios2::IO io, const std::string &name,
 
 } // namespace
 
-bool cxx_get_complex_attribute(adios2_adios *adios, const adios2_attribute *attribute, void *dst, size_t count)
+bool cxx_get_complex_attribute(adios2_adios *adios, const adios2_attribute *attribute, void *dst,
+                               size_t count)
 {
     return run_on_io(adios, [&](adios2::IO io) {
         size_t size = 0;
@@ -53,17 +57,21 @@ bool cxx_get_complex_attribute(adios2_adios *adios, const adios2_attribute *attr
     });
 }
 
-bool cxx_define_char_variable(adios2_adios *adios, const char *name, size_t rank, const size_t *shape)
+bool cxx_define_char_variable(adios2_adios *adios, const char *name, size_t rank,
+                              const size_t *shape)
 {
     return run_on_io(adios, [&](adios2::IO io) {
         const adios2::Dims extents(shape, shape + rank);
-        return static_cast<bool>(io.DefineVariable<char>(name, extents, adios2::Dims(rank, 0), extents));
+        return static_cast<bool>(
+            io.DefineVariable<char>(name, extents, adios2::Dims(rank, 0), extents));
     });
 }
 
-bool cxx_define_char_attribute(adios2_adios *adios, const char *name, const char *values, size_t count, bool is_scalar)
+bool cxx_define_char_attribute(adios2_adios *adios, const char *name, const char *values,
+                               size_t count, bool is_scalar)
 {
     return run_on_io(adios, [&](adios2::IO io) {
-        return static_cast<bool>(is_scalar ? io.DefineAttribute<char>(name, *values) : io.DefineAttribute<char>(name, values, count));
+        return static_cast<bool>(is_scalar ? io.DefineAttribute<char>(name, *values)
+                                           : io.DefineAttribute<char>(name, values, count));
     });
 }

@@ -13,11 +13,14 @@ extern "C" {
 #endif
 
 /* The C API reports success on a complex attribute, and copies nothing. */
-bool cxx_get_complex_attribute(adios2_adios *adios, const adios2_attribute *attribute, void *dst, size_t count);
+bool cxx_get_complex_attribute(adios2_adios *adios, const adios2_attribute *attribute, void *dst,
+                               size_t count);
 
 /* The C API has no name for the type `char`. */
-bool cxx_define_char_variable(adios2_adios *adios, const char *name, size_t rank, const size_t *shape);
-bool cxx_define_char_attribute(adios2_adios *adios, const char *name, const char *values, size_t count, bool is_scalar);
+bool cxx_define_char_variable(adios2_adios *adios, const char *name, size_t rank,
+                              const size_t *shape);
+bool cxx_define_char_attribute(adios2_adios *adios, const char *name, const char *values,
+                               size_t count, bool is_scalar);
 
 #ifdef __cplusplus
 }

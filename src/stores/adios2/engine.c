@@ -7,6 +7,7 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "base/host.h"
 #include "stores/adios2/cxx_calls.h"
 #include "stores/adios2/pairs.h"
 
@@ -30,7 +31,8 @@ tenlode_status engine_kept_steps(const char *given, uint64_t *count, tenlode_err
     return pairs_visit(given, take_kept_steps, count, err);
 }
 
-static tenlode_status take_ignore_flatten(void *is_on, const char *key, const char *value, tenlode_error *err)
+static tenlode_status take_ignore_flatten(void *is_on, const char *key, const char *value,
+                                          tenlode_error *err)
 {
     (void)err;
     if (strcasecmp(key, "IgnoreFlattenSteps") == 0)
@@ -120,6 +122,7 @@ static void add_stream_defaults(parameters *p, const tenlode_open_options *optio
 tenlode_status engine_prepare(engine *e, const team *t, const tenlode_open_options *options,
                               bool writes, tenlode_error *err)
 {
+    WITH_PLAIN_LOCALE;
     parameters p = {0};
     const char *type = "SST";
     if (options->format == TENLODE_FORMAT_SST) {
@@ -143,7 +146,8 @@ tenlode_status engine_prepare(engine *e, const team *t, const tenlode_open_optio
         add_default(&p, "Threads", threads);
 
     *e = (engine){.adios = team_start_adios(t),
-.leaves_profile = !writes && options->format == TENLODE_FORMAT_BP5 && t->is_leader};
+                  .leaves_profile =
+                      !writes && options->format == TENLODE_FORMAT_BP5 && t->is_leader};
     p.io = e->io = e->adios ? adios2_declare_io(e->adios, IO_NAME) : NULL;
     if (!e->io || adios2_set_engine(e->io, type) != adios2_error_none)
         return error_adios(err, TENLODE_ERR_IO, "start");

@@ -27,7 +27,8 @@ TENLODE_NODISCARD tenlode_status engine_kept_steps(const char *given, uint64_t *
                                                    tenlode_error *err);
 
 /* Whether the parameter IgnoreFlattenSteps is on. */
-TENLODE_NODISCARD tenlode_status engine_ignores_flattening(const char *given, bool *is_on, tenlode_error *err);
+TENLODE_NODISCARD tenlode_status engine_ignores_flattening(const char *given, bool *is_on,
+                                                           tenlode_error *err);
 
 /* Seconds. ADIOS2 turns a timeout into narrow integers. */
 #define LONGEST_WAIT 1e6

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/host.h"
+
 static char *trim(char *text)
 {
     while (isspace((unsigned char)*text))
@@ -14,8 +16,9 @@ static char *trim(char *text)
 }
 
 tenlode_status pairs_visit(const char *pairs, pair_visitor *visit, void *context,
-                                  tenlode_error *err)
+                           tenlode_error *err)
 {
+    WITH_PLAIN_LOCALE;
     char *copy = strdup(pairs ? pairs : "");
     if (!copy)
         return error_memory(err);

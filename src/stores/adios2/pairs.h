@@ -8,6 +8,7 @@ typedef tenlode_status pair_visitor(void *context, const char *key, const char *
                                     tenlode_error *err);
 
 /* `pairs` may be NULL. */
-TENLODE_NODISCARD tenlode_status pairs_visit(const char *pairs, pair_visitor *visit, void *context, tenlode_error *err);
+TENLODE_NODISCARD tenlode_status pairs_visit(const char *pairs, pair_visitor *visit, void *context,
+                                             tenlode_error *err);
 
 #endif

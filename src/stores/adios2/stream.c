@@ -273,7 +273,8 @@ static tenlode_status end_watch(watch *w, tenlode_error *err)
     pthread_join(w->thread, NULL);
     sem_destroy(&w->is_open);
     if (w->is_late)
-        return error_set(err, TENLODE_ERR_TIMEOUT, "no reader came within %g s", w->request->options.timeout);
+        return error_set(err, TENLODE_ERR_TIMEOUT, "no reader came within %g s",
+                         w->request->options.timeout);
     return TENLODE_OK;
 }
 
@@ -297,7 +298,8 @@ tenlode_status stream_offer(engine *e, const team *t, const store_request *reque
         status = clear_the_way(names.contact, request->mode != TENLODE_CREATE, err);
     TRY(team_agree(t, status, err));
     const uint32_t flags = request->options.flags;
-    const bool is_watched = t->is_leader && flags & TENLODE_OPEN_TIMED_WAIT && !(flags & TENLODE_OPEN_NO_WAIT);
+    const bool is_watched =
+        t->is_leader && flags & TENLODE_OPEN_TIMED_WAIT && !(flags & TENLODE_OPEN_NO_WAIT);
     watch w = {.request = request};
     TRY(team_agree(t, is_watched ? start_watch(&w, err) : TENLODE_OK, err));
     open_writer(e, names.stem);

@@ -39,10 +39,13 @@ bp_node *bp_tree_peek(tree *t, const char *path)
 {
     const size_t size = strlen(path);
     bp_node *node = t->last_found;
-    while (node != t->root && (node->path_size > size || (path[node->path_size] && path[node->path_size] != '/') || memcmp(node->path, path, node->path_size) != 0))
+    while (node != t->root &&
+           (node->path_size > size || (path[node->path_size] && path[node->path_size] != '/') ||
+            memcmp(node->path, path, node->path_size) != 0))
         node = node_parent(node);
     const size_t known = node == t->root ? 0 : node->path_size;
-    node = (bp_node *)name_tree_find(&t->names, &node->links, (tenlode_text){path + known, size - known});
+    node = (bp_node *)name_tree_find(&t->names, &node->links,
+                                     (tenlode_text){path + known, size - known});
     return node && node->path ? t->last_found = node : NULL;
 }
 
@@ -66,7 +69,8 @@ static bool spell_path(tree *t, bp_node *node)
     if (node->path)
         return true;
     const tenlode_text name = node->links.name;
-    if (!spell_path(t, node_parent(node)) || !spell_child(t, node_parent(node), name.bytes, name.size))
+    if (!spell_path(t, node_parent(node)) ||
+        !spell_child(t, node_parent(node), name.bytes, name.size))
         return false;
     node->path_size = t->key.size;
     return (node->path = arena_text(&t->memory, (const char *)t->key.bytes, t->key.size));
@@ -76,7 +80,8 @@ tenlode_status bp_tree_add(tree *t, bp_node *from, const char *path, size_t size
                            tenlode_error *err)
 {
     name_node *added = NULL;
-    TRY(name_tree_add(&t->names, &from->links, (tenlode_text){path, size}, sizeof **node, &added, err));
+    TRY(name_tree_add(&t->names, &from->links, (tenlode_text){path, size}, sizeof **node, &added,
+                      err));
     *node = (bp_node *)added;
     return spell_path(t, *node) ? TENLODE_OK : error_memory(err);
 }
@@ -98,7 +103,7 @@ tenlode_status bp_tree_attr(tree *t, bp_node *node, const char *name, bool add, 
         return error_memory(err);
     **attr = (bp_attr){.next = node->first_attr,
                        .owner = node,
-.path = entry->key,
+                       .path = entry->key,
                        .name = entry->key + entry->key_size - size,
                        .name_size = size,
                        .stored_name = entry->key};
@@ -174,7 +179,8 @@ tenlode_status bp_tree_lookup(store *s, store_ref group, const char *name, size_
     *found = false;
     if (!parent || parent->kind != TENLODE_KIND_GROUP)
         return TENLODE_OK;
-    bp_node *node = (bp_node *)name_tree_child(&t->names, &parent->links, (tenlode_text){name, name_size});
+    bp_node *node =
+        (bp_node *)name_tree_child(&t->names, &parent->links, (tenlode_text){name, name_size});
     if (node && node_exists(t, node)) {
         *found = true;
         *link = (store_link){.name = node->links.name};

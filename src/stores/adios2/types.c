@@ -46,8 +46,8 @@ tenlode_dtype dtype_of_variable(const adios2_variable *variable)
     adios2_type type = adios2_type_unknown;
     adios2_variable_type(&type, variable);
     if ((size_t)type < COUNT_OF(dtypes))
-return dtypes[type];
-return variable_is_char(variable) ? TENLODE_I8 : TENLODE_OTHER;
+        return dtypes[type];
+    return variable_is_char(variable) ? TENLODE_I8 : TENLODE_OTHER;
 }
 
 tenlode_dtype dtype_of_attribute(const adios2_attribute *attribute)
@@ -55,8 +55,8 @@ tenlode_dtype dtype_of_attribute(const adios2_attribute *attribute)
     adios2_type type = adios2_type_unknown;
     adios2_attribute_type(&type, attribute);
     if ((size_t)type < COUNT_OF(dtypes))
-return dtypes[type];
-return attribute_is_char(attribute) ? TENLODE_I8 : TENLODE_OTHER;
+        return dtypes[type];
+    return attribute_is_char(attribute) ? TENLODE_I8 : TENLODE_OTHER;
 }
 
 bool select_box(adios2_variable *variable, uint32_t rank, const uint64_t *shape,

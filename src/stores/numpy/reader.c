@@ -230,11 +230,13 @@ static tenlode_status place_member(reader *r, member *m, tenlode_error *err)
     if (!node->links.parent || node->links.first_child || (rival && rival->is_npy != m->is_npy))
         TRY(tree_reach(&r->tree, m->name, &node, err));
     rival = node->tensor;
-    if (!node->links.parent || node->links.first_child || (rival && strcmp(rival->name, m->name) != 0))
+    if (!node->links.parent || node->links.first_child ||
+        (rival && strcmp(rival->name, m->name) != 0))
         return error_set(err, TENLODE_ERR_UNSUPPORTED,
                          "the ZIP member '%s' has the same path as another", m->name);
     tree_set(node, m);
-    for (; node->links.parent && (node->tensor || node->links.number > m->index); node = (tree_node *)node->links.parent)
+    for (; node->links.parent && (node->tensor || node->links.number > m->index);
+         node = (tree_node *)node->links.parent)
         node->links.number = m->index;
     return TENLODE_OK;
 }
@@ -256,7 +258,8 @@ static tenlode_status index_members(reader *r, tenlode_error *err)
             continue;
         members[i] = (member){i, name, has_suffix(name, NPY_SUFFIX), .fd = -1};
         TRY(tree_reach(&r->tree, name, &node, err));
-        for (; node->links.parent && node->links.number != UINT64_MAX; node = (tree_node *)node->links.parent)
+        for (; node->links.parent && node->links.number != UINT64_MAX;
+             node = (tree_node *)node->links.parent)
             node->links.number = UINT64_MAX; /* until a member takes its place below it */
     }
     for (int is_npy = 0; is_npy <= 1; is_npy++)

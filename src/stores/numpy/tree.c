@@ -4,7 +4,8 @@
 
 tree_node *tree_find(tree_store *tree, const char *path)
 {
-    tree_node *node = (tree_node *)name_tree_find(&tree->names, &tree->root.links, (tenlode_text){path, strlen(path)});
+    tree_node *node = (tree_node *)name_tree_find(&tree->names, &tree->root.links,
+                                                  (tenlode_text){path, strlen(path)});
     return node && (node->tensors || node == &tree->root) ? node : NULL;
 }
 
@@ -18,10 +19,12 @@ tenlode_status tree_reach(tree_store *tree, const char *path, tree_node **out, t
 {
     name_node *node = NULL;
 
-    TRY(name_tree_add(&tree->names, &tree->root.links, (tenlode_text){path, strlen(path)}, sizeof(tree_node), &node, err));
+    TRY(name_tree_add(&tree->names, &tree->root.links, (tenlode_text){path, strlen(path)},
+                      sizeof(tree_node), &node, err));
     for (const name_node *above = node->parent; above; above = above->parent)
         if (((const tree_node *)above)->tensor)
-            return error_set(err, TENLODE_ERR_TYPE, "%s is a tensor, not a group", above->name.bytes);
+            return error_set(err, TENLODE_ERR_TYPE, "%s is a tensor, not a group",
+                             above->name.bytes);
     *out = (tree_node *)node;
     return TENLODE_OK;
 }
@@ -56,7 +59,9 @@ tenlode_status tree_lookup(store *s, store_ref group, const char *name, size_t n
 {
     tree_store *tree = (tree_store *)s;
     const tree_node *parent = tree_find(tree, group.path);
-    const name_node *node = parent ? name_tree_child(&tree->names, &parent->links, (tenlode_text){name, name_size}) : NULL;
+    const name_node *node =
+        parent ? name_tree_child(&tree->names, &parent->links, (tenlode_text){name, name_size})
+               : NULL;
 
     (void)err;
     *found = node && ((const tree_node *)node)->tensors;

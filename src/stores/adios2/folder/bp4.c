@@ -83,9 +83,11 @@ static bool check_record(inspection *in, cursor *index, uint64_t step, uint64_t 
         return note_damage(in, INDEX_FILE " is damaged");
     /* ADIOS2 leaves out a step in which nothing was written, and its reader crashes at the gap. */
     if (record.step > step)
-        return note_damage(in, INDEX_FILE " lacks step %" PRIu64 ", which may have been left empty", step - 1);
+        return note_damage(in, INDEX_FILE " lacks step %" PRIu64 ", which may have been left empty",
+                           step - 1);
     uint8_t group_count[8];
-    if (record.end > in->metadata.size || !part_read(in, in->metadata, record.groups, group_count, 8))
+    if (record.end > in->metadata.size ||
+        !part_read(in, in->metadata, record.groups, group_count, 8))
         return note_damage(in, METADATA_FILE " is cut short");
     if (step == in->torn_step || numbers_of(in)[step - 1] < load_le(group_count, 8))
         return note_damage(in, "a data file is cut short");

@@ -7,7 +7,8 @@
 
 #define BP4_RECORD_SIZE 64
 
-/* A record of md.idx: a step, from 1, and where in md.0 its three indexes start and the last ends. */
+/* A record of md.idx: a step, from 1, and where in md.0 its three indexes start and the last ends.
+ */
 typedef struct bp4_record {
     uint64_t step;
     uint64_t groups;

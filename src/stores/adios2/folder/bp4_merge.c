@@ -18,7 +18,7 @@ typedef struct merged_variable {
 
 typedef struct merger {
     inspection in;
-    map places;       /* from the names and type of a variable to its place in `variables`, from 1 */
+    map places; /* from the names and type of a variable to its place in `variables`, from 1 */
     buffer variables; /* merged_variable */
     buffer attributes;
     uint64_t attribute_count;
@@ -29,7 +29,8 @@ typedef struct merger {
 
 static tenlode_status refuse_damage(const merger *m)
 {
-    return m->in.status ? m->in.status : error_set(m->in.err, TENLODE_ERR_CORRUPT, METADATA_FILE " is damaged");
+    return m->in.status ? m->in.status
+                        : error_set(m->in.err, TENLODE_ERR_CORRUPT, METADATA_FILE " is damaged");
 }
 
 static merged_variable *variable_at(const merger *m, size_t place)
@@ -65,13 +66,15 @@ static tenlode_status add_variable(merger *m, cursor *list)
             return error_memory(m->in.err);
         place->value.number = variable_count(m);
         buffer *copy = &variable_at(m, variable_count(m) - 1)->entry;
-        return buffer_append(copy, start, (size_t)(list->next - start)) ? TENLODE_OK : error_memory(m->in.err);
+        return buffer_append(copy, start, (size_t)(list->next - start)) ? TENLODE_OK
+                                                                        : error_memory(m->in.err);
     }
     merged_variable *v = variable_at(m, (size_t)place->value.number - 1);
     if (!buffer_append(&v->entry, entry.next, entry.left))
         return error_memory(m->in.err);
     if (v->entry.size > UINT32_MAX)
-        return error_set(m->in.err, TENLODE_ERR_LIMIT, "a variable has too many blocks in one step");
+        return error_set(m->in.err, TENLODE_ERR_LIMIT,
+                         "a variable has too many blocks in one step");
     uint8_t *count = v->entry.bytes + v->count_offset;
     store_le(count, load_le(count, 8) + blocks, 8);
     store_le(v->entry.bytes, v->entry.size - 4, 4);
@@ -117,7 +120,8 @@ static tenlode_status write_step(merger *m, uint64_t step, int new_metadata)
         size += variable_at(m, i)->entry.size;
     bool fits = append_list_header(&m->step, variable_count(m), size);
     for (size_t i = 0; fits && i < variable_count(m); i++)
-        fits = buffer_append(&m->step, variable_at(m, i)->entry.bytes, variable_at(m, i)->entry.size);
+        fits =
+            buffer_append(&m->step, variable_at(m, i)->entry.bytes, variable_at(m, i)->entry.size);
     words[4] = m->written + m->step.size;
     fits = fits && append_list_header(&m->step, m->attribute_count, m->attributes.size) &&
            buffer_append(&m->step, m->attributes.bytes, m->attributes.size);
@@ -141,17 +145,20 @@ static void forget_step(merger *m)
     m->attribute_count = 0;
 }
 
-static tenlode_status merge(merger *m, part index, uint64_t index_size, int new_index, int new_metadata)
+static tenlode_status merge(merger *m, part index, uint64_t index_size, int new_index,
+                            int new_metadata)
 {
     inspection *in = &m->in;
     uint8_t header[INDEX_HEADER_SIZE];
-    if (!part_load(in, index, 0, index_size, &in->index) || !part_read(in, in->metadata, 0, header, sizeof header))
+    if (!part_load(in, index, 0, index_size, &in->index) ||
+        !part_read(in, in->metadata, 0, header, sizeof header))
         return refuse_damage(m);
     TRY(io_write(new_metadata, 0, header, sizeof header, in->err));
     m->written = sizeof header;
     if (!buffer_append(&m->index, in->index.bytes, INDEX_HEADER_SIZE))
         return error_memory(in->err);
-    cursor records = cursor_over(in->index.bytes + INDEX_HEADER_SIZE, index_size - INDEX_HEADER_SIZE);
+    cursor records =
+        cursor_over(in->index.bytes + INDEX_HEADER_SIZE, index_size - INDEX_HEADER_SIZE);
     while (records.left) {
         const bp4_record record = bp4_take_record(&records);
         TRY(add_part(m, record));
@@ -163,7 +170,8 @@ static tenlode_status merge(merger *m, part index, uint64_t index_size, int new_
     return io_write(new_index, 0, m->index.bytes, m->index.size, in->err);
 }
 
-tenlode_status bp4_merge_steps(int folder, const folder_state *state, int new_index, int new_metadata, tenlode_error *err)
+tenlode_status bp4_merge_steps(int folder, const folder_state *state, int new_index,
+                               int new_metadata, tenlode_error *err)
 {
     merger m = {.in = {.folder = folder, .err = err}};
     const part index = part_open(&m.in, INDEX_FILE);
@@ -172,7 +180,8 @@ tenlode_status bp4_merge_steps(int folder, const folder_state *state, int new_in
     part_close(index);
     part_close(m.in.metadata);
     forget_step(&m);
-    buffer *buffers[] = {&m.in.index, &m.in.scratch, &m.variables, &m.attributes, &m.step, &m.index};
+    buffer *buffers[] = {&m.in.index,   &m.in.scratch, &m.variables,
+                         &m.attributes, &m.step,       &m.index};
     for (size_t i = 0; i < COUNT_OF(buffers); i++)
         buffer_free(buffers[i]);
     return status;

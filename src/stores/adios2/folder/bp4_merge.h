@@ -8,6 +8,8 @@
 #include "stores/adios2/folder/folder.h"
 
 /* Writes an md.idx and an md.0 with one record for each complete step into two empty files. */
-TENLODE_NODISCARD tenlode_status bp4_merge_steps(int folder, const folder_state *state, int new_index, int new_metadata, tenlode_error *err);
+TENLODE_NODISCARD tenlode_status bp4_merge_steps(int folder, const folder_state *state,
+                                                 int new_index, int new_metadata,
+                                                 tenlode_error *err);
 
 #endif

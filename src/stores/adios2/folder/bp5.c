@@ -108,7 +108,8 @@ static bool check_bp5_step(inspection *in, cursor record, cursor files)
             return false;
         used += block_size;
         if (block < writers && !data_is_whole(&record, flushes, data_size, numbers_of(in)[block]))
-            return note_damage(in, "data.%" PRIu64 " is cut short", load_le(files.next + 8 * block, 8));
+            return note_damage(in, "data.%" PRIu64 " is cut short",
+                               load_le(files.next + 8 * block, 8));
     }
     in->state->metadata_size = start + size;
     return true;

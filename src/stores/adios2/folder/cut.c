@@ -9,7 +9,8 @@
 #include "stores/adios2/folder/bp4.h"
 #include "stores/adios2/folder/inspect.h"
 
-/* The releases 2.x of ADIOS2 whose folders the tests cut. Another may lay its files out otherwise. */
+/* The releases 2.x of ADIOS2 whose folders the tests cut. Another may lay its files out otherwise.
+ */
 #define OLDEST_BP4_WRITER 8
 #define OLDEST_BP5_WRITER 10
 #define NEWEST_WRITER 12
@@ -22,12 +23,15 @@ static tenlode_status check_writer(const folder_state *state, tenlode_error *err
     const unsigned minor = state->writer_version[1];
     if (major == 2 && minor >= oldest && minor <= NEWEST_WRITER)
         return TENLODE_OK;
-    return error_set(err, TENLODE_ERR_UNSUPPORTED,
-                     "ADIOS2 %u.%u wrote it, and tenlode cuts steps off a %s folder only for 2.%u to 2.%d: "
-                     "`tenlode convert` copies its complete steps", major, minor, is_bp4 ? "BP4" : "BP5", oldest, NEWEST_WRITER);
+    return error_set(
+        err, TENLODE_ERR_UNSUPPORTED,
+        "ADIOS2 %u.%u wrote it, and tenlode cuts steps off a %s folder only for 2.%u to 2.%d: "
+        "`tenlode convert` copies its complete steps",
+        major, minor, is_bp4 ? "BP4" : "BP5", oldest, NEWEST_WRITER);
 }
 
-static tenlode_status cut_file(int folder, const folder_state *state, const char *name, uint64_t size, tenlode_error *err)
+static tenlode_status cut_file(int folder, const folder_state *state, const char *name,
+                               uint64_t size, tenlode_error *err)
 {
     struct stat facts;
     if (fstatat(folder, name, &facts, 0) != 0)
@@ -68,7 +72,8 @@ tenlode_status folder_cut(int folder, uint64_t kept_steps, tenlode_error *err)
         TRY(folder_inspect(folder, UINT64_MAX, &state, err));
     const bool is_rewound = state.steps == kept_steps;
     if (state.is_column_major && kept_steps)
-        return error_set(err, TENLODE_ERR_UNSUPPORTED, "it is column-major, and ADIOS2 lets only such a writer add steps");
+        return error_set(err, TENLODE_ERR_UNSUPPORTED,
+                         "it is column-major, and ADIOS2 lets only such a writer add steps");
     if (kept_steps != UINT64_MAX && !is_rewound)
         return error_set(err, TENLODE_ERR_NOT_FOUND, "it has only %" PRIu64 " complete steps",
                          state.steps);

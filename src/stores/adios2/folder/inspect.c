@@ -47,9 +47,12 @@ static tenlode_status take_header(folder_state *state, const uint8_t *header, te
     if (memcmp(header, "ADIOS-BP", 8) != 0)
         return error_set(err, TENLODE_ERR_FORMAT, INDEX_FILE " is not that of BP4 or BP5");
     if (version != 4 && version != 5)
-        return error_set(err, TENLODE_ERR_UNSUPPORTED, "its format is BP%u, and tenlode knows only BP4 and BP5", version);
+        return error_set(err, TENLODE_ERR_UNSUPPORTED,
+                         "its format is BP%u, and tenlode knows only BP4 and BP5", version);
     if (version == 5 && header[MINOR_VERSION_OFFSET] != BP5_MINOR_VERSION)
-        return error_set(err, TENLODE_ERR_UNSUPPORTED, "its format is BP5.%u, and tenlode knows only BP5.%d", header[MINOR_VERSION_OFFSET], BP5_MINOR_VERSION);
+        return error_set(err, TENLODE_ERR_UNSUPPORTED,
+                         "its format is BP5.%u, and tenlode knows only BP5.%d",
+                         header[MINOR_VERSION_OFFSET], BP5_MINOR_VERSION);
     if (header[BYTE_ORDER_OFFSET] != 0)
         return error_set(err, TENLODE_ERR_UNSUPPORTED, "a big-endian BP folder");
     state->format = version == 4 ? TENLODE_FORMAT_BP4 : TENLODE_FORMAT_BP5;

@@ -28,7 +28,8 @@ static tenlode_status create(int view, const char *name, int *fd, tenlode_error 
     return *fd < 0 ? error_system(err, errno, "copying %s", name) : TENLODE_OK;
 }
 
-static tenlode_status copy_start(int folder, const char *name, uint64_t size, int to, tenlode_error *err)
+static tenlode_status copy_start(int folder, const char *name, uint64_t size, int to,
+                                 tenlode_error *err)
 {
     const int from = io_open_at(folder, name, O_RDONLY | O_NONBLOCK, 0);
     tenlode_status status = from < 0 ? error_system(err, errno, "copying %s", name) : TENLODE_OK;
@@ -44,7 +45,8 @@ static tenlode_status copy_start(int folder, const char *name, uint64_t size, in
 }
 
 /* Leaves the index, and the second file of its own if it has one, open in `own`. */
-static tenlode_status fill_view(int folder, const folder_state *state, int view, int own[2], tenlode_error *err)
+static tenlode_status fill_view(int folder, const folder_state *state, int view, int own[2],
+                                tenlode_error *err)
 {
     TRY(create(view, INDEX_FILE, &own[0], err));
     if (state->has_split_steps) {
@@ -58,10 +60,13 @@ static tenlode_status fill_view(int folder, const folder_state *state, int view,
         TRY(copy_start(folder, FORMATS_FILE, state->formats_size, own[1], err));
     }
     TRY(io_write(own[0], folder_flag_offset(state->format), "", 1, err));
-    return folder_visit(folder, link_into_view, &view) ? TENLODE_OK : error_system(err, errno, "linking to its files");
+    return folder_visit(folder, link_into_view, &view)
+               ? TENLODE_OK
+               : error_system(err, errno, "linking to its files");
 }
 
-tenlode_status folder_view_make(folder_view *view, int folder, const folder_state *state, tenlode_error *err)
+tenlode_status folder_view_make(folder_view *view, int folder, const folder_state *state,
+                                tenlode_error *err)
 {
     const char *parent = getenv("TMPDIR");
     char *name = NULL;

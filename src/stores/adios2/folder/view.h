@@ -17,8 +17,10 @@ static inline bool folder_needs_view(const folder_state *state)
     return state->damage[0] || state->has_split_steps;
 }
 
-/* The links hold only while `folder` is open. Follow it with folder_view_remove(), come what may. */
-TENLODE_NODISCARD tenlode_status folder_view_make(folder_view *view, int folder, const folder_state *state, tenlode_error *err);
+/* The links hold only while `folder` is open. Follow it with folder_view_remove(), come what may.
+ */
+TENLODE_NODISCARD tenlode_status folder_view_make(folder_view *view, int folder,
+                                                  const folder_state *state, tenlode_error *err);
 void folder_view_remove(folder_view *view);
 
 #endif

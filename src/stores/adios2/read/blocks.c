@@ -70,8 +70,8 @@ tenlode_status reader_locate_blocks(reader *r, const bp_node *node, tenlode_erro
     box_set_clear(&r->blocks);
     block_search search = {r, node, true, 0};
     const tenlode_status status =
-        joined_steps_visit(reader_joined_timeline(r, node), r->passed - 1 - r->joined, node->value.shape,
-                           add_blocks_of_step, &search, err);
+        joined_steps_visit(reader_joined_timeline(r, node), r->passed - 1 - r->joined,
+                           node->value.shape, add_blocks_of_step, &search, err);
     r->blocks_are_known = search.are_known;
     TRY(status);
     /* The steps may be versions of it, or parts of an array that ADIOS2 joins within each step. */

@@ -13,7 +13,8 @@ static inline bool node_is_global_array(const bp_node *node)
 timeline *reader_joined_timeline(const reader *r, const bp_node *node);
 
 /* Afterwards r->blocks_are_known, unless ADIOS2 does not say where they lie. */
-TENLODE_NODISCARD tenlode_status reader_locate_blocks(reader *r, const bp_node *node, tenlode_error *err);
+TENLODE_NODISCARD tenlode_status reader_locate_blocks(reader *r, const bp_node *node,
+                                                      tenlode_error *err);
 
 /* As in store_ops. */
 tenlode_status reader_boxes(store *s, store_box_visitor *visit, void *context, tenlode_error *err);

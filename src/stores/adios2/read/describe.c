@@ -73,7 +73,8 @@ static void correct_bp4(const reader *r, adios2_variable *variable, tenlode_dtyp
 }
 
 /* ADIOS2 gives the shape of a flattened folder's first step. The blocks know the last. */
-static void correct_flattened(const reader *r, adios2_variable *variable, size_t rank, uint64_t *shape)
+static void correct_flattened(const reader *r, adios2_variable *variable, size_t rank,
+                              uint64_t *shape)
 {
     adios2_varinfo *info = reader_inquire_blocks(r, variable, "");
     if (info && !info->IsValue && info->Shape && info->Dims == (int)rank)
@@ -103,7 +104,8 @@ tenlode_status reader_save_variable(reader *r, adios2_variable *variable, buffer
         correct_bp4(r, variable, &dtype, &rank, shape);
     if (r->state.is_flattened && rank && !is_local)
         correct_flattened(r, variable, rank, shape);
-    const variable_facts facts = {dtype, (uint32_t)rank, is_local, dtype == TENLODE_I8 && variable_is_char(variable)};
+    const variable_facts facts = {dtype, (uint32_t)rank, is_local,
+                                  dtype == TENLODE_I8 && variable_is_char(variable)};
     room->size = 0;
     return buffer_append(room, &facts, sizeof facts) &&
                    buffer_append(room, shape, rank * sizeof *shape)

@@ -200,7 +200,8 @@ tenlode_status reader_explain_end(const reader *r, tenlode_error *err)
     if (state->is_unfinished && !(r->options.flags & TENLODE_OPEN_IGNORE_WRITER))
         return error_set(err, TENLODE_ERR_BUSY,
                          "unfinished: its writer was killed or is still at work; %" PRIu64
-                         " %s complete%s", state->steps, steps_are, why);
+                         " %s complete%s",
+                         state->steps, steps_are, why);
     if (is_cut(state))
         return error_set(err, TENLODE_ERR_CORRUPT, "%s; %" PRIu64 " %s complete%s", state->damage,
                          state->steps, steps_are, why);

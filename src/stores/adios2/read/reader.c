@@ -202,7 +202,7 @@ static tenlode_status start(reader *r, tenlode_error *err)
     TRY(team_agree(&r->team, bp_tree_init(&r->tree, &reader_ops, err), err));
     r->tree.store.attr_layout = TENLODE_ATTRS_NATIVE;
     return reader_is_stream(r) ? stream_connect(&r->engine, &r->team, r->request, err)
-                        : open_folder(r, err);
+                               : open_folder(r, err);
 }
 
 tenlode_status reader_open(const store_request *request, store **out, tenlode_error *err)

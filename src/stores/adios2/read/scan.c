@@ -127,10 +127,12 @@ static tenlode_status detect_layout(reader *r, tenlode_error *err)
     return TENLODE_OK;
 }
 
-static tenlode_status show_tensor(reader *r, bp_node *node, adios2_variable *variable, const char *name, tenlode_error *err);
+static tenlode_status show_tensor(reader *r, bp_node *node, adios2_variable *variable,
+                                  const char *name, tenlode_error *err);
 
 /* A variable with others below its name gives way to their group, and becomes one of them. */
-static tenlode_status show_inside(reader *r, bp_node *group, adios2_variable *variable, const char *name, tenlode_error *err)
+static tenlode_status show_inside(reader *r, bp_node *group, adios2_variable *variable,
+                                  const char *name, tenlode_error *err)
 {
     bp_node *child = NULL;
     TRY(bp_tree_add(&r->tree, group, DATA_NAME, strlen(DATA_NAME), &child, err));
@@ -157,12 +159,16 @@ static tenlode_status show_object(reader *r, bp_node *node, tenlode_error *err)
 }
 
 /* Puts the name for one more namesake in r->name. */
-static tenlode_status name_namesake(reader *r, const char *name, uint32_t *count, tenlode_error *err)
+static tenlode_status name_namesake(reader *r, const char *name, uint32_t *count,
+                                    tenlode_error *err)
 {
     char suffix[16];
     snprintf(suffix, sizeof suffix, "%c%" PRIu32, NAMESAKE_MARK, ++*count + 1);
     r->name.size = 0;
-    return buffer_append(&r->name, name, strlen(name)) && buffer_append_text(&r->name, suffix, strlen(suffix)) ? TENLODE_OK : error_memory(err);
+    return buffer_append(&r->name, name, strlen(name)) &&
+                   buffer_append_text(&r->name, suffix, strlen(suffix))
+               ? TENLODE_OK
+               : error_memory(err);
 }
 
 /* Of several variables that spell one path, the last keeps it. */
@@ -171,12 +177,14 @@ static tenlode_status make_way(reader *r, bp_node *node, tenlode_error *err)
     bp_node *beside = NULL;
     do {
         TRY(name_namesake(r, node->links.name.bytes, &node->namesakes, err));
-        TRY(bp_tree_add(&r->tree, node_parent(node), (const char *)r->name.bytes, r->name.size, &beside, err));
+        TRY(bp_tree_add(&r->tree, node_parent(node), (const char *)r->name.bytes, r->name.size,
+                        &beside, err));
     } while (beside->stamp == r->tree.stamp);
     return show_tensor(r, beside, node->variable, node->stored_name, err);
 }
 
-static tenlode_status show_tensor(reader *r, bp_node *node, adios2_variable *variable, const char *name, tenlode_error *err)
+static tenlode_status show_tensor(reader *r, bp_node *node, adios2_variable *variable,
+                                  const char *name, tenlode_error *err)
 {
     if (node->stamp != r->tree.stamp) {
         node->kind = TENLODE_KIND_TENSOR;

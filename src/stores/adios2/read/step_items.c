@@ -49,8 +49,10 @@ tenlode_status reader_list_attributes(reader *r, tenlode_error *err)
     bool fits = true;
     for (size_t i = 0; fits && i < count; i++)
         fits = !attributes[i] ||
-               buffer_append(&r->items, &(step_item){.attribute = {.live = attributes[i], .adios = r->engine.adios}},
-                             sizeof(step_item));
+               buffer_append(
+                   &r->items,
+                   &(step_item){.attribute = {.live = attributes[i], .adios = r->engine.adios}},
+                   sizeof(step_item));
     free((void *)attributes);
     return fits ? TENLODE_OK : error_memory(err);
 }
@@ -82,7 +84,8 @@ tenlode_status reader_fetch_name(reader *r, const step_item *item, tenlode_error
 native_attribute reader_attribute_named(const reader *r, const char *name)
 {
     if (!r->has_history)
-        return (native_attribute){.live = adios2_inquire_attribute(r->engine.io, name), .adios = r->engine.adios};
+        return (native_attribute){.live = adios2_inquire_attribute(r->engine.io, name),
+                                  .adios = r->engine.adios};
     const timeline *t = history_find(&r->past_attributes, name);
     return (native_attribute){.copy = t ? t->facts : NULL};
 }
@@ -108,4 +111,3 @@ tenlode_status reader_flag(reader *r, const char *prefix, const char *name, bool
     *is_set = attribute_number(marker, TENLODE_U8, 0) == 1;
     return TENLODE_OK;
 }
-

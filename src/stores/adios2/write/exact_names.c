@@ -30,7 +30,8 @@ static bool is_other_spelling(const char *taken, const char *flat_name)
     return taken && strcmp(taken, flat_name) != 0;
 }
 
-static tenlode_status keep_name(writer *w, const char *flat_name, const char **kept, tenlode_error *err)
+static tenlode_status keep_name(writer *w, const char *flat_name, const char **kept,
+                                tenlode_error *err)
 {
     const char *copy = arena_text(&w->tree.memory, flat_name, strlen(flat_name));
     if (!copy)
@@ -39,7 +40,8 @@ static tenlode_status keep_name(writer *w, const char *flat_name, const char **k
     return TENLODE_OK;
 }
 
-tenlode_status writer_name_tensor(writer *w, bp_node *node, const char *flat_name, tenlode_error *err)
+tenlode_status writer_name_tensor(writer *w, bp_node *node, const char *flat_name,
+                                  tenlode_error *err)
 {
     if (node->stored_name || !may_take(w, flat_name))
         return TENLODE_OK;

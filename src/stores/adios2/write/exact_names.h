@@ -8,7 +8,9 @@
 #include "stores/adios2/write/state.h"
 
 /* `flat_name` may be NULL. */
-TENLODE_NODISCARD tenlode_status writer_name_tensor(writer *w, bp_node *node, const char *flat_name, tenlode_error *err);
-TENLODE_NODISCARD tenlode_status writer_name_attr(writer *w, bp_attr *attr, const char *flat_name, tenlode_error *err);
+TENLODE_NODISCARD tenlode_status writer_name_tensor(writer *w, bp_node *node, const char *flat_name,
+                                                    tenlode_error *err);
+TENLODE_NODISCARD tenlode_status writer_name_attr(writer *w, bp_attr *attr, const char *flat_name,
+                                                  tenlode_error *err);
 
 #endif

@@ -96,7 +96,10 @@ static tenlode_status finish_attr(writer *w, bp_attr *attr, tenlode_error *err)
         TRY(put_attr_markers(w, attr, err));
     if (!writer_uses_variables(w))
         return put_native_value(w, attr, err);
-    const block b = {.name = attr->stored_name, .form = attr->form, .is_char = value_is_char(value), .shape = &value->count};
+    const block b = {.name = attr->stored_name,
+                     .form = attr->form,
+                     .is_char = value_is_char(value),
+                     .shape = &value->count};
     return put_held(w, &attr->variable, b, value, value->rank != 0, err);
 }
 

@@ -8,7 +8,8 @@
 #define LONGEST_NAME 32000
 
 /* The node for a new object. A tensor of an earlier step may become a group; one of this not. */
-TENLODE_NODISCARD tenlode_status writer_place(writer *w, const char *path, bp_node **node, tenlode_error *err);
+TENLODE_NODISCARD tenlode_status writer_place(writer *w, const char *path, bp_node **node,
+                                              tenlode_error *err);
 
 void writer_unset_attr(bp_attr *attr);
 void writer_forget_below(bp_node *top);

@@ -32,7 +32,8 @@ static tenlode_status lock_index(int folder, int *index, tenlode_error *err)
     if (*index < 0)
         return errno == ENOENT ? TENLODE_OK : error_system(err, errno, "opening " INDEX_FILE);
     struct flock lock = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
-    if (fcntl(*index, F_OFD_SETLK, &lock) != 0 && (errno == EAGAIN || errno == EACCES) && !io_locks_are_off())
+    if (fcntl(*index, F_OFD_SETLK, &lock) != 0 && (errno == EAGAIN || errno == EACCES) &&
+        !io_locks_are_off())
         return error_set(err, TENLODE_ERR_BUSY, "another writer has it open");
     return TENLODE_OK;
 }
@@ -41,18 +42,23 @@ static tenlode_status may_replace(int old, tenlode_error *err)
 {
     errno = 0;
     if (old < 0 || !folder_visit(old, is_bp_file, NULL))
-        return errno ? error_system(err, errno, "listing its files") : error_set(err, TENLODE_ERR_EXISTS, "exists, and only a folder of nothing but BP files is replaced");
+        return errno ? error_system(err, errno, "listing its files")
+                     : error_set(err, TENLODE_ERR_EXISTS,
+                                 "exists, and only a folder of nothing but BP files is replaced");
     int index = -1;
     const tenlode_status status = lock_index(old, &index, err);
     io_close(index, NULL);
     return status;
 }
 
-tenlode_status output_create(output *o, const team *t, const store_request *request, tenlode_error *err)
+tenlode_status output_create(output *o, const team *t, const store_request *request,
+                             tenlode_error *err)
 {
     staged_folder_check *check = request->mode == TENLODE_REPLACE ? may_replace : NULL;
     o->team = t;
-    TRY(team_agree(t, t->is_leader ? staged_folder_open(&o->staged, request->name, check, err) : TENLODE_OK, err));
+    TRY(team_agree(
+        t, t->is_leader ? staged_folder_open(&o->staged, request->name, check, err) : TENLODE_OK,
+        err));
     o->staged.options = &request->options;
     o->is_hidden = true;
     char path[PATH_MAX] = "";
@@ -64,7 +70,8 @@ tenlode_status output_create(output *o, const team *t, const store_request *requ
     return team_agree(t, folder_open(path, &o->folder, err), err);
 }
 
-tenlode_status output_resume(output *o, const team *t, const store_request *request, uint64_t kept_steps, tenlode_error *err)
+tenlode_status output_resume(output *o, const team *t, const store_request *request,
+                             uint64_t kept_steps, tenlode_error *err)
 {
     o->team = t;
     tenlode_status status = folder_open(request->name, &o->folder, err);
@@ -89,7 +96,8 @@ tenlode_status output_publish(output *o, bool sync, tenlode_error *err)
 {
     /* Once every rank has written. */
     TRY(team_agree(o->team, TENLODE_OK, err));
-    TRY(team_agree(o->team, o->team->is_leader ? publish_as_leader(o, sync, err) : TENLODE_OK, err));
+    TRY(team_agree(o->team, o->team->is_leader ? publish_as_leader(o, sync, err) : TENLODE_OK,
+                   err));
     o->is_hidden = false;
     return TENLODE_OK;
 }

@@ -17,10 +17,13 @@ typedef struct output {
 #define OUTPUT_NONE ((output){.folder = -1, .index = -1, .staged = STAGED_NONE})
 
 /* These are collective. Follow the first two with output_close(), come what may. */
-TENLODE_NODISCARD tenlode_status output_create(output *o, const team *t, const store_request *request, tenlode_error *err);
+TENLODE_NODISCARD tenlode_status output_create(output *o, const team *t,
+                                               const store_request *request, tenlode_error *err);
 
 /* Opens an existing folder, and cuts it as folder_cut() does. */
-TENLODE_NODISCARD tenlode_status output_resume(output *o, const team *t, const store_request *request, uint64_t kept_steps, tenlode_error *err);
+TENLODE_NODISCARD tenlode_status output_resume(output *o, const team *t,
+                                               const store_request *request, uint64_t kept_steps,
+                                               tenlode_error *err);
 
 /* Gives a new folder its name. With `sync`, all that was written survives a power cut. */
 TENLODE_NODISCARD tenlode_status output_publish(output *o, bool sync, tenlode_error *err);

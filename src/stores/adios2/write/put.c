@@ -19,27 +19,31 @@
 
 /* The C API has no way to change an attribute but to remove it and define it again. */
 tenlode_status put_attribute(writer *w, const char *name, bp_form form, const void *data,
-                                    uint64_t count, tenlode_error *err)
+                             uint64_t count, tenlode_error *err)
 {
     adios2_io *io = w->engine.io;
     const adios2_type type = adios_type_of(form.dtype);
     adios2_bool was_there = adios2_false;
     adios2_remove_attribute(&was_there, io, name);
     return writer_check(w,
-                 form.rank ? adios2_define_attribute_array(io, name, type, data, count)
-                           : adios2_define_attribute(io, name, type, data),
-                 err);
+                        form.rank ? adios2_define_attribute_array(io, name, type, data, count)
+                                  : adios2_define_attribute(io, name, type, data),
+                        err);
 }
 
-tenlode_status put_char_attribute(writer *w, const char *name, const bp_value *value, tenlode_error *err)
+tenlode_status put_char_attribute(writer *w, const char *name, const bp_value *value,
+                                  tenlode_error *err)
 {
     adios2_bool was_there = adios2_false;
     adios2_remove_attribute(&was_there, w->engine.io, name);
-    return writer_check(w, cxx_define_char_attribute(w->engine.adios, name, value->elements, value->count, value->rank == 0), err);
+    return writer_check(w,
+                        cxx_define_char_attribute(w->engine.adios, name, value->elements,
+                                                  value->count, value->rank == 0),
+                        err);
 }
 
 tenlode_status put_marker(writer *w, const char *prefix, const char *name, bp_form form,
-                                 const void *data, uint64_t count, tenlode_error *err)
+                          const void *data, uint64_t count, tenlode_error *err)
 {
     const char *joined = bp_tree_join(&w->tree, prefix, name);
     if (!joined)
@@ -48,7 +52,7 @@ tenlode_status put_marker(writer *w, const char *prefix, const char *name, bp_fo
 }
 
 tenlode_status put_flag(writer *w, const char *prefix, const char *name, unsigned *marks,
-                               unsigned mark, bool is_set, tenlode_error *err)
+                        unsigned mark, bool is_set, tenlode_error *err)
 {
     if (((*marks & mark) != 0) == is_set)
         return TENLODE_OK;
@@ -84,7 +88,8 @@ static const void *place_block(const writer *w, const block *b, tenlode_range *b
     return pair;
 }
 
-static tenlode_status define_variable(writer *w, const block *b, adios2_variable **variable, tenlode_error *err)
+static tenlode_status define_variable(writer *w, const block *b, adios2_variable **variable,
+                                      tenlode_error *err)
 {
     static const size_t origin[TENLODE_MAX_RANK];
     const uint32_t rank = b->form.rank;
@@ -105,8 +110,8 @@ static adios2_variable *find_variable(const writer *w, const block *b)
     return variable && dtype_of_variable(variable) == b->form.dtype ? variable : NULL;
 }
 
-tenlode_status put_block(writer *w, adios2_variable **variable, const block *b,
-                                adios2_mode mode, tenlode_error *err)
+tenlode_status put_block(writer *w, adios2_variable **variable, const block *b, adios2_mode mode,
+                         tenlode_error *err)
 {
     const uint32_t rank = b->form.rank;
     TRY(writer_begin_engine_step(w, err));
@@ -124,8 +129,8 @@ tenlode_status put_block(writer *w, adios2_variable **variable, const block *b,
         err);
 }
 
-tenlode_status put_held(writer *w, adios2_variable **variable, block b,
-                               const bp_value *value, uint32_t rank, tenlode_error *err)
+tenlode_status put_held(writer *w, adios2_variable **variable, block b, const bp_value *value,
+                        uint32_t rank, tenlode_error *err)
 {
     const tenlode_text *texts = value->elements;
     uint64_t shape[TENLODE_MAX_RANK];
@@ -169,7 +174,7 @@ tenlode_status put_describe_tensor(writer *w, bp_node *node, block *b, tenlode_e
     *b = (block){.name = node->stored_name,
                  .codec = node->plan->codec,
                  .form = node->form,
-.is_char = value_is_char(&node->value),
+                 .is_char = value_is_char(&node->value),
                  .shape = node->value.shape};
     return TENLODE_OK;
 }

@@ -6,7 +6,8 @@
 
 /* Unless `is_ok`, gives the error of a call into ADIOS2, after which nothing can be published. */
 TENLODE_NODISCARD tenlode_status writer_check(writer *w, bool is_ok, tenlode_error *err);
-TENLODE_NODISCARD tenlode_status writer_check_code(writer *w, adios2_error code, tenlode_error *err);
+TENLODE_NODISCARD tenlode_status writer_check_code(writer *w, adios2_error code,
+                                                   tenlode_error *err);
 
 /* Begins ADIOS2's own step, unless that is done. */
 TENLODE_NODISCARD tenlode_status writer_begin_engine_step(writer *w, tenlode_error *err);

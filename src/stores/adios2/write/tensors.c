@@ -160,7 +160,8 @@ static tenlode_status check_fill(writer *w, const tenlode_type *type, bp_form fo
 
 static bool is_rank_table(const bp_node *node)
 {
-    return node->value.dtype == TENLODE_I8 && node->value.rank == 2 && strcmp(node->path, RANK_TABLE) == 0;
+    return node->value.dtype == TENLODE_I8 && node->value.rank == 2 &&
+           strcmp(node->path, RANK_TABLE) == 0;
 }
 
 tenlode_status writer_define(store *s, const char *path, const store_definition *definition,

@@ -1,4 +1,5 @@
-/* A writer's tensors. A change is checked against what ADIOS2 can hold before anything is touched. */
+/* A writer's tensors. A change is checked against what ADIOS2 can hold before anything is touched.
+ */
 #ifndef TENLODE_STORES_ADIOS2_WRITE_TENSORS_H
 #define TENLODE_STORES_ADIOS2_WRITE_TENSORS_H
 

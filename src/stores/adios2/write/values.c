@@ -34,8 +34,11 @@ tenlode_status value_of_stored(const store_value *value, uint64_t *shape, bp_val
         return unsupported(err, "too many axes for ADIOS2");
     for (uint32_t axis = 0; axis < rank; axis++)
         shape[axis] = axis < value->rank ? value->shape[axis] : type->shape[axis - value->rank];
-    *out = (bp_value){
-        .dtype = type->dtype, .rank = rank, .shape = shape, .count = value->count * type->items, .is_char = value->is_char && type->dtype == TENLODE_I8};
+    *out = (bp_value){.dtype = type->dtype,
+                      .rank = rank,
+                      .shape = shape,
+                      .count = value->count * type->items,
+                      .is_char = value->is_char && type->dtype == TENLODE_I8};
     return TENLODE_OK;
 }
 
@@ -53,7 +56,7 @@ static tenlode_text text_of(const tenlode_type *type, const char *item)
 }
 
 tenlode_status value_plain_items(writer *w, const tenlode_type *type, const void *stored,
-                                  uint64_t count, const void **items, tenlode_error *err)
+                                 uint64_t count, const void **items, tenlode_error *err)
 {
     const char *from = *items = stored;
     const size_t size = tenlode_dtype_size(type->dtype);
@@ -76,7 +79,7 @@ tenlode_status value_plain_items(writer *w, const tenlode_type *type, const void
 }
 
 tenlode_status value_check_strings(const writer *w, bp_form form, const tenlode_text *texts,
-                                    uint64_t count, tenlode_error *err)
+                                   uint64_t count, tenlode_error *err)
 {
     if (form.dtype != TENLODE_STRING || w->options.format == TENLODE_FORMAT_BP5)
         return TENLODE_OK;

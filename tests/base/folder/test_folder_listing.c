@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "stores/adios2/folder.h"
+#include "base/staged_folder.h"
 #include "support/harness.h"
 
 /* ".", "..", one file, and the end. */
@@ -35,11 +35,10 @@ static void an_error_is_not_the_end_of_the_folder(void **state)
 {
     (void)state;
     const char *name = scratch_path("out.bp");
-    int folder = -1;
     int count = 0;
     assert_int_equal(mkdir(name, 0700), 0);
-    assert_ok(folder_open(name, &folder, &test_error));
-    assert_int_equal(mknodat(folder, INDEX_FILE, S_IFREG | 0600, 0), 0);
+    const int folder = open(name, O_RDONLY | O_DIRECTORY);
+    assert_int_equal(mknodat(folder, "md.idx", S_IFREG | 0600, 0), 0);
     assert_true(folder_visit(folder, count_and_leave_errno, &count));
     assert_int_equal(count, 1);
 
