@@ -61,7 +61,7 @@ tenlode_status copy_job_open(copy_job *job, tenlode_file *from, const char *name
     void *user_block = NULL;
     if (mode != TENLODE_UPDATE)
         TRY(tenlode_convert_prepare(from, name, &options, &user_block, err));
-    const tenlode_status status = open_for_writing(job->args, name, mode, &options, &job->to, err);
+    const tenlode_status status = open_for_writing(name, mode, &options, &job->to, err);
     tenlode_free(user_block);
     return status;
 }

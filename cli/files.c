@@ -115,7 +115,7 @@ tenlode_status open_for_reading(const arguments *args, const char *name, tenlode
     return hint_for_input(tenlode_open_recognising(name, TENLODE_READ, &options, file, err), err);
 }
 
-tenlode_status open_for_writing(const arguments *args, const char *name, tenlode_mode mode,
+tenlode_status open_for_writing(const char *name, tenlode_mode mode,
                                 const tenlode_open_options *options, tenlode_file **file,
                                 tenlode_error *err)
 {
@@ -159,14 +159,14 @@ tenlode_status open_output(const arguments *args, const char *name, tenlode_file
 {
     tenlode_open_options options = output_options(args);
     options.flags |= TENLODE_OPEN_WHOLE;
-    return open_for_writing(args, name, output_mode(args), &options, file, err);
+    return open_for_writing(name, output_mode(args), &options, file, err);
 }
 
 tenlode_status open_for_change(const arguments *args, const char *name, tenlode_mode mode,
                                tenlode_file **file, tenlode_error *err)
 {
     const tenlode_open_options options = output_options(args);
-    return open_for_writing(args, name, mode, &options, file, err);
+    return open_for_writing(name, mode, &options, file, err);
 }
 
 tenlode_status close_output(tenlode_file *file, tenlode_status status, tenlode_error *err)

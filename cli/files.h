@@ -45,8 +45,7 @@ TENLODE_NODISCARD tenlode_status open_for_change(const arguments *args, const ch
                                                  tenlode_error *err);
 
 /* What those two call. `options` come from output_options(). */
-TENLODE_NODISCARD tenlode_status open_for_writing(const arguments *args, const char *name,
-                                                  tenlode_mode mode,
+TENLODE_NODISCARD tenlode_status open_for_writing(const char *name, tenlode_mode mode,
                                                   const tenlode_open_options *options,
                                                   tenlode_file **file, tenlode_error *err);
 

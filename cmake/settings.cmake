@@ -42,8 +42,8 @@ endif()
 add_library(tenlode_settings INTERFACE)
 target_include_directories(tenlode_settings INTERFACE ${PROJECT_SOURCE_DIR}/include
                                                       ${PROJECT_SOURCE_DIR}/src)
-target_compile_options(tenlode_settings INTERFACE -Wconversion -Wstrict-prototypes
-                                                  -Wmissing-prototypes -Wvla)
+target_compile_options(tenlode_settings INTERFACE -Wconversion -Wvla
+                       "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>")
 if(TENLODE_MINIMAL)
   target_compile_definitions(tenlode_settings INTERFACE TENLODE_MINIMAL)
   # Unwind tables are a sixth of the size, and only debuggers and profilers read them.

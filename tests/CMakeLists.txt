@@ -23,4 +23,4 @@ foreach(source ${programs})
   endif()
 endforeach()
 
-add_folders_that_build(support stores/adios2 stores/libhdf5 cli .)
+add_folders_that_build(support base stores/libhdf5 cli .)

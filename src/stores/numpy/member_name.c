@@ -36,8 +36,10 @@ static tenlode_status find_member(tree_store *tree, const char *name, arena *mem
     const char *stem = arena_text(memory, name, size - suffix_size);
     if (!stem)
         return error_memory(err);
-    TRY(tree_find(tree, stem, node, err));
-    return *node && !(*node)->tensor ? tree_find(tree, name, node, err) : TENLODE_OK;
+    *node = tree_find(tree, stem);
+    if (*node && !(*node)->tensor)
+        *node = tree_find(tree, name);
+    return TENLODE_OK;
 }
 
 tenlode_status member_name_choose(tree_store *tree, const tree_node *node, const char *path,

@@ -11,7 +11,7 @@ import numpy as np
 from harness import program
 
 READ, CREATE, REPLACE, UPDATE = range(4)
-NO_SYNC, IGNORE_WRITER, NO_WAIT, DROP_STEPS, WHOLE = 1, 2, 8, 16, 64
+NO_SYNC, IGNORE_WRITER, NO_WAIT, DROP_STEPS, WHOLE, TIMED_WAIT = 1, 2, 8, 16, 64, 256
 READY, NOT_YET, END = range(3)
 NEW, APPEND = 1, 4
 LAYOUTS = {"native": 1, "variables": 2}

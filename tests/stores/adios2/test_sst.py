@@ -17,6 +17,7 @@ from steps_driver import (
     NOT_YET,
     READY,
     REPLACE,
+    TIMED_WAIT,
     every_kind,
     expected,
     refused,
@@ -228,3 +229,15 @@ def test_a_stream_from_bare_adios2_is_read(launch, isolated, name):
         finally:
             peer.kill()
     assert steps == [expected({"/T": np.arange(20000.0) + n, "/T@unit": "K"}) for n in range(2)]
+
+
+def test_a_writer_may_limit_its_wait_and_try_again(launch, name):
+    writer, reader = launch(), launch()
+    for parameters in None, "RendezvousReaderCount=2":
+        with refused("timeout.*no reader came within 0.05 s"):
+            writer.open(name, CREATE, flags=TIMED_WAIT, timeout=0.05, parameters=parameters)
+        assert list(name.parent.iterdir()) == []
+    assert writer.printed() == ""
+    connect(writer, reader, name, flags=TIMED_WAIT, timeout=30)
+    assert pass_step(writer, reader, {"/x": [1]}) == expected({"/x": [1]})
+    finish(writer, reader)

@@ -12,7 +12,7 @@
 /* The releases 2.x of ADIOS2 whose folders the tests cut. Another may lay its files out otherwise.
  */
 #define OLDEST_BP4_WRITER 8
-#define OLDEST_BP5_WRITER 10
+#define OLDEST_BP5_WRITER 8
 #define NEWEST_WRITER 12
 
 static tenlode_status check_writer(const folder_state *state, tenlode_error *err)
