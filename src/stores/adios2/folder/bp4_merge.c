@@ -6,8 +6,9 @@
 
 /*
  * In md.0, a part has an index of groups, one of variables and one of attributes. The last two are
- * each a count of 4 bytes, a size of 8, and entries. A variable's entry is its size, its id, three
- * counted names, its type, the number of its blocks, and a description of each block.
+ * each a count of 4 bytes, a size of 8, and entries. A variable's entry is its size, its id, two
+ * counted names, 3 bytes that end in its type, the number of its blocks, and a description of each
+ * block.
  */
 #define LIST_HEADER_SIZE 12
 
@@ -49,9 +50,9 @@ static tenlode_status add_variable(merger *m, cursor *list)
     cursor entry = cursor_part(list, cursor_u32(list));
     cursor_skip(&entry, 4);
     const uint8_t *key = entry.next;
-    for (int name = 0; name < 3; name++)
+    for (int name = 0; name < 2; name++)
         cursor_skip(&entry, cursor_u16(&entry));
-    cursor_skip(&entry, 1);
+    cursor_skip(&entry, 3);
     const uint8_t *key_end = entry.next;
     const uint64_t blocks = cursor_u64(&entry);
     if (list->overrun || entry.overrun)

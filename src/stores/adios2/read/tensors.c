@@ -186,6 +186,11 @@ static tenlode_status load_whole(reader *r, bp_node *node, tenlode_error *err)
     if (node->is_local &&
         joined_steps_are_several(reader_joined_timeline(r, node), r->passed - 1 - r->joined))
         return joined_steps_refuse(err);
+    /* It would fetch every block from the first step's data. */
+    if (node->is_local && r->state.is_flattened && r->state.stored_steps > 1)
+        return error_set(err, TENLODE_ERR_UNSUPPORTED,
+                         "ADIOS2 misreads a local array in a folder with FlattenSteps: the "
+                         "parameter IgnoreFlattenSteps=On shows each step");
     if (node->is_local)
         TRY(get_blocks(r, node, bytes, err));
     else if (width && (!select_box(node->variable, node->form.rank, value->shape, NULL) ||
