@@ -340,8 +340,15 @@ static uint32_t root_order(tenlode_file *file)
 static tenlode_status note_file_changes(copier *c, tenlode_file *source, tenlode_error *err)
 {
     c->source = tenlode_root(source);
-    if (!c->options.note || c->source_base.size != 1 || c->target_base.size != 1 ||
-        !file_is_hdf5(source))
+    if (!c->options.note || c->source_base.size != 1 || c->target_base.size != 1)
+        return TENLODE_OK;
+    int32_t continues = 0;
+    TRY(tenlode_step_continues(source, &continues, err));
+    if (continues)
+        copier_note(c, TENLODE_OK,
+                    "this step goes on with the one before, which the copy does not say: "
+                    "`tenlode pmd convert` joins them");
+    if (!file_is_hdf5(source))
         return TENLODE_OK;
     if (file_is_hdf5(c->target) && root_order(source) & ~root_order(c->target))
         copier_note(c, TENLODE_OK, "the copy's root keeps no creation order");

@@ -50,6 +50,8 @@ def test_the_steps_of_an_iteration_are_joined(tmp_path, name, encoding):
     assert found[20, "meshes/early/x"]["attributes"]["late"]["values"] == [3]
     assert tensors(source, "--iteration", 20) == {k: v for k, v in found.items() if k[0] == 20}
 
+    if encoding == "variable":
+        assert "`tenlode pmd convert` joins" in tenlode("convert", source, tmp_path / "c.bp").err
     done = tenlode("pmd", "convert", source, tmp_path / "copy.h5")
     assert "/meshes/E/x: 2 of its 8 elements have no data" in done.err
     with h5py.File(tmp_path / "copy.h5") as file:
