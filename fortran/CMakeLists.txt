@@ -65,9 +65,11 @@ target_link_libraries(tenlode_fortran PRIVATE $<BUILD_INTERFACE:tenlode_fortran_
 install(TARGETS tenlode_fortran h5fortran EXPORT tenlodeTargets LIBRARY NAMELINK_SKIP)
 # As a linker script, -ltenlode_fortran also brings libhdf5 to a program that needs it.
 list(JOIN libhdf5_fortran_libraries "\" \"" quoted)
-if(quoted)
+if(libhdf5_fortran_libraries)
+  set(libhdf5_run_path " -Wl,-rpath,${libhdf5_folder}")
   set(script ${CMAKE_CURRENT_BINARY_DIR}/script/libtenlode_fortran.so)
-  file(CONFIGURE OUTPUT ${script} CONTENT "INPUT(libtenlode_fortran.so.0 AS_NEEDED(\"${quoted}\"))\n")
+  file(CONFIGURE OUTPUT ${script} CONTENT
+       "/* GNU ld script */\nINPUT(libtenlode_fortran.so.0 AS_NEEDED(\"${quoted}\"))\n")
   install(FILES ${script} TYPE LIB)
 else()
   install(TARGETS tenlode_fortran LIBRARY NAMELINK_ONLY)
@@ -79,9 +81,6 @@ file(RELATIVE_PATH includes_from_pkgconfig ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfi
      ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 list(TRANSFORM libhdf5_fortran_includes PREPEND " -I" OUTPUT_VARIABLE libhdf5_flags)
 list(JOIN libhdf5_flags "" libhdf5_flags)
-if(libhdf5_fortran_libraries)
-  set(libhdf5_run_path " -Wl,-rpath,${libhdf5_folder}")
-endif()
 configure_file(tenlode-fortran.pc.in tenlode-fortran.pc @ONLY)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/tenlode-fortran.pc
         DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

@@ -1,7 +1,7 @@
 #!/bin/bash
 # Uses tenlode as other projects do, from a folder outside the checkout.
 #
-# Usage: run.sh installed PREFIX | fetch
+# Usage: run.sh installed PREFIX | fpm PREFIX FPM | fetch
 set -euo pipefail
 here=$(realpath "$(dirname "$0")")
 root=$(realpath "$here/../..")
@@ -27,19 +27,32 @@ run_commands() {
 
 if [[ $1 == fetch ]]; then
     build fetch -DTENLODE_URL="file://$root" -DTENLODE_COMMIT="$(git -C "$root" rev-parse HEAD)"
-    build/user
+    for program in fortran_user mixed c/user c/libhdf5_user; do
+        "build/$program"
+    done
     exit
 fi
 
 prefix=$2
+PKG_CONFIG_PATH=$prefix/lib/pkgconfig
+export PKG_CONFIG_PATH
+
+if [[ $1 == fpm ]]; then
+    mkdir app
+    cp "$here/user.f90" app/main.f90
+    printf 'name = "user"\n[dependencies]\nh5fortran = { git = "file://%s" }\n' "$root" >fpm.toml
+    FPM_FFLAGS=$(pkg-config --cflags tenlode-fortran) \
+        FPM_LDFLAGS=$(pkg-config --libs tenlode-fortran) "$3" run
+    test -s user_fortran.h5
+    exit
+fi
+
 run_commands "$prefix"
 build installed -DCMAKE_PREFIX_PATH="$prefix"
 build/user
 build/static_user
 build/fortran_user
 
-PKG_CONFIG_PATH=$prefix/lib/pkgconfig
-export PKG_CONFIG_PATH
 read -ra flags <<<"$(pkg-config --cflags --libs tenlode)"
 cc -o user "$here/user.c" "${flags[@]}"
 ./user

@@ -1,10 +1,24 @@
-# A user's project that builds tenlode from a git repository.
+# A Fortran project that fetched h5fortran, with only the repository changed. It needs libhdf5's
+# Fortran library.
 cmake_minimum_required(VERSION 3.20)
-project(fetch C)
+project(fetch LANGUAGES Fortran)
+
+set(CMAKE_Fortran_MODULE_DIRECTORY ${PROJECT_BINARY_DIR}/include)
+set(h5fortran_BUILD_TESTING false)
 
 include(FetchContent)
-FetchContent_Declare(tenlode GIT_REPOSITORY ${TENLODE_URL} GIT_TAG ${TENLODE_COMMIT})
-FetchContent_MakeAvailable(tenlode)
+FetchContent_Declare(h5fortran GIT_REPOSITORY ${TENLODE_URL} GIT_TAG ${TENLODE_COMMIT})
+FetchContent_MakeAvailable(h5fortran)
 
-add_executable(user ../user.c)
-target_link_libraries(user PRIVATE tenlode::tenlode)
+add_executable(fortran_user ../user.f90)
+target_link_libraries(fortran_user PRIVATE h5fortran::h5fortran)
+
+# Projects also name the target without its namespace, and export libraries that link it.
+add_library(mixed_io STATIC mixed_io.f90)
+target_link_libraries(mixed_io PRIVATE h5fortran)
+install(TARGETS mixed_io EXPORT fetchTargets)
+install(EXPORT fetchTargets DESTINATION cmake)
+add_executable(mixed mixed.f90)
+target_link_libraries(mixed PRIVATE mixed_io)
+
+add_subdirectory(c)
