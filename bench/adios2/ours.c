@@ -1,19 +1,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "../check.h"
 #include "jobs.h"
 #include "tenlode/tenlode.h"
 
 static tenlode_file *file;
-static tenlode_error err;
-
-static void check(tenlode_status status)
-{
-    if (status == TENLODE_OK)
-        return;
-    fprintf(stderr, "%s\n", err.message);
-    exit(1);
-}
 
 /* ADIOS2 does not sync either. */
 void open_folder(const char *name, bool writes)

@@ -2,19 +2,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../check.h"
 #include "job.h"
 #include "tenlode/openpmd.h"
 
-static tenlode_error err;
 static char names[ATTRIBUTES][8];
-
-static void check(tenlode_status status)
-{
-    if (status != TENLODE_OK) {
-        fprintf(stderr, "%s\n", err.message);
-        exit(EXIT_FAILURE);
-    }
-}
 
 static void write_iteration(tenlode_pmd_series *series, int index)
 {

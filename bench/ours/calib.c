@@ -6,16 +6,7 @@
 #include <tenlode/calib.h>
 
 #include "calib_job.h"
-
-static tenlode_error err;
-
-static void check(tenlode_status status)
-{
-    if (status == TENLODE_OK)
-        return;
-    fprintf(stderr, "%s\n", err.message);
-    exit(1);
-}
+#include "check.h"
 
 /* As ONE does: it asks for each record's number of inputs, and each input's type and shape. */
 static void read_set(tenlode_calib *set)

@@ -12,18 +12,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "check.h"
 #include "tenlode/blocks.h"
 
-static tenlode_error err;
 static int64_t sum;
-
-static void check(tenlode_status status)
-{
-    if (status == TENLODE_OK)
-        return;
-    fprintf(stderr, "%s\n", err.message);
-    exit(1);
-}
 
 static void add(const int32_t *values, uint64_t count)
 {

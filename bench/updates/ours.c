@@ -5,21 +5,13 @@
 #include <tenlode/minmax.h>
 #include <tenlode/tenlode.h>
 
+#include "../check.h"
 #include "jobs.h"
 
 #define OPTIONS (&TENLODE_OPEN_OPTIONS(.flags = TENLODE_OPEN_NO_SYNC))
 
-static tenlode_error err;
 static tenlode_file *file;
 static tenlode_node slots[JOB_SLOTS];
-
-static void check(tenlode_status status)
-{
-    if (status != TENLODE_OK) {
-        (void)fprintf(stderr, "%s\n", err.message);
-        exit(1);
-    }
-}
 
 void job_open(const char *name, job_mode mode)
 {

@@ -10,9 +10,19 @@
 #if defined(__GNUC__)
 #define TENLODE_PRINTF_LIKE(format_index)                                                          \
     __attribute__((format(printf, format_index, format_index + 1)))
+#define TENLODE_RARELY(condition) __builtin_expect(condition, 0)
 #else
+#define TENLODE_RARELY(condition) (condition)
 #define TENLODE_PRINTF_LIKE(format_index)
 #endif
+
+/* Returns from the calling function unless `call` gives TENLODE_OK. */
+#define TENLODE_TRY(call)                                                                          \
+    do {                                                                                           \
+        const tenlode_status tenlode_try_status = (call);                                          \
+        if (TENLODE_RARELY(tenlode_try_status != TENLODE_OK))                                      \
+            return tenlode_try_status;                                                             \
+    } while (0)
 
 #ifdef __cplusplus
 extern "C" {

@@ -1,5 +1,5 @@
 /* Reading and writing the elements of a dataset or an attribute. */
-#include "selection.h"
+#include "subscript.h"
 #include "type.h"
 
 /* Below this, a call is short. */
@@ -82,7 +82,7 @@ static PyObject *get_plain_dtype(Tensor *self, void *Py_UNUSED(closure))
 
 /* ---- Reading ---- */
 
-static uint64_t count_of(const selection *s)
+static uint64_t count_of(const subscript *s)
 {
     uint64_t count = 1;
     for (uint32_t axis = 0; axis < s->rank; axis++)
@@ -97,7 +97,7 @@ typedef struct reading {
     tenlode_cast_rule cast;
 } reading;
 
-static int read_piece(Tensor *self, const reading *r, const selection *s, char *dst)
+static int read_piece(Tensor *self, const reading *r, const subscript *s, char *dst)
 {
     const Form *form = r->form;
     const uint64_t count = count_of(s);
@@ -142,7 +142,7 @@ static tenlode_status describe_with_file(tenlode_node at, tenlode_info *info,
 }
 
 /* Cuts along the first axis that has several indices, between chunks, so none is decoded twice. */
-static int read_in_pieces(Tensor *self, const reading *r, selection *s, PyArrayObject *array)
+static int read_in_pieces(Tensor *self, const reading *r, subscript *s, PyArrayObject *array)
 {
     call c;
     tenlode_info info;
@@ -173,7 +173,7 @@ static int read_in_pieces(Tensor *self, const reading *r, selection *s, PyArrayO
 }
 
 /* `out`, if not NULL, is a dense array of the right dtype. This releases the selection. */
-static PyArrayObject *read_array(Tensor *self, const reading *r, selection *s, PyArrayObject *out)
+static PyArrayObject *read_array(Tensor *self, const reading *r, subscript *s, PyArrayObject *out)
 {
     PyArray_Descr *descr = r->form ? (PyArray_Descr *)Py_NewRef(r->form->descr)
                                    : PyArray_DescrFromType(numpy_type(r->plain));
@@ -195,17 +195,17 @@ static PyArrayObject *read_array(Tensor *self, const reading *r, selection *s, P
     if (bytes && (bytes > PIECE_BYTES ? read_in_pieces(self, r, s, array)
                                       : read_piece(self, r, s, PyArray_DATA(array))) < 0)
         Py_CLEAR(array);
-    selection_release(s);
+    subscript_release(s);
     return array;
 }
 
 static PyObject *get_item(Tensor *self, PyObject *key)
 {
-    selection s;
+    subscript s;
     if (tensor_describe(self) < 0)
         return NULL;
     const reading r = {.plain = self->plain, .cast = self->base.handle->cast};
-    const int status = r.plain && !self->is_null ? selection_parse(&s, self, key, 1) : 0;
+    const int status = r.plain && !self->is_null ? subscript_parse(&s, self, key, 1) : 0;
     if (status <= 0)
         return status < 0 ? NULL : node_call(self, "_get_other", key, NULL);
     PyArrayObject *array = read_array(self, &r, &s, NULL);
@@ -214,9 +214,9 @@ static PyObject *get_item(Tensor *self, PyObject *key)
     return !array || s.result_rank || stays_array ? (PyObject *)array : PyArray_Return(array);
 }
 
-static int parse_or_raise(selection *s, Tensor *self, PyObject *key, uint32_t most_lists)
+static int parse_or_raise(subscript *s, Tensor *self, PyObject *key, uint32_t most_lists)
 {
-    const int status = tensor_describe(self) < 0 ? -1 : selection_parse(s, self, key, most_lists);
+    const int status = tensor_describe(self) < 0 ? -1 : subscript_parse(s, self, key, most_lists);
     if (status == 0)
         PyErr_Format(PyExc_ValueError, "the index %R does not suit this dataset", key);
     return status == 1 ? 0 : -1;
@@ -227,7 +227,7 @@ static PyObject *read_key(Tensor *self, PyObject *args, uint32_t most_lists)
     reading r = {0};
     PyObject *key = NULL;
     PyArrayObject *out = NULL;
-    selection s;
+    subscript s;
     if (!PyArg_ParseTuple(args, "O!Oi|O!", &Form_type, &r.form, &key, &r.cast, &PyArray_Type,
                           &out) ||
         parse_or_raise(&s, self, key, most_lists) < 0)
@@ -269,7 +269,7 @@ static PyObject *tensor_read_fill(Tensor *self, PyObject *args)
 
 /* ---- Writing ---- */
 
-static int write_elements(Tensor *self, const selection *s, const tenlode_type *type,
+static int write_elements(Tensor *self, const subscript *s, const tenlode_type *type,
                           tenlode_dtype plain, const void *data)
 {
     uint64_t shape[TENLODE_MAX_RANK];
@@ -295,11 +295,11 @@ static int write_elements(Tensor *self, const selection *s, const tenlode_type *
 /* 1 if it was written, and 0 if it needs converting or broadcasting first. */
 static int set_plain(Tensor *self, PyObject *key, PyArrayObject *array)
 {
-    selection s;
+    subscript s;
     const tenlode_dtype dtype = dtype_of(PyArray_DESCR(array));
     if (!dtype || !PyArray_ISCARRAY_RO(array))
         return 0;
-    const int status = selection_parse(&s, self, key, 0);
+    const int status = subscript_parse(&s, self, key, 0);
     if (status <= 0 || PyArray_NDIM(array) != (int)s.result_rank)
         return Py_MIN(status, 0);
     for (uint32_t axis = 0; axis < s.result_rank; axis++)
@@ -335,7 +335,7 @@ static PyObject *tensor_write(Tensor *self, PyObject *args)
     Form *form = NULL;
     PyObject *key = NULL;
     PyObject *array = NULL;
-    selection s;
+    subscript s;
     if (!PyArg_ParseTuple(args, "O!OO", &Form_type, &form, &key, &array) ||
         parse_or_raise(&s, self, key, 0) < 0)
         return NULL;

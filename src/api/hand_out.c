@@ -36,11 +36,9 @@ static tenlode_status move_reference(mover *m, uint8_t *item)
     return TENLODE_OK;
 }
 
-static tenlode_status move_all(mover *m, const tenlode_type *type, uint8_t *elements,
-                               uint64_t count);
-
-static tenlode_status move_item(mover *m, const tenlode_type *type, uint8_t *item)
+static tenlode_status move_item(void *context, const tenlode_type *type, uint8_t *item)
 {
+    mover *m = context;
     tenlode_text text;
     tenlode_sequence sequence;
 
@@ -58,33 +56,18 @@ static tenlode_status move_item(mover *m, const tenlode_type *type, uint8_t *ite
         sequence.items =
             bundle_add(&m->bundle, sequence.items, (size_t)sequence.count * type->base->size);
         memcpy(item, &sequence, sizeof sequence);
-        return move_all(m, type->base, (uint8_t *)sequence.items, sequence.count);
-    case TENLODE_CLASS_REFERENCE:
-        return move_reference(m, item);
+        return type_visit_handles(type->base, (uint8_t *)sequence.items, sequence.count, move_item,
+                                  m);
     default:
-        for (uint32_t i = 0; i < type->field_count; i++)
-            TRY(move_all(m, type->fields[i].type, item + type->fields[i].offset, 1));
-        return TENLODE_OK;
+        return move_reference(m, item);
     }
-}
-
-static tenlode_status move_all(mover *m, const tenlode_type *type, uint8_t *elements,
-                               uint64_t count)
-{
-    if (!type_has_handles(type))
-        return TENLODE_OK;
-    count *= type->items;
-    type = type_item(type);
-    for (uint64_t i = 0; i < count; i++)
-        TRY(move_item(m, type, elements + i * type->size));
-    return TENLODE_OK;
 }
 
 tenlode_status hand_out(const converter *c, void *elements, uint64_t count, buffer *result,
                         tenlode_error *err)
 {
     mover m = {{result->bytes, result->size}, c->file, err};
-    TRY(move_all(&m, c->to, elements, count));
+    TRY(type_visit_handles(c->to, elements, count, move_item, &m));
     result->size = m.bundle.size;
     return TENLODE_OK;
 }

@@ -63,8 +63,7 @@ static tenlode_status find_targets(const verifier *f, tenlode_error *err)
     return TENLODE_OK;
 }
 
-static tenlode_status follow_all(verifier *f, const tenlode_type *type, const uint8_t *elements,
-                                 uint64_t count);
+static handle_visitor follow;
 
 static tenlode_status follow_sequence(verifier *f, const tenlode_type *base, const uint8_t *handle)
 {
@@ -77,14 +76,15 @@ static tenlode_status follow_sequence(verifier *f, const tenlode_type *base, con
     buffer kept = {0};
     const tenlode_status status =
         buffer_append(&kept, items.items, (size_t)items.count * base->size)
-            ? follow_all(f, base, kept.bytes, items.count)
+            ? type_visit_handles(base, kept.bytes, items.count, follow, f)
             : error_memory(f->err);
     buffer_free(&kept);
     return status;
 }
 
-static tenlode_status follow(verifier *f, const tenlode_type *type, const uint8_t *item)
+static tenlode_status follow(void *context, const tenlode_type *type, uint8_t *item)
 {
+    verifier *f = context;
     tenlode_text text;
     store_reference reference = {0};
 
@@ -93,26 +93,10 @@ static tenlode_status follow(verifier *f, const tenlode_type *type, const uint8_
         return f->store->ops->text(f->store, item, &text, f->err);
     case TENLODE_CLASS_SEQUENCE:
         return follow_sequence(f, type->base, item);
-    case TENLODE_CLASS_REFERENCE:
+    default:
         TRY(f->store->ops->reference(f->store, item, type, &reference, f->err));
         return reference.id || reference.path ? note_target(f, &reference) : TENLODE_OK;
-    default:
-        for (uint32_t i = 0; i < type->field_count; i++)
-            TRY(follow_all(f, type->fields[i].type, item + type->fields[i].offset, 1));
-        return TENLODE_OK;
     }
-}
-
-static tenlode_status follow_all(verifier *f, const tenlode_type *type, const uint8_t *elements,
-                                 uint64_t count)
-{
-    if (!type_has_handles(type))
-        return TENLODE_OK;
-    count *= type->items;
-    type = type_item(type);
-    for (uint64_t i = 0; i < count; i++)
-        TRY(follow(f, type, elements + i * type->size));
-    return TENLODE_OK;
 }
 
 static tenlode_status verify_block(verifier *f, value *v, const tenlode_range *block,
@@ -127,7 +111,7 @@ static tenlode_status verify_block(verifier *f, value *v, const tenlode_range *b
     TRY(value_read_stored(v, count == v->stored->count ? NULL : block, &sink, f->err));
     for (uint64_t i = 0; i < count; i++) {
         f->nesting_left = nesting_room;
-        TRY(follow_all(f, v->stored->type, sink.direct + i * size, 1));
+        TRY(type_visit_handles(v->stored->type, sink.direct + i * size, 1, follow, f));
     }
     return TENLODE_OK;
 }

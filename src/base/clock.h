@@ -1,4 +1,4 @@
-/* A clock that never goes back. */
+/* A clock that never goes back, and that all processes share. */
 #ifndef TENLODE_BASE_CLOCK_H
 #define TENLODE_BASE_CLOCK_H
 

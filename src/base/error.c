@@ -86,6 +86,12 @@ void error_prefix_place(tenlode_error *err, const char *file, const char *path)
     err->cause += insert(err, 0, file);
 }
 
+/* The same three, for programs on top of the library. */
+__typeof__(error_format) tenlode_error_set __attribute__((alias("error_format"), cold));
+__typeof__(error_prefix) tenlode_error_wrap __attribute__((alias("error_prefix"), cold));
+__typeof__(error_prefix_place) tenlode_error_place
+    __attribute__((alias("error_prefix_place"), cold));
+
 void error_format_system(tenlode_error *err, int number, const char *format, ...)
 {
     char action[sizeof err->message];

@@ -4,17 +4,10 @@
 
 #include <inttypes.h>
 
-#include "tenlode/tenlode.h"
+#include "tenlode/errors.h"
 
-#define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, format_index + 1)))
-
-/* Returns from the calling function unless `call` gives TENLODE_OK. */
-#define TRY(call)                                                                                  \
-    do {                                                                                           \
-        const tenlode_status try_status = (call);                                                  \
-        if (__builtin_expect(try_status != TENLODE_OK, 0))                                         \
-            return try_status;                                                                     \
-    } while (0)
+#define PRINTF_LIKE TENLODE_PRINTF_LIKE
+#define TRY TENLODE_TRY
 
 __attribute__((cold)) PRINTF_LIKE(3) void error_format(tenlode_error *err, tenlode_status status,
                                                        const char *format, ...);

@@ -22,6 +22,43 @@ static void sort_few(keyed *items, size_t count)
     }
 }
 
+/* Turns the number of items of each digit into the place of the first. */
+static inline void place_digits(size_t next[256])
+{
+    for (size_t digit = 0, total = 0; digit < 256; digit++) {
+        total += next[digit];
+        next[digit] = total - next[digit];
+    }
+}
+
+static unsigned falling_digit(uint64_t number, unsigned byte)
+{
+    return (uint8_t) ~(number >> 8 * byte);
+}
+
+void sort_falling_in_place(uint64_t *numbers, size_t count, unsigned top, unsigned bottom)
+{
+    size_t next[256] = {0}, starts[257];
+
+    for (size_t i = 0; i < count; i++)
+        next[falling_digit(numbers[i], top)]++;
+    place_digits(next);
+    memcpy(starts, next, sizeof next);
+    starts[256] = count;
+    for (size_t digit = 0; digit < 256; digit++) {
+        const size_t start = starts[digit], end = starts[digit + 1];
+        while (next[digit] < end) {
+            const uint64_t number = numbers[next[digit]];
+            uint64_t *home = &numbers[next[falling_digit(number, top)]];
+            numbers[next[digit]] = *home;
+            *home = number;
+            next[falling_digit(number, top)]++;
+        }
+        if (top > bottom && end - start > 1)
+            sort_falling_in_place(numbers + start, end - start, top - 1, bottom);
+    }
+}
+
 /* One stable pass for each byte in which the keys differ. */
 void keyed_sort_by_key(keyed *items, keyed *spare, size_t count)
 {
@@ -43,10 +80,7 @@ void keyed_sort_by_key(keyed *items, keyed *spare, size_t count)
         size_t next[256] = {0};
         for (size_t i = 0; i < count; i++)
             next[from[i].key >> shift & 0xff]++;
-        for (size_t digit = 0, total = 0; digit < 256; digit++) {
-            total += next[digit];
-            next[digit] = total - next[digit];
-        }
+        place_digits(next);
         for (size_t i = 0; i < count; i++)
             to[next[from[i].key >> shift & 0xff]++] = from[i];
         to = from;

@@ -23,6 +23,12 @@ void keyed_sort(keyed *items, size_t count, const keyed_namer *namer);
 /* By keys alone, and stable. `spare` has room for `count` items. */
 void keyed_sort_by_key(keyed *items, keyed *spare, size_t count);
 
+/*
+ * Sorts by the bytes number `top` down to `bottom` alone, the greatest first. It is not stable, but
+ * takes a quarter of the memory of the others.
+ */
+void sort_falling_in_place(uint64_t *numbers, size_t count, unsigned top, unsigned bottom);
+
 /* The place of the first of sorted items whose key is `key` or more; `count` if there is none. */
 static inline size_t keyed_first_from(const keyed *items, size_t count, uint64_t key)
 {

@@ -6,6 +6,7 @@
 #include "base/bundle.h"
 #include "base/bytes.h"
 #include "base/dtype.h"
+#include "base/error.h"
 
 #define PART(kind, of_class, bytes, is_big)                                                        \
     {                                                                                              \
@@ -187,6 +188,23 @@ bool type_has_handles(const tenlode_type *type)
             return true;
     return type_is_variable_text(type) || type->type_class == TENLODE_CLASS_SEQUENCE ||
            type->type_class == TENLODE_CLASS_REFERENCE;
+}
+
+tenlode_status type_visit_handles(const tenlode_type *type, uint8_t *elements, uint64_t count,
+                                  handle_visitor *visit, void *context)
+{
+    if (!type_has_handles(type))
+        return TENLODE_OK;
+    count *= type->items;
+    type = type_item(type);
+    for (uint64_t i = 0; i < count; i++, elements += type->size) {
+        if (!type->field_count)
+            TRY(visit(context, type, elements));
+        for (uint32_t k = 0; k < type->field_count; k++)
+            TRY(type_visit_handles(type->fields[k].type, elements + type->fields[k].offset, 1,
+                                   visit, context));
+    }
+    return TENLODE_OK;
 }
 
 static cast_odd odd_side(const tenlode_type *type)

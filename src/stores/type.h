@@ -85,6 +85,14 @@ static inline bool type_is_variable_text(const tenlode_type *type)
 /* Whether it, or a part at any depth, is a variable-length string, a sequence or a reference. */
 bool type_has_handles(const tenlode_type *type);
 
+/* `type` is that of the handle at `item`. */
+typedef tenlode_status handle_visitor(void *context, const tenlode_type *type, uint8_t *item);
+
+/* Visits the handles of `count` elements, through arrays and records but not into sequences. */
+TENLODE_NODISCARD tenlode_status type_visit_handles(const tenlode_type *type, uint8_t *elements,
+                                                    uint64_t count, handle_visitor *visit,
+                                                    void *context);
+
 /* Whether it, or a part at any depth, has that class. */
 bool type_has_class(const tenlode_type *type, tenlode_class type_class);
 

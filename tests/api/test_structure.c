@@ -30,20 +30,6 @@ static void put(tenlode_node at, const char *path, int32_t number)
         tenlode_write(at, path, &(tenlode_tensor){TENLODE_I32, 1, SHAPE(1), &number}, NULL, E));
 }
 
-static int32_t get(tenlode_node at, const char *path)
-{
-    int32_t number = 0;
-    assert_ok(tenlode_read(at, path, TENLODE_I32, &number, 1, NULL, E));
-    return number;
-}
-
-static tenlode_node find(tenlode_node at, const char *path)
-{
-    tenlode_node node;
-    assert_ok(tenlode_find(at, path, &node, E));
-    return node;
-}
-
 static tenlode_object describe(tenlode_node at, const char *path)
 {
     tenlode_object *object = NULL;
@@ -111,7 +97,7 @@ static void a_node_names_its_attribute(void **state)
         assert_string_equal(got, name);
         assert_int_equal(tenlode_node_attr(attr, got, 2), size);
         assert_string_equal(got, "a");
-        assert_int_equal(tenlode_node_attr(find(root, name), got, sizeof got), 0);
+        assert_int_equal(tenlode_node_attr(node_at(root, name), got, sizeof got), 0);
     }
     tenlode_discard(root.file);
 }
@@ -135,12 +121,12 @@ static void many_external_links_need_few_descriptors(void **state)
     getrlimit(RLIMIT_NOFILE, &usual);
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){100, usual.rlim_max});
     root = open_root("a.h5", TENLODE_READ);
-    const tenlode_node first = find(root, "part0.h5");
+    const tenlode_node first = node_at(root, "part0.h5");
     for (int i = 0; i < count; i++) {
         snprintf(name, sizeof name, "part%d.h5", i);
-        assert_int_equal(get(root, name), i);
+        assert_int_equal(int32_at(root, name), i);
     }
-    assert_int_equal(get(first, NULL), 0);
+    assert_int_equal(int32_at(first, NULL), 0);
     setrlimit(RLIMIT_NOFILE, &usual);
     tenlode_discard(root.file);
 }
@@ -164,7 +150,7 @@ static void scales_attach_and_detach(void **state)
     put(root, "x", 1);
     put(root, "y", 2);
     assert_ok(tenlode_define(root, "v", TENLODE_F32, 2, SHAPE(1, 1), NULL, E));
-    const tenlode_node x = find(root, "x"), y = find(root, "y"), v = find(root, "v");
+    const tenlode_node x = node_at(root, "x"), y = node_at(root, "y"), v = node_at(root, "v");
     assert_ok(tenlode_scale_name(root, "x", &text, E));
     assert_null(text);
     assert_ok(tenlode_scale_make(root, "x", "east", E));
@@ -205,8 +191,8 @@ static void a_scale_takes_many_axes_at_once(void **state)
     put(root, "x", 1);
     put(root, "w", 2);
     assert_ok(tenlode_define(root, "v", TENLODE_F32, 2, SHAPE(1, 1), NULL, E));
-    const tenlode_node x = find(root, "x"), v = find(root, "v");
-    const tenlode_axis axes[] = {{v, 0}, {find(root, "w"), 0}, {v, 0}, {v, 1}};
+    const tenlode_node x = node_at(root, "x"), v = node_at(root, "v");
+    const tenlode_axis axes[] = {{v, 0}, {node_at(root, "w"), 0}, {v, 0}, {v, 1}};
     tenlode_node users;
     tenlode_info info;
     assert_ok(tenlode_scale_attach(root, "w", 0, x, E));
@@ -286,7 +272,7 @@ static void a_copy_follows_the_links_that_it_is_told_to(void **state)
     assert_fails(copy(root, "shallow", 0), TENLODE_ERR_EXISTS, "/shallow");
 
     assert_ok(copy(root, "whole", TENLODE_COPY_FOLLOW_SOFT | TENLODE_COPY_FOLLOW_EXTERNAL));
-    assert_int_equal(get(root, "whole/soft") + get(root, "whole/far/x"), 9);
+    assert_int_equal(int32_at(root, "whole/soft") + int32_at(root, "whole/far/x"), 9);
     assert_int_not_equal(describe(root, "whole/soft").id, describe(root, "beside").id);
     assert_int_equal(describe(root, "whole/circle").id, describe(root, "whole").id);
     assert_int_equal(link_kind(root, "whole/far"), TENLODE_LINK_HARD);

@@ -16,6 +16,7 @@ with contextlib.suppress(ImportError):
 
 SHARED = ROOT.parent / "shared"
 FOLDERS = [SHARED / "data" / "hdf5", SHARED / "data" / "keras"]
+PARTLY_BEYOND_H5PY = set()
 FILES = sorted(path for folder in FOLDERS for path in folder.rglob("*") if h5py.is_hdf5(path))
 # What lies outside a file, and what only its own writer can decode.
 EXCUSES = ("filter ", "external storage", "virtual source", "user-defined link")
@@ -38,7 +39,8 @@ def test_the_shared_judge_agrees(reader):
 @pytest.mark.parametrize("path", FILES, ids=lambda path: path.name)
 def test_labels_regions_and_storage_are_those_of_h5py(path):
     for reader in READERS:
-        judge_dump(path, reader)
+        counts = judge_dump(path, reader)
+        assert not counts["unreadable by h5py"] or path.name in PARTLY_BEYOND_H5PY
         judge_storage(path, reader)
 
 

@@ -57,3 +57,17 @@ uint64_t next_random(uint64_t *seed)
     const uint64_t mixed = (*seed ^ (*seed >> 32)) * 0xd6e8feb86659fd93U;
     return mixed ^ (mixed >> 32);
 }
+
+tenlode_node node_at(tenlode_node at, const char *path)
+{
+    tenlode_node found;
+    assert_ok(tenlode_find(at, path, &found, &test_error));
+    return found;
+}
+
+int32_t int32_at(tenlode_node at, const char *path)
+{
+    int32_t number = 0;
+    assert_ok(tenlode_read(at, path, TENLODE_I32, &number, 1, NULL, &test_error));
+    return number;
+}

@@ -25,6 +25,10 @@ void check_status(tenlode_status got, tenlode_status want, const char *words, co
 /* The path of `name` in a folder that is removed at exit. The last 16 results stay valid. */
 const char *scratch_path(const char *name);
 
+/* These two assert that the object is there, and the second that it holds one number. */
+tenlode_node node_at(tenlode_node at, const char *path);
+int32_t int32_at(tenlode_node at, const char *path);
+
 /* The next number of a seeded sequence. */
 uint64_t next_random(uint64_t *seed);
 

@@ -297,7 +297,10 @@ def lines_of(*arguments):
 
 def judge_dump(path, reader):
     """Checks every line of `tenlode dump`, and returns what became of the values."""
-    lines = lines_of("dump", "--reader", reader, path)
+    return judge_lines(path, lines_of("dump", "--reader", reader, path))
+
+
+def judge_lines(path, lines):
     assert b"/" in lines
     with h5py.File(path) as file:
         judge = Judge(file)

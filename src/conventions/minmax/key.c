@@ -1,10 +1,7 @@
 #include "conventions/minmax/key.h"
 
-#include <stdlib.h>
-
 #include "base/checked.h"
 #include "base/error.h"
-#include "base/map.h"
 
 #define INPUT_PREFIX "input_"
 #define OP_PREFIX "op_"
@@ -108,47 +105,20 @@ const char *tenlode_minmax_key_text(const tenlode_minmax_key *key,
     return text;
 }
 
-/* The slot that holds `key`, or the free one where it belongs. */
-static uint32_t *slot_of(const key_table *table, const tenlode_minmax_key *key)
-{
-    for (size_t at = (size_t)hash_bytes(key, sizeof *key, (uintptr_t)table->slots);; at++) {
-        uint32_t *slot = &table->slots[at & (table->capacity - 1)];
-        if (!*slot || key_equals(key, key_table_at(table, *slot - 1)))
-            return slot;
-    }
-}
-
-static bool grow(key_table *table)
-{
-    const size_t capacity = table->capacity ? table->capacity * 2 : 512;
-    uint32_t *slots = calloc(capacity, sizeof *slots);
-    if (!slots)
-        return false;
-    free(table->slots);
-    table->slots = slots;
-    table->capacity = capacity;
-    for (uint32_t number = 0; number < table->count; number++)
-        *slot_of(table, key_table_at(table, number)) = number + 1;
-    return true;
-}
-
 bool key_table_look_up(key_table *table, const tenlode_minmax_key *key, uint32_t *number)
 {
-    if (table->count >= table->capacity / 2 && !grow(table))
+    map_entry *known = map_insert(&table->numbers, key, sizeof *key);
+    if (known && !known->value.number && buffer_append(&table->keys, key, sizeof *key))
+        known->value.number = ++table->count;
+    if (!known || !known->value.number)
         return false;
-    uint32_t *slot = slot_of(table, key);
-    if (!*slot) {
-        if (!buffer_append(&table->keys, key, sizeof *key))
-            return false;
-        *slot = ++table->count;
-    }
-    *number = *slot - 1;
+    *number = (uint32_t)known->value.number - 1;
     return true;
 }
 
 void key_table_free(key_table *table)
 {
     buffer_free(&table->keys);
-    free(table->slots);
+    map_free(&table->numbers);
     *table = (key_table){0};
 }

@@ -3,6 +3,7 @@
 #define TENLODE_MINMAX_KEY_H
 
 #include "base/buffer.h"
+#include "base/map.h"
 #include "tenlode/minmax.h"
 
 #define RUN_PREFIX "run_"
@@ -36,8 +37,7 @@ char *key_print_leaf(char *text, const tenlode_minmax_key *key);
 /* Numbers keys from 0, as they come. All zeros is an empty one. */
 typedef struct key_table {
     buffer keys;
-    uint32_t *slots; /* number + 1 */
-    size_t capacity;
+    map numbers; /* from a key to its number + 1 */
     uint32_t count;
     uint32_t expected;
 } key_table;

@@ -144,24 +144,18 @@ struct owner_walk {
     tenlode_error *err;
 };
 
-static tenlode_status walk_elements(owner_walk *walk, const tenlode_type *type, uint8_t *element,
+static tenlode_status walk_handle(void *context, const tenlode_type *type, uint8_t *item)
+{
+    owner_walk *walk = context;
+    const uint8_t *own =
+        type->type_class == TENLODE_CLASS_REFERENCE ? reference_own_handle(item, type) : item;
+    return own ? walk->visit(walk, item + (own - item), type->base) : TENLODE_OK;
+}
+
+static tenlode_status walk_elements(owner_walk *walk, const tenlode_type *type, uint8_t *elements,
                                     uint64_t count)
 {
-    if (!type_has_handles(type))
-        return TENLODE_OK;
-    count *= type->items;
-    type = type_item(type);
-    for (uint64_t i = 0; i < count; i++, element += type->size) {
-        const uint8_t *own = type->type_class == TENLODE_CLASS_REFERENCE
-                                 ? reference_own_handle(element, type)
-                             : type->field_count ? NULL
-                                                 : element;
-        if (own)
-            TRY(walk->visit(walk, element + (own - element), type->base));
-        for (uint32_t k = 0; k < type->field_count; k++)
-            TRY(walk_elements(walk, type->fields[k].type, element + type->fields[k].offset, 1));
-    }
-    return TENLODE_OK;
+    return type_visit_handles(type, elements, count, walk_handle, walk);
 }
 
 static heap_id id_in(const hdf5_store *h, const uint8_t *handle)

@@ -41,17 +41,9 @@ bool encoder_keeps_bytes(const tenlode_type *type)
 
 static tenlode_text text_of(encoder *e, const tenlode_type *type, const uint8_t *item)
 {
-    tenlode_text text = {(const char *)item, type->item_size};
-    const char padding = type->padding == TENLODE_SPACE_PADDED ? ' ' : '\0';
-
-    if (type->padding == TENLODE_VARIABLE_LENGTH)
-        text = text_heap_get(&e->texts, item);
-    else if (type->padding == TENLODE_NULL_TERMINATED)
-        text.size = strnlen(text.bytes, type->item_size);
-    else
-        while (text.size && text.bytes[text.size - 1] == padding)
-            text.size--;
-    return text;
+    return type->padding == TENLODE_VARIABLE_LENGTH
+               ? text_heap_get(&e->texts, item)
+               : text_without_padding(type, (const char *)item);
 }
 
 /* A type of the NumPy file while it is being settled. It mirrors the given type's fields. */

@@ -143,20 +143,6 @@ static void put(tenlode_node at, const char *path, int32_t value)
         tenlode_write(at, path, &(tenlode_tensor){.dtype = TENLODE_I32, .data = &value}, NULL, E));
 }
 
-static int32_t get(tenlode_node at, const char *path)
-{
-    int32_t value = 0;
-    assert_ok(tenlode_read(at, path, TENLODE_I32, &value, 1, NULL, E));
-    return value;
-}
-
-static tenlode_node find(tenlode_node at, const char *path)
-{
-    tenlode_node found;
-    assert_ok(tenlode_find(at, path, &found, E));
-    return found;
-}
-
 static uint64_t id_of(tenlode_node at, const char *path)
 {
     tenlode_object *object = NULL;
@@ -171,18 +157,18 @@ static void a_node_means_what_is_now_at_its_path(void **state)
     (void)state;
     const tenlode_node root = open_root("a.h5", TENLODE_REPLACE, TENLODE_BACKEND_DIRECT);
     put(root, "g/x", 1);
-    const tenlode_node group = find(root, "g"), x = find(root, "g/x");
+    const tenlode_node group = node_at(root, "g"), x = node_at(root, "g/x");
     put(root, "g/x", 2);
-    assert_int_equal(get(x, NULL), 2);
+    assert_int_equal(int32_at(x, NULL), 2);
     assert_ok(tenlode_move(root, "g", "h", E));
     put(root, "takes the freed space", 3);
     int32_t value = 0;
     assert_fails(tenlode_read(x, NULL, TENLODE_I32, &value, 1, NULL, E), TENLODE_ERR_NOT_FOUND,
                  "no such object");
     put(group, "x", 4);
-    assert_int_equal(get(x, NULL), 4);
-    assert_int_equal(get(group, "x"), 4);
-    assert_int_equal(get(root, "h/x"), 2);
+    assert_int_equal(int32_at(x, NULL), 4);
+    assert_int_equal(int32_at(group, "x"), 4);
+    assert_int_equal(int32_at(root, "h/x"), 2);
     tenlode_discard(root.file);
 }
 
@@ -229,7 +215,7 @@ static void references_lead_to_objects_of_the_same_transaction(void **state)
     for (int32_t i = 0; i < COUNT; i++) {
         char name[16];
         snprintf(name, sizeof name, "g%d/x", i);
-        references[i].node = find(root, name);
+        references[i].node = node_at(root, name);
     }
     const tenlode_elements elements = {type, 1, (uint64_t[]){COUNT}, references};
     assert_ok(tenlode_write_attr_typed(root, "g39/x", "all", &elements, NULL, E));
@@ -241,7 +227,7 @@ static void references_lead_to_objects_of_the_same_transaction(void **state)
     assert_ok(tenlode_find_attr(root, "g39/x", "all", &attr, E));
     assert_ok(tenlode_read_typed(attr, NULL, type, references, COUNT, NULL, &memory, E));
     for (int32_t i = 0; i < COUNT; i++)
-        assert_int_equal(get(references[i].node, NULL), i);
+        assert_int_equal(int32_at(references[i].node, NULL), i);
     tenlode_free(memory);
     tenlode_discard(root.file);
 }
@@ -263,7 +249,7 @@ static void a_walk_survives_the_removal_of_what_it_has_met(void **state)
         assert_ok(tenlode_walk_next(walk, &entry, E));
         if (!entry)
             break;
-        assert_int_equal(get(entry->node, NULL), count);
+        assert_int_equal(int32_at(entry->node, NULL), count);
         assert_ok(tenlode_remove(root, entry->path, E));
         if (count % 1000 == 0)
             assert_ok(tenlode_commit(root.file, E));

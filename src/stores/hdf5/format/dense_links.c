@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/keyed_sort.h"
 #include "stores/hdf5/format/btree2.h"
 #include "stores/hdf5/format/checksum.h"
 #include "stores/hdf5/format/link_message.h"
@@ -209,35 +210,10 @@ static bool guess_next(source *s, fractal_heap *heap, name_index *index, tenlode
     return true;
 }
 
-/* An id's second to fifth bytes are its offset in the heap. Higher offsets go to lower buckets. */
-static unsigned bucket_of(uint64_t id, unsigned byte)
+/* From the highest offset, an id's second to fifth bytes, down; to within 256 bytes. */
+static void sort_by_offset(uint64_t *ids, size_t count)
 {
-    return (uint8_t) ~(id >> 8 * byte);
-}
-
-/* A radix sort in place, from the highest offset down, to within 256 bytes. */
-static void sort_by_offset(uint64_t *ids, size_t count, unsigned byte)
-{
-    size_t next[256] = {0}, end[256];
-
-    for (size_t i = 0; i < count; i++)
-        next[bucket_of(ids[i], byte)]++;
-    for (size_t bucket = 0, total = 0; bucket < 256; bucket++) {
-        end[bucket] = total + next[bucket];
-        next[bucket] = total;
-        total = end[bucket];
-    }
-    for (size_t bucket = 0, start = 0; bucket < 256; start = end[bucket++]) {
-        while (next[bucket] < end[bucket]) {
-            const uint64_t id = ids[next[bucket]];
-            uint64_t *home = &ids[next[bucket_of(id, byte)]];
-            ids[next[bucket]] = *home;
-            *home = id;
-            next[bucket_of(id, byte)]++;
-        }
-        if (byte > 2 && end[bucket] - start > 1)
-            sort_by_offset(ids + start, end[bucket] - start, byte - 1);
-    }
+    sort_falling_in_place(ids, count, 4, 2);
 }
 
 typedef struct heap_pass {
@@ -271,7 +247,7 @@ static void fill_table(name_index *index, const link_search *search)
     for (size_t i = 0; i < count; i++)
         pass.ids[i] =
             id_in_record(cursor_over(index->records.bytes + i * RECORD_SIZE, RECORD_SIZE));
-    sort_by_offset(pass.ids, count, 4);
+    sort_by_offset(pass.ids, count);
     short_links_fill(&index->links, (uint32_t)count, search->source->cache.budget, next_short_link,
                      &pass);
     free(pass.ids);
@@ -347,7 +323,7 @@ static tenlode_status gather_ids(source *s, const dense_storage *dense, uint64_t
     if (ids->size != size)
         return error_damaged_at(err, "B-tree header", dense->names, "miscounts its links");
     if (names.records > 32)
-        sort_by_offset((uint64_t *)ids->bytes + 1, (size_t)names.records, 4);
+        sort_by_offset((uint64_t *)ids->bytes + 1, (size_t)names.records);
     return TENLODE_OK;
 }
 

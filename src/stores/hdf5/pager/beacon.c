@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/checked.h"
+#include "base/clock.h"
 #include "stores/hdf5/pager/log.h"
 
 #define PINS (UINT64_C(1) << 61)
@@ -91,7 +92,7 @@ void stamp_leave(int fd, const beacon *b, uint64_t size)
         return;
 
     /* The file is another user's, or its times are coarse. A truncation sets them to now. */
-    for (const uint64_t start = pin_clock(); ftruncate(fd, (off_t)size) == 0;)
+    for (const uint64_t start = monotonic_nanoseconds(); ftruncate(fd, (off_t)size) == 0;)
         if (stamp_read(fd) != b->session || pause_since(start) > SECOND)
             break;
 }
@@ -111,16 +112,9 @@ bool pin_exists(int fd, uint64_t from, uint64_t before)
     return from < before && find_lock(fd, PINS + from, before - from, &found);
 }
 
-uint64_t pin_clock(void)
-{
-    struct timespec now = {0};
-    (void)clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * SECOND + (uint64_t)now.tv_nsec;
-}
-
 uint64_t pause_since(uint64_t start)
 {
-    const uint64_t waited = pin_clock() - start;
+    const uint64_t waited = monotonic_nanoseconds() - start;
     const uint64_t pause = min_u64(max_u64(waited / 8, SHORTEST_PAUSE), LONGEST_PAUSE);
     (void)nanosleep(&(struct timespec){.tv_nsec = (long)pause}, NULL);
     return waited + pause;

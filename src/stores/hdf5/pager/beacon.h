@@ -42,9 +42,6 @@ bool stamp_follows(uint64_t stamp, uint64_t session, uint64_t commits);
 void pin_move(int fd, uint64_t from, uint64_t to);
 bool pin_exists(int fd, uint64_t from, uint64_t before);
 
-/* Nanoseconds on a clock that all processes share. */
-uint64_t pin_clock(void);
-
 /* Sleeps for a part of the time that has been waited since `start`, and gives that time. */
 uint64_t pause_since(uint64_t start);
 

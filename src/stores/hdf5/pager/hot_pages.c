@@ -8,6 +8,7 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/pages.h"
 
 #define SLOTS 61
@@ -56,7 +57,7 @@ void hot_pages_begin(hot_pages *h, const tail *t)
         h->slots = calloc(SLOTS, sizeof *h->slots);
     h->file_end = t->file_end;
     h->layout = t->layout;
-    h->now = pin_clock();
+    h->now = monotonic_nanoseconds();
 }
 
 /* The advice does all that the first store would, but fails where that would raise a signal. */

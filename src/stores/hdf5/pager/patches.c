@@ -1,15 +1,15 @@
 #include "stores/hdf5/pager/patches.h"
 
 #include <stdlib.h>
-#include <sys/mman.h>
 
 #include "base/checked.h"
 #include "base/error.h"
+#include "base/pages.h"
 
 #define SPARE_PAGES 1024
 
 /* More pages than that come from huge ones, which spares most of the page faults. */
-#define SLAB_BYTES ((size_t)2 << 20)
+#define SLAB_BYTES HUGE_PAGE
 
 /* Passing over this many bytes costs less than another system call. */
 #define BRIDGED_GAP 512
@@ -69,7 +69,7 @@ static patch_page *page_from_slab(patches *p)
             free(slab);
             return NULL;
         }
-        (void)madvise(slab, SLAB_BYTES, MADV_HUGEPAGE);
+        pages_make_huge(slab, SLAB_BYTES);
         p->slab_room = SLAB_BYTES / sizeof(patch_page);
     }
     patch_page *slab = ((patch_page **)(p->slabs.bytes + p->slabs.size))[-1];
@@ -208,38 +208,36 @@ bool patches_cover(const patches *p, uint64_t offset, size_t size)
     return true;
 }
 
-bool patches_match(const patches *p, uint64_t offset, const uint8_t *bytes, size_t size)
+/* Copies the known bytes of a range to `dst` or, if that is NULL, compares them with `expected`. */
+static inline bool meet(const patches *p, uint64_t offset, size_t size, uint8_t *dst,
+                        const uint8_t *expected)
 {
-    if (!patches_may_touch(p, offset, size))
-        return true;
-    for (size_t part; size; offset += part, bytes += part, size -= part) {
-        part = rest_of_page(offset, size);
-        const patch_page *page = find_page(p, offset / PATCH_PAGE_SIZE);
-        const size_t start = offset % PATCH_PAGE_SIZE, end = start + part;
+    for (size_t done = 0, part; done < size; done += part) {
+        part = rest_of_page(offset + done, size - done);
+        const patch_page *page = find_page(p, (offset + done) / PATCH_PAGE_SIZE);
+        const size_t start = (offset + done) % PATCH_PAGE_SIZE, end = start + part;
         for (size_t from = start, to; page && from < end; from = to) {
             from = next_byte(page, from, end, true);
             to = next_byte(page, from, end, false);
-            if (memcmp(bytes + (from - start), page->bytes + from, to - from) != 0)
+            const size_t at = done + (from - start);
+            if (dst)
+                memcpy(dst + at, page->bytes + from, to - from);
+            else if (memcmp(expected + at, page->bytes + from, to - from) != 0)
                 return false;
         }
     }
     return true;
 }
 
+bool patches_match(const patches *p, uint64_t offset, const uint8_t *bytes, size_t size)
+{
+    return !patches_may_touch(p, offset, size) || meet(p, offset, size, NULL, bytes);
+}
+
 void patches_apply(const patches *p, uint64_t offset, uint8_t *dst, size_t size)
 {
-    if (!patches_may_touch(p, offset, size))
-        return;
-    for (size_t part; size; offset += part, dst += part, size -= part) {
-        part = rest_of_page(offset, size);
-        const patch_page *page = find_page(p, offset / PATCH_PAGE_SIZE);
-        const size_t start = offset % PATCH_PAGE_SIZE, end = start + part;
-        for (size_t from = start, to; page && from < end; from = to) {
-            from = next_byte(page, from, end, true);
-            to = next_byte(page, from, end, false);
-            memcpy(dst + (from - start), page->bytes + from, to - from);
-        }
-    }
+    if (dst && patches_may_touch(p, offset, size))
+        meet(p, offset, size, dst, NULL);
 }
 
 static int compare_pages(const void *left, const void *right)

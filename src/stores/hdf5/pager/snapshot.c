@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/checked.h"
+#include "base/clock.h"
 #include "base/error.h"
 #include "stores/hdf5/pager/beacon.h"
 #include "stores/hdf5/pager/interrupted.h"
@@ -197,7 +198,7 @@ static tenlode_status catch_up(snapshot *s, tenlode_error *err)
     if (s->why_stale)
         return go_stale(s, NULL, err);
     uint64_t stamp = 0, still_since = 0;
-    for (const uint64_t start = pin_clock();;) {
+    for (const uint64_t start = monotonic_nanoseconds();;) {
         const beacon b = beacon_read(s->medium->fd);
         const tenlode_status status = follow_beacon(s, b, err);
         if (status == TENLODE_OK && start - s->pin > PIN_RENEWAL)
@@ -252,7 +253,7 @@ tenlode_status snapshot_read(snapshot *s, uint64_t offset, uint8_t *dst, size_t 
 /* A writer that began to shorten the file before our pin was set makes no allowance for us. */
 static beacon announce(snapshot *s)
 {
-    const uint64_t start = pin_clock();
+    const uint64_t start = monotonic_nanoseconds();
     set_pin(s, start);
     const beacon first = beacon_read(s->medium->fd);
     beacon b = first;
@@ -305,8 +306,8 @@ tenlode_refresh_state snapshot_wait(snapshot *s, double timeout)
 {
     if (!s->is_live)
         return TENLODE_NO_WRITER;
-    for (const uint64_t start = pin_clock();; (void)pause_since(start)) {
-        const uint64_t now = pin_clock();
+    for (const uint64_t start = monotonic_nanoseconds();; (void)pause_since(start)) {
+        const uint64_t now = monotonic_nanoseconds();
         const beacon b = beacon_read(s->medium->fd);
         if (s->why_stale || !keeps_track(s, b) || s->is_behind || b.commits > s->shown)
             return TENLODE_REFRESHED;

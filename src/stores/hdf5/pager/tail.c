@@ -2,6 +2,7 @@
 
 #include "base/bytes.h"
 #include "base/checked.h"
+#include "base/clock.h"
 #include "base/error.h"
 
 /* The gap is a hole. While data grows into it the file keeps its size, which makes syncs cheap. */
@@ -36,7 +37,7 @@ static bool are_logs_needed(const tail *t)
 
 static void wait_for_readers(tail *t)
 {
-    const uint64_t start = pin_clock();
+    const uint64_t start = monotonic_nanoseconds();
     for (uint64_t now = start; t->first_kept; now = start + pause_since(start)) {
         const uint64_t oldest = max_u64(t->oldest_pin, now - min_u64(now, PIN_LEASE));
         if (!pin_exists(t->medium->fd, oldest, t->last_commit))
@@ -129,7 +130,7 @@ void tail_end_commit(tail *t, bool is_last)
     t->beacon.is_busy = is_last;
     t->beacon.commits++;
     beacon_show(t->medium->fd, &t->beacon);
-    t->last_commit = pin_clock();
+    t->last_commit = monotonic_nanoseconds();
 }
 
 void tail_place_log(tail *t, undo_log *log, uint64_t size, uint64_t length, bool leaves_gap)

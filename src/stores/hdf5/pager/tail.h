@@ -22,7 +22,7 @@ typedef struct tail {
     bool is_touched;
     uint64_t layout; /* changes whenever the file is cut */
     beacon beacon;
-    uint64_t last_commit; /* when it ended, by pin_clock() */
+    uint64_t last_commit; /* when it ended, by monotonic_nanoseconds() */
     uint64_t oldest_pin;  /* readers with older ones have been given up */
 } tail;
 

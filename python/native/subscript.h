@@ -1,10 +1,10 @@
 /* The plain kinds of index: integers, slices, an Ellipsis, and lists of integers. */
-#ifndef TENLODE_PYTHON_SELECTION_H
-#define TENLODE_PYTHON_SELECTION_H
+#ifndef TENLODE_PYTHON_SUBSCRIPT_H
+#define TENLODE_PYTHON_SUBSCRIPT_H
 
 #include "node.h"
 
-typedef struct selection {
+typedef struct subscript {
     uint32_t rank;
     uint32_t result_rank; /* an integer takes its axis away */
     uint32_t list_count;
@@ -14,7 +14,7 @@ typedef struct selection {
     uint64_t result_shape[TENLODE_MAX_RANK];
     tenlode_range ranges[TENLODE_MAX_RANK];  /* that of a list has its count */
     tenlode_indices lists[TENLODE_MAX_RANK]; /* set only if there is one */
-} selection;
+} subscript;
 
 /* Any number of lists, which pair up as for TENLODE_READ_POINTS. */
 #define SELECTION_POINTS UINT32_MAX
@@ -24,8 +24,8 @@ typedef struct selection {
  * lists; or -1 with an exception. Each list selects along its own axis, unless `most_lists` is
  * SELECTION_POINTS.
  */
-int selection_parse(selection *s, const Tensor *tensor, PyObject *key, uint32_t most_lists);
+int subscript_parse(subscript *s, const Tensor *tensor, PyObject *key, uint32_t most_lists);
 
-void selection_release(selection *s);
+void subscript_release(subscript *s);
 
 #endif

@@ -1,6 +1,6 @@
-#include "selection.h"
+#include "subscript.h"
 
-void selection_release(selection *s)
+void subscript_release(subscript *s)
 {
     for (uint32_t axis = 0; s->list_count && axis < s->rank; axis++)
         PyMem_Free((void *)s->lists[axis].items);
@@ -16,7 +16,7 @@ static int raise_out_of_range(PyObject *index, uint32_t axis, uint64_t extent)
     return -1;
 }
 
-static int take_integer(selection *s, uint32_t axis, uint64_t extent, PyObject *item)
+static int take_integer(subscript *s, uint32_t axis, uint64_t extent, PyObject *item)
 {
     const Py_ssize_t given = PyNumber_AsSsize_t(item, PyExc_IndexError);
     if (given == -1 && PyErr_Occurred())
@@ -28,7 +28,7 @@ static int take_integer(selection *s, uint32_t axis, uint64_t extent, PyObject *
     return 1;
 }
 
-static int take_slice(selection *s, uint32_t axis, uint64_t extent, PyObject *item)
+static int take_slice(subscript *s, uint32_t axis, uint64_t extent, PyObject *item)
 {
     Py_ssize_t start = 0;
     Py_ssize_t stop = 0;
@@ -48,7 +48,7 @@ static int take_slice(selection *s, uint32_t axis, uint64_t extent, PyObject *it
 }
 
 /* The indices are copied, as another thread could change them once the GIL is given up. */
-static int copy_list(selection *s, uint32_t axis, uint64_t extent, PyArrayObject *given)
+static int copy_list(subscript *s, uint32_t axis, uint64_t extent, PyArrayObject *given)
 {
     const bool is_signed = PyArray_ISSIGNED(given);
     PyArrayObject *wide = (PyArrayObject *)PyArray_FromArray(
@@ -78,7 +78,7 @@ static int copy_list(selection *s, uint32_t axis, uint64_t extent, PyArrayObject
     return status;
 }
 
-static int take_list(selection *s, uint32_t axis, uint64_t extent, PyObject *item)
+static int take_list(subscript *s, uint32_t axis, uint64_t extent, PyObject *item)
 {
     PyArrayObject *array = (PyArrayObject *)PyArray_FROM_O(item);
     if (!array)
@@ -89,7 +89,7 @@ static int take_list(selection *s, uint32_t axis, uint64_t extent, PyObject *ite
     return status;
 }
 
-static uint32_t take_whole_axes(selection *s, const uint64_t *shape, uint32_t axis, uint32_t end)
+static uint32_t take_whole_axes(subscript *s, const uint64_t *shape, uint32_t axis, uint32_t end)
 {
     for (; axis < end; axis++) {
         s->ranges[axis] = (tenlode_range){0, shape[axis], 1};
@@ -98,7 +98,7 @@ static uint32_t take_whole_axes(selection *s, const uint64_t *shape, uint32_t ax
     return axis;
 }
 
-int selection_parse(selection *s, const Tensor *tensor, PyObject *key, uint32_t most_lists)
+int subscript_parse(subscript *s, const Tensor *tensor, PyObject *key, uint32_t most_lists)
 {
     const bool is_tuple = PyTuple_Check(key);
     PyObject **items = is_tuple ? &PyTuple_GET_ITEM(key, 0) : &key;
@@ -136,6 +136,6 @@ int selection_parse(selection *s, const Tensor *tensor, PyObject *key, uint32_t 
     if (status == 1)
         (void)take_whole_axes(s, tensor->shape, axis, s->rank);
     else
-        selection_release(s);
+        subscript_release(s);
     return status;
 }
