@@ -20,7 +20,9 @@ file(CONFIGURE OUTPUT command_table.c CONTENT
 add_executable(tenlode_cli ${sources} ${command_sources} ${CMAKE_CURRENT_BINARY_DIR}/command_table.c)
 set_target_properties(tenlode_cli PROPERTIES OUTPUT_NAME tenlode)
 target_include_directories(tenlode_cli PRIVATE .)
-target_link_libraries(tenlode_cli PRIVATE tenlode_internal tenlode_settings)
+# It gets the library's warnings, but only its public headers and symbols.
+target_compile_options(tenlode_cli PRIVATE $<TARGET_PROPERTY:tenlode_settings,INTERFACE_COMPILE_OPTIONS>)
+target_link_libraries(tenlode_cli PRIVATE tenlode_static)
 add_dependencies(tenlode_cli tenlode_modules)
 install(TARGETS tenlode_cli RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})
 

@@ -22,10 +22,10 @@ static tenlode_status count_rows(const follower *f, uint64_t *rows, tenlode_erro
     TRY(tenlode_describe(node, NULL, &info, err));
     *rows = info.rank ? info.shape[0] : 0;
     if (info.rank == 0)
-        error_format(err, TENLODE_ERR_SHAPE, "has no rows to follow");
+        tenlode_error_set(err, TENLODE_ERR_SHAPE, "has no rows to follow");
     else if (*rows < f->printed)
-        error_format(err, TENLODE_ERR_SHAPE, "has shrunk from %" PRIu64 " rows to %" PRIu64,
-                     f->printed, *rows);
+        tenlode_error_set(err, TENLODE_ERR_SHAPE, "has shrunk from %" PRIu64 " rows to %" PRIu64,
+                          f->printed, *rows);
     else
         return TENLODE_OK;
     return place_at_node(node, err);

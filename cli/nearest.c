@@ -22,9 +22,9 @@ static size_t edit_distance(const char *a, size_t a_size, const char *b, size_t 
         row[0] = i;
         for (size_t j = 1; j <= b_size; j++) {
             const bool differs = tolower((uint8_t)a[i - 1]) != tolower((uint8_t)b[j - 1]);
-            row[j] = min_u64(above[j - 1] + differs, min_u64(above[j], row[j - 1]) + 1);
+            row[j] = MIN(above[j - 1] + differs, MIN(above[j], row[j - 1]) + 1);
             if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
-                row[j] = min_u64(row[j], rows[(i - 2) % 3][j - 2] + 1);
+                row[j] = MIN(row[j], rows[(i - 2) % 3][j - 2] + 1);
         }
     }
     return (size_t)rows[a_size % 3][b_size];
@@ -37,7 +37,7 @@ void nearest_consider(nearest *near, const char *name)
     if (typed_size >= NEAREST_NAME_SIZE || size >= NEAREST_NAME_SIZE)
         return;
     size_t distance = edit_distance(near->typed, typed_size, name, size);
-    if (distance >= max_u64(typed_size, size))
+    if (distance >= MAX(typed_size, size))
         return;
     if (distance > 2 && typed_size >= 3 && strncmp(near->typed, name, typed_size) == 0)
         distance = 2;

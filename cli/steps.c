@@ -15,13 +15,6 @@ static tenlode_steps_options steps_options(const arguments *args)
                                  .is_cancelled = is_cancelled);
 }
 
-tenlode_status hint_for_steps(tenlode_status status, tenlode_error *err)
-{
-    if (status == TENLODE_ERR_TIMEOUT)
-        add_to_message(err, " (see --timeout)");
-    return hint_for_input(status, err);
-}
-
 tenlode_status go_to_step(const arguments *args, tenlode_file *file, tenlode_error *err)
 {
     const tenlode_steps_options options = steps_options(args);

@@ -23,7 +23,4 @@ TENLODE_NODISCARD tenlode_status steps_begin(step_loop *steps, const arguments *
 /* Moves on, or sets `is_done`. An error means that the input ends early, after whole steps. */
 TENLODE_NODISCARD tenlode_status steps_next(step_loop *steps, tenlode_error *err);
 
-/* Adds to such an error the option that would get past it. Returns `status`. */
-tenlode_status hint_for_steps(tenlode_status status, tenlode_error *err);
-
 #endif

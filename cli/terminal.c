@@ -97,29 +97,15 @@ void report(const char *format, ...)
     fputc('\n', stderr);
 }
 
-static const char *remedy(const tenlode_error *err)
-{
-    return err->status == TENLODE_ERR_OUTSIDE ? " (--allow-outside follows it)" : "";
-}
-
 void report_error(const tenlode_error *err)
 {
-    report("%s%s", err->message, remedy(err));
+    report("%s%s", err->message, hint_for_any(err->status));
 }
 
 void report_for_callback(void *context, const tenlode_error *err)
 {
     (void)context;
     report_error(err);
-}
-
-void add_to_message(tenlode_error *err, const char *format, ...)
-{
-    const size_t size = strlen(err->message);
-    va_list values;
-    va_start(values, format);
-    vsnprintf(err->message + size, sizeof err->message - size, format, values);
-    va_end(values);
 }
 
 const char *style(text_style which)
@@ -167,7 +153,7 @@ void progress_show(const char *label, uint64_t done, uint64_t total, const char 
         snprintf(amount, sizeof amount, "%" PRIu64 " %s", done, unit);
     char bar[BAR_WIDTH + 16] = "";
     if (total) {
-        const double part = (double)min_u64(done, total) / (double)total;
+        const double part = (double)MIN(done, total) / (double)total;
         snprintf(bar, sizeof bar, "[%-*.*s] %3d%%  ", BAR_WIDTH, (int)(part * BAR_WIDTH),
                  "########################", (int)(part * 100));
     }

@@ -8,6 +8,7 @@
 #include <stdio.h>
 
 #include "command.h"
+#include "hints.h"
 #include "interrupts.h"
 #include "shorthands.h"
 
@@ -23,9 +24,6 @@ void report_error(const tenlode_error *err);
 
 /* Likewise, as a callback of the library. */
 void report_for_callback(void *context, const tenlode_error *err);
-
-/* Ends an error's message with a hint. Choose that by the error's status, never by its text. */
-PRINTF_LIKE(2) void add_to_message(tenlode_error *err, const char *format, ...);
 
 /* These two report, and give EXIT_FAILED. */
 #define fail(err) (report_error(err), EXIT_FAILED)

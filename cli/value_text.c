@@ -23,8 +23,10 @@ static void print_numbers(const value_stream *stream, grid *g)
 {
     char text[TENLODE_NUMBER_TEXT_SIZE];
     const bool is_aligned = !g->printed && output_is_terminal();
-    for (uint64_t i = 0; is_aligned && i < min_u64(stream->count, ELEMENTS_TO_ALIGN_BY); i++)
-        g->width = (size_t)max_u64(g->width, format_element(text, stream, i));
+    for (uint64_t i = 0; is_aligned && i < stream->count && i < ELEMENTS_TO_ALIGN_BY; i++) {
+        const size_t width = format_element(text, stream, i);
+        g->width = MAX(g->width, width);
+    }
     for (uint64_t i = 0; i < stream->count; i++) {
         if (g->printed && g->printed % g->matrix == 0)
             putchar('\n');

@@ -28,7 +28,7 @@ set(all_objects $<TARGET_OBJECTS:tenlode_common_objects> $<TARGET_OBJECTS:tenlod
 add_library(tenlode_common STATIC $<TARGET_OBJECTS:tenlode_common_objects>)
 target_link_libraries(tenlode_common PUBLIC ${core_libraries})
 
-# With the internal symbols within reach: for the command line, tests and fuzz targets.
+# With the internal symbols within reach: for tests and fuzz targets.
 add_library(tenlode_internal STATIC ${all_objects})
 target_include_directories(tenlode_internal PUBLIC include src)
 target_link_libraries(tenlode_internal PUBLIC ${core_libraries})

@@ -38,16 +38,6 @@ ALLOWED = {
     "python/": [],
     "examples/": [],
 }
-TO_MEND = (
-    "cli/",
-    "python/native/",
-    "src/api/",
-    "src/base/cast",
-    "src/conventions/openpmd/",
-    "src/stores/hdf5/",
-    "src/stores/libhdf5/",
-    "src/stores/numpy/",
-)
 SUFFIXES = {".c", ".h", ".cpp", ".hpp"}
 
 # From a file to those that it depends on, each with one reason.
@@ -151,7 +141,6 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--root", type=Path, default=Path(__file__).parents[1])
     parser.add_argument("--build", type=Path, help="a build of the sources, to check calls too")
-    parser.add_argument("--all", action="store_true", help="also where TO_MEND excuses them")
     args = parser.parse_args()
     root = args.root.resolve()
 
@@ -162,8 +151,6 @@ def main() -> int:
         add_calls(graph, built_objects(root, args.build, set(includes)))
     found = [line for name in includes for line in forbidden_includes(name, includes[name])]
     found += circles(graph)
-    if not args.all and root == Path(__file__).resolve().parents[1]:
-        found = [line for line in found if not line.removeprefix("circle: ").startswith(TO_MEND)]
     checked = "includes and calls" if args.build else "includes"
     print("\n".join(found) or f"The {checked} of {len(includes)} files run one way.")
     return 1 if found else 0

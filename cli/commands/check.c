@@ -60,15 +60,14 @@ static void note_problem(checkup *c, const tenlode_error *err)
 
 static void allow_for(checkup *c, uint64_t bytes)
 {
-    pulse_beat(&c->pulse,
-               (unsigned)min_u64(bytes / SLOWEST_BYTES_PER_SECOND, LONGEST_EXTRA_SECONDS));
+    pulse_beat(&c->pulse, (unsigned)MIN(bytes / SLOWEST_BYTES_PER_SECOND, LONGEST_EXTRA_SECONDS));
 }
 
 static int32_t note_progress(void *context, const tenlode_entry *entry)
 {
     checkup *c = context;
     *(char *)mempcpy(c->last_path, entry->path, strnlen(entry->path, sizeof c->last_path - 1)) = 0;
-    allow_for(c, min_u64(entry->info.count, UINT64_MAX / sizeof(double)) * sizeof(double));
+    allow_for(c, MIN(entry->info.count, UINT64_MAX / sizeof(double)) * sizeof(double));
     if (count_objects(c) - c->objects_shown >= OBJECTS_PER_PROGRESS ||
         entry->info.count > UINT16_MAX) {
         c->objects_shown = count_objects(c);
@@ -126,7 +125,7 @@ static void note_hand_overs(checkup *c, tenlode_file *file)
     const char *reason;
     uint64_t count;
     for (uint32_t index = 0; (count = tenlode_hand_overs(file, index, &reason)); index++) {
-        const uint32_t slot = (uint32_t)min_u64(index, MAX_REASONS - 1);
+        const uint32_t slot = (uint32_t)MIN(index, MAX_REASONS - 1);
         c->reasons[slot].count += count;
         snprintf(c->reasons[slot].text, sizeof c->reasons[slot].text, "%s",
                  slot == index ? reason : "other reasons");
@@ -211,7 +210,7 @@ static int check_isolated(checkup *c)
         status = error_set(&err, TENLODE_ERR_CORRUPT, "reading it ended the process");
     if (status == TENLODE_OK)
         return EXIT_DONE;
-    error_prefix_place(&err, c->args->operands[0], *c->last_path ? c->last_path : NULL);
+    tenlode_error_place(&err, c->args->operands[0], *c->last_path ? c->last_path : NULL);
     report_error(&err);
     c->counts.damaged++;
     return status == TENLODE_ERR_CORRUPT || status == TENLODE_ERR_TIMEOUT ? EXIT_DONE : EXIT_FAILED;

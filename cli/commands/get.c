@@ -34,9 +34,9 @@ static tenlode_status find_request(const arguments *args, tenlode_file *file,
                 err));
     TRY(tenlode_describe(r->node, NULL, &r->info, err));
     if (r->info.kind != TENLODE_KIND_TENSOR && r->info.kind != TENLODE_KIND_ATTR) {
-        error_format(err, TENLODE_ERR_TYPE,
-                     "a %s has no value: 'tenlode ls -a' shows what it holds",
-                     kind_name(r->info.kind));
+        tenlode_error_set(err, TENLODE_ERR_TYPE,
+                          "a %s has no value: 'tenlode ls -a' shows what it holds",
+                          kind_name(r->info.kind));
         return place_at_node(r->node, err);
     }
     r->view = (value_view){.as = arg_dtype(args, "as"),

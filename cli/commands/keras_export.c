@@ -1,4 +1,3 @@
-#include "base/dtype.h"
 #include "files.h"
 #include "keras_files.h"
 #include "terminal.h"
@@ -18,8 +17,10 @@ static int export_weights(const arguments *args, const tenlode_keras *model,
     tenlode_status status = TENLODE_OK;
     for (uint64_t i = 0; status == TENLODE_OK && i < count; i++) {
         const tenlode_keras_weight *weight = tenlode_keras_weight_at(model, i);
-        options.stored_dtype =
-            dtype_is_float(weight->dtype) ? arg_dtype(args, "as") : TENLODE_NO_DTYPE;
+        const tenlode_type *type = tenlode_type_of(weight->dtype);
+        options.stored_dtype = type && type->type_class == TENLODE_CLASS_FLOAT
+                                   ? arg_dtype(args, "as")
+                                   : TENLODE_NO_DTYPE;
         progress_show("exporting", i, count, "weights");
         if (is_interrupted())
             status = error_set(&err, TENLODE_ERR_CANCELLED, "%s: cancelled", name);

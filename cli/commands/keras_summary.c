@@ -1,4 +1,3 @@
-#include "base/slice.h"
 #include "json.h"
 #include "keras_files.h"
 #include "safe_text.h"
@@ -25,7 +24,7 @@ static int print_json(const tenlode_keras *model, const tenlode_keras_info *info
 static int summarise(const arguments *args, const tenlode_keras *model,
                      const tenlode_keras_info *info, uint64_t count)
 {
-    char shape[SHAPE_TEXT_SIZE];
+    char shape[TENLODE_SHAPE_TEXT_SIZE];
     uint64_t parameters = 0;
     table rows;
 
@@ -37,7 +36,7 @@ static int summarise(const arguments *args, const tenlode_keras *model,
         table_text(&rows, STYLE_GROUP, weight->layer);
         table_text(&rows, STYLE_NAME, weight->name);
         table_text(&rows, STYLE_PLAIN, tenlode_dtype_name(weight->dtype));
-        table_text(&rows, STYLE_PLAIN, shape_text(weight->rank, weight->shape, shape));
+        table_text(&rows, STYLE_PLAIN, tenlode_shape_text(weight->rank, weight->shape, shape));
         table_count(&rows, weight->count);
         parameters += weight->count;
     }

@@ -39,7 +39,7 @@ static const tenlode_entry *next_entry(listing *l, tenlode_walk *walk)
 static void add_type_and_shape(listing *l, const value_stream *value)
 {
     char shape[TENLODE_SHAPE_TEXT_SIZE];
-    const uint32_t rank = (uint32_t)min_u64(value->rank, TENLODE_MAX_RANK);
+    const uint32_t rank = (uint32_t)MIN(value->rank, TENLODE_MAX_RANK);
     table_text(&l->rows, STYLE_PLAIN, value_stream_dtype_name(value));
     table_text(&l->rows, STYLE_PLAIN,
                value->is_null ? "null"

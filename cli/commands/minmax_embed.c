@@ -133,7 +133,7 @@ static void report_model(const char *model, const tenlode_minmax_plan *plan)
                    model, tenlode_minmax_key_text(&m->key, key), m->name);
     if (scaled > MOST_NAMED)
         report("%s: %" PRIu64 " float tensors in all keep an old scale", model, scaled);
-    for (uint64_t i = 0; i < min_u64(plan->gap_count, MOST_NAMED); i++)
+    for (uint64_t i = 0; i < MIN(plan->gap_count, MOST_NAMED); i++)
         report("%s: %s: %s", model, tenlode_minmax_key_text(&plan->gaps[i].key, key),
                plan->gaps[i].cause);
     if (plan->gap_count > MOST_NAMED)

@@ -2,13 +2,6 @@
 
 #include <time.h>
 
-double monotonic_seconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
-
 bool pause_until(double deadline)
 {
     const double left = deadline - monotonic_seconds();

@@ -4,8 +4,7 @@
 
 #include <stdbool.h>
 
-/* Seconds on a clock that never jumps. */
-double monotonic_seconds(void);
+#include "base/clock.h"
 
 /* Sleeps a moment, or returns false if `deadline` has passed. */
 bool pause_until(double deadline);

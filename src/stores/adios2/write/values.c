@@ -1,6 +1,7 @@
 #include "stores/adios2/write/values.h"
 
 #include "base/bytes.h"
+#include "base/column.h"
 #include "base/dtype.h"
 #include "stores/adios2/types.h"
 
@@ -42,19 +43,6 @@ tenlode_status value_of_stored(const store_value *value, uint64_t *shape, bp_val
     return TENLODE_OK;
 }
 
-static tenlode_text text_of(const tenlode_type *type, const char *item)
-{
-    tenlode_text text = {item, type->item_size};
-    if (type->padding == TENLODE_VARIABLE_LENGTH)
-        memcpy(&text, item, sizeof text);
-    else if (type->padding == TENLODE_NULL_TERMINATED)
-        text.size = strnlen(item, text.size);
-    const char pad = type->padding == TENLODE_SPACE_PADDED ? ' ' : 0;
-    while (type->padding >= TENLODE_NULL_PADDED && text.size && item[text.size - 1] == pad)
-        text.size--;
-    return text;
-}
-
 tenlode_status value_plain_items(writer *w, const tenlode_type *type, const void *stored,
                                  uint64_t count, const void **items, tenlode_error *err)
 {
@@ -67,7 +55,7 @@ tenlode_status value_plain_items(writer *w, const tenlode_type *type, const void
     if (!(*items = to))
         return error_memory(err);
     for (uint64_t i = 0; is_string && i < count; i++) {
-        const tenlode_text text = text_of(type, from + i * type->item_size);
+        const tenlode_text text = text_of_item(type, from + i * type->item_size);
         if (text.size && memchr(text.bytes, 0, text.size))
             return unsupported(err, "ADIOS2 cannot hold a string with a NUL in it");
         memcpy(to + i * size, &text, size);
