@@ -67,8 +67,10 @@ typedef struct store_value {
     const char *member_name;       /* of a tensor in an archive, or NULL; a copy passes it on */
     uint64_t member_number;        /* likewise its place there */
     const char *flat_name;         /* likewise its exact name in ADIOS2, such as U for /U */
-    bool is_char;                  /* likewise that ADIOS2 holds this int8 as `char` */
-    bool has_max_shape;            /* otherwise it cannot grow past `shape` */
+    const uint64_t *local_rows;    /* likewise the rows of each block, if it is a local array */
+    uint64_t local_blocks;
+    bool is_char;       /* likewise that ADIOS2 holds this int8 as `char` */
+    bool has_max_shape; /* otherwise it cannot grow past `shape` */
     uint64_t shape[TENLODE_MAX_RANK];
     uint64_t chunk[TENLODE_MAX_RANK];     /* if chunked */
     uint64_t max_shape[TENLODE_MAX_RANK]; /* if it has one; an axis may be TENLODE_UNLIMITED */

@@ -91,6 +91,8 @@ tenlode_status form_choose_type(const copier *c, const store_value *source, aren
     copy->member_name = source->member_name;
     copy->member_number = source->member_number;
     copy->flat_name = source->flat_name;
+    copy->local_rows = source->local_rows;
+    copy->local_blocks = source->local_blocks;
     copy->is_char = source->is_char;
     memcpy(copy->shape, source->shape, source->rank * sizeof *source->shape);
     return is_hdf5 ? TENLODE_OK : flatten(copy, err);

@@ -40,6 +40,10 @@ static bool keep_value(const store_value *stored, arena *memory, store_value *ke
     if (stored->flat_name &&
         !(kept->flat_name = arena_text(memory, stored->flat_name, strlen(stored->flat_name))))
         return false;
+    if (stored->local_rows &&
+        !(kept->local_rows = arena_copy(memory, stored->local_rows,
+                                        (size_t)stored->local_blocks * sizeof(uint64_t))))
+        return false;
     return (kept->type = type_clone(stored->type, memory)) &&
            (!stored->filter_count ||
             (kept->filters = filters_clone(stored->filters, stored->filter_count, memory)));

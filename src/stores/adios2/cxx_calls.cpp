@@ -58,12 +58,13 @@ bool cxx_get_complex_attribute(adios2_adios *adios, const adios2_attribute *attr
 }
 
 bool cxx_define_char_variable(adios2_adios *adios, const char *name, size_t rank,
-                              const size_t *shape)
+                              const size_t *shape, bool is_local)
 {
     return run_on_io(adios, [&](adios2::IO io) {
         const adios2::Dims extents(shape, shape + rank);
+        const adios2::Dims origin(is_local ? 0 : rank, 0);
         return static_cast<bool>(
-            io.DefineVariable<char>(name, extents, adios2::Dims(rank, 0), extents));
+            io.DefineVariable<char>(name, is_local ? origin : extents, origin, extents));
     });
 }
 

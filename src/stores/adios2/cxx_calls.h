@@ -18,7 +18,7 @@ bool cxx_get_complex_attribute(adios2_adios *adios, const adios2_attribute *attr
 
 /* The C API has no name for the type `char`. */
 bool cxx_define_char_variable(adios2_adios *adios, const char *name, size_t rank,
-                              const size_t *shape);
+                              const size_t *shape, bool is_local);
 bool cxx_define_char_attribute(adios2_adios *adios, const char *name, const char *values,
                                size_t count, bool is_scalar);
 

@@ -10,12 +10,13 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <strings.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "base/host.h"
 #include "base/io.h"
+#include "base/options.h"
 #include "stores/adios2/waiting.h"
 
 #define CONTACT_START "#ADIOS2-SST v0\n"
@@ -30,7 +31,7 @@ typedef struct stream_names {
 static tenlode_status name_stream(const char *name, stream_names *names, tenlode_error *err)
 {
     size_t size = strlen(name);
-    if (size > 4 && strcasecmp(name + size - 4, ".sst") == 0)
+    if (size > 4 && ascii_equal(name + size - 4, ".sst"))
         size -= 4;
     if (size >= sizeof names->stem)
         return error_system(err, ENAMETOOLONG, "opening");
@@ -233,7 +234,7 @@ typedef struct watch {
     const store_request *request;
     pthread_t thread;
     sem_t is_open;
-    bool is_late;
+    tenlode_error failure; /* its status is TENLODE_OK until the wait is given up */
 } watch;
 
 static bool opens_within(watch *w, double seconds)
@@ -245,18 +246,31 @@ static bool opens_within(watch *w, double seconds)
     return result == 0;
 }
 
+static tenlode_status await_reader(watch *w, tenlode_error *err)
+{
+    const tenlode_open_options *options = &w->request->options;
+    const double deadline = monotonic_seconds() + options->timeout;
+    for (double left; (left = deadline - monotonic_seconds()) > 0;) {
+        if (opens_within(w, fmin(left, STEP_GRACE)))
+            return TENLODE_OK;
+        TRY(options_ask_cancel(options, err));
+    }
+    return error_set(err, TENLODE_ERR_TIMEOUT, "no reader came within %g s", options->timeout);
+}
+
 static void *keep_watch(void *argument)
 {
     watch *w = argument;
+    if (await_reader(w, &w->failure) == TENLODE_OK)
+        return NULL;
     store_request reading = *w->request;
     reading.options.timeout = OPEN_GRACE;
-    for (double wait = w->request->options.timeout; !opens_within(w, wait); wait = STEP_GRACE) {
+    do {
         engine stand_in = {0};
         tenlode_error ignored;
-        w->is_late = true;
         (void)!stream_connect(&stand_in, &(team){.is_leader = true}, &reading, &ignored);
         engine_close(&stand_in);
-    }
+    } while (!opens_within(w, STEP_GRACE));
     return NULL;
 }
 
@@ -272,10 +286,9 @@ static tenlode_status end_watch(watch *w, tenlode_error *err)
     sem_post(&w->is_open);
     pthread_join(w->thread, NULL);
     sem_destroy(&w->is_open);
-    if (w->is_late)
-        return error_set(err, TENLODE_ERR_TIMEOUT, "no reader came within %g s",
-                         w->request->options.timeout);
-    return TENLODE_OK;
+    if (w->failure.status != TENLODE_OK)
+        *err = w->failure;
+    return w->failure.status;
 }
 
 /* ADIOS2 takes over SIGINT, to remove the contact file. A program with a handler gets that back. */

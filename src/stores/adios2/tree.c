@@ -141,6 +141,8 @@ static void describe_value(tree *t, bp_value *value, const char *stored_name)
     out->layout = TENLODE_LAYOUT_CONTIGUOUS;
     out->has_max_shape = false;
     out->flat_name = t->store.attr_layout == TENLODE_ATTRS_NATIVE ? stored_name : NULL;
+    out->local_rows = value->local_rows;
+    out->local_blocks = value->local_blocks;
     out->is_char = value_is_char(value);
     for (uint32_t axis = 0; axis < value->rank; axis++)
         out->max_shape[axis] = out->shape[axis] = value->shape[axis];

@@ -23,6 +23,8 @@ typedef struct bp_value {
     void *elements; /* NULL unless they are in memory: in `memory`, or in that of the step */
     void *memory;
     size_t memory_size;
+    const uint64_t *local_rows; /* of each block of a local array, in the memory of the step */
+    uint64_t local_blocks;
 } bp_value;
 
 static inline bool value_is_char(const bp_value *value)
@@ -74,7 +76,7 @@ struct bp_node {
     unsigned marks;
     uint32_t namesakes;       /* reading: other names of this step that spell its path */
     bool is_described;        /* reading: `value` is that of this step */
-    bool is_local;            /* reading: its blocks have no place in a global shape */
+    bool is_local;            /* its blocks have no place in a global shape */
     struct tensor_plan *plan; /* writing */
 };
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+import adios2
 import numpy as np
 from bare_folders import BareWriter, names_and_types, patch, stored_mask
 from harness import tenlode
@@ -78,3 +79,19 @@ def test_the_blocks_of_a_column_major_folder_are_found(start, tmp_path):
     wanted[5:8, 1:3] = 1
     assert np.array_equal(start().open(folder).read("/x"), wanted)
     assert np.array_equal(stored_mask(copied(folder), "x"), wanted)
+
+
+def test_a_local_array_keeps_its_blocks(folder):
+    def blocks(folder, step):
+        with adios2.FileReader(str(folder)) as judge:
+            assert judge.inquire_variable("cells").shape() == []
+            return [block["Count"] for block in judge.engine.blocks_info("cells", step)]
+
+    with BareWriter(folder) as writer:
+        for rows in (1, 4, 2), (5000, 3):
+            with writer.step():
+                for count in rows:
+                    writer.put("cells", np.arange(2 * count).reshape(-1, 2) + count, [])
+                writer.put("none", np.zeros((0, 3)), [])
+    copy = copied(folder)
+    assert [blocks(copy, step) for step in (0, 1)] == [["1,2", "4,2", "2,2"], ["5000,2", "3,2"]]

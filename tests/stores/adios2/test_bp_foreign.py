@@ -124,16 +124,17 @@ def test_steps_of_nothing_but_attributes_count(start, tmp_path):
     assert list(start().open(folder).steps()) == list(map(expected, steps))
 
 
-def test_bp4_is_read_up_to_a_step_that_was_left_empty(start, tmp_path):
-    folder = tmp_path / "out.bp4"
+def test_steps_that_were_left_empty_count(start, folder):
+    steps = [{} if n in (2, 3, 5) else {"/x": [n]} for n in range(7)]
     with bare_writer(folder) as stream:
-        for n, _ in enumerate(stream.steps(6)):
-            if n != 2:
-                put(stream, "x", [n])
-    driver = start()
-    with refused("md.idx lacks step 2.*AppendAfterSteps=2"):
-        driver.open(folder, UPDATE)
-    driver.open(folder).call("seek", 1)
-    assert driver.content() == expected({"/x": [1]})
-    with refused("md.idx lacks step 2.*2 steps are complete"):
-        driver.call("seek", 2)
+        for content, _ in zip(steps, stream.steps(7), strict=True):
+            if content:
+                put(stream, "x", content["/x"])
+    driver = start().open(folder, UPDATE)
+    steps.append({"/x": [7]})
+    driver.put(steps[-1])
+    driver.call("close")
+    assert list(driver.open(folder).steps()) == list(map(expected, steps))
+    for n in 6, 3, 0, 7, 5, 4, 1, 2, 6:
+        driver.call("seek", n)
+        assert driver.content() == expected(steps[n])

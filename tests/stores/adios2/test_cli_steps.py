@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import signal
 import subprocess
 
 import pytest
@@ -74,6 +75,13 @@ def test_a_writer_gives_up_on_its_reader(tmp_path, steps):
     done = in_loopback(f'"$0" convert {steps} s.sst --timeout 1', tmp_path)
     assert done.returncode == 2
     assert "s.sst: no reader came within 1 s" in done.stderr
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_signal_ends_the_wait_for_a_reader(tmp_path, steps):
+    appears = "until [ -e s.sst ]; do sleep 0.02; done"
+    script = f'"$0" convert {steps} s.sst --timeout 100 & {appears}; kill $!; wait $!'
+    assert in_loopback(script, tmp_path).returncode == 128 + signal.SIGTERM
     assert list(tmp_path.iterdir()) == []
 
 

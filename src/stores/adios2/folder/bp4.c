@@ -2,6 +2,8 @@
 
 #include "base/checked.h"
 
+#define MOST_EMPTY_STEPS 1000000
+
 /* What a rank that wrote nothing in a step leaves: the end of a group alone. */
 #define BARE_END_SIZE 16
 
@@ -79,12 +81,8 @@ static bool check_record(inspection *in, cursor *index, uint64_t step, uint64_t 
     if (index->overrun)
         return note_damage(in, INDEX_FILE " is cut short");
     if (record.groups >= record.variables || record.variables >= record.attributes ||
-        record.attributes >= record.end || record.step < step)
+        record.attributes >= record.end || step <= in->state->stored_steps || step > in->last_step)
         return note_damage(in, INDEX_FILE " is damaged");
-    /* ADIOS2 leaves out a step in which nothing was written, and its reader crashes at the gap. */
-    if (record.step > step)
-        return note_damage(in, INDEX_FILE " lacks step %" PRIu64 ", which may have been left empty",
-                           step - 1);
     uint8_t group_count[8];
     if (record.end > in->metadata.size ||
         !part_read(in, in->metadata, record.groups, group_count, 8))
@@ -100,7 +98,7 @@ static void count_steps(inspection *in, cursor index)
 {
     folder_state *state = in->state;
     for (uint64_t earlier_records = 0; index.left && state->stored_steps < in->most_steps;) {
-        const uint64_t step = state->stored_steps + 1;
+        const uint64_t step = bp4_next_step(index);
         uint64_t records = 0;
         uint64_t end = 0;
         do {
@@ -109,19 +107,36 @@ static void count_steps(inspection *in, cursor index)
                 return;
             }
             records++;
-        } while (bp4_continues(index, step));
+        } while (bp4_next_step(index) == step);
+        /* ADIOS2 leaves out a step in which nothing was put. */
+        state->has_uneven_index |= records > 1 || step > state->stored_steps + 1;
+        if (step > in->most_steps) {
+            state->stored_steps = in->most_steps;
+            return;
+        }
         state->stored_steps = step;
         state->index_size += records * BP4_RECORD_SIZE;
         state->metadata_size = end;
-        state->has_split_steps |= records > 1;
         state->may_end_in_mid_step = !index.left && records < earlier_records;
         earlier_records = records;
     }
 }
 
+/* A number that would leave too many steps empty counts as damage. */
+static uint64_t find_last_step(cursor index)
+{
+    const uint64_t most = index.left / BP4_RECORD_SIZE + MOST_EMPTY_STEPS;
+    uint64_t last = 0;
+    while (index.left >= BP4_RECORD_SIZE) {
+        const uint64_t step = bp4_take_record(&index).step;
+        last = step <= most ? max_u64(last, step) : last;
+    }
+    return last;
+}
+
 void inspect_bp4(inspection *in, cursor index)
 {
-    const uint64_t steps = index.left / BP4_RECORD_SIZE;
+    const uint64_t steps = in->last_step = find_last_step(index);
     if (!buffer_reuse(&in->numbers, 8 * steps)) {
         note_no_memory(in);
         return;

@@ -19,10 +19,10 @@ typedef struct bp4_record {
 
 bp4_record bp4_take_record(cursor *index);
 
-/* Whether the next record is of that step. A writer adds one each time that it flushes. */
-static inline bool bp4_continues(cursor index, uint64_t step)
+/* That of the next record, or 0. A step has one for each flush, and none if nothing was put. */
+static inline uint64_t bp4_next_step(cursor index)
 {
-    return cursor_u64(&index) == step;
+    return cursor_u64(&index);
 }
 
 /* Counts the complete steps. `index` is what follows the header of md.idx. */

@@ -26,6 +26,7 @@ typedef struct merger {
     buffer step;  /* as it is written */
     buffer index; /* likewise */
     uint64_t written;
+    uint64_t last_step;
 } merger;
 
 static tenlode_status refuse_damage(const merger *m)
@@ -146,6 +147,17 @@ static void forget_step(merger *m)
     m->attribute_count = 0;
 }
 
+/* It borrows the groups of the part after it. */
+static tenlode_status add_empty_step(merger *m, bp4_record next, uint64_t step, int new_metadata)
+{
+    if (step > m->last_step ||
+        !part_load(&m->in, m->in.metadata, next.groups, next.variables - next.groups, &m->step))
+        return refuse_damage(m);
+    TRY(write_step(m, step, new_metadata));
+    forget_step(m);
+    return TENLODE_OK;
+}
+
 static tenlode_status merge(merger *m, part index, uint64_t index_size, int new_index,
                             int new_metadata)
 {
@@ -160,10 +172,13 @@ static tenlode_status merge(merger *m, part index, uint64_t index_size, int new_
         return error_memory(in->err);
     cursor records =
         cursor_over(in->index.bytes + INDEX_HEADER_SIZE, index_size - INDEX_HEADER_SIZE);
-    while (records.left) {
+    for (uint64_t step = 0; records.left;) {
         const bp4_record record = bp4_take_record(&records);
+        while (++step < record.step)
+            TRY(add_empty_step(m, record, step, new_metadata));
+        step = record.step;
         TRY(add_part(m, record));
-        if (bp4_continues(records, record.step))
+        if (bp4_next_step(records) == record.step)
             continue;
         TRY(write_step(m, record.step, new_metadata));
         forget_step(m);
@@ -174,7 +189,7 @@ static tenlode_status merge(merger *m, part index, uint64_t index_size, int new_
 tenlode_status bp4_merge_steps(int folder, const folder_state *state, int new_index,
                                int new_metadata, tenlode_error *err)
 {
-    merger m = {.in = {.folder = folder, .err = err}};
+    merger m = {.in = {.folder = folder, .err = err}, .last_step = state->stored_steps};
     const part index = part_open(&m.in, INDEX_FILE);
     m.in.metadata = part_open(&m.in, METADATA_FILE);
     const tenlode_status status = merge(&m, index, state->index_size, new_index, new_metadata);

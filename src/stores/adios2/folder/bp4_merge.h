@@ -1,6 +1,7 @@
 /*
  * A BP4 writer that flushes within a step describes the step in several parts. ADIOS2's reader
- * takes only the last of them, and so loses what was put before the flush. This joins the parts.
+ * takes only the last of them, and so loses what was put before the flush. A step in which nothing
+ * was put has no part, and the reader crashes on it. This gives each step exactly one.
  */
 #ifndef TENLODE_STORES_ADIOS2_FOLDER_BP4_MERGE_H
 #define TENLODE_STORES_ADIOS2_FOLDER_BP4_MERGE_H

@@ -21,6 +21,7 @@ typedef struct inspection {
     buffer index;
     buffer scratch;
     buffer numbers;     /* uint64_t: the size of each writer's data file, or each step's groups */
+    uint64_t last_step; /* BP4: that `numbers` has room for */
     uint64_t torn_step; /* BP4: from 1 */
     map formats;
     tenlode_status status; /* a failure of the system, as opposed to damage */

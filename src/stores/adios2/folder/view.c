@@ -49,7 +49,7 @@ static tenlode_status fill_view(int folder, const folder_state *state, int view,
                                 tenlode_error *err)
 {
     TRY(create(view, INDEX_FILE, &own[0], err));
-    if (state->has_split_steps) {
+    if (state->has_uneven_index) {
         TRY(create(view, METADATA_FILE, &own[1], err));
         TRY(bp4_merge_steps(folder, state, own[0], own[1], err));
     } else {

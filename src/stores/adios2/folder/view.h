@@ -14,7 +14,7 @@ typedef struct folder_view {
 
 static inline bool folder_needs_view(const folder_state *state)
 {
-    return state->damage[0] || state->has_split_steps;
+    return state->damage[0] || state->has_uneven_index;
 }
 
 /* The links hold only while `folder` is open. Follow it with folder_view_remove(), come what may.

@@ -127,6 +127,25 @@ tenlode_status reader_describe_variable(reader *r, adios2_variable *variable, co
                              (const uint64_t *)(facts + 1), err);
 }
 
+static tenlode_status list_local_rows(reader *r, bp_node *node, tenlode_error *err)
+{
+    adios2_varinfo *info = reader_inquire_blocks(r, node->variable, node->stored_name);
+    const size_t count = info ? info->nblocks : 0;
+    uint64_t *rows = arena_alloc(&r->tree.step_memory, count * sizeof *rows);
+    tenlode_status status = !info ? reader_failed(r, err) : rows ? TENLODE_OK : error_memory(err);
+    for (size_t block = 0; status == TENLODE_OK && block < count; block++) {
+        uint64_t shape[TENLODE_MAX_RANK];
+        if (variable_select_block(node->variable, info, block, node->value.rank, shape))
+            rows[block] = shape[0];
+        else
+            status = reader_failed(r, err);
+    }
+    adios2_free_blockinfo(info);
+    node->value.local_rows = rows;
+    node->value.local_blocks = count;
+    return status;
+}
+
 tenlode_status reader_describe_tensor(reader *r, bp_node *node, tenlode_error *err)
 {
     bp_value *value = &node->value;
@@ -135,6 +154,9 @@ tenlode_status reader_describe_tensor(reader *r, bp_node *node, tenlode_error *e
     TRY(reader_describe_variable(r, node->variable, node->stored_name, value, &node->is_local,
                                  err));
     node->form = (bp_form){value->dtype, value->rank};
+    value->local_rows = NULL;
+    if (node->is_local && value->rank)
+        TRY(list_local_rows(r, node, err));
     bool is_bool = false;
     bool is_strings = false;
     native_attribute fill;

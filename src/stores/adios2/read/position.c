@@ -104,7 +104,7 @@ static tenlode_status open_flattened(reader *r, tenlode_error *err)
 static tenlode_status pass_to_step(reader *r, uint64_t index, tenlode_error *err)
 {
     if (!r->engine.handle || r->has_history || index + 1 < r->passed ||
-        ((r->view.name || r->state.has_split_steps) && index >= r->view_steps))
+        ((r->view.name || r->state.has_uneven_index) && index >= r->view_steps))
         TRY(open_engine(r, adios2_mode_read, err));
     while (r->passed <= index) {
         reader_leave_step(r);

@@ -15,7 +15,10 @@ static tenlode_status finish_tensor(writer *w, bp_node *node, tenlode_error *err
     TRY(put_describe_tensor(w, node, &b, err));
     if (!w->team.is_leader)
         return TENLODE_OK;
-    if (plan->is_held) {
+    if (node->is_local) {
+        TRY(put_local(w, &node->variable, b, value, err));
+        node->value.local_rows = NULL;
+    } else if (plan->is_held) {
         TRY(put_held(w, &node->variable, b, value, value->rank, err));
     } else if (plan->put_stamp != w->tree.stamp || plan->put_rows != value->shape[0]) {
         /* Only a block brings a shape into a step, if need be an empty one. */

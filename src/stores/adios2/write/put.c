@@ -93,11 +93,12 @@ static tenlode_status define_variable(writer *w, const block *b, adios2_variable
 {
     static const size_t origin[TENLODE_MAX_RANK];
     const uint32_t rank = b->form.rank;
+    const bool is_global = rank && !b->is_local;
     if (!b->is_char)
-        *variable = adios2_define_variable(w->engine.io, b->name, adios_type_of(b->form.dtype),
-                                           rank, rank ? b->shape : NULL, rank ? origin : NULL,
-                                           rank ? b->shape : NULL, adios2_constant_dims_false);
-    else if (cxx_define_char_variable(w->engine.adios, b->name, rank, b->shape))
+        *variable = adios2_define_variable(
+            w->engine.io, b->name, adios_type_of(b->form.dtype), rank, is_global ? b->shape : NULL,
+            is_global ? origin : NULL, rank ? b->shape : NULL, adios2_constant_dims_false);
+    else if (cxx_define_char_variable(w->engine.adios, b->name, rank, b->shape, b->is_local))
         *variable = adios2_inquire_variable(w->engine.io, b->name);
     TRY(writer_check(w, *variable, err));
     return b->codec ? engine_add_codec(&w->engine, *variable, b->codec, err) : TENLODE_OK;
@@ -117,12 +118,15 @@ tenlode_status put_block(writer *w, adios2_variable **variable, const block *b, 
     TRY(writer_begin_engine_step(w, err));
     if (!*variable && !(*variable = find_variable(w, b)))
         TRY(define_variable(w, b, variable, err));
-    else if (rank)
+    else if (rank && !b->is_local)
         TRY(writer_check_code(w, adios2_set_shape(*variable, rank, b->shape), err));
     tenlode_range box[TENLODE_MAX_RANK];
     max_align_t pair[2];
-    const void *data = place_block(w, b, box, pair);
-    TRY(writer_check(w, select_box(*variable, rank, b->shape, box), err));
+    const void *data = b->is_local ? b->data : place_block(w, b, box, pair);
+    if (b->is_local)
+        TRY(writer_check_code(w, adios2_set_selection(*variable, rank, NULL, b->shape), err));
+    else
+        TRY(writer_check(w, select_box(*variable, rank, b->shape, box), err));
     w->has_variables = true;
     return writer_check_code(
         w, adios2_put(w->engine.handle, *variable, data, data == b->data ? mode : adios2_mode_sync),
@@ -158,6 +162,26 @@ tenlode_status put_held(writer *w, adios2_variable **variable, block b, const bp
         b.data = rows;
     }
     return put_block(w, variable, &b, adios2_mode_sync, err);
+}
+
+tenlode_status put_local(writer *w, adios2_variable **variable, block b, const bp_value *value,
+                         tenlode_error *err)
+{
+    uint64_t shape[TENLODE_MAX_RANK];
+    memcpy(shape, value->shape, value->rank * sizeof *shape);
+    const uint64_t row_size =
+        value->count / max_u64(shape[0], 1) * tenlode_dtype_size(value->dtype);
+    b.is_local = true;
+    b.shape = shape;
+    b.data = value->elements;
+    for (uint64_t i = 0; i < (value->local_rows ? value->local_blocks : 1); i++) {
+        shape[0] = value->local_rows ? value->local_rows[i] : shape[0];
+        /* Outside BP5, an empty block may be taken for a scalar. */
+        if (shape[0] || !value->count || w->options.format == TENLODE_FORMAT_BP5)
+            TRY(put_block(w, variable, &b, adios2_mode_sync, err));
+        b.data = (const char *)b.data + shape[0] * row_size;
+    }
+    return TENLODE_OK;
 }
 
 /* ---- Tensors --------------------------------------------------------------------------------- */

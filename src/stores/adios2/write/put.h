@@ -9,6 +9,7 @@ typedef struct block {
     const char *codec;
     bp_form form;
     bool is_char;
+    bool is_local; /* then `shape` is the block's own */
     const uint64_t *shape;
     const tenlode_range *box; /* NULL: all */
     const void *data;
@@ -38,6 +39,10 @@ TENLODE_NODISCARD tenlode_status put_block(writer *w, adios2_variable **variable
 /* Puts a value that is in memory. `shape` has `rank` axes; strings get one more, of bytes. */
 TENLODE_NODISCARD tenlode_status put_held(writer *w, adios2_variable **variable, block b,
                                           const bp_value *value, uint32_t rank, tenlode_error *err);
+
+/* Likewise a local array, block by block. */
+TENLODE_NODISCARD tenlode_status put_local(writer *w, adios2_variable **variable, block b,
+                                           const bp_value *value, tenlode_error *err);
 
 /* Settles a tensor's name and form, and gives a block of it that lacks only its box and data. */
 TENLODE_NODISCARD tenlode_status put_describe_tensor(writer *w, bp_node *node, block *b,

@@ -164,6 +164,33 @@ static bool is_rank_table(const bp_node *node)
            strcmp(node->path, RANK_TABLE) == 0;
 }
 
+static bool rows_add_up(const store_value *given)
+{
+    uint64_t rows = 0;
+    for (uint64_t i = 0; i < given->local_blocks; i++) {
+        if (!checked_add(rows, given->local_rows[i], &rows))
+            return false;
+    }
+    return given->rank && rows == given->shape[0];
+}
+
+/* The copy of a local array has the same blocks. Its first step decides whether it is one. */
+static tenlode_status keep_local_rows(writer *w, bp_node *node, const store_value *given,
+                                      tenlode_error *err)
+{
+    bp_value *value = &node->value;
+    const bool has_rows = given->local_rows && given->local_blocks && rows_add_up(given);
+    if (node->form.dtype == TENLODE_NO_DTYPE)
+        node->is_local = has_rows && !node->plan->codec && !w->team.is_parallel;
+    value->local_rows = NULL;
+    if (!node->is_local || !has_rows)
+        return TENLODE_OK;
+    value->local_blocks = given->local_blocks;
+    value->local_rows =
+        arena_copy(&w->tree.step_memory, given->local_rows, given->local_blocks * sizeof(uint64_t));
+    return value->local_rows ? TENLODE_OK : error_memory(err);
+}
+
 tenlode_status writer_define(store *s, const char *path, const store_definition *definition,
                              const void *elements, tenlode_error *err)
 {
@@ -203,13 +230,14 @@ tenlode_status writer_define(store *s, const char *path, const store_definition 
     TRY(writer_name_tensor(w, node, definition->value.flat_name, err));
     if (node->form.dtype == TENLODE_NO_DTYPE)
         node->value.is_char = value.is_char || is_rank_table(node);
+    TRY(keep_local_rows(w, node, &definition->value, err));
     plan->is_growable = definition->value.rank && !codec_needs_two_elements(codec) &&
                         value_takes_rows(&definition->value);
     /* A held tensor is put whole, so its gaps would become values. */
     const bool keeps_gaps = !elements && definition->fill_time == TENLODE_FILL_NEVER;
-    plan->is_held =
-        is_always_held || (!w->team.is_parallel && !plan->is_growable && !keeps_gaps &&
-                           value.count <= LARGEST_HELD_TENSOR / tenlode_dtype_size(value.dtype));
+    plan->is_held = is_always_held || node->is_local ||
+                    (!w->team.is_parallel && !plan->is_growable && !keeps_gaps &&
+                     value.count <= LARGEST_HELD_TENSOR / tenlode_dtype_size(value.dtype));
     TRY(start_tensor(w, node, elements != NULL, err));
     if (!elements || value.count == 0)
         return TENLODE_OK;
