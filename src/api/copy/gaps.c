@@ -81,8 +81,9 @@ void gaps_choose_chunk(const store_value *source, const stored_parts *parts, uin
             if (side.start + side.count < source->shape[axis])
                 grid = common_divisor(grid, side.count);
         }
-        chunk[axis] = grid ? largest_divisor(grid, most / elements)
-                           : min_u64(source->shape[axis], most / elements);
+        const uint64_t room = most / elements;
+        chunk[axis] =
+            max_u64(grid ? largest_divisor(grid, room) : min_u64(source->shape[axis], room), 1);
         elements *= chunk[axis];
     }
     if (parts->elements / elements <= FEW_CHUNKS)
