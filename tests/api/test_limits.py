@@ -7,7 +7,7 @@ import h5py
 import pytest
 
 import numpy as np
-from harness import program
+from harness import program, tenlode
 from hdf5_patching import ADDRESS_SPACE, IS_SANITIZED
 
 
@@ -73,3 +73,18 @@ def test_a_vast_tensor_that_is_nearly_unwritten(path, dtype):
     assert capped("check", path) == (0, "")
     assert capped("convert", path, copy) == (0, "")
     assert capped("diff", path, copy) == (0, "")
+
+
+@pytest.mark.parametrize("writer", ["direct", "libhdf5"])
+def test_a_writer_nests_exactly_as_deep_as_can_be_read(tmp_path, writer):
+    name = tmp_path / "deep.h5"
+    options = "--value", 1, "--writer", writer
+    tenlode("put", name, "/g" * 1024, *options)
+    tenlode("put", name, "/h" * 1023, "--attr", "a", *options)
+    for command in [
+        ("put", name, "/i" * 1025, *options),
+        ("put", name, "/i" * 1024, "--attr", "a", *options),
+        ("mv", name, "/h", "/i" * 1024),
+    ]:
+        assert "more than 1024 deep" in tenlode(*command, status=2).err
+    tenlode("check", name)

@@ -286,3 +286,32 @@ def test_mapped_boxes_never_overlap(tmp_path):
         )
     boxes = run("driver_slices", tmp_path / "main.h5", "direct", 1, input=b"/v -1").stdout
     assert np.frombuffer(boxes, "u8").tolist() == [0, 6, 5, 1, 2, 1, 10**6, 3]
+
+
+@pytest.mark.parametrize("reader", ["direct", "libhdf5"])
+def test_other_files_are_found_beside_a_symbolic_link_and_then_beside_its_file(tmp_path, reader):
+    real, links = tmp_path / "run1", tmp_path / "links"
+    real.mkdir(), links.mkdir()
+    for place, value in (real / "data.h5", 1), (tmp_path / "outside.h5", 2):
+        with h5py.File(place, "w") as file:
+            file["x"] = [value]
+    (real / "raw.bin").write_bytes(b"\x01")
+    with h5py.File(real / "master.h5", "w") as file:
+        file["linked"] = h5py.ExternalLink("data.h5", "/x")
+        file["absolute"] = h5py.ExternalLink(str(real / "data.h5"), "/x")
+        file["outside"] = h5py.ExternalLink("../outside.h5", "/x")
+        file.create_dataset("raw", (1,), "u1", external=[("raw.bin", 0, 1)])
+        layout = h5py.VirtualLayout((1,), "i8")
+        layout[:] = h5py.VirtualSource("data.h5", "x", (1,))
+        file.create_virtual_dataset("virtual", layout)
+    (links / "latest.h5").symlink_to("../run1/master.h5")
+
+    def get(path, **options):
+        return tenlode("get", links / "latest.h5", path, "--json", "--reader", reader, **options)
+
+    for path in "linked", "absolute", "raw", "virtual":
+        assert '"values":[1]' in get(path).out.replace(" ", "")
+    assert "outside" in get("outside", status=2).err
+    (tmp_path / "outside.h5").rename(links / "data.h5")
+    with h5py.File(links / "latest.h5") as file:
+        assert f'"values":[{file["linked"][0]}]' in get("linked").out.replace(" ", "")

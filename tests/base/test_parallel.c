@@ -3,6 +3,7 @@
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -116,6 +117,44 @@ static void the_first_failure_is_reported(void **state)
     assert_string_equal(test_error.message, "turn 7");
 }
 
+typedef struct forking {
+    atomic_bool has_helper;
+    atomic_bool has_forked;
+    pid_t child;
+} forking;
+
+/* The caller forks while a helper is in the middle of its turn. */
+static tenlode_status fork_beside_helper(void *context, uint64_t index, uint32_t worker,
+                                         tenlode_error *err)
+{
+    forking *f = context;
+    (void)index, (void)err;
+    if (worker)
+        f->has_helper = true;
+    while (!(worker ? f->has_forked : f->has_helper))
+        usleep(100);
+    if (!worker && !f->has_forked) {
+        f->child = fork();
+        f->has_forked = true;
+        if (f->child == 0)
+            alarm(10);
+    }
+    return TENLODE_OK;
+}
+
+static void a_child_of_a_turn_hears_that_the_loop_is_incomplete(void **state)
+{
+    (void)state;
+    forking f = {.child = -1};
+    const tenlode_status status = parallel_for(2, 2, fork_beside_helper, &f, &test_error);
+    if (f.child == 0)
+        _exit(status != TENLODE_ERR_UNSUPPORTED || !strstr(test_error.message, "forked"));
+    assert_int_equal(status, TENLODE_OK);
+    int outcome = -1;
+    assert_int_equal(waitpid(f.child, &outcome, 0), f.child);
+    assert_int_equal(outcome, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -123,6 +162,7 @@ int main(void)
         cmocka_unit_test(both_sides_of_a_fork_get_helpers),
         cmocka_unit_test(nested_loops_of_several_callers_run_each_turn_once),
         cmocka_unit_test(the_first_failure_is_reported),
+        cmocka_unit_test(a_child_of_a_turn_hears_that_the_loop_is_incomplete),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,4 +1,4 @@
-"""Fails each allocation and each read of a command in turn.
+"""Fails each allocation, each read and each new descriptor of a command in turn.
 
 The command must give its usual result, or an error that names the cause and leaves no output.
 COPY is a file to update, which an error must leave as it was.
@@ -7,6 +7,7 @@ A build with AddressSanitizer also fails on any leak.
 
 import itertools
 import os
+import resource
 import subprocess
 import zipfile
 
@@ -114,7 +115,7 @@ def inputs(tmp_path_factory):
     return folder
 
 
-def attempt(command, inputs, outputs, **fault):
+def attempt(command, inputs, outputs, before=None, **fault):
     """The exit status, what was printed and what was written; and the messages."""
     words = command.replace("OUT", str(outputs / "out")).replace("COPY", str(outputs / "copy"))
     original = (inputs / "old.h5").read_bytes()
@@ -123,6 +124,7 @@ def attempt(command, inputs, outputs, **fault):
         [program("tenlode_faulty"), *words.split(), "--threads", "1"],
         cwd=inputs,
         env=os.environ | fault,
+        preexec_fn=before,
         capture_output=True,
         timeout=60,
     )
@@ -150,3 +152,21 @@ def test_a_fault_gives_an_error_or_changes_nothing(inputs, tmp_path, command, fa
             status, printed, written = result
             assert status in (1, 2) and not written, where
             assert any(cause in messages + printed.decode() for cause in CAUSES[fault]), where
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_a_lack_of_descriptors_is_named_as_the_cause(inputs, tmp_path, command):
+    usual, _ = attempt(command, inputs, tmp_path)
+    for most in range(4, 16):
+
+        def limit(most=most):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+
+        result, messages = attempt(command, inputs, tmp_path, limit)
+        if result == usual:
+            return
+        status, printed, written = result
+        said = messages + printed.decode()
+        assert status == 2 and not written and "Too many open files" in said, (most, said)
+        assert "damage" not in said and "corrupt" not in said, (most, said)
+    pytest.fail("it never had enough")

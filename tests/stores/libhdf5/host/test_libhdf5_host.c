@@ -147,6 +147,39 @@ static void threads_update_their_own_files_at_once(void **state)
     }
 }
 
+/* After H5close(), libhdf5 hands out the same ids again. */
+static void the_program_may_close_libhdf5_under_an_open_file(void **state)
+{
+    (void)state;
+    const char *name = scratch_path("cut_off.h5");
+    tenlode_file *file;
+    assert_true(H5close() >= 0);
+    assert_ok(tenlode_open(name, TENLODE_CREATE, THROUGH_LIBHDF5, &file, &test_error));
+    assert_ok(tenlode_write_text(tenlode_root(file), "kept", "text", NULL, &test_error));
+    assert_ok(tenlode_commit(file, &test_error));
+    assert_ok(tenlode_write_text(tenlode_root(file), "lost", "text", NULL, &test_error));
+
+    assert_true(H5close() >= 0);
+    const hid_t own = H5Fcreate(scratch_path("again.h5"), H5F_ACC_EXCL, H5P_DEFAULT, H5P_DEFAULT);
+    hid_t lists[32];
+    for (int i = 0; i < 32; i++)
+        lists[i] = H5Pcreate(H5P_DATASET_ACCESS);
+    assert_fails(tenlode_write_attr_text(tenlode_root(file), "/", "note", "", NULL, &test_error),
+                 TENLODE_ERR_IO, "H5close");
+    assert_fails(tenlode_close(file, &test_error), TENLODE_ERR_IO, "H5close");
+    assert_int_equal(H5Aexists(own, "note"), 0);
+    for (int i = 0; i < 32; i++)
+        assert_true(H5Pclose(lists[i]) >= 0);
+    assert_true(H5Fclose(own) >= 0);
+
+    tenlode_node node;
+    assert_ok(tenlode_open(name, TENLODE_READ, THROUGH_LIBHDF5, &file, &test_error));
+    assert_ok(tenlode_find(tenlode_root(file), "kept", &node, &test_error));
+    assert_fails(tenlode_find(tenlode_root(file), "lost", &node, &test_error),
+                 TENLODE_ERR_NOT_FOUND, "/lost");
+    tenlode_discard(file);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -154,6 +187,7 @@ int main(void)
         cmocka_unit_test(a_closed_writer_leaves_no_lock_in_a_forked_child),
         cmocka_unit_test(a_forked_child_does_not_write_to_the_file),
         cmocka_unit_test(threads_update_their_own_files_at_once),
+        cmocka_unit_test(the_program_may_close_libhdf5_under_an_open_file),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
