@@ -45,6 +45,9 @@ static tenlode_status supervise(pid_t child, int pipe_end, pulse *p, double pati
     if (!has_ended)
         return error_set(err, TENLODE_ERR_TIMEOUT, "no progress for %g s (see --timeout)",
                          patience + p->extra_seconds);
+    if (WIFSIGNALED(outcome) && WTERMSIG(outcome) == SIGKILL)
+        return error_set(err, TENLODE_ERR_MEMORY,
+                         "the process that read it was killed, perhaps for lack of memory");
     if (WIFSIGNALED(outcome))
         return error_set(err, TENLODE_ERR_CORRUPT, "reading it ended the process: %s",
                          strsignal(WTERMSIG(outcome)));

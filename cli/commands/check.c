@@ -27,6 +27,7 @@ typedef struct checkup {
     const arguments *args;
     bool is_finished;
     bool has_failed;
+    bool was_hindered; /* by the system, which says nothing about the file */
     uint64_t steps;
     uint64_t objects_shown;
     tenlode_check_counts counts;
@@ -52,10 +53,17 @@ static uint64_t count_objects(const checkup *c)
     return c->counts.groups + c->counts.tensors + c->counts.types + c->counts.links;
 }
 
+static void report_problem(void *context, const tenlode_error *err)
+{
+    checkup *c = context;
+    c->was_hindered |= err->status == TENLODE_ERR_MEMORY || err->status == TENLODE_ERR_IO;
+    report_error(err);
+}
+
 static void note_problem(checkup *c, const tenlode_error *err)
 {
     tenlode_check_count(&c->counts, err->status);
-    report_error(err);
+    report_problem(c, err);
 }
 
 static void allow_for(checkup *c, uint64_t bytes)
@@ -87,7 +95,7 @@ static tenlode_status check_step(checkup *c, tenlode_file *file, tenlode_error *
         allow_for(c, info.size);
     TRY(tenlode_check(top, NULL,
                       &TENLODE_CHECK_OPTIONS(.context = c, .progress = note_progress,
-                                             .problem = report_for_callback, .samples_progress = 1),
+                                             .problem = report_problem, .samples_progress = 1),
                       &c->counts, err));
     c->steps++;
     c->last_path[0] = 0;
@@ -232,6 +240,8 @@ static int run(const arguments *args)
     if (arg_given(args, "json"))
         print_json(&c);
     else if (print_summary(&c) != EXIT_DONE)
+        return EXIT_FAILED;
+    if (c.was_hindered && !c.counts.damaged)
         return EXIT_FAILED;
     return is_sound(&c) ? EXIT_DONE : EXIT_FLAWED;
 }

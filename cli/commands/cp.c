@@ -1,6 +1,6 @@
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
+#include <sys/stat.h>
 
 #include "copy_job.h"
 #include "lookup.h"
@@ -52,8 +52,10 @@ static tenlode_mode mode_for(const arguments *args, const char *name)
     const tenlode_format format = tenlode_format_for_name(name);
     if (format == TENLODE_FORMAT_NPY)
         return output_mode(args);
-    return format != TENLODE_FORMAT_SST && access(name, F_OK) == 0 ? TENLODE_UPDATE
-                                                                   : TENLODE_CREATE;
+    struct stat facts;
+    if (format == TENLODE_FORMAT_SST || stat(name, &facts) != 0)
+        return TENLODE_CREATE;
+    return S_ISREG(facts.st_mode) && facts.st_size == 0 ? TENLODE_UPDATE_OR_CREATE : TENLODE_UPDATE;
 }
 
 static tenlode_status open_files(copy_job *job, tenlode_file **from, tenlode_error *err)

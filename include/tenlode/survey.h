@@ -17,7 +17,7 @@ typedef struct tenlode_check_counts {
     uint64_t links;
     uint64_t attributes;
     uint64_t damaged;
-    uint64_t unreadable; /* sound perhaps, but beyond this build or its limits */
+    uint64_t unreadable; /* sound perhaps, but beyond this build, its limits or the system */
     uint64_t reserved[9];
 } tenlode_check_counts;
 

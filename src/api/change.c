@@ -8,6 +8,7 @@
 #include "api/open.h"
 #include "api/place.h"
 #include "base/error.h"
+#include "base/host.h"
 #include "base/options.h"
 #include "stores/hdf5/pager/pager.h"
 
@@ -84,6 +85,13 @@ static tenlode_status apply(tenlode_file *file, const change *c, tenlode_error *
     }
 }
 
+/* Other libraries compute with the elements: ADIOS2 finds their least and greatest. */
+static tenlode_status apply_elsewhere(tenlode_file *file, const change *c, tenlode_error *err)
+{
+    WITH_PLAIN_ARITHMETIC;
+    return apply(file, c, err);
+}
+
 /* A walk must be able to enter every group, and the root is its first level. */
 static tenlode_status check_depth(const change *c, tenlode_error *err)
 {
@@ -117,7 +125,8 @@ tenlode_status file_change(tenlode_file *file, const change *c, tenlode_error *e
         return error_set(err, TENLODE_ERR_ARGUMENT, "%s files take no filter but deflate",
                          format_label(format));
     file->store->is_refusal = false;
-    tenlode_status status = apply(file, c, err);
+    tenlode_status status = file->backend == TENLODE_BACKEND_DIRECT ? apply(file, c, err)
+                                                                    : apply_elsewhere(file, c, err);
     if (status == TENLODE_ERR_UNSUPPORTED && can_hand_over(file) && !file->store->is_spoiled &&
         !file->store->is_refusal) {
         TRY(hand_over_file(file, err));
@@ -135,6 +144,7 @@ tenlode_status file_change(tenlode_file *file, const change *c, tenlode_error *e
 
 static tenlode_status publish(tenlode_file *file, bool is_last, tenlode_error *err)
 {
+    WITH_PLAIN_ARITHMETIC;
     store_request *request = &file->request;
     TRY(options_ask_cancel(&request->options, err));
     if (is_last && request->pager)

@@ -5,8 +5,7 @@
 
 void tenlode_check_count(tenlode_check_counts *counts, tenlode_status problem)
 {
-    const bool is_damage = problem == TENLODE_ERR_CORRUPT || problem == TENLODE_ERR_IO ||
-                           problem == TENLODE_ERR_FORMAT;
+    const bool is_damage = problem == TENLODE_ERR_CORRUPT || problem == TENLODE_ERR_FORMAT;
     ++*(is_damage ? &counts->damaged : &counts->unreadable);
 }
 

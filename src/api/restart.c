@@ -5,6 +5,7 @@
 #include "api/ids.h"
 #include "api/open.h"
 #include "base/error.h"
+#include "base/host.h"
 #include "stores/hdf5/format/superblock.h"
 
 static void forget_store(tenlode_file *file)
@@ -54,6 +55,7 @@ tenlode_status tenlode_rollback(tenlode_file *file, tenlode_error *err)
 static tenlode_status refresh(tenlode_file *file, double timeout, tenlode_refresh_state *state,
                               tenlode_error *err)
 {
+    WITH_PLAIN_ARITHMETIC;
     store_request *request = &file->request;
 
     if (file->mode != TENLODE_READ || !(timeout >= 0))

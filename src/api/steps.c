@@ -2,6 +2,7 @@
 #include "api/detect.h"
 #include "api/file_store.h"
 #include "base/error.h"
+#include "base/host.h"
 
 typedef struct step_call {
     enum { STEP_BEGIN, STEP_END, STEP_COUNT, STEP_SEEK } kind;
@@ -41,6 +42,7 @@ static tenlode_status in_single_step(tenlode_file *file, const step_call *call, 
 
 static tenlode_status step(tenlode_file *file, const step_call *call, tenlode_error *err)
 {
+    WITH_PLAIN_ARITHMETIC;
     tenlode_error own;
     if (!file || (call->kind == STEP_BEGIN && (!call->state || !(call->timeout >= 0))) ||
         (call->kind == STEP_COUNT && !call->count))

@@ -66,6 +66,14 @@ tenlode_status io_open(const char *name, int flags, int *fd, uint64_t *size, ten
     return status;
 }
 
+tenlode_mode io_mode_for_adding(const char *name)
+{
+    struct stat facts;
+    if (stat(name, &facts) != 0)
+        return TENLODE_CREATE;
+    return S_ISREG(facts.st_mode) && facts.st_size == 0 ? TENLODE_REPLACE : TENLODE_UPDATE;
+}
+
 tenlode_status io_read(int fd, uint64_t offset, void *dst, size_t size, tenlode_error *err)
 {
     for (size_t done = 0; done < size;) {

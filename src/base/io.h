@@ -20,6 +20,9 @@ int io_set_apart(int fd);
 TENLODE_NODISCARD tenlode_status io_open(const char *name, int flags, int *fd, uint64_t *size,
                                          tenlode_error *err);
 
+/* What TENLODE_UPDATE_OR_CREATE comes to for this name. A file of no bytes is replaced. */
+tenlode_mode io_mode_for_adding(const char *name);
+
 /* A file that ends too early is TENLODE_ERR_CORRUPT. */
 TENLODE_NODISCARD tenlode_status io_read(int fd, uint64_t offset, void *dst, size_t size,
                                          tenlode_error *err);

@@ -1,15 +1,21 @@
 #include "stores/module.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <limits.h>
 #include <link.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/checked.h"
 #include "base/error.h"
+#include "base/host.h"
+
+#define ROOM_FOR_LIBRARIES ((size_t)256 << 20)
 
 #ifdef TENLODE_LINKED_MODULES
 extern const store_module tenlode_module_libhdf5, tenlode_module_adios2, tenlode_module_zip,
@@ -84,9 +90,29 @@ static bool find_module(const char *name, char *path, size_t capacity)
     return access(path, F_OK) == 0;
 }
 
+/* A lack of descriptors or memory must not pass for a feature that this build lacks. */
+static tenlode_status explain_load_failure(const char *library, tenlode_error *err)
+{
+    const char *why = dlerror();
+    why = why ? why : "it has no entry";
+    if (strstr(why, strerror(EMFILE)) || strstr(why, strerror(ENFILE)))
+        return error_set(err, TENLODE_ERR_IO, "cannot load %s: %s", library, why);
+
+    /* The loader words a mount that forbids programs and a lack of addresses alike. */
+    void *room = mmap(NULL, ROOM_FOR_LIBRARIES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (room != MAP_FAILED)
+        munmap(room, ROOM_FOR_LIBRARIES);
+    if (strstr(why, strerror(ENOMEM)) || (room == MAP_FAILED && strstr(why, " map ")))
+        return error_set(err, TENLODE_ERR_MEMORY, "cannot load %s: out of memory", library);
+    return error_set(err, TENLODE_ERR_UNSUPPORTED, "this needs %s, which does not load: %s",
+                     library, why);
+}
+
 static tenlode_status load(const struct module_facts *facts, const store_module **out,
                            tenlode_error *err)
 {
+    WITH_PLAIN_ARITHMETIC;
+    WITH_PLAIN_LOCALE;
     char path[PATH_MAX + 256];
     if (!find_module(facts->name, path, sizeof path))
         return error_set(err, TENLODE_ERR_UNSUPPORTED, "this needs %s, but %s is missing",
@@ -96,8 +122,7 @@ static tenlode_status load(const struct module_facts *facts, const store_module 
     void *handle = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
     const store_module *module = handle ? dlsym(handle, symbol) : NULL;
     if (!module)
-        return error_set(err, TENLODE_ERR_UNSUPPORTED, "this needs %s, which does not load: %s",
-                         facts->library, dlerror());
+        return explain_load_failure(facts->library, err);
     if (module->interface != MODULE_INTERFACE)
         return error_set(err, TENLODE_ERR_UNSUPPORTED, "%s belongs to another version of tenlode",
                          path);

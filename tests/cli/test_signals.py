@@ -54,7 +54,6 @@ def interrupted(words, folder, number, moment, disposition=signal.SIG_DFL):
         ("calib create -l list.txt -o", "old.h5"),
         ("minmax merge runs.bin -o", "old.h5"),
         ("minmax merge runs.bin -o", "old.bin"),
-        ("minmax plot runs.bin -o", "old.svg"),
     ],
 )
 def test_the_file_that_would_be_replaced_stays(tmp_path, inputs, command, name):

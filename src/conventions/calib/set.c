@@ -5,6 +5,7 @@
 
 #include "base/checked.h"
 #include "base/dtype.h"
+#include "base/io.h"
 #include "base/options.h"
 #include "conventions/layout.h"
 #include "conventions/loaded.h"
@@ -171,11 +172,8 @@ static tenlode_status open_set(tenlode_calib *set, const char *name, tenlode_mod
     set->write.struct_size = sizeof set->write;
     if (own.flags & ~(uint32_t)TENLODE_CALIB_RAW)
         return error_set(err, TENLODE_ERR_ARGUMENT, "unknown flags 0x%" PRIx32, own.flags);
-    if (mode == TENLODE_UPDATE_OR_CREATE) {
-        tenlode_format format;
-        const bool is_missing = tenlode_detect(name, &format, NULL) == TENLODE_ERR_NOT_FOUND;
-        mode = is_missing ? TENLODE_CREATE : TENLODE_UPDATE;
-    }
+    if (mode == TENLODE_UPDATE_OR_CREATE)
+        mode = io_mode_for_adding(name);
     TRY(layout_open(name, mode, own.open, LAYOUT_CALIBRATION, &set->file, err));
     if (mode == TENLODE_CREATE || mode == TENLODE_REPLACE)
         return start_new(set, own.flags & TENLODE_CALIB_RAW, err);

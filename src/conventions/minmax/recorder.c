@@ -1,6 +1,5 @@
 /* Adds runs to a file of either form. */
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/host.h"
@@ -26,6 +25,7 @@ struct tenlode_recorder {
 
     raw_file raw;       /* its count is of the runs that are committed; its end, of those written */
     staged_file staged; /* if it is new */
+    tenlode_open_options cancelling;
     bool is_new;
     bool syncs;
     uint64_t committed_end;
@@ -96,6 +96,9 @@ static tenlode_status create(tenlode_recorder *r, tenlode_mode mode,
     }
     TRY(staged_open(&r->staged, r->name, mode == TENLODE_REPLACE, err));
     r->is_new = true;
+    r->cancelling =
+        TENLODE_OPEN_OPTIONS(.cancel = options->cancel, .cancel_context = options->cancel_context);
+    r->staged.options = &r->cancelling;
     return raw_create(&r->raw, r->staged.fd, err);
 }
 
@@ -118,9 +121,8 @@ static tenlode_status start(tenlode_recorder *r, tenlode_mode mode,
     options.struct_size = sizeof options;
     r->syncs = !(options.flags & TENLODE_OPEN_NO_SYNC);
 
-    struct stat facts;
     if (mode == TENLODE_UPDATE_OR_CREATE)
-        mode = stat(r->name, &facts) == 0 ? TENLODE_UPDATE : TENLODE_CREATE;
+        mode = io_mode_for_adding(r->name);
     return mode == TENLODE_UPDATE ? resume(r, &options, err) : create(r, mode, &options, err);
 }
 
@@ -177,6 +179,10 @@ tenlode_status tenlode_recorder_close(tenlode_recorder *r, tenlode_error *err)
         r->tree = NULL;
     } else if (status == TENLODE_OK) {
         status = tenlode_recorder_commit(r, err);
+        if (status == TENLODE_OK && !r->tree) {
+            status = io_flush(r->raw.fd, err);
+            status = error_place(err, status, r->name, NULL);
+        }
     }
     tenlode_recorder_discard(r);
     return status;

@@ -30,6 +30,7 @@ void h5_lock(void)
     pthread_once(&library_once, start_library);
     if (!is_thread_safe)
         pthread_mutex_lock(&library_lock);
+    errno = 0;
 }
 
 void h5_unlock(void)
@@ -67,8 +68,7 @@ static tenlode_status status_of(const H5E_error2_t *step)
 {
     if (step->min_num == H5E_NLINKS)
         return TENLODE_ERR_LIMIT;
-    if ((step->min_num == H5E_NOSPACE && step->maj_num == H5E_RESOURCE) ||
-        (errno == ENOMEM && (step->min_num == H5E_NOSPACE || step->min_num == H5E_CANTALLOC)))
+    if (step->min_num == H5E_NOSPACE && step->maj_num == H5E_RESOURCE)
         return TENLODE_ERR_MEMORY;
     /* A message of a newer format than this libhdf5's. */
     if (step->min_num == H5E_UNSUPPORTED || strstr(step->desc, "bad version number for"))
@@ -88,13 +88,14 @@ static herr_t take_cause(unsigned index, const H5E_error2_t *step, void *context
 
 tenlode_status h5_explain(h5_store *s, tenlode_error *err)
 {
+    const bool ran_out = s->lent_ran_out || errno == ENOMEM; /* a filter has no other way to say */
     error_format(err, TENLODE_ERR_CORRUPT, "libhdf5 failed, and gave no reason");
     (void)H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, take_cause, err);
     (void)H5Eclear2(H5E_DEFAULT);
 
     if (s->files.read_failure.status != TENLODE_OK)
         *err = s->files.read_failure;
-    else if (s->lent_ran_out)
+    else if (ran_out)
         (void)error_memory(err);
     else if (s->met_external_link)
         error_format(err, TENLODE_ERR_UNSUPPORTED,

@@ -5,6 +5,7 @@
  */
 #include <math.h>
 
+#include "base/host.h"
 #include "stores/hdf5/filters/bit_stream.h"
 #include "stores/hdf5/filters/codec.h"
 
@@ -50,6 +51,7 @@ static tenlode_status scaling_of(const tenlode_filter *filter, scaling *s, tenlo
 
 static tenlode_status check_encoding(const tenlode_filter *filter, tenlode_error *err)
 {
+    WITH_PLAIN_ARITHMETIC;
     scaling s;
     return scaling_of(filter, &s, err);
 }
@@ -109,6 +111,7 @@ static uint64_t most_encoded(const tenlode_filter *filter, uint64_t size)
 
 static tenlode_status decode(codec_job *job, tenlode_error *err)
 {
+    WITH_PLAIN_ARITHMETIC;
     scaling s;
     TRY(scaling_of(job->filter, &s, err));
     if (changes_nothing(&s))
@@ -176,6 +179,7 @@ static void measure(scaling *s, const uint8_t *numbers)
 
 static tenlode_status encode(codec_job *job, tenlode_error *err)
 {
+    WITH_PLAIN_ARITHMETIC;
     scaling s;
     TRY(scaling_of(job->filter, &s, err));
     if (changes_nothing(&s))

@@ -1,11 +1,24 @@
 /* Blosc 1: one buffer, whose head names its own shuffle and compressor. */
 #include <blosc.h>
+#include <errno.h>
+#include <stdlib.h>
 
 #include "base/bytes.h"
 #include "stores/hdf5/filters/codec.h"
 #include "stores/module.h"
 
+#define LARGEST_OWN_BLOCK (1 << 20)
 #define MOST_RATIO 32768 /* that of Zstandard, its best compressor */
+
+/* Blosc uses the memory for its three blocks without a look at whether it got any. */
+static bool has_room_for_blocks(uint64_t block_size)
+{
+    void *volatile room = malloc((size_t)min_u64(4 * block_size + 4096, PTRDIFF_MAX));
+    const bool has_room = room != NULL;
+    free(room);
+    errno = 0;
+    return has_room;
+}
 
 static uint64_t most_decoded(const tenlode_filter *filter, const uint8_t *in, size_t size)
 {
@@ -29,9 +42,11 @@ static tenlode_status decode(codec_job *job, tenlode_error *err)
     if (stored > job->in_size || blosc_cbuffer_validate(job->in, (size_t)stored, &size) != 0 ||
         size > job->out_size)
         return codec_damaged("Blosc", err);
+    if (!has_room_for_blocks(min_u64(load_le(job->in + 8, 4), size)))
+        return error_memory(err);
     const int result = blosc_decompress_ctx(job->in, job->out, size, 1);
     if (result < 0 || (size_t)result != size)
-        return codec_damaged("Blosc", err);
+        return errno == ENOMEM ? error_memory(err) : codec_damaged("Blosc", err);
     job->out_size = size;
     return TENLODE_OK;
 }
@@ -59,6 +74,8 @@ static tenlode_status encode(codec_job *job, tenlode_error *err)
     if (job->in_size > BLOSC_MAX_BUFFERSIZE)
         return error_set(err, TENLODE_ERR_LIMIT, "a chunk of %zu bytes is too large for blosc",
                          job->in_size);
+    if (!has_room_for_blocks(min_u64(job->in_size, LARGEST_OWN_BLOCK)))
+        return error_memory(err);
     const uint32_t width = filter_parameter(filter, BLOSC_AT_SIZE, 1);
     const int size = blosc_compress_ctx(
         (int)min_u64(filter_parameter(filter, BLOSC_AT_LEVEL, 5), 9),
