@@ -12,6 +12,7 @@
 #include "api/hand_over.h"
 #include "base/checked.h"
 #include "base/error.h"
+#include "base/host.h"
 #include "base/io.h"
 #include "base/options.h"
 #include "stores/hdf5/pager/pager.h"
@@ -26,6 +27,7 @@
 static tenlode_status settle_options(tenlode_open_options *options, tenlode_mode mode,
                                      const tenlode_open_options *given, tenlode_error *err)
 {
+    WITH_PLAIN_ARITHMETIC;
     TRY(options_copy(options, sizeof *options, given, err));
     if ((unsigned)mode > TENLODE_UPDATE_OR_CREATE || options->flags & ~KNOWN_FLAGS ||
         (unsigned)options->format > TENLODE_FORMAT_SST ||
@@ -130,6 +132,7 @@ static tenlode_status choose_opener(tenlode_file *file, store_opener **opener, t
 
 tenlode_status file_open_store(tenlode_file *file, tenlode_error *err)
 {
+    WITH_PLAIN_ARITHMETIC;
     store_opener *opener = NULL;
     TRY(choose_opener(file, &opener, err));
     store *opened = NULL;

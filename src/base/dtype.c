@@ -2,9 +2,9 @@
 
 #include <float.h>
 #include <string.h>
-#include <strings.h>
 
 #include "base/checked.h"
+#include "base/host.h"
 
 _Static_assert(sizeof(tenlode_dtype) == 4, "the ABI has 32-bit enums: drop -fshort-enums");
 
@@ -47,7 +47,7 @@ size_t tenlode_dtype_size(tenlode_dtype dtype)
 tenlode_dtype tenlode_dtype_named(const char *name)
 {
     for (unsigned dtype = TENLODE_BOOL; name && dtype < COUNT_OF(dtypes); dtype++)
-        if (strcasecmp(name, dtypes[dtype].name) == 0)
+        if (ascii_equal(name, dtypes[dtype].name))
             return (tenlode_dtype)dtype;
     return TENLODE_NO_DTYPE;
 }

@@ -2,10 +2,10 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "base/checked.h"
 #include "base/error.h"
+#include "base/host.h"
 
 const tenlode_filter *filters_find(const tenlode_filter *filters, uint32_t count, uint32_t id)
 {
@@ -108,7 +108,7 @@ tenlode_status filter_parse(const char *text, tenlode_filter *filter,
 {
     const size_t size = strcspn(text, ":");
     const struct filter_choice *choice = choices;
-    while (strlen(choice->name) != size || strncasecmp(choice->name, text, size) != 0)
+    while (strlen(choice->name) != size || !ascii_equal_n(choice->name, text, size))
         if (++choice == choices + COUNT_OF(choices))
             return error_set(err, TENLODE_ERR_ARGUMENT,
                              "there is no filter '%.*s': choose none, deflate, lzf, zstd, lz4, "

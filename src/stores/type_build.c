@@ -1,12 +1,12 @@
 /* From a spec to a type: its checks, and the view that a dtype gives of it. */
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "base/bytes.h"
 #include "base/checked.h"
 #include "base/dtype.h"
 #include "base/error.h"
+#include "base/host.h"
 #include "stores/type.h"
 
 #define impossible(err, ...) error_set(err, TENLODE_ERR_ARGUMENT, __VA_ARGS__)
@@ -189,8 +189,8 @@ static bool are_truth_labels(const tenlode_label *labels, uint32_t count)
         return false;
     const tenlode_label *no = &labels[labels[0].bits != 0];
     const tenlode_label *yes = &labels[labels[0].bits == 0];
-    return no->bits == 0 && yes->bits == 1 && strcasecmp(no->name, "false") == 0 &&
-           strcasecmp(yes->name, "true") == 0;
+    return no->bits == 0 && yes->bits == 1 && ascii_equal(no->name, "false") &&
+           ascii_equal(yes->name, "true");
 }
 
 static tenlode_status build_enum(const tenlode_type_spec *spec, arena *memory, tenlode_type *type,
@@ -233,7 +233,7 @@ static tenlode_type complex_of(const tenlode_type *part)
 
 static bool are_named(const tenlode_field *fields, const char *first, const char *second)
 {
-    return strcasecmp(fields[0].name, first) == 0 && strcasecmp(fields[1].name, second) == 0;
+    return ascii_equal(fields[0].name, first) && ascii_equal(fields[1].name, second);
 }
 
 /* Two packed floats named r and i, or real and imag, in any letter case. */

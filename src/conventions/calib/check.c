@@ -7,6 +7,7 @@
 #include "base/checked.h"
 #include "base/dtype.h"
 #include "base/error.h"
+#include "base/host.h"
 #include "base/map.h"
 #include "base/parallel.h"
 #include "base/slice.h"
@@ -341,6 +342,7 @@ tenlode_status tenlode_calib_check(tenlode_calib *set, tenlode_model *model,
                                    tenlode_calib_reporter *report, void *context,
                                    tenlode_error *err)
 {
+    WITH_PLAIN_ARITHMETIC;
     checker c = {.set = set, .model = model, .record = WHOLE, .input = WHOLE};
     tenlode_error why;
 

@@ -4,10 +4,10 @@
 #include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
-#include <strings.h>
 #include <sys/stat.h>
 
 #include "base/error.h"
+#include "base/host.h"
 #include "base/io.h"
 
 #define UTF8_BOM "\xEF\xBB\xBF"
@@ -148,7 +148,7 @@ static tenlode_status take_entries(file_list *list, DIR *entries, const char *fo
         if (!buffer_printf(path, "%s%s%s", folder, separator, entry->d_name))
             return error_memory(err);
         const char *name = (const char *)path->bytes;
-        if (path->size > suffix_size && strcasecmp(name + path->size - suffix_size, suffix) == 0 &&
+        if (path->size > suffix_size && ascii_equal(name + path->size - suffix_size, suffix) &&
             !is_folder(name))
             TRY(add_file(list, name, path->size, 0, err));
         else if (list->left_out++ == 0 &&

@@ -3,6 +3,7 @@
 #include "base/checked.h"
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/host.h"
 #include "base/options.h"
 #include "tenlode/steps.h"
 
@@ -66,6 +67,7 @@ static tenlode_status await_step(tenlode_steps *steps, tenlode_error *err)
 tenlode_status tenlode_steps_reach(tenlode_file *file, const tenlode_steps_options *options,
                                    tenlode_error *err)
 {
+    WITH_PLAIN_ARITHMETIC;
     tenlode_steps steps;
     TRY(set_up(file, options, &steps, err));
     if (!steps.is_stream)
@@ -86,6 +88,7 @@ tenlode_status tenlode_steps_reach(tenlode_file *file, const tenlode_steps_optio
 tenlode_status tenlode_steps_begin(tenlode_file *file, const tenlode_steps_options *options,
                                    tenlode_steps *steps, tenlode_error *err)
 {
+    WITH_PLAIN_ARITHMETIC;
     TRY(set_up(file, options, steps, err));
     if (steps->count || steps->is_stream)
         return TENLODE_OK;
@@ -108,6 +111,7 @@ static tenlode_status check_end(const tenlode_steps *steps, tenlode_error *err)
 
 tenlode_status tenlode_steps_next(tenlode_steps *steps, tenlode_error *err)
 {
+    WITH_PLAIN_ARITHMETIC;
     if (!steps || !steps->file || steps->is_done)
         return error_set(err, TENLODE_ERR_ARGUMENT, "the loop has not begun, or it is done");
     TRY(check_cancel(steps, err));

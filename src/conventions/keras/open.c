@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/error.h"
+#include "base/host.h"
 #include "base/io.h"
 #include "conventions/keras/model.h"
 #include "conventions/layout.h"
@@ -229,7 +230,7 @@ static tenlode_status open_model(opener *o, const char *name, tenlode_error *err
     const tenlode_status status = tenlode_detect(name, &format, err);
     if (status == TENLODE_OK && format == TENLODE_FORMAT_NPZ)
         return open_archive(o, err);
-    if (status == TENLODE_ERR_FORMAT && extension && strcasecmp(extension, ".json") == 0)
+    if (status == TENLODE_ERR_FORMAT && extension && ascii_equal(extension, ".json"))
         return open_shards(o, err);
     return status == TENLODE_OK || status == TENLODE_ERR_FORMAT ? open_single(o, err) : status;
 }

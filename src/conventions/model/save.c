@@ -7,6 +7,7 @@
 
 #include "base/bytes.h"
 #include "base/checked.h"
+#include "base/host.h"
 #include "base/io.h"
 #include "base/staged_file.h"
 #include "conventions/model/model.h"
@@ -232,6 +233,7 @@ tenlode_status tenlode_model_save_with_ranges(tenlode_model *model,
                                               const char *name, tenlode_mode mode,
                                               tenlode_error *err)
 {
+    WITH_PLAIN_ARITHMETIC;
     if (!name || (count && !ranges) || (mode != TENLODE_CREATE && mode != TENLODE_REPLACE))
         return error_set(
             err, TENLODE_ERR_ARGUMENT,

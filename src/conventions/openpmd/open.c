@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "base/host.h"
 #include "base/options.h"
 #include "conventions/openpmd/names.h"
 #include "conventions/openpmd/reader.h"
@@ -38,6 +39,7 @@ tenlode_status tenlode_pmd_open(const char *name, tenlode_mode mode,
                                 const tenlode_pmd_options *options, tenlode_pmd_series **out,
                                 tenlode_error *err)
 {
+    WITH_PLAIN_ARITHMETIC;
     if (out)
         *out = NULL;
     if (!name || !out)

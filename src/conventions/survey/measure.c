@@ -1,5 +1,6 @@
 #include "base/dtype.h"
 #include "base/error.h"
+#include "base/host.h"
 #include "base/shared_object.h"
 #include "base/slice.h"
 #include "base/sparse.h"
@@ -71,6 +72,7 @@ static tenlode_status count_bytes(const measurer *m, tenlode_stats *stats, tenlo
 tenlode_status tenlode_measure(tenlode_node at, const char *path, tenlode_stats *stats,
                                tenlode_error *err)
 {
+    WITH_PLAIN_ARITHMETIC;
     measurer m;
     if (!stats)
         return error_set(err, TENLODE_ERR_ARGUMENT, "tenlode_measure: `stats` is NULL");

@@ -3,7 +3,6 @@
 #include <ctype.h>
 #include <stdio.h>
 #include <string.h>
-#include <strings.h>
 
 #include "base/dtype.h"
 #include "base/host.h"
@@ -50,8 +49,8 @@ tenlode_status engine_add_codec(engine *e, adios2_variable *variable, const char
 static tenlode_status count_zfp_modes(void *count, const char *key, const char *value,
                                       tenlode_error *err)
 {
-    if (strcasecmp(key, "accuracy") != 0 && strcasecmp(key, "rate") != 0 &&
-        strcasecmp(key, "precision") != 0)
+    if (!ascii_equal(key, "accuracy") && !ascii_equal(key, "rate") &&
+        !ascii_equal(key, "precision"))
         return TENLODE_OK;
     ++*(unsigned *)count;
     if (!isdigit((unsigned char)value[*value == '.']))

@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <unistd.h>
 
 #include "base/host.h"
@@ -17,7 +16,7 @@
 static tenlode_status take_kept_steps(void *count, const char *key, const char *value,
                                       tenlode_error *err)
 {
-    if (strcasecmp(key, KEPT_STEPS_KEY) != 0)
+    if (!ascii_equal(key, KEPT_STEPS_KEY))
         return TENLODE_OK;
     if (value[strspn(value, "0123456789")] || strlen(value) > 18)
         return error_set(err, TENLODE_ERR_ARGUMENT, "%s=%s is not a number of steps", key, value);
@@ -35,8 +34,8 @@ static tenlode_status take_ignore_flatten(void *is_on, const char *key, const ch
                                           tenlode_error *err)
 {
     (void)err;
-    if (strcasecmp(key, "IgnoreFlattenSteps") == 0)
-        *(bool *)is_on = strcasecmp(value, "on") == 0 || strcasecmp(value, "true") == 0;
+    if (ascii_equal(key, "IgnoreFlattenSteps"))
+        *(bool *)is_on = ascii_equal(value, "on") || ascii_equal(value, "true");
     return TENLODE_OK;
 }
 
@@ -66,13 +65,13 @@ static tenlode_status set_parameter(void *context, const char *key, const char *
                                     tenlode_error *err)
 {
     const parameters *p = context;
-    if (strcasecmp(key, "SelectSteps") == 0 || strcasecmp(key, "FlattenSteps") == 0)
+    if (ascii_equal(key, "SelectSteps") || ascii_equal(key, "FlattenSteps"))
         return error_set(err, TENLODE_ERR_UNSUPPORTED,
                          "the parameter %s would put the steps out of line with their groups", key);
-    if (strcasecmp(key, KEPT_STEPS_KEY) == 0)
+    if (ascii_equal(key, KEPT_STEPS_KEY))
         return TENLODE_OK;
     for (size_t i = 0; i < p->default_count; i++) {
-        if (strcasecmp(key, p->defaults[i].key) == 0)
+        if (ascii_equal(key, p->defaults[i].key))
             key = p->defaults[i].key;
     }
     if (adios2_set_parameter(p->io, key, value) != adios2_error_none)

@@ -243,8 +243,30 @@ static const store_ops operations = {.close = close_store,
                                      .remove_attr = remove_attr,
                                      .commit = commit};
 
+static void library_version(uint32_t version[3])
+{
+    unsigned parts[3] = {0};
+    H5_QUIETLY((void)H5get_libversion(&parts[0], &parts[1], &parts[2]));
+    for (size_t i = 0; i < 3; i++)
+        version[i] = parts[i];
+}
+
+/* A program that links a libhdf5 of its own lends us that one, whatever its structs look like. */
+static tenlode_status check_version(tenlode_error *err)
+{
+    uint32_t version[3];
+    library_version(version);
+    if (version[0] == H5_VERS_MAJOR &&
+        (version[1] == H5_VERS_MINOR || (H5_VERS_MAJOR >= 2 && version[1] > H5_VERS_MINOR)))
+        return TENLODE_OK;
+    return error_set(err, TENLODE_ERR_UNSUPPORTED,
+                     "the program has libhdf5 %u.%u.%u, and tenlode was built for %d.%d",
+                     version[0], version[1], version[2], H5_VERS_MAJOR, H5_VERS_MINOR);
+}
+
 static tenlode_status open_store(const store_request *request, store **out, tenlode_error *err)
 {
+    TRY(check_version(err));
     h5_store *s = calloc(1, sizeof *s);
     if (!s)
         return error_memory(err);
@@ -260,14 +282,6 @@ static tenlode_status open_store(const store_request *request, store **out, tenl
     else
         close_store(&s->base);
     return status;
-}
-
-static void library_version(uint32_t version[3])
-{
-    unsigned parts[3] = {0};
-    H5_QUIETLY((void)H5get_libversion(&parts[0], &parts[1], &parts[2]));
-    for (size_t i = 0; i < 3; i++)
-        version[i] = parts[i];
 }
 
 TENLODE_MODULE(libhdf5) = {MODULE_INTERFACE, open_store, library_version, NULL};
