@@ -95,21 +95,26 @@ static bool is_type(int64_t id)
            H5Iget_type(id) == H5I_DATATYPE;
 }
 
-static void share_id(int64_t *synonym, int64_t id)
-{
-    if (*synonym != id && is_type(*synonym) && is_type(id) && H5Tequal(*synonym, id) > 0)
-        *synonym = id;
-}
-
 /*
  * Two names for one type have one id in our own constants, and so they get one here. h5close_f()
  * keeps a list of its own, so it still closes each id once.
  */
+static struct synonym {
+    int64_t *id;
+    const int64_t *native;
+    bool is_same_type;
+} synonyms[] = {
+    {&std_i32le, &native_integer, false},
+    {&ieee_f32le, &native_real, false},
+    {&ieee_f64le, &native_double, false},
+};
+static const struct synonym *const synonyms_end = synonyms + sizeof synonyms / sizeof *synonyms;
+
 static void share_ids(void)
 {
-    share_id(&std_i32le, native_integer);
-    share_id(&ieee_f32le, native_real);
-    share_id(&ieee_f64le, native_double);
+    for (const struct synonym *s = synonyms; s < synonyms_end; s++)
+        if (s->is_same_type && *s->id != *s->native)
+            *s->id = *s->native;
 }
 
 static void set_constants(void)
@@ -117,6 +122,8 @@ static void set_constants(void)
     int error; /* a failure leaves them zero, which %open reports */
     if (h5open_f && !is_type(native_double))
         h5open_f(&error);
+    for (struct synonym *s = synonyms; s < synonyms_end; s++)
+        s->is_same_type = is_type(*s->id) && is_type(*s->native) && H5Tequal(*s->id, *s->native) > 0;
 }
 
 /*

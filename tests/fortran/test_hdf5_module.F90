@@ -35,6 +35,10 @@ program test_hdf5_module
   call constants_agree("after h5close_f")
   call h5open_f(error)
   call constants_agree("after a second h5open_f")
+  call h5close_f(error)
+  call h5open_f(error)
+  call h5close_f(error)
+  call constants_agree("after a start and a stop with no call between")
   call finish()
 
 contains
