@@ -123,7 +123,8 @@ static void set_constants(void)
     if (h5open_f && !is_type(native_double))
         h5open_f(&error);
     for (struct synonym *s = synonyms; s < synonyms_end; s++)
-        s->is_same_type = is_type(*s->id) && is_type(*s->native) && H5Tequal(*s->id, *s->native) > 0;
+        s->is_same_type =
+            is_type(*s->id) && is_type(*s->native) && H5Tequal(*s->id, *s->native) > 0;
 }
 
 /*

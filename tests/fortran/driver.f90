@@ -25,6 +25,15 @@ program driver
     if (attr /= "") call show(attr)
   case ("steps")
     call write_steps()
+  case ("stall")
+    call write_steps()
+    print "(a)", "ready"
+    flush (output_unit)
+    read *, job
+  case ("resume")
+    call h%open(file, "a", keep_steps=1)
+    call h%write("grid", reshape([1, 2, 3, 4, 5, 6], [2, 3]))
+    call h%close()
   case ("follow")
     call follow_steps()
   case ("text")

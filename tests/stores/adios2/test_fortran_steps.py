@@ -17,6 +17,18 @@ def test_adios2_reads_each_step_of_a_folder_that_was_open_at_exit(tmp_path, name
         assert [step.read("/grid").tolist() for step in stream.steps()] == GRIDS
 
 
+def test_a_killed_run_goes_on_after_the_steps_that_it_keeps(tmp_path):
+    folder = tmp_path / "run.bp"
+    command = [program("fortran_driver"), "stall", folder]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as writer:
+        assert writer.stdout.readline() == b"ready\n"
+        writer.kill()
+    run("fortran_driver", "resume", folder)
+    with adios2.Stream(str(folder), "r") as stream:
+        found = [step.read("/grid").tolist() for step in stream.steps()]
+    assert found == [GRIDS[0], [[1, 2], [3, 4], [5, 6]]]
+
+
 def test_a_stream_is_followed(tmp_path):
     script = '"$0" steps run.sst & "$0" follow run.sst && wait $!'
     command = [loopback(), "sh", "-c", script, program("fortran_driver")]
