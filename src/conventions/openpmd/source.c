@@ -74,12 +74,6 @@ static tenlode_status enter(pmd_source *source, pmd_place place, tenlode_error *
     source->last = place.index;
     *it =
         (tenlode_pmd_iteration){.index = place.index, .time = NAN, .dt = NAN, .time_unit_si = NAN};
-    if (place.step < place.last_step && pmd_source_is_stream(source))
-        return pmd_error(err, TENLODE_ERR_UNSUPPORTED, source->about.name, NULL,
-                         "iteration %" PRIu64
-                         " is spread over several steps, and those of a stream "
-                         "cannot be joined",
-                         place.index);
     TRY(pmd_go_to_steps(source, place.step, place.last_step, err));
     TRY(check_is_whole(source, &place, err));
     TRY(pmd_find_group(source, &place, &it->node, err));

@@ -172,6 +172,14 @@ static tenlode_status add_snapshot(pmd_source *source, tenlode_node base, double
     bool has_tensor = false;
     int32_t continues = 0;
 
+    /* From here on the snapshots of such a stream may come a step late, and name the wrong data. */
+    if (goes_on && pmd_source_is_stream(source)) {
+        source->is_exhausted = true;
+        return pmd_error(err, TENLODE_ERR_UNSUPPORTED, source->about.name, NULL,
+                         "step %" PRIu64 " goes on with the one before, which was no whole "
+                                         "iteration: the steps of a stream cannot be joined",
+                         source->step);
+    }
     TRY(read_snapshot(source, base, &place.index, &is_named, err));
     pmd_place *earlier = (pmd_place *)pmd_places_find(&source->places, place.index);
     if (is_named && !earlier)
@@ -183,7 +191,7 @@ static tenlode_status add_snapshot(pmd_source *source, tenlode_node base, double
     TRY(tenlode_describe(base, NULL, &info, err));
     TRY(is_continued(source, is_named || goes_on || place.step == 0 ? timeout : 0, &continues,
                      err));
-    if (continues || (goes_on && pmd_source_is_stream(source)))
+    if (continues)
         return TENLODE_OK;
     if (goes_on)
         return pmd_error(err, TENLODE_ERR_UNSUPPORTED, source->about.name, NULL,

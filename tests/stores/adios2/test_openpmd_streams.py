@@ -4,6 +4,7 @@ import json
 import shlex
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -89,3 +90,12 @@ def test_nobody_at_the_other_end(tmp_path):
     source = openpmd_h5py.write(tmp_path / "source.h5", model.series())
     writer = ours("convert", source, "live.sst", "--timeout", 0.5)
     assert "no reader came" in together(tmp_path, writer, None, (2, 0))[1]
+
+
+def test_an_iteration_in_several_steps_ends_a_stream_with_an_error(tmp_path):
+    simulation = Path(__file__).with_name("openpmd_simulation.py")
+    config = json.dumps({**json.loads(CONFIG), "iteration_encoding": "variable_based"})
+    writer = [sys.executable, "-B", simulation, "spread", "live.sst", config]
+    out, errors = together(tmp_path, writer, ours("ls", "live.sst", "--json"), (0, 1))
+    assert len(out.splitlines()) == 2
+    assert "step 1 goes on with the one before" in errors
