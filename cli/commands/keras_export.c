@@ -10,7 +10,6 @@ static int export_weights(const arguments *args, const tenlode_keras *model,
     tenlode_file *output = NULL;
     tenlode_error err;
 
-    (void)info;
     if (check_output_name(args->operands[0], name, &err) != TENLODE_OK ||
         open_output(args, name, &output, &err) != TENLODE_OK)
         return fail(&err);
@@ -27,7 +26,13 @@ static int export_weights(const arguments *args, const tenlode_keras *model,
         else
             status = tenlode_keras_export(weight, tenlode_root(output), &options, &err);
     }
-    return close_output(output, status, &err) == TENLODE_OK ? EXIT_DONE : fail(&err);
+    if (close_output(output, status, &err) != TENLODE_OK)
+        return fail(&err);
+    if (info->guess_count)
+        report("%s: the order of %" PRIu64
+               " weight%s is a guess, so go by name; `tenlode keras summary` marks them",
+               args->operands[0], info->guess_count, plural(info->guess_count));
+    return EXIT_DONE;
 }
 
 static int run(const arguments *args)

@@ -14,6 +14,11 @@ static int print_json(const tenlode_keras *model, const tenlode_keras_info *info
         json_string("dtype", tenlode_dtype_name(weight->dtype));
         json_uints("shape", weight->shape, weight->rank);
         json_string("key", weight->key);
+        if (weight->variable)
+            json_string("variable", weight->variable);
+        else
+            json_null("variable");
+        json_bool("order_is_guess", weight->is_guess);
         if (i >= info->weight_count)
             json_bool("optimizer", true);
         json_end_object();
@@ -30,11 +35,14 @@ static int summarise(const arguments *args, const tenlode_keras *model,
 
     if (arg_given(args, "json"))
         return print_json(model, info, count);
-    table_begin(&rows, "llllr", "layer|weight|dtype|shape|parameters");
+    table_begin(&rows, "lllllr", "layer|weight|variable|dtype|shape|parameters");
     for (uint64_t i = 0; i < count; i++) {
         const tenlode_keras_weight *weight = tenlode_keras_weight_at(model, i);
-        table_text(&rows, STYLE_GROUP, weight->layer);
+        table_printf(&rows, weight->is_guess ? STYLE_WARNING : STYLE_GROUP, "%s%s", weight->layer,
+                     weight->is_guess ? " (?)" : "");
         table_text(&rows, STYLE_NAME, weight->name);
+        table_text(&rows, weight->variable ? STYLE_NAME : STYLE_DIM,
+                   weight->variable ? weight->variable : "-");
         table_text(&rows, STYLE_PLAIN, tenlode_dtype_name(weight->dtype));
         table_text(&rows, STYLE_PLAIN, tenlode_shape_text(weight->rank, weight->shape, shape));
         table_count(&rows, weight->count);
@@ -51,7 +59,9 @@ static int summarise(const arguments *args, const tenlode_keras *model,
     printf(".\n");
     if (count < info->weight_count + info->state_count)
         printf("--optimizer adds %" PRIu64 " of training state.\n", info->state_count);
-    if (!info->is_ordered)
+    if (info->guess_count)
+        printf("The file does not record the order of the weights marked (?): it is a guess.\n");
+    else if (!info->is_ordered)
         printf("The file does not record the order of its layers: they are listed by path.\n");
     return status;
 }

@@ -23,13 +23,14 @@ typedef enum tenlode_keras_format {
 /* Strings in these two are the file's own bytes, and are lent until the model is closed. */
 typedef struct tenlode_keras_info {
     tenlode_keras_format format;
-    uint32_t is_ordered;   /* 0: the file does not record the layers' order, so they go by key */
-    uint64_t weight_count; /* the model's own, which come first */
-    uint64_t state_count;  /* those of optimizers and metrics, which follow them */
-    const char *version;   /* of Keras, or NULL */
-    const char *config;    /* the whole JSON text; NULL in a file of weights alone */
+    uint32_t is_ordered;         /* 0: the file does not record all of the order of model.weights */
+    uint64_t weight_count;       /* the model's own, which come first */
+    uint64_t state_count;        /* those of optimizers and metrics, which follow them */
+    const char *version;         /* of Keras, or NULL */
+    const char *config;          /* the whole JSON text; NULL in a file of weights alone */
     const char *training_config; /* of a legacy file, or NULL; a .keras has it within `config` */
-    uint64_t reserved[4];
+    uint64_t guess_count;        /* weights that have `is_guess` */
+    uint64_t reserved[3];
 } tenlode_keras_info;
 
 typedef struct tenlode_keras_weight {
@@ -41,8 +42,10 @@ typedef struct tenlode_keras_weight {
     uint64_t count; /* elements */
     uint32_t rank;
     tenlode_dtype dtype;
-    tenlode_node node; /* for slices. Keras stores bfloat16 as opaque, so the node's is uint8. */
-    uint64_t reserved[4];
+    tenlode_node node;    /* for slices. Keras stores bfloat16 as opaque, so the node's is uint8. */
+    const char *variable; /* its name within its layer, such as "kernel"; NULL if unknown */
+    uint32_t is_guess;    /* model.weights may have it in another place */
+    uint64_t reserved[2];
 } tenlode_keras_weight;
 
 /* A file of another layout is TENLODE_ERR_FORMAT. Release *out with tenlode_keras_close(). */

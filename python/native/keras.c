@@ -10,7 +10,8 @@ static void close_model(void *thing)
 
 static const held_kind model_kind = {"Keras model", NULL, close_model};
 
-/* The model; its version, configuration and count of own weights; and the keys of all. */
+/* The model; its version, configuration and count of own weights; whether it is ordered; and the
+ * key, variable and is_guess of every weight. */
 static PyObject *open_model(PyObject *Py_UNUSED(module), PyObject *args)
 {
     const char *file_name = NULL;
@@ -25,12 +26,14 @@ static PyObject *open_model(PyObject *Py_UNUSED(module), PyObject *args)
         return NULL;
     tenlode_keras_info info;
     tenlode_keras_describe(model, &info);
-    PyObject *keys = PyList_New(0);
-    for (uint64_t i = 0; keys && i < info.weight_count + info.state_count; i++)
-        if (list_take(keys, name_object(tenlode_keras_weight_at(model, i)->key)) < 0)
-            Py_CLEAR(keys);
-    return Py_BuildValue("NNyKN", held, name_object(info.version), info.config, info.weight_count,
-                         keys);
+    PyObject *list = PyList_New(0);
+    const tenlode_keras_weight *w = NULL;
+    for (uint64_t i = 0; list && (w = tenlode_keras_weight_at(model, i)); i++)
+        if (list_take(list, Py_BuildValue("NNN", name_object(w->key), name_object(w->variable),
+                                          PyBool_FromLong(w->is_guess))) < 0)
+            Py_CLEAR(list);
+    return Py_BuildValue("NNyKNN", held, name_object(info.version), info.config, info.weight_count,
+                         PyBool_FromLong(info.is_ordered), list);
 }
 
 /* Weight number `index`; bfloat16, which NumPy lacks, as float32. */

@@ -19,13 +19,23 @@ class Weights(Holder, Mapping[str, Array]):
 
     It takes legacy .h5, .keras, .weights.h5 and sharded .weights.json. With `state` it also has
     the variables of optimizers and metrics. bfloat16 comes as float32.
+
+    `variables` gives each key's name within its layer, such as "kernel", or None if that is
+    unknown. `is_ordered` says whether the file records all of the order of `model.weights`.
+    `guessed` lists the keys that may stand in another place there.
     """
 
     def __init__(self, name: Path, *, state: bool = False) -> None:
-        held, version, self._config, count, keys = _native.keras_open(os.fsencode(name))
+        held, version, self._config, count, is_ordered, listed = _native.keras_open(
+            os.fsencode(name)
+        )
         super().__init__(held, name)
         self.version: str | None = version
-        self._indices = {key: i for i, key in enumerate(keys if state else keys[:count])}
+        self.is_ordered: bool = is_ordered
+        listed = listed if state else listed[:count]
+        self.variables = {key: variable for key, variable, _ in listed}
+        self.guessed = [key for key, _, is_guess in listed if is_guess]
+        self._indices = {key: i for i, key in enumerate(self.variables)}
 
     @property
     def config(self) -> Any:

@@ -75,6 +75,17 @@ static tenlode_status find_listed(tenlode_node group, const char *name, const ch
     return status;
 }
 
+/* The variable of "dense/kernel:0" is "kernel". */
+static tenlode_status add_listed(tenlode_keras *model, keras_listing listing, tenlode_node node,
+                                 tenlode_error *err)
+{
+    const char *slash = strrchr(listing.name, '/');
+    const char *last = slash ? slash + 1 : listing.name;
+
+    listing.variable = arena_text(&model->memory, last, strcspn(last, ":"));
+    return listing.variable ? keras_add_weight(model, &listing, node, err) : error_memory(err);
+}
+
 static tenlode_status read_layer(tenlode_keras *model, tenlode_node group, const char *layer,
                                  bool is_state, tenlode_error *err)
 {
@@ -87,7 +98,8 @@ static tenlode_status read_layer(tenlode_keras *model, tenlode_node group, const
         tenlode_node node;
         status = find_listed(group, name, "weight_names", &node, err);
         if (status == TENLODE_OK)
-            status = keras_add_weight(model, layer, name, node, is_state, err);
+            status =
+                add_listed(model, (keras_listing){layer, name, .is_state = is_state}, node, err);
     }
     buffer_free(&list.names);
     return status;
@@ -134,7 +146,7 @@ static tenlode_status read_counted(tenlode_keras *model, tenlode_node root, uint
         for (uint64_t n = 0; n < count; n++) {
             (void)number_name(n, stpcpy(name, "param_"));
             TRY(find_listed(group, name, "nb_params", &node, err));
-            TRY(keras_add_weight(model, layer, name, node, false, err));
+            TRY(keras_add_weight(model, &(keras_listing){.layer = layer, .name = name}, node, err));
         }
     }
     return TENLODE_OK;

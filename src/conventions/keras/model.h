@@ -31,10 +31,19 @@ static inline tenlode_file *keras_file(const tenlode_keras *model, size_t index)
     return ((tenlode_file **)model->files.bytes)[index];
 }
 
+/* How a weight is listed. */
+typedef struct keras_listing {
+    const char *layer;
+    const char *name;
+    const char *variable; /* or NULL */
+    bool is_state;
+    bool is_guess;
+} keras_listing;
+
 /* Adds the next weight. It copies the strings. */
-TENLODE_NODISCARD tenlode_status keras_add_weight(tenlode_keras *model, const char *layer,
-                                                  const char *name, tenlode_node node,
-                                                  bool is_state, tenlode_error *err);
+TENLODE_NODISCARD tenlode_status keras_add_weight(tenlode_keras *model,
+                                                  const keras_listing *listing, tenlode_node node,
+                                                  tenlode_error *err);
 
 /* A copy of an attribute's text that lasts as long as the model; *out stays if there is none. */
 TENLODE_NODISCARD tenlode_status keras_attr_text(tenlode_keras *model, tenlode_node at,

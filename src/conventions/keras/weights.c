@@ -72,9 +72,11 @@ static bool is_opaque_bfloat16(const tenlode_info *info)
     return info->flavor == TENLODE_FLAVOR_OPAQUE && info->shape[info->rank - 1] == 2;
 }
 
-tenlode_status keras_add_weight(tenlode_keras *model, const char *layer, const char *name,
-                                tenlode_node node, bool is_state, tenlode_error *err)
+tenlode_status keras_add_weight(tenlode_keras *model, const keras_listing *listing,
+                                tenlode_node node, tenlode_error *err)
 {
+    const char *variable = listing->variable;
+    const bool is_state = listing->is_state;
     tenlode_info info;
 
     TRY(tenlode_describe(node, NULL, &info, err));
@@ -92,20 +94,23 @@ tenlode_status keras_add_weight(tenlode_keras *model, const char *layer, const c
         return error_memory(err);
     (void)tenlode_node_path(node, path, path_size);
     *weight = (tenlode_keras_weight){
-        .layer = arena_text(&model->memory, layer, strlen(layer)),
-        .name = arena_text(&model->memory, name, strlen(name)),
+        .layer = arena_text(&model->memory, listing->layer, strlen(listing->layer)),
+        .name = arena_text(&model->memory, listing->name, strlen(listing->name)),
         .path = path,
         .shape = arena_copy(&model->memory, info.shape, info.rank * sizeof *info.shape),
         .count = is_bfloat16 ? info.count / 2 : info.count,
         .rank = info.rank - is_bfloat16,
         .dtype = is_bfloat16 ? TENLODE_BF16 : info.dtype,
         .node = node,
+        .variable = variable ? arena_text(&model->memory, variable, strlen(variable)) : NULL,
+        .is_guess = listing->is_guess,
     };
-    if (!weight->layer || !weight->name || !weight->shape ||
+    if (!weight->layer || !weight->name || !weight->shape || (variable && !weight->variable) ||
         !buffer_append(is_state ? &model->state : &model->weights, &weight,
                        sizeof(tenlode_keras_weight *)))
         return error_memory(err);
     ++*(is_state ? &model->info.state_count : &model->info.weight_count);
+    model->info.guess_count += listing->is_guess;
     return claim_key(model, weight, err);
 }
 
