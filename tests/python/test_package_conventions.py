@@ -146,6 +146,8 @@ def test_keras_weights_come_in_the_models_order(path):
         f.attrs["model_config"] = '{"class_name": "Sequential"}'
     with keras.Weights(path) as weights:
         assert list(weights) == KEYS and weights.config == {"class_name": "Sequential"}
+        assert weights.is_ordered and not weights.guessed
+        assert weights.variables["zeta/bias:0"] == "bias"
         arrays = [array for layer in LAYERS.values() for array in layer.values()]
         assert all(map(np.array_equal, weights.values(), arrays))
     with pytest.raises(ValueError, match="closed"):

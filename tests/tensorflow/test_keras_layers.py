@@ -4,6 +4,7 @@ import functools
 import inspect
 import re
 import zipfile
+from unittest import mock
 
 import pytest
 
@@ -33,6 +34,7 @@ def einsum(bias, **options):
     return layers.EinsumDense("ab,bc->ac", 4, bias_axes="c" if bias else None, **options)
 
 
+@mock.patch("gc.collect", lambda: 0)  # Keras calls it for each weight that it deletes
 def quantized(model, mode, **options):
     """GPTQ and AWQ are left as their calibration leaves them, without running it."""
     config = {
@@ -181,12 +183,14 @@ def scramble(model):
 
 
 def saved_weights(model):
-    """Keras merges LoRA's matrices into the kernel when it saves."""
-    merged = {}
+    """Keras merges LoRA's matrices into the kernel when it saves, and loses some zero points."""
+    merged, lost = {}, set()
     for layer in model._flatten_layers():
+        store = {}
+        layer.save_own_variables(store)
+        if layer.quantization_mode in ("gptq", "awq") and len(store) < len(layer.weights):
+            lost.add(id(layer.kernel_zero))
         if getattr(layer, "lora_enabled", False):
-            store = {}
-            layer.save_own_variables(store)
             own = [w for w in layer.weights if not w.name.startswith("lora_")]
             spec = getattr(layer, "variable_serialization_spec", {None: ["kernel", "bias"]})
             own.sort(key=lambda w: spec[layer.quantization_mode].index(w.name))  # noqa: B023
@@ -194,7 +198,7 @@ def saved_weights(model):
     return [
         (w.name, np.array(keras.ops.convert_to_tensor(merged.get(id(w), w))))
         for w in model.weights
-        if not w.name.startswith("lora_")
+        if not w.name.startswith("lora_") and id(w) not in lost
     ]
 
 
@@ -284,6 +288,7 @@ def test_a_feature_space(tmp_path):
     space = keras.utils.FeatureSpace(dict.fromkeys("zam", "float_normalized"))
     for preprocessor in space.preprocessors.values():
         preprocessor.build((None, 1))
+    space.built = True
     scramble(space).save(tmp_path / "m.keras")
     lines, arrays = listed(tmp_path / "m.keras")
     assert [line["variable"] for line in lines] == ["mean", "variance", "count"] * 3

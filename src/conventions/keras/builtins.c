@@ -9,9 +9,12 @@ enum { MOST_VARIABLES = 8, MOST_FORMS = 6 };
 
 enum {
     OPTIONAL = 1 << 0,
-    INTEGER = 1 << 1,  /* else it is a float */
-    LEADS = 1 << 2,    /* the only trainable one, which model.weights lists first */
-    UNCERTAIN = 1 << 3 /* its place depends on whether the model was built or loaded */
+    INTEGER = 1 << 1, /* signed. Without this or the next, it is a float */
+    UNSIGNED = 1 << 2,
+    LEADS = 1 << 3,    /* the only trainable one, which model.weights lists first */
+    FLAT = 1 << 4,     /* it has one axis */
+    GROUPED = 1 << 5,  /* it has more */
+    UNCERTAIN = 1 << 6 /* its place depends on whether the model was built or loaded */
 };
 
 typedef struct variable {
@@ -37,23 +40,26 @@ struct builtin {
 
 static const form plain = {{"kernel", 0}, BIAS};
 static const form int8 = {{"kernel", INTEGER}, LEADING_BIAS, KERNEL_SCALE};
-static const form int4 = {{"kernel", INTEGER}, LEADING_BIAS, KERNEL_SCALE, {"kernel_zero", INTEGER}, GROUPS};
+static const form int4 = {
+    {"kernel", INTEGER}, LEADING_BIAS, KERNEL_SCALE, {"kernel_zero", INTEGER}, GROUPS};
 static const form float8 = {
     {"kernel", UNCERTAIN}, BIAS, {"inputs_scale", 0}, {"inputs_amax_history", 0}, KERNEL_SCALE,
     {"kernel_amax_history", 0}, {"outputs_grad_scale", 0}, {"outputs_grad_amax_history", 0}};
-/* GPTQ, and with its scales AWQ. */
+/* GPTQ, and with its scales AWQ. Keras 3.15 does not save their zero points. */
 static const form calibrated = {
-    BIAS, {"kernel", INTEGER}, KERNEL_SCALE, {"kernel_zero", INTEGER}, {"awq_scales", OPTIONAL}, GROUPS};
+    BIAS, {"kernel", UNSIGNED}, KERNEL_SCALE,
+    {"kernel_zero", UNSIGNED | OPTIONAL}, {"awq_scales", OPTIONAL}, GROUPS};
 static const form calibrated_einsum = {
-    BIAS, {"kernel", INTEGER}, KERNEL_SCALE, {"zero_point", INTEGER}, {"awq_scales", OPTIONAL}, GROUPS};
+    BIAS, {"kernel", UNSIGNED}, KERNEL_SCALE,
+    {"zero_point", UNSIGNED | OPTIONAL}, {"awq_scales", OPTIONAL}, GROUPS};
 static const form separable = {{"depthwise_kernel", 0}, {"pointwise_kernel", 0}, BIAS};
 static const form recurrent = {{"kernel", 0}, {"recurrent_kernel", 0}, BIAS};
 static const form embedding = {{"embeddings", 0}, {"reverse_embeddings", OPTIONAL}};
 static const form embedding_int8 = {
-    {"embeddings", INTEGER}, {"embeddings_scale", 0},
+    {"embeddings", INTEGER}, {"embeddings_scale", FLAT},
     {"reverse_embeddings", INTEGER | OPTIONAL}, {"reverse_embeddings_scale", OPTIONAL}};
 static const form embedding_int4 = {
-    {"embeddings", INTEGER}, {"embeddings_scale", 0}, {"embeddings_zero", INTEGER}, GROUPS,
+    {"embeddings", INTEGER}, {"embeddings_scale", GROUPED}, {"embeddings_zero", INTEGER}, GROUPS,
     {"reverse_embeddings", INTEGER | OPTIONAL}, {"reverse_embeddings_scale", OPTIONAL},
     {"reverse_embeddings_zero", OPTIONAL}};
 static const form normalized = {GAMMA_BETA};
@@ -142,6 +148,13 @@ typedef struct matching {
     bool has_fit;
 } matching;
 
+static bool fits(const variable *v, const item *tensor)
+{
+    return dtype_is_signed(tensor->dtype) == !!(v->traits & INTEGER) &&
+           dtype_is_unsigned(tensor->dtype) == !!(v->traits & UNSIGNED) &&
+           !(v->traits & (tensor->rank == 1 ? GROUPED : FLAT));
+}
+
 /* Tries the rest of a form on the tensors from number `n` on. */
 static void match(matching *m, const variable *v, const variable *end, size_t n)
 {
@@ -154,7 +167,7 @@ static void match(matching *m, const variable *v, const variable *end, size_t n)
     const bool is_optional = v->traits & OPTIONAL;
     if (is_optional && config_allows(m->config, v->name, false))
         match(m, v + 1, end, n);
-    if (n == m->count || dtype_is_integer(m->tensors[n]->dtype) != !!(v->traits & INTEGER) ||
+    if (n == m->count || !fits(v, m->tensors[n]) ||
         (is_optional && !config_allows(m->config, v->name, true)))
         return;
     m->tried[n] = v;

@@ -37,13 +37,20 @@ static tenlode_status add_item(item_tree *t, item *parent, const tenlode_entry *
     }
     if (!(it = *out = entry->value.pointer = arena_alloc(&t->memory, sizeof *it)))
         return error_memory(err);
-    *it = (item){entry->key + sizeof(uintptr_t), found->node,      is_tensor, found->info.dtype,
-                 .next = parent->first_child,    .place = UNPLACED};
+    *it = (item){entry->key + sizeof(uintptr_t),
+                 found->node,
+                 is_tensor,
+                 found->info.dtype,
+                 found->info.rank,
+                 .next = parent->first_child,
+                 .place = UNPLACED};
     if (!is_tensor && strcmp(it->key, VARS) == 0)
         parent->vars = it;
     /* Keras stores bfloat16 as opaque bytes. */
-    if (found->info.flavor == TENLODE_FLAVOR_OPAQUE)
+    if (found->info.flavor == TENLODE_FLAVOR_OPAQUE) {
         it->dtype = TENLODE_BF16;
+        it->rank--;
+    }
     parent->first_child = it;
     parent->child_count++;
     return TENLODE_OK;

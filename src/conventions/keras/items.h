@@ -14,6 +14,7 @@ typedef struct item {
     tenlode_node node;
     bool is_tensor;
     tenlode_dtype dtype;
+    uint32_t rank;
     struct item *first_child;
     struct item *next;
     size_t child_count;

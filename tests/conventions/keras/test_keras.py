@@ -79,7 +79,8 @@ def test_legacy_weights_come_in_the_order_of_their_lists(tmp_path, write_names, 
     flat = [(layer, *item) for layer, weights in LAYERS.items() for item in weights.items()]
     want = [
         {"layer": layer, "weight": name, "path": f"{top}{layer}/{name}", "key": key}
-        | {"dtype": "float32", "shape": list(array.shape)}
+        | {"dtype": "float32", "shape": list(array.shape), "order_is_guess": False}
+        | {"variable": name.split("/")[-1].removesuffix(":0")}
         for (layer, name, array), key in zip(flat, KEYS, strict=True)
     ]
     for reader in READERS:
@@ -207,6 +208,41 @@ def test_weights_alone_go_by_key_and_say_so(tmp_path):
         "dense_2",
         "blocks/dense",
     ]
+
+
+def test_built_in_layers_get_names_and_custom_ones_a_guess(tmp_path):
+    parts = ("query", "key", "gate", "value", "output")
+    objects = [
+        *[(f"layers/grouped_query_attention/_{part}_dense", f"gqa/{part}", 2) for part in parts],
+        ("layers/batch_normalization", "bn", 3),
+        ("layers/adapter/up", "mine/dense_9", 1),
+        ("layers/adapter/down", "mine/dense_10", 1),
+    ]
+    owners = [("layers/grouped_query_attention", "gqa", 0), ("layers/adapter", "mine", 0)]
+    want = write_vars(tmp_path / "model.weights.h5", objects + owners)
+    with h5py.File(tmp_path / "model.weights.h5", "a") as file:
+        file.create_group("layers/dense/vars").attrs["name"] = "int8"
+        for n, array in enumerate([np.ones((2, 3), "i1"), weight(3), weight(3)]):
+            file[f"layers/dense/vars/{n}"] = array
+        want |= {f"int8/{n}": file[f"layers/dense/vars/{n}"][()] for n in (1, 0, 2)}
+    entries = [
+        layer("GroupQueryAttention", "gqa"),
+        layer("BatchNormalization", "bn", scale=False),
+        layer("Adapter", "mine") | {"module": None},
+        layer("Dense", "int8"),
+    ]
+    archive = pack(tmp_path, config=layer("Functional", "net", layers=entries))
+    assert_arrays(exported(archive), want)
+    names = ["kernel", "bias"] * 5 + ["beta", "moving_mean", "moving_variance"]
+    names += ["kernel", "kernel", "bias", "kernel", "kernel_scale"]
+    lines = summary(archive)
+    assert [line["variable"] for line in lines] == names
+    guessed = [line["key"] for line in lines if line["order_is_guess"]]
+    assert guessed == ["mine/dense_9/0", "mine/dense_10/0"]
+    assert "mine/dense_9 (?)" in tenlode("keras", "summary", archive).out
+
+    alone = {line["key"]: line["variable"] for line in summary(tmp_path / "model.weights.h5")}
+    assert [alone[f"bn/{n}"] for n in range(3)] == [None, "moving_mean", "moving_variance"]
 
 
 def test_shards_are_joined_and_stay_in_their_folder(tmp_path):
