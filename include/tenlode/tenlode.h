@@ -479,6 +479,11 @@ typedef struct tenlode_read_options {
 #define TENLODE_READ_OPTIONS(...)                                                                  \
     ((tenlode_read_options){.struct_size = sizeof(tenlode_read_options), __VA_ARGS__})
 
+/* As tenlode_describe(), but with the shape and count of what a read with these options gives. */
+TENLODE_CALL tenlode_describe_read(tenlode_node at, const char *path,
+                                   const tenlode_read_options *options, tenlode_info *info,
+                                   tenlode_error *err);
+
 /*
  * Reads numbers into `dst` as `dtype`. `count` must be the number of elements of the tensor, or of
  * the slice. After a failure the content of `dst` is unspecified.

@@ -153,3 +153,38 @@ tenlode_status tenlode_read_attr(tenlode_node at, const char *path, const char *
     read_request request = {.dtype = dtype, .dst = dst, .count = count};
     return read_into(&at, path, name, &request, options, err);
 }
+
+static tenlode_status describe_selected(value *v, void *context, tenlode_error *err)
+{
+    const read_request *r = context;
+    tenlode_info *info = r->dst;
+    selection s;
+    TRY(value_check_elements(v, err));
+    TRY(value_describe(v, info, err));
+    TRY(selection_for_reading(&s, v, &r->options, err));
+    if (s.is_all)
+        return TENLODE_OK;
+    bool has_points = false;
+    info->count = s.count;
+    info->rank = 0;
+    for (uint32_t axis = 0; axis < v->rank; axis++) {
+        const bool is_points = s.has_lists && s.are_points && s.lists[axis].items;
+        if (!is_points || !has_points)
+            info->shape[info->rank++] = s.slice[axis].count;
+        has_points |= is_points;
+    }
+    return TENLODE_OK;
+}
+
+tenlode_status tenlode_describe_read(tenlode_node at, const char *path,
+                                     const tenlode_read_options *options, tenlode_info *info,
+                                     tenlode_error *err)
+{
+    read_request request = {.dst = info};
+    if (!info)
+        return error_set(err, TENLODE_ERR_ARGUMENT, "tenlode_describe_read: `info` is NULL");
+    if (options)
+        TRY(options_copy(&request.options, sizeof request.options, options, err));
+    const value_job job = {describe_selected, &request, NULL, request.options.field, false};
+    return value_run(&at, path, &job, err);
+}
