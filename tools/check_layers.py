@@ -46,7 +46,7 @@ Graph = dict[str, dict[str, str]]
 
 def file_of(name: str) -> str:
     """A .c and its .h are one file."""
-    return name.rsplit(".", 1)[0]
+    return name if name.endswith(".hpp") else name.rsplit(".", 1)[0]
 
 
 def read_includes(root: Path) -> dict[str, list[str]]:

@@ -17,7 +17,7 @@ check() {
 tidy() {
     local flags=(-I"$PWD/src" -I"$PWD/include" -Wno-unknown-warning-option
         -Xclang -analyzer-config -Xclang max-nodes=10000)
-    git ls-files '*.c' | grep -v '/mpi/' |
+    git ls-files '*.c' '*/cxx/*.cpp' | grep -v '/mpi/' |
         xargs -P "${JOBS:-2}" -n 8 clang-tidy --quiet -p "$build" \
             "${flags[@]/#/--extra-arg-before=}" \
             2> >(grep -v 'warnings\? generated' >&2)
@@ -33,7 +33,18 @@ headers_stand_alone() {
     done
 }
 
-mapfile -t c_files < <(git ls-files '*.[ch]' '*.cpp')
+# Templates are checked where they are used, so this takes their tests.
+cxx_header_is_clean() {
+    local compiler
+    for compiler in g++ clang++; do
+        "$compiler" -std=c++17 -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Werror -fsyntax-only \
+            -Iinclude -isystem "$(pkg-config --variable includedir cmocka)" tests/cxx/*.cpp || return
+        "$compiler" -std=c++20 -Wall -Wextra -Wpedantic -Werror -fsyntax-only -Iinclude \
+            examples/cxx/export_tensors.cpp || return
+    done
+}
+
+mapfile -t c_files < <(git ls-files '*.[ch]' '*.[ch]pp')
 mapfile -t scripts < <(git ls-files '*.sh' .ci/run)
 check clang-format clang-format --dry-run --Werror "${c_files[@]}"
 check "ruff format" ruff format --check --quiet --exclude '*.md' .
@@ -43,5 +54,6 @@ check "mypy on the package" mypy --no-error-summary --strict -p tenlode
 check shellcheck shellcheck "${scripts[@]}"
 check layers python tools/check_layers.py
 check "headers as C and as C++" headers_stand_alone
+check "the C++ header" cxx_header_is_clean
 check clang-tidy tidy
 exit $status
