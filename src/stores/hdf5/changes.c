@@ -184,9 +184,10 @@ tenlode_status hdf5_move(store *s, const char *from, const char *to, tenlode_err
     link.name = end.name;
     arena_reset(&e->types);
     if (link.kind != TENLODE_LINK_HARD &&
-        (!(link.target.bytes = arena_text(&e->types, link.target.bytes, link.target.size)) ||
+        (!(link.target.bytes =
+               arena_text(&e->types, link.target.bytes, (size_t)link.target.size)) ||
          !(link.target_file.bytes =
-               arena_text(&e->types, link.target_file.bytes, link.target_file.size))))
+               arena_text(&e->types, link.target_file.bytes, (size_t)link.target_file.size))))
         return error_memory(err);
     TRY(check_link(h, &end, &link, err));
     TRY(place_link(h, &end, &link, err));

@@ -247,7 +247,7 @@ static tenlode_status store_batch(batch *b, tenlode_error *err)
             mark_stored(h, chunk);
         buffer_free(&item->encoded);
     }
-    b->count = b->size = 0;
+    b->size = b->count = 0;
     return status;
 }
 
@@ -282,7 +282,7 @@ static tenlode_status store_state(hdf5_store *h, chunk_state state, tenlode_erro
     batch b;
 
     b.h = h;
-    b.count = b.size = 0;
+    b.size = b.count = 0;
     for (chunk_link *link = ring->after, *next; link != ring; link = next) {
         next = link->after;
         TRY(add_to_batch(&b, chunk_of_state_link(link), err));
@@ -306,7 +306,7 @@ tenlode_status chunks_store_dirty(hdf5_store *h, open_tensor *t, tenlode_error *
     for (; link->after != &t->chunks && chunk_is_dirty((cached_chunk *)link->after); count++)
         link = link->after;
     b.h = h;
-    b.count = b.size = 0;
+    b.size = b.count = 0;
     for (chunk_link *next; count-- > 0; link = next) {
         next = link->before;
         TRY(add_to_batch(&b, (cached_chunk *)link, err));

@@ -167,7 +167,7 @@ static tenlode_status last_link_of(hdf5_store *h, const char *path, uint32_t *li
         e->last_link = end.link;
         e->last_path.size = 0;
         if (!buffer_append(&e->last_path, path,
-                           (size_t)(end.name.bytes - path) + end.name.size + 1))
+                           (size_t)(end.name.bytes - path) + (size_t)end.name.size + 1))
             return error_memory(err);
     }
     *link = e->last_link;

@@ -73,7 +73,7 @@ tenlode_status pipeline_decode(const hdf5_pipeline *pipeline, uint32_t skip_mask
 {
     stage data = {stored, stored_size};
 
-    if (stored_size > TENLODE_MAX_CHUNK || size > TENLODE_MAX_CHUNK)
+    if (max_u64(stored_size, size) > TENLODE_MAX_CHUNK)
         return error_set(err, TENLODE_ERR_LIMIT, "a chunk must hold under 4 GiB");
     for (uint32_t i = pipeline->count; i-- > 0;) {
         const tenlode_filter *filter = &pipeline->filters[i];
