@@ -8,13 +8,15 @@ PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 SUITES ?=
+DEVICE =
 
 env := $(abspath $(ENV_DIR))
 environment_file := environment.yml
 ifeq ($(DEPS),conda)
 python = $(env)/bin/python
 in_env = PATH="$(env)/bin:$$PATH"
-find_flags = -DCMAKE_PREFIX_PATH="$(env)" -DCMAKE_INSTALL_RPATH="$(env)/lib"
+find_flags = -DCMAKE_PREFIX_PATH="$(env)" -DCMAKE_INSTALL_RPATH="$(env)/lib" \
+	-DTENLODE_BUNDLE_FROM="$(env)"
 else
 python = $(if $(filter apt,$(DEPS)),/usr/bin/python3,python3)
 endif
@@ -28,7 +30,8 @@ define prepare
 endef
 compile = @echo "Building in $(BUILD)"; MAKEFLAGS=-s cmake --build "$(BUILD)" --parallel $(JOBS)
 
-.PHONY: all demo test test-mpi bench install wheel package minimal fuzz lint coverage clean
+.PHONY: all demo test test-mpi bench install wheel package conda-package
+.PHONY: minimal test-minimal fuzz lint coverage clean
 .NOTPARALLEL:
 
 all:
@@ -77,6 +80,12 @@ package:
 	$(call prepare,package,-DCMAKE_SKIP_INSTALL_RPATH=ON)
 	$(compile) --target package
 
+conda-package: env := $(env)-packaging
+conda-package:
+	@CONDA="$(CONDA)" tools/dependencies.sh conda build environment-packaging.yml "$(env)"
+	@"$(env)/bin/rattler-build" build --recipe recipe --channel conda-forge --test skip \
+		--package-format conda:3 --output-dir "$(BUILD)-conda"
+
 wheel: override DEPS = conda
 wheel: override BUILD := $(BUILD)-wheel
 wheel:
@@ -87,12 +96,25 @@ wheel:
 		--config-settings build-dir="$(BUILD)" --wheel-dir "$(BUILD)/bare" .
 	@PATH="$(env)/bin:$$PATH" auditwheel repair --wheel-dir dist "$(BUILD)"/bare/*.whl
 
-minimal: override BUILD := $(BUILD)-minimal
+# DEVICE is armhf or arm64, or empty for this machine.
+minimal test-minimal: override BUILD := $(BUILD)-$(or $(DEVICE),minimal)
+minimal test-minimal: minimal_flags = -DTENLODE_MINIMAL=ON -DCMAKE_BUILD_TYPE=MinSizeRel
+ifdef DEVICE
+minimal test-minimal: find_flags = --toolchain cmake/toolchains/$(DEVICE).cmake \
+	-DCMAKE_FIND_ROOT_PATH="$(abspath $(BUILD))/libraries"
+endif
+
 minimal:
-	$(call prepare,build,-DTENLODE_MINIMAL=ON -DCMAKE_BUILD_TYPE=MinSizeRel)
+	@$(if $(DEVICE),tools/device_libraries.sh $(DEVICE) "$(BUILD)/libraries")
+	$(call prepare,$(or $(DEVICE),build),$(minimal_flags) -DTENLODE_TESTS=OFF)
 	$(compile)
-	@strip -o "$(BUILD)/libtenlode-stripped.so" "$(BUILD)/lib/libtenlode.so"
 	@echo "The minimal library has $$(wc -c < "$(BUILD)/libtenlode-stripped.so") bytes, stripped."
+
+test-minimal:
+	@$(if $(DEVICE),tools/device_libraries.sh $(DEVICE) "$(BUILD)/libraries")
+	$(call prepare,$(or $(DEVICE),minimal),$(minimal_flags) -DTENLODE_TESTS=ON)
+	$(compile)
+	@JOBS=$(JOBS) tests/minimal/run.sh "$(BUILD)" "$(python)"
 
 FUZZ_SECONDS ?= 60
 fuzz: override BUILD := $(BUILD)-fuzz
@@ -117,4 +139,4 @@ coverage:
 		--txt "$(BUILD)/coverage.txt" "$(BUILD)"
 
 clean:
-	rm -rf "$(BUILD)" $(foreach part,mpi wheel package minimal fuzz coverage,"$(BUILD)-$(part)")
+	rm -rf "$(BUILD)" $(foreach part,mpi wheel package conda minimal armhf arm64 fuzz coverage,"$(BUILD)-$(part)")

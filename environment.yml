@@ -29,7 +29,7 @@ dependencies:
   - pip
   - scikit-build-core
   - auditwheel
-  - patchelf
+  - patchelf>=0.18
   - ruff
   - mypy
   - shellcheck

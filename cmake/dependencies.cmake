@@ -19,7 +19,6 @@ endfunction()
 
 find_dependency_library(deflate libdeflate.h)
 set(core_libraries dep::deflate Threads::Threads m ${CMAKE_DL_LIBS})
-set(core_library_files ${TENLODE_deflate_LIBRARY})
 
 if(NOT TENLODE_MINIMAL)
   find_dependency_library(jansson jansson.h)

@@ -19,6 +19,11 @@ install(FILES cmake/tenlodeConfig.cmake ${PROJECT_BINARY_DIR}/tenlodeConfigVersi
 
 file(RELATIVE_PATH includes_from_pkgconfig ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig
      ${CMAKE_INSTALL_FULL_INCLUDEDIR})
-list(JOIN core_library_files " " private_libraries)
+if(TENLODE_BUNDLE_FROM)
+  set(bundled "\${libdir}/tenlode/bundled")
+  set(private_libraries "${bundled}/libdeflate.so.0 -Wl,-rpath,${bundled}")
+else()
+  set(private_libraries ${TENLODE_deflate_LIBRARY})
+endif()
 configure_file(cmake/tenlode.pc.in tenlode.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/tenlode.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

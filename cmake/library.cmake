@@ -43,6 +43,11 @@ target_include_directories(tenlode PUBLIC ${public_includes})
 target_link_options(tenlode PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
 set_target_properties(tenlode PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 
+if(TENLODE_MINIMAL)
+  add_custom_command(TARGET tenlode POST_BUILD VERBATIM COMMAND ${CMAKE_STRIP}
+                     -o ${PROJECT_BINARY_DIR}/libtenlode-stripped.so $<TARGET_FILE:tenlode>)
+endif()
+
 # One object in which only the public symbols are global, so that ours cannot clash with a user's.
 set(sealed_object ${PROJECT_BINARY_DIR}/tenlode.o)
 add_custom_command(OUTPUT ${sealed_object} DEPENDS tenlode_internal
@@ -54,7 +59,14 @@ add_library(tenlode_static STATIC ${sealed_object})
 add_library(tenlode::static ALIAS tenlode_static)
 set_target_properties(tenlode_static PROPERTIES OUTPUT_NAME tenlode EXPORT_NAME static
                                                 LINKER_LANGUAGE C)
-target_link_libraries(tenlode_static INTERFACE ${core_library_files} -pthread m ${CMAKE_DL_LIBS})
+set(bundle_folder ${CMAKE_INSTALL_LIBDIR}/tenlode/bundled)
+if(TENLODE_BUNDLE_FROM)
+  set(installed_deflate $<INSTALL_PREFIX>/${bundle_folder}/libdeflate.so.0)
+else()
+  set(installed_deflate ${TENLODE_deflate_LIBRARY})
+endif()
+target_link_libraries(tenlode_static INTERFACE $<BUILD_INTERFACE:${TENLODE_deflate_LIBRARY}>
+                      $<INSTALL_INTERFACE:${installed_deflate}> -pthread m ${CMAKE_DL_LIBS})
 target_include_directories(tenlode_static INTERFACE ${public_includes})
 
 set(module_folder ${CMAKE_INSTALL_LIBDIR}/tenlode)

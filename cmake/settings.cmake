@@ -3,6 +3,8 @@
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
@@ -16,7 +18,7 @@ set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 # Percentiles are specified to the bit, which rules out fused multiply-add.
 add_compile_options("$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;-Wshadow;-ffp-contract=off>"
                     -ffunction-sections -fdata-sections)
-add_compile_definitions("$<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE;_FILE_OFFSET_BITS=64>")
+add_compile_definitions("$<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE;_FILE_OFFSET_BITS=64;_TIME_BITS=64>")
 add_link_options(LINKER:--gc-sections LINKER:--as-needed)
 if(TENLODE_WERROR)
   add_compile_options($<$<COMPILE_LANGUAGE:C>:-Werror>)

@@ -24,6 +24,13 @@ foreach(module ${modules})
   file(CREATE_LINK ${module} ${package_folder}/${name} SYMBOLIC)
 endforeach()
 
+# For a package that has the library and the program too.
+if(TENLODE_PYTHON_INSTALL_DIR)
+  install(TARGETS tenlode_python LIBRARY DESTINATION ${TENLODE_PYTHON_INSTALL_DIR}/tenlode)
+  install(FILES ${modules} DESTINATION ${TENLODE_PYTHON_INSTALL_DIR}/tenlode)
+  return()
+endif()
+
 # The component "python" is a folder for sys.path, with its own library, modules and program. Those
 # are copied as they are: a wheel has no links, and they go on finding the codecs that they use.
 set(as_component COMPONENT python EXCLUDE_FROM_ALL)

@@ -18,14 +18,20 @@ bench)
     from_apt_always+=(libhdf5-dev) # conda's Fortran modules do not suit the system's gfortran
     ;;
 test | lint | mpi)
-    programs+=(c++:g++ ip:iproute2 strace:strace unshare:util-linux)
+    programs+=(c++:g++ git:git ip:iproute2 strace:strace unshare:util-linux)
     libraries+=("${peers[@]}" libcmocka-dev python3-pytest python3-pytest-xdist flatbuffers-compiler)
     [[ $job != test ]] || from_apt_always+=(libhdf5-dev) # a Fortran module that is not the build's
-    [[ $job != lint ]] || programs+=(clang-format:clang-format clang-tidy:clang-tidy git:git)
+    [[ $job != lint ]] || programs+=(clang-format:clang-format clang-tidy:clang-tidy clang++:clang)
     ;;
 fuzz)
     programs+=(clang:clang) from_apt_always+=(libclang-rt-dev)
     libraries+=("${peers[@]}" python3-pytest flatbuffers-compiler)
+    ;;
+minimal) programs+=(readelf:binutils) libraries+=("${peers[@]}" libcmocka-dev python3-pytest) ;;
+armhf | arm64)
+    triple=$([[ $job == armhf ]] && echo arm-linux-gnueabihf || echo aarch64-linux-gnu)
+    from_apt_always+=("gcc-$triple" "libc6-dev-$job-cross" qemu-user)
+    libraries+=("${peers[@]}" python3-pytest)
     ;;
 package) programs+=(dpkg-shlibdeps:dpkg-dev file:file) ;;
 esac

@@ -443,5 +443,5 @@ int main(void)
     };
     const int failed = cmocka_run_group_tests_name("direct", tests, NULL, NULL);
     backend = TENLODE_BACKEND_LIBHDF5;
-    return failed + cmocka_run_group_tests_name("libhdf5", tests, NULL, NULL);
+    return failed + (has_libhdf5() ? cmocka_run_group_tests_name("libhdf5", tests, NULL, NULL) : 0);
 }

@@ -369,5 +369,6 @@ int main(void)
     backend = TENLODE_BACKEND_DIRECT;
     const int failures = cmocka_run_group_tests_name("direct", tests, NULL, NULL);
     backend = TENLODE_BACKEND_LIBHDF5;
-    return failures + cmocka_run_group_tests_name("libhdf5", tests, NULL, NULL);
+    return failures +
+           (has_libhdf5() ? cmocka_run_group_tests_name("libhdf5", tests, NULL, NULL) : 0);
 }

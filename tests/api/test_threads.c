@@ -85,7 +85,8 @@ static void threads_share_a_file_with_either_reader(void **state)
 {
     (void)state;
     write_file();
-    for (tenlode_backend b = TENLODE_BACKEND_DIRECT; b <= TENLODE_BACKEND_LIBHDF5; b++) {
+    const tenlode_backend last = has_libhdf5() ? TENLODE_BACKEND_LIBHDF5 : TENLODE_BACKEND_DIRECT;
+    for (tenlode_backend b = TENLODE_BACKEND_DIRECT; b <= last; b++) {
         tenlode_file *file = NULL;
         assert_ok(tenlode_open(scratch_path("a.h5"), TENLODE_READ,
                                &TENLODE_OPEN_OPTIONS(.threads = 2, .backend = b), &file,

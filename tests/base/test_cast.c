@@ -133,6 +133,8 @@ static void vector_and_scalar_paths_agree(void **state)
         uint64_t source = 0;
         assert_ok(CAST(TENLODE_LONG_DOUBLE, &any, from, &source, SATURATE));
         long double same = 0;
+        if (LDBL_MANT_DIG < 64 && (from == TENLODE_I64 || from == TENLODE_U64))
+            source &= ~(uint64_t)0x7ff; /* on 32-bit ARM, a long double is a double */
         assert_ok(CAST(from, &source, TENLODE_LONG_DOUBLE, &same, EXACT));
 
         /* An integer may not round by default, though the float that stands in for it may. */

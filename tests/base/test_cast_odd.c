@@ -34,7 +34,7 @@ static long double random_number(uint64_t *seed)
 static long double as_number(tenlode_dtype dtype, const void *bytes)
 {
     long double number = 0;
-    assert_ok(tenlode_cast(dtype, bytes, TENLODE_LONG_DOUBLE, &number, 1, TENLODE_CAST_EXACT,
+    assert_ok(tenlode_cast(dtype, bytes, TENLODE_LONG_DOUBLE, &number, 1, TENLODE_CAST_ROUND,
                            &test_error));
     return number;
 }
@@ -63,6 +63,8 @@ static void usual_numbers_given_by_bits_are_cast_as_by_their_dtypes(void **state
                      tenlode_dtype_name(plan.from), tenlode_dtype_name(plan.to), plan.rule);
         if (!fits)
             continue;
+        if (plan.to == TENLODE_I64 || plan.to == TENLODE_U64)
+            assert_memory_equal(want, got, 8); /* not every long double has all their digits */
         const long double a = as_number(plan.to, want), b = as_number(plan.to, got);
         assert_true(isnan(a) ? isnan(b) : a == b && !signbit(a) == !signbit(b));
     }

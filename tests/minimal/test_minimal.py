@@ -5,12 +5,13 @@ import subprocess
 import h5py
 
 import numpy as np
-from harness import BUILD, ROOT, json_lines, tenlode
+from harness import BUILD, dump, json_lines, run, tenlode
 
 
 def test_it_needs_no_large_library_and_is_small():
     library = BUILD / "libtenlode-stripped.so"
-    needed = subprocess.check_output(["ldd", library], text=True)
+    needed = subprocess.check_output(["readelf", "--dynamic", library], text=True)
+    assert "libdeflate" in needed
     assert not any(name in needed for name in ("hdf5", "adios", "zip", "zstd", "jansson"))
     assert library.stat().st_size < 600_000
 
@@ -41,10 +42,8 @@ def test_it_updates_files_of_any_writer(tmp_path):
 
 
 def test_a_program_on_the_library_records_and_updates(tmp_path):
-    program, path, folder = tmp_path / "device", tmp_path / "a.h5", BUILD / "lib"
-    flags = [f"-I{ROOT}/include", f"-L{folder}", f"-Wl,-rpath,{folder}", "-ltenlode"]
-    subprocess.run(["cc", ROOT / "tests/minimal/device.c", "-o", program, *flags], check=True)
-    subprocess.run([program, path], check=True)
+    path = tmp_path / "a.h5"
+    run("device", path)
     with h5py.File(path) as file:
         assert list(file) == ["latest", "log"] and list(file["latest"]) == [-1, 2, -1]
         assert file["log/rows"].attrs["unit"] == "volt"
@@ -55,3 +54,30 @@ def test_it_says_what_it_was_built_without(tmp_path):
     refusal = tenlode("ls", "--reader", "libhdf5", tmp_path / "a.h5", status=2)
     assert "needs libhdf5, and tenlode was built without it" in refusal.err
     assert "ADIOS2" in tenlode("convert", tmp_path / "a.h5", tmp_path / "a.bp", status=2).err
+
+
+def test_every_kind_of_number_reads_as_on_the_host(tmp_path):
+    values = {
+        f"{order}{kind}": np.array([np.iinfo(kind).min, np.iinfo(kind).max], order + kind)
+        for kind in ("i1", "u1", "i2", "u4", "i8", "u8")
+        for order in "<>"
+    }
+    values |= {kind: np.array([-0.5, 65504], kind) for kind in ("<f2", ">f4", ">f8", "longdouble")}
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        for name, each in values.items():
+            file.create_dataset(name, data=each, compression="gzip", shuffle=True, fletcher32=True)
+    lines = dump(tmp_path / "a.h5")
+    for name, each in values.items():
+        assert lines[f"/{name}"]["values"] == each.tolist()
+
+
+def test_addresses_and_indices_may_pass_32_bits(tmp_path):
+    path, far = tmp_path / "sparse.h5", 5 << 30
+    with h5py.File(path, "w") as file:
+        file.create_dataset("wide", (far + 1,), "u1", fill_time="never")[far] = 7
+        file["after"] = [1, 2]
+    tenlode("put", path, "added", "--value", "[3, 4]")
+    [line] = json_lines("get", path, "wide", "--slice", f"{far - 1}:", "--json")
+    assert line["values"] == [0, 7]
+    with h5py.File(path) as file:
+        assert list(file["added"]) == [3, 4] and list(file["after"]) == [1, 2]

@@ -51,6 +51,15 @@ const char *scratch_path(const char *name)
     return path;
 }
 
+bool has_libhdf5(void)
+{
+#ifdef TENLODE_MINIMAL
+    return false;
+#else
+    return true;
+#endif
+}
+
 uint64_t next_random(uint64_t *seed)
 {
     *seed = *seed * 6364136223846793005U + 1442695040888963407U;

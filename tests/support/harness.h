@@ -4,6 +4,7 @@
 
 #include <setjmp.h>
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -28,6 +29,9 @@ const char *scratch_path(const char *name);
 /* These two assert that the object is there, and the second that it holds one number. */
 tenlode_node node_at(tenlode_node at, const char *path);
 int32_t int32_at(tenlode_node at, const char *path);
+
+/* False in the minimal build. */
+bool has_libhdf5(void);
 
 /* The next number of a seeded sequence. */
 uint64_t next_random(uint64_t *seed);

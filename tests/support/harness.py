@@ -10,6 +10,8 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("TENLODE_BUILD", ROOT / "build")).resolve()
+# For a build for another processor, the words that run one of its programs.
+EMULATOR = [word for path in BUILD.glob("emulator.txt") for word in path.read_text().split()]
 READERS = ("direct", "libhdf5")
 
 
@@ -19,7 +21,7 @@ def program(name):
 
 def run(name, *arguments, status=0, timeout=120, **options):
     """Runs a built program, checks its exit status (None: no crash) and returns the process."""
-    command = [program(name), *map(str, arguments)]
+    command = [*EMULATOR, program(name), *map(str, arguments)]
     done = subprocess.run(command, capture_output=True, timeout=timeout, check=False, **options)
     done.out = done.stdout.decode(errors="surrogateescape")
     done.err = done.stderr.decode(errors="surrogateescape")

@@ -1,0 +1,6 @@
+python: ["3.12"]
+c_compiler: [gcc]
+cxx_compiler: [gxx]
+fortran_compiler: [gfortran]
+c_stdlib: [sysroot]
+c_stdlib_version: ["2.28"]
