@@ -55,8 +55,9 @@ endfunction()
 
 set(libhdf5_fortran_libraries "")
 set(libhdf5_fortran_includes "")
-# libhdf5_ids.c knows the names that gfortran gives to symbols.
-if(TENLODE_HDF5_FORTRAN AND HDF5_FOUND AND CMAKE_Fortran_COMPILER_ID STREQUAL GNU)
+# libhdf5_ids.c knows the names that gfortran gives to symbols. A bundled libhdf5 is private.
+if(TENLODE_HDF5_FORTRAN AND HDF5_FOUND AND NOT TENLODE_BUNDLE_FROM AND
+   CMAKE_Fortran_COMPILER_ID STREQUAL GNU)
   find_libhdf5_fortran()
 endif()
 if(libhdf5_fortran_libraries)

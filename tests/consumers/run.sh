@@ -1,7 +1,8 @@
 #!/bin/bash
-# Uses tenlode as other projects do, from a folder outside the checkout.
+# Uses tenlode as other projects do, from a folder outside the checkout. An installation is tried
+# with the checkout hidden, as if it had been deleted.
 #
-# Usage: run.sh installed PREFIX | fpm PREFIX FPM | fetch
+# Usage: run.sh installed PREFIX | conda ENVIRONMENT | fpm PREFIX FPM | fetch
 set -euo pipefail
 here=$(realpath "$(dirname "$0")")
 root=$(realpath "$here/../..")
@@ -23,6 +24,8 @@ run_commands() {
     "$tenlode" minmax ranges ranges.h5 --json --min-percentile 0 | grep -F '"min": -2,'
     "$tenlode" convert ranges.h5 ranges.npz
     "$tenlode" diff ranges.h5 ranges.npz
+    "$tenlode" convert ranges.h5 packed.h5 --filter zstd
+    "$tenlode" diff ranges.h5 packed.h5
 }
 
 if [[ $1 == fetch ]]; then
@@ -47,7 +50,35 @@ if [[ $1 == fpm ]]; then
     exit
 fi
 
+if [[ -z ${CHECKOUT_IS_HIDDEN:-} ]]; then
+    mkdir -p copy/tests
+    cp -r "$here" "$root/tests/loopback.sh" copy/tests
+    # shellcheck disable=SC2016  # for the inner shell
+    CHECKOUT_IS_HIDDEN=1 unshare -rm sh -c 'mount -t tmpfs none "$0" && exec "$@"' "$root" \
+        "$scratch/copy/tests/consumers/run.sh" "$@"
+    exit
+fi
+
+more_files=(crowded.npz)
 run_commands "$prefix"
+if [[ -e $prefix/lib/tenlode/adios2.so ]]; then
+    more_files+=(crowded.bp)
+    "$prefix/bin/tenlode" convert ranges.h5 ranges.bp
+    "$prefix/bin/tenlode" diff ranges.h5 ranges.bp
+    # shellcheck disable=SC2016  # for the inner shell
+    "$here/../loopback.sh" sh -c '"$0" convert ranges.h5 s.sst & "$0" convert s.sst streamed.h5' \
+        "$prefix/bin/tenlode"
+    "$prefix/bin/tenlode" diff ranges.h5 streamed.h5
+fi
+
+# Its Fortran modules are for conda's compiler.
+if [[ $1 == conda ]]; then
+    "$prefix/bin/python" -c 'import tenlode; assert tenlode.File("ranges.bp")["value/run_1"]'
+    cc -o user "$here/user.c" -I"$prefix/include" -L"$prefix/lib" -Wl,-rpath,"$prefix/lib" -ltenlode
+    ./user
+    exit
+fi
+
 build installed -DCMAKE_PREFIX_PATH="$prefix"
 build/user
 build/static_user
@@ -56,6 +87,9 @@ build/fortran_user
 read -ra flags <<<"$(pkg-config --cflags --libs tenlode)"
 cc -o user "$here/user.c" "${flags[@]}"
 ./user
+read -ra flags <<<"$(pkg-config --cflags --libs tenlode hdf5)"
+c++ -std=c++17 -o crowded "$here/crowded.cpp" "${flags[@]}" -Wl,--no-as-needed -l:libcrypto.so.3
+./crowded "${more_files[@]}"
 read -ra flags <<<"$(pkg-config --cflags --libs tenlode-fortran)"
 gfortran -o fortran_user "$here/user.f90" "${flags[@]}"
 ./fortran_user
