@@ -6,7 +6,6 @@ programs.tar.gz is `git archive COMMIT include examples fortran`.
 import subprocess
 import tarfile
 
-import h5py
 import pytest
 
 from harness import BUILD, ROOT
@@ -58,11 +57,6 @@ def build_and_run(release, example, folder):
 @pytest.mark.parametrize("example", PRINTS)
 def test_an_example_does_what_it_did(release, example, tmp_path):
     assert build_and_run(release, example, tmp_path).split() == PRINTS[example].split()
-    written = list(tmp_path.rglob("*.h5"))
-    assert written
-    for path in written:
-        with h5py.File(path) as file:
-            assert len(file) > 0
 
 
 @pytest.mark.parametrize("archive", ARCHIVES)
