@@ -84,7 +84,7 @@ tenlode_format detect_adios2(const char *name)
     const bool is_bp = index >= 0 || faccessat(folder, "data.0", F_OK, 0) == 0;
     uint8_t version = 0;
     if (index >= 0) {
-        if (pread(index, &version, 1, BP_VERSION_OFFSET) != 1)
+        if (io_read(index, BP_VERSION_OFFSET, &version, 1, NULL) != TENLODE_OK)
             version = 0;
         close(index);
     }

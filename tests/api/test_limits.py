@@ -88,3 +88,21 @@ def test_a_writer_nests_exactly_as_deep_as_can_be_read(tmp_path, writer):
     ]:
         assert "more than 1024 deep" in tenlode(*command, status=2).err
     tenlode("check", name)
+
+
+@pytest.mark.skipif(IS_SANITIZED, reason="a sanitizer needs all of the address space")
+@pytest.mark.parametrize(
+    ("codec", "reader"), [("deflate", "direct"), ("blosc", "direct"), ("zstd", "libhdf5")]
+)
+def test_a_lack_of_memory_is_not_damage(tmp_path, codec, reader):
+    np.save(tmp_path / "x.npy", np.arange(4 << 20, dtype="f4"))
+    storage = "--filter", codec, "--chunks", 4 << 20
+    tenlode("convert", tmp_path / "x.npy", tmp_path / "x.h5", *storage)
+    command = program("tenlode"), "check", tmp_path / "x.h5", "--reader", reader, "--threads", "1"
+    for mib in range(16, 512, 8):
+        done = subprocess.run(["prlimit", f"--as={mib << 20}", *command], capture_output=True)
+        if done.returncode == 0:
+            break
+        assert done.returncode == 2 and b"out of memory" in done.stderr, (mib, done.stderr)
+        assert b"damaged" not in done.stdout
+    assert mib > 16 and done.returncode == 0

@@ -16,9 +16,13 @@ from harness import program
 
 @pytest.mark.parametrize(
     ("number", "message"),
-    [(signal.SIGKILL, "ended the process: Killed"), (signal.SIGSTOP, "no progress for 0.5 s")],
+    [
+        (signal.SIGUSR1, "ended the process: User defined signal 1"),
+        (signal.SIGSTOP, "no progress for 0.5 s"),
+        (signal.SIGKILL, "killed, perhaps for lack of memory"),
+    ],
 )
-def test_a_child_that_dies_or_stalls_is_damage(tmp_path, number, message):
+def test_a_child_that_dies_or_stalls_is_damage_unless_it_was_killed(tmp_path, number, message):
     # Messages about these fill the pipe to stderr, which keeps the child from finishing.
     names = [f"{index}{'x' * 900}" for index in range(200)]
     with h5py.File(tmp_path / "a.h5", "w") as file:
@@ -34,6 +38,7 @@ def test_a_child_that_dies_or_stalls_is_damage(tmp_path, number, message):
             time.sleep(0.01)
         os.kill(int(child), number)
         out, err = parent.communicate(timeout=60)
-    assert parent.returncode == 1
+    is_damage = number != signal.SIGKILL
+    assert parent.returncode == (1 if is_damage else 2)
     assert message in err.decode().splitlines()[-1]
-    assert b": damaged" in out
+    assert (b": damaged" in out) == is_damage

@@ -19,7 +19,7 @@ NUMBERS = [signal.SIGINT, signal.SIGTERM, signal.SIGHUP]
 @pytest.fixture(scope="module")
 def inputs(tmp_path_factory):
     folder = tmp_path_factory.mktemp("signals")
-    make(folder / "in.h5", {"x": np.arange(3000), "y": [1.5]})
+    make(folder / "in.h5", {"x": np.arange(30), "y": [1.5]})
     np.save(folder / "x.npy", np.ones((1, 4), "f4"))
     (folder / "list.txt").write_text("x.npy\n")
     minmax_files.write_raw(
@@ -48,7 +48,7 @@ def interrupted(words, folder, number, moment, disposition=signal.SIG_DFL):
     [
         ("convert in.h5", "old.h5"),
         ("convert --writer libhdf5 x.npy", "old.h5"),
-        ("convert --deflate 9 in.h5", "old.npz"),
+        ("convert --deflate 9 x.npy", "old.npz"),
         ("get in.h5 x -o", "old.npy"),
         ("dumps create x=x.npy -o", "old.h5"),
         ("calib create -l list.txt -o", "old.h5"),

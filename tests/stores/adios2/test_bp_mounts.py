@@ -1,0 +1,57 @@
+"""BP folders are staged as files are: on awkward mounts, with their access, and under signals."""
+
+import itertools
+import os
+import signal
+import subprocess
+
+import pytest
+
+from cli_support import make
+from harness import dump, program, tenlode
+from mounts import mounted, names_in
+
+
+@pytest.fixture
+def source(tmp_path):
+    return make(tmp_path / "in.h5", {"x": [1, 2]})
+
+
+@pytest.fixture
+def old(tmp_path):
+    tenlode("convert", make(tmp_path / "old.h5", {"x": [7]}), tmp_path / "old.bp")
+    (tmp_path / "old.h5").unlink()
+    return tmp_path / "old.bp"
+
+
+def access(folder):
+    """ADIOS2 writes its timings only when it closes, after the folder has its name."""
+    facts = {p.name: p.stat() for p in [folder, *folder.iterdir()] if p.name != "profiling.json"}
+    return {name: (each.st_uid, each.st_gid, each.st_mode) for name, each in facts.items()}
+
+
+def test_a_folder_is_replaced_on_a_poor_mount_and_keeps_its_access(tmp_path, source, old):
+    for path in [old, *old.iterdir()]:
+        if os.geteuid() == 0:
+            os.chown(path, 1000, 2000)
+        path.chmod(0o2751 if path == old else 0o640)
+    before = access(old)
+    mounted("no-rename-flags no-folder-syncs no-range-locks", "convert", source, old, "--force")
+    assert dump(old)["/x"]["values"] == [1, 2] and access(old) == before
+    assert names_in(tmp_path) == ["in.h5", "old.bp"]
+
+
+def test_a_signal_keeps_the_old_folder_until_the_new_one_has_its_name(tmp_path, source, old):
+    for moment in itertools.count(1):
+        mount = f"signal={int(signal.SIGTERM)} moment={moment}"
+        done = subprocess.run(
+            [program("tenlode_mounted"), "convert", source, old, "--force"],
+            env=os.environ | {"MOUNT": mount, "TENLODE_NO_SYNC": "0"},
+            capture_output=True,
+        )
+        assert names_in(tmp_path) == ["in.h5", "old.bp"]
+        if dump(old)["/x"]["values"] != [7]:
+            break
+        assert done.returncode == -signal.SIGTERM and b"interrupted" in done.stderr
+    assert moment > 4, "each of its files is synced first"
+    assert dump(old)["/x"]["values"] == [1, 2]
