@@ -1,7 +1,7 @@
 /*
  * How a writer and the readers beside it learn of each other: by byte-range locks far past the end
  * of the file. They exclude nobody, and their ranges are the message. A lock that cannot be had is
- * done without. docs/durability.md has the whole protocol.
+ * done without. docs/commit-protocol.md has the whole protocol.
  */
 #ifndef TENLODE_STORES_HDF5_PAGER_BEACON_H
 #define TENLODE_STORES_HDF5_PAGER_BEACON_H

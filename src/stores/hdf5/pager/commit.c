@@ -1,4 +1,4 @@
-/* The commit protocol. docs/durability.md says why each step is where it is. */
+/* The commit protocol. docs/commit-protocol.md says why each step is where it is. */
 #include "base/bytes.h"
 #include "base/checked.h"
 #include "base/error.h"

@@ -1,4 +1,4 @@
-/* The undo log at the end of a file. docs/durability.md gives the format of each version. */
+/* The undo log at the end of a file. docs/commit-protocol.md gives the format of each version. */
 #ifndef TENLODE_STORES_HDF5_PAGER_LOG_H
 #define TENLODE_STORES_HDF5_PAGER_LOG_H
 

@@ -391,7 +391,7 @@ def test_nothing_is_committed_after_a_failed_write(update):
 
 
 def fenced_with_log(old, records, version=1, start=None, old_size=None):
-    """Version 1 of the undo log, from docs/durability.md alone. This must recover for ever."""
+    """Version 1 of the undo log, from docs/commit-protocol.md alone. This must recover for ever."""
     image = bytearray(old) + b"appended by the writer that died"
     for offset, size in records:
         image[offset + 9 : offset + size] = b"\xee" * len(image[offset + 9 : offset + size])
