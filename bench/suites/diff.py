@@ -12,6 +12,7 @@ from measure import Bench, Command
 from suites.minmax import write_hdf5
 
 H5PY_STATS = Path(__file__).parents[1] / "peers" / "h5py_stats.py"
+NUMPY_METRICS = H5PY_STATS.with_name("numpy_metrics.py")
 
 
 def write_noise(path: Path, count: int) -> None:
@@ -35,6 +36,26 @@ def with_copy(bench: Bench, file: Path) -> list[Path]:
     return [file, bench.input(f"copy-of-{file.name}", copy)]
 
 
+def compare_quantized(bench: Bench, classes: int) -> None:
+    def scores() -> np.ndarray:
+        return np.random.default_rng(1).standard_normal(((1 << 24) // classes, classes), np.float32)
+
+    def write_int8(path: Path) -> None:
+        np.save(path, np.round(scores() / 0.04).clip(-128, 127).astype(np.int8))
+
+    files = [
+        bench.input(f"scores-{classes}.npy", lambda path: np.save(path, scores())),
+        bench.input(f"scores-{classes}-int8.npy", write_int8),
+    ]
+    contestants: dict[str, Command] = {
+        "tenlode": [bench.program("tenlode"), "diff", *files, "--scale", "0.04", "--min-sqnr", "0"],
+        "NumPy": [sys.executable, NUMPY_METRICS, *files],
+    }
+    job = f"diff, 64 MiB of scores against int8, {classes} classes"
+    bench.compare(job, contestants)
+    bench.limit(f"{job}, memory", bench.peak_mib(contestants["tenlode"]), 32, "MiB")
+
+
 def run(bench: Bench) -> None:
     tenlode = bench.program("tenlode")
     many = with_copy(bench, bench.input("minmax-100k.h5", write_hdf5))
@@ -54,6 +75,9 @@ def run(bench: Bench) -> None:
     job = "diff, 128 MiB of float32"
     bench.compare(job, contestants)
     bench.limit(f"{job}, memory", bench.peak_mib(contestants["tenlode"]), 32, "MiB")
+
+    compare_quantized(bench, 10)
+    compare_quantized(bench, 1000)
 
     contestants = {
         "tenlode": [tenlode, "stats", large[0]],

@@ -5,6 +5,7 @@
 #include "base/dtype.h"
 #include "base/reference_text.h"
 #include "comparison.h"
+#include "tenlode/dumps.h"
 
 /* A tensor of the model. */
 typedef struct model_place {
@@ -49,7 +50,8 @@ static tenlode_status find_output(const comparison *c, const char *number, model
     return tenlode_model_output(c->options.model, 0, (uint32_t)output, &out->tensor, c->err);
 }
 
-static tenlode_status find_by_path(const comparison *c, int side, char *path, model_place *out)
+static tenlode_status find_by_path(const comparison *c, int side, tenlode_node node,
+                                   const char *path, model_place *out)
 {
     bool is_record;
     const char *output = diff_output_of(path, &is_record);
@@ -65,15 +67,15 @@ static tenlode_status find_by_path(const comparison *c, int side, char *path, mo
     if (file.format == TENLODE_FORMAT_NPY)
         return find_output(c, NULL, out);
 
-    /* In an .npz file, an array whose name is also a folder's keeps its extension. */
-    char *extension = strrchr(path, '.');
-    if (file.format == TENLODE_FORMAT_NPZ && extension && strcmp(extension, ".npy") == 0)
-        *extension = '\0';
+    /* Below the top of the compared tree, or else from the root. */
+    char *name;
+    TRY(tenlode_dumps_name_of(node, &name, c->err));
     const size_t top_size = c->tops[side].size;
-    if (top_size > 1 && strlen(path) > top_size &&
-        find_named(c, path + top_size + 1, out) == TENLODE_OK)
-        return TENLODE_OK;
-    return find_named(c, path + 1, out);
+    const bool is_below = top_size > 1 && strlen(name) > top_size &&
+                          find_named(c, name + top_size, out) == TENLODE_OK;
+    const tenlode_status status = is_below ? TENLODE_OK : find_named(c, name, out);
+    tenlode_free(name);
+    return status;
 }
 
 static tenlode_status find_in_model(const comparison *c, int side, const value_side *value,
@@ -82,9 +84,10 @@ static tenlode_status find_in_model(const comparison *c, int side, const value_s
     if (c->options.model_tensor)
         return find_named(c, c->options.model_tensor, out);
     buffer path = {0};
-    const tenlode_status status = append_node_path(&path, *value->node)
-                                      ? find_by_path(c, side, (char *)path.bytes, out)
-                                      : error_memory(c->err);
+    const tenlode_status status =
+        append_node_path(&path, *value->node)
+            ? find_by_path(c, side, *value->node, (const char *)path.bytes, out)
+            : error_memory(c->err);
     buffer_free(&path);
     return status;
 }
