@@ -13,7 +13,7 @@ if(TENLODE_MINIMAL)
   target_compile_definitions(test_support PRIVATE TENLODE_MINIMAL)
   target_link_options(test_support INTERFACE -fno-lto)
   list(FILTER programs INCLUDE REGEX
-       "/test_(api|blocks|cast.*|chunk_cache|diff|minmax|pager|parallel|sources|structure|threads|types)\\.c$")
+       "/test_(api|blocks|cast.*|chunk_cache|diff|host|minmax|pager|parallel|sources|structure|threads|types)\\.c$")
 endif()
 foreach(source ${programs})
   get_filename_component(folder ${source} DIRECTORY)

@@ -133,7 +133,7 @@ tenlode_status file_change(tenlode_file *file, const change *c, tenlode_error *e
         status = apply(file, c, err);
     }
     if (status == TENLODE_ERR_IO || status == TENLODE_ERR_MEMORY ||
-        (status != TENLODE_OK && file->store->is_spoiled))
+        status == TENLODE_ERR_CANCELLED || (status != TENLODE_OK && file->store->is_spoiled))
         file_break(file, err);
     const bool names_object = c->kind == CHANGE_DEFINE || c->kind == CHANGE_MAKE_GROUP ||
                               c->kind == CHANGE_MAKE_TYPE || c->kind == CHANGE_MOVE;

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/options.h"
 #include "stores/hdf5/chunk_deferred.h"
 #include "stores/hdf5/chunk_spill.h"
 #include "stores/hdf5/element_writer.h"
@@ -234,8 +235,10 @@ static tenlode_status store_batch(batch *b, tenlode_error *err)
 {
     hdf5_store *h = b->h;
     const uint64_t useful = min_u64(b->count, b->size / BYTES_PER_THREAD);
-    tenlode_status status = parallel_for(
-        b->count, (uint32_t)max_u64(1, min_u64(useful, h->threads)), encode_item, b, err);
+    tenlode_status status = options_ask_cancel(h->options, err);
+    if (status == TENLODE_OK)
+        status = parallel_for(b->count, (uint32_t)max_u64(1, min_u64(useful, h->threads)),
+                              encode_item, b, err);
 
     for (batch_item *item = b->items; item < b->items + b->count; item++) {
         cached_chunk *chunk = item->chunk;

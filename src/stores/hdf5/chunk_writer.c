@@ -5,6 +5,7 @@
  */
 #include "stores/hdf5/chunk_writer.h"
 
+#include "base/options.h"
 #include "base/slice.h"
 #include "stores/hdf5/chunk_deferred.h"
 #include "stores/hdf5/chunk_store.h"
@@ -212,6 +213,7 @@ static tenlode_status take_chunk(void *context, const uint64_t *offset, const ui
     open_tensor *t = pass->t;
     uint64_t cell[TENLODE_MAX_RANK];
 
+    TRY(options_ask_cancel(pass->h->options, err));
     cell[0] = offset[0] / t->value.chunk[0];
     for (uint32_t axis = 1; axis < t->value.rank; axis++)
         cell[axis] = offset[axis] / t->value.chunk[axis];

@@ -14,6 +14,7 @@ typedef struct hdf5_store {
     store base;
     superblock superblock;
     uint32_t threads;
+    const tenlode_open_options *options; /* of a writer, for their `cancel` */
 
     uint64_t described; /* the object that `current` describes; 0 for none, or an attribute */
     store_object current;

@@ -162,6 +162,7 @@ tenlode_status hdf5_open(const store_request *request, store **out, tenlode_erro
 
     if (!h)
         return error_memory(err);
+    h->options = &request->options;
     const tenlode_status status = open_root(h, request, err);
     if (status == TENLODE_OK)
         *out = &h->base;

@@ -2,6 +2,7 @@
 
 #include "base/blocks.h"
 #include "base/checked.h"
+#include "base/options.h"
 #include "base/slice.h"
 #include "stores/hdf5/filters/chunk_encoder.h"
 #include "stores/libhdf5/chunks.h"
@@ -38,6 +39,7 @@ static tenlode_status put_chunk(void *context, const uint64_t *offset, const uin
                                 size_t size, uint32_t skip_mask, tenlode_error *err)
 {
     const chunk_writer *w = context;
+    TRY(options_ask_cancel(&w->store->request->options, err));
     return h5_put_chunk(w->store, w->target->tensor,
                         &(store_chunk){offset, skip_mask, size, stored},
                         !w->target->is_new && w->target->value->filter_count, err);
