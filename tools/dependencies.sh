@@ -6,19 +6,19 @@ set -euo pipefail
 origin=$1 job=$2 environment_file=$3 environment=$4
 
 # Each is PROGRAM:PACKAGE. Compilers come from the system with conda too.
-programs=(cc:gcc cmake:cmake gfortran:gfortran)
+programs=(cc:gcc c++:g++ cmake:cmake gfortran:gfortran)
 libraries=(libc6-dev libhdf5-dev libdeflate-dev libzstd-dev liblzf-dev libzip-dev libjansson-dev
     liblz4-dev libblosc-dev libbz2-dev libaec-dev)
 peers=(python3-h5py python3-numpy python3-dev)
 from_apt_always=()
 case $job in
-demo) programs+=(c++:g++) libraries+=("${peers[@]}") ;;
+demo) libraries+=("${peers[@]}") ;;
 bench)
-    programs+=(c++:g++) libraries+=("${peers[@]}" hdf5-tools)
+    libraries+=("${peers[@]}" hdf5-tools)
     from_apt_always+=(libhdf5-dev) # conda's Fortran modules do not suit the system's gfortran
     ;;
 test | lint | mpi)
-    programs+=(c++:g++ git:git ip:iproute2 strace:strace unshare:util-linux)
+    programs+=(git:git ip:iproute2 strace:strace unshare:util-linux)
     libraries+=("${peers[@]}" libcmocka-dev python3-pytest python3-pytest-xdist flatbuffers-compiler)
     [[ $job != test ]] || from_apt_always+=(libhdf5-dev) # a Fortran module that is not the build's
     [[ $job != lint ]] || programs+=(clang-format:clang-format clang-tidy:clang-tidy clang++:clang)

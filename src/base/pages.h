@@ -9,8 +9,9 @@
 
 #define HUGE_PAGE ((size_t)2 << 20)
 
-/* Linux 5.14 has it. An older one refuses it. */
+/* Linux 5.14 has them. An older one refuses them. */
 #ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_READ 22
 #define MADV_POPULATE_WRITE 23
 #endif
 
