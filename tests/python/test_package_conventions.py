@@ -10,6 +10,7 @@ import minmax_files
 import numpy as np
 import tenlode
 from diff_judge import expected_metrics
+from doc_blocks import blocks
 from tenlode import calib, keras, minmax
 from test_keras import KEYS, LAYERS, write_legacy
 
@@ -77,6 +78,14 @@ def test_a_recorder_with_a_model_takes_names_and_checks_values(tmp_path, path, m
     assert len(minmax.embed(other, path, tmp_path / "out.circle", ignore_names=True)) == 2
     with minmax.Recorder(path) as recorder, pytest.raises(TypeError, match="a model"):
         recorder.add("in", SAMPLES[0])
+
+
+def test_the_manuals_recorder_works(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    flat_models.build(tmp_path / "net.circle", flat_models.chain(["x", "relu"]))
+    exec(dict(blocks("minmax.md"))["python"], {})
+    relu = flat_models.decode(tmp_path / "ranged.circle")["subgraphs"][0]["tensors"][1]
+    assert relu["quantization"]["min"] == [flat_models.bits(0)]
 
 
 def test_embed_tells_of_state_and_old_scales(tmp_path, path):
