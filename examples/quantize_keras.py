@@ -13,7 +13,10 @@ samples = np.load("samples.npy").astype(np.float32)
 converter = tf.lite.TFLiteConverter.from_keras_model(keras.saving.load_model("model.keras"))
 Path("float.tflite").write_bytes(converter.convert())
 
-interpreter = tf.lite.Interpreter("float.tflite", experimental_preserve_all_tensors=True)
+plain = tf.lite.experimental.OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES
+interpreter = tf.lite.Interpreter(
+    "float.tflite", experimental_preserve_all_tensors=True, experimental_op_resolver_type=plain
+)
 interpreter.allocate_tensors()
 with minmax.Recorder("minmax.h5", "w", model="float.tflite") as recorder:
     for sample in samples:

@@ -88,7 +88,7 @@ static PyObject *recorder_match(PyObject *Py_UNUSED(module), PyObject *args)
         values.dtype = TENLODE_OTHER;
 
     char *tensor_name = NULL;
-    tenlode_minmax_key key;
+    tenlode_minmax_key key = {0};
     if (PyBytes_Check(which) ? PyBytes_AsStringAndSize(which, &tensor_name, NULL) < 0
                              : !key_from(which, &key))
         return NULL;

@@ -1,5 +1,6 @@
 """What the recorder needs of a TFLite interpreter, which may be TensorFlow's or LiteRT's."""
 
+import warnings
 from collections.abc import Callable, Mapping
 from typing import Any, Protocol
 
@@ -25,8 +26,8 @@ def _span(interpreter: Interpreter, index: int) -> tuple[int, int] | None:
     return view.ctypes.data, view.ctypes.data + view.nbytes
 
 
-def _lost_tensor(spans: Mapping[int, tuple[int, int]], wanted: Mapping[int, str]) -> str | None:
-    """The name of a wanted tensor that has no memory to itself."""
+def _overwritten(spans: Mapping[int, tuple[int, int]], wanted: Mapping[int, str]) -> str | None:
+    """The name of a wanted tensor that shares its memory with another."""
     end, owner = 0, -1
     for index in sorted(spans, key=spans.__getitem__):
         start, stop = spans[index]
@@ -34,14 +35,15 @@ def _lost_tensor(spans: Mapping[int, tuple[int, int]], wanted: Mapping[int, str]
             return wanted[owner if owner in wanted else index]
         if stop > end:
             end, owner = stop, index
-    return next((name for index, name in wanted.items() if index not in spans), None)
+    return None
 
 
-def check_interpreter(interpreter: Interpreter, wanted: Mapping[int, str]) -> None:
-    """Raises ValueError unless it has these tensors, by index and name, and keeps their values.
+def kept_tensors(interpreter: Interpreter, wanted: Mapping[int, str]) -> set[int]:
+    """Those of the wanted tensors, given by index and name, whose values it has.
 
-    By default an interpreter uses a tensor's memory again for a later one, and then hands out that
-    one's values without a word.
+    It has none for an output that nothing uses, or for what stays inside a delegate. By default it
+    also uses a tensor's memory again for a later one, and then hands out that one's values without
+    a word. That is a ValueError, and so is another model.
     """
     names = {each["index"]: each["name"] for each in interpreter.get_tensor_details()}
     for index, name in wanted.items():
@@ -51,9 +53,20 @@ def check_interpreter(interpreter: Interpreter, wanted: Mapping[int, str]) -> No
                 f"{names.get(index)!r}, not {name!r}"
             )
     spans = {index: span for index in names if (span := _span(interpreter, index))}
-    lost = _lost_tensor(spans, wanted)
+    lost = _overwritten(spans, wanted)
     if lost is not None:
         raise ValueError(
             f"the interpreter does not keep {lost!r}: make it with "
-            "experimental_preserve_all_tensors=True, and call invoke() first"
+            "experimental_preserve_all_tensors=True"
         )
+    kept = wanted.keys() & spans.keys()
+    if wanted and not kept:
+        raise ValueError("the interpreter holds no values: call invoke() first")
+    if len(kept) < len(wanted):
+        warnings.warn(
+            f"the interpreter has no values for {len(wanted) - len(kept)} of the model's tensors, "
+            f"such as {wanted[min(wanted.keys() - kept)]!r}; left out. Has it "
+            "experimental_preserve_all_tensors=True, and no delegates?",
+            stacklevel=3,
+        )
+    return kept

@@ -20,7 +20,7 @@ from . import _constants as c
 from . import _native
 from ._convert import as_dtype, dense
 from ._holder import Holder, Path
-from ._interpreter import Interpreter, check_interpreter
+from ._interpreter import Interpreter, kept_tensors
 from ._names import chosen
 from ._opening import MODES
 from ._special import Array
@@ -131,6 +131,7 @@ class Recorder(Holder):
         self._model = None if model is None else os.fsencode(model)
         self._slots = [] if model is None else _main_slots(model)
         self._interpreter: Interpreter | None = None
+        self._kept: set[int] = set()
         self._warned = 0
         held = _native.recorder_open(os.fsencode(name), number, flags, self._model, any_shape)
         super().__init__(held, name)
@@ -179,11 +180,13 @@ class Recorder(Holder):
         self._need_model("to record from an interpreter")
         with self._lock:
             if interpreter is not self._interpreter:
-                check_interpreter(interpreter, {index: name for _, index, name in self._slots})
+                names = {index: name for _, index, name in self._slots}
+                self._kept = kept_tensors(interpreter, names)
                 self._interpreter = interpreter
             try:
                 for key, index, _ in self._slots:
-                    self.add(key, interpreter.get_tensor(index))
+                    if index in self._kept:
+                        self.add(key, interpreter.get_tensor(index))
             except BaseException:
                 self._call(_native.recorder_cancel)
                 raise

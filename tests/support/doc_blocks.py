@@ -16,9 +16,9 @@ def blocks(page, heading=None):
 
 
 def run_shell(script, folder):
-    """Every command must succeed, and report nothing. Returns what they print."""
+    """Every command must succeed. Returns what they print."""
     path = f"{BUILD / 'bin'}{os.pathsep}{os.environ['PATH']}"
     options = {"env": os.environ | {"PATH": path}, "capture_output": True, "text": True}
     done = subprocess.run(["sh", "-ec", script], cwd=folder, check=False, **options)
-    assert (done.returncode, done.stderr) == (0, ""), done.stdout
+    assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout

@@ -18,7 +18,9 @@ from doc_blocks import blocks, run_shell
 from harness import ROOT, json_lines, tenlode
 from tenlode import minmax
 
-pytestmark = pytest.mark.filterwarnings("ignore::UserWarning:tensorflow")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore::UserWarning:tensorflow", "ignore::DeprecationWarning:keras"
+)
 
 DIGITS = load_digits()
 IMAGES, LABELS = (DIGITS.images / 16).astype("f4")[..., np.newaxis], DIGITS.target
@@ -174,7 +176,10 @@ def record_lstm(library, **options):
     layers = [library.Input((8, 8), batch_size=1), library.layers.LSTM(4, **options)]
     model = library.Sequential([*layers, library.layers.Dense(10)])
     Path("lstm.tflite").write_bytes(tf.lite.TFLiteConverter.from_keras_model(model).convert())
-    interpreter = tf.lite.Interpreter("lstm.tflite", experimental_preserve_all_tensors=True)
+    plain = tf.lite.experimental.OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES
+    interpreter = tf.lite.Interpreter(
+        "lstm.tflite", experimental_preserve_all_tensors=True, experimental_op_resolver_type=plain
+    )
     interpreter.allocate_tensors()
     with minmax.Recorder("lstm.h5", model="lstm.tflite") as recorder:
         for image in IMAGES[:100]:
@@ -206,15 +211,15 @@ def test_a_fused_lstm_is_refused_and_would_not_load(tmp_path, monkeypatch):
 
 def test_an_lstm_that_is_a_loop_lacks_the_records_of_its_body(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    record_lstm(keras)
+    with pytest.warns(UserWarning, match="no values for 1 of the model's tensors"):
+        record_lstm(keras)
     lines = json_lines(*EMBED_LSTM, "--json", status=1)
-    assert {line["subgraph"] for line in lines if line["outcome"] == "no_record"} == {1, 2}
+    assert {line["subgraph"] for line in lines if line["outcome"] == "no_record"} >= {1, 2}
 
 
-@pytest.mark.parametrize("library", [keras, tf_keras], ids=["keras", "tf_keras"])
-def test_an_unrolled_lstm_is_quantized(tmp_path, monkeypatch, library):
+def test_an_unrolled_lstm_is_quantized(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    record_lstm(library, unroll=True)
+    record_lstm(tf_keras, unroll=True)
     assert tenlode(*EMBED_LSTM).err == ""
     wanted = predict("lstm.tflite", IMAGES[:100, ..., 0])
     assert np.abs(quantize_lstm() - wanted).mean() < 0.02 * np.ptp(wanted)

@@ -1,4 +1,4 @@
-"""Runs the commands of the manual that need no TensorFlow; tests/tensorflow runs the whole guide."""
+"""Runs the manual's commands that need no TensorFlow. tests/tensorflow runs the whole guide."""
 
 import h5py
 
