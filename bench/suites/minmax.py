@@ -34,6 +34,13 @@ def write_hdf5(path: Path, runs: int = RUNS) -> None:
                 entry.write(everything, everything, pair, h5py.h5t.NATIVE_FLOAT)
 
 
+def write_named(path: Path) -> None:
+    write_hdf5(path)
+    with h5py.File(path, "a") as file:
+        names = {f"op_{op}": f"net/block_{op}/Relu;net/block_{op}/BiasAdd" for op in range(OPS)}
+        file.create_group("name/model_0/subg_0").attrs.update(names)
+
+
 def write_raw(path: Path, runs: int = RUNS) -> None:
     entries = np.zeros((runs, OPS, 5), "u4")
     entries[:, :, 2] = np.arange(OPS)
@@ -80,6 +87,10 @@ def measure_ranges(bench: Bench) -> None:
     contestants = {"tenlode": ours, "libhdf5": libhdf5, "plain read": plain}
     cold = bench.compare(f"{job}, cold cache", contestants, before=lambda: evict(file))
     bench.limit_by(cold, "plain read", 2)
+
+    named = ranges(bench, bench.input("minmax-100k-named.h5", write_named))
+    cost = bench.compare(f"{job}, with names", {"without": ours, "with": named}, clock="cpu").ratio
+    bench.limit(f"{job}, with names", cost, 1.1, "times that without")
 
     large = bench.input("minmax-1m.h5", lambda path: write_hdf5(path, 10 * RUNS))
     job = "minmax ranges, a million tensors"
