@@ -200,9 +200,19 @@ static void swap_elements(tenlode_dtype dtype, const void *src, void *dst, size_
                tenlode_dtype_size(dtype_part(dtype)));
 }
 
-static size_t cast_in_blocks(const cast_plan *plan, const uint8_t *src, uint8_t *dst, size_t count)
+static size_t cast_one_by_one(const cast_plan *plan, const uint8_t *src, uint8_t *dst, size_t count)
 {
     WITH_PLAIN_ARITHMETIC;
+    const size_t from_size = tenlode_dtype_size(plan->from);
+    const size_t to_size = tenlode_dtype_size(plan->to);
+    size_t done = 0;
+    while (done < count && cast_one(plan, src + done * from_size, dst + done * to_size))
+        done++;
+    return done;
+}
+
+static size_t cast_blocks(const cast_plan *plan, const uint8_t *src, uint8_t *dst, size_t count)
+{
     const size_t from_size = tenlode_dtype_size(plan->from);
     const size_t to_size = tenlode_dtype_size(plan->to);
     uint8_t swapped[2][CAST_BLOCK * WIDEST_NUMBER];
@@ -215,14 +225,23 @@ static size_t cast_in_blocks(const cast_plan *plan, const uint8_t *src, uint8_t 
             swap_elements(plan->from, in, swapped[0], size);
             in = swapped[0];
         }
-        if (!cast_block(plan->from, in, plan->to, out, size, plan->rule))
-            for (size_t i = 0; i < size; i++)
-                if (!cast_one(plan, in + i * from_size, out + i * to_size))
-                    return done + i;
+        const size_t fitted = cast_block(plan->from, in, plan->to, out, size, plan->rule)
+                                  ? size
+                                  : cast_one_by_one(plan, in, out, size);
+        if (fitted < size)
+            return done + fitted;
         if (plan->swap_to)
             swap_elements(plan->to, out, dst + done * to_size, size);
     }
     return count;
+}
+
+static size_t cast_in_blocks(const cast_plan *plan, const uint8_t *src, uint8_t *dst, size_t count)
+{
+    if (!dtype_is_float(plan->from) && !dtype_is_float(plan->to))
+        return cast_blocks(plan, src, dst, count);
+    WITH_PLAIN_DOUBLES;
+    return cast_blocks(plan, src, dst, count);
 }
 
 /* One side is odd, and the other complex. */

@@ -222,6 +222,7 @@ static char *write_float(char *text, uint32_t bits)
 static char *write_long_double(char *text, long double value)
 {
     WITH_PLAIN_LOCALE;
+    WITH_PLAIN_ARITHMETIC;
     if (!isfinite(value))
         return write_not_finite(text, isnan(value), signbit(value));
     if (value == 0)
@@ -280,7 +281,6 @@ static char *write_real(char *text, tenlode_dtype dtype, const void *element)
 
 size_t decimal_write(char text[DECIMAL_SIZE], tenlode_dtype dtype, const void *element)
 {
-    WITH_PLAIN_ARITHMETIC;
     const tenlode_dtype part = dtype_part(dtype);
     char *end = write_real(text, part, element);
     if (dtype_is_complex(dtype)) {

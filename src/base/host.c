@@ -6,7 +6,7 @@
 
 #ifdef __x86_64__
 
-/* Saving all of the state takes 100 ns here, and few hosts have changed any of it. */
+/* Saving all of the state takes 100 ns here, and reading either set of flags takes 8. */
 enum { VECTOR_PLAIN = 0x1f80, VECTOR_FLAGS = 0x3f, X87_PLAIN = 0x37f };
 
 static unsigned x87_flags(void)
@@ -21,18 +21,17 @@ static bool note_if_plain(host_arithmetic *saved)
     uint16_t control = 0;
     __asm__ volatile("fnstcw %0" : "=m"(control));
     saved->vector_state = __builtin_ia32_stmxcsr();
-    saved->x87_flags = x87_flags();
+    saved->x87_flags = saved->has_long_doubles ? x87_flags() : 0;
     return (saved->vector_state | VECTOR_FLAGS) == (VECTOR_PLAIN | VECTOR_FLAGS) &&
            control == X87_PLAIN;
 }
 
 static void lower_new_flags(const host_arithmetic *saved)
 {
-    const unsigned raised = x87_flags() & ~saved->x87_flags;
+    const unsigned raised = saved->has_long_doubles ? x87_flags() & ~saved->x87_flags : 0;
     if (raised)
         (void)feclearexcept((int)raised);
-    if ((__builtin_ia32_stmxcsr() | FE_INEXACT) != (saved->vector_state | FE_INEXACT))
-        __builtin_ia32_ldmxcsr(saved->vector_state);
+    __builtin_ia32_ldmxcsr(saved->vector_state | FE_INEXACT); /* lowering that one is slow */
 }
 
 #else
@@ -50,8 +49,9 @@ static void lower_new_flags(const host_arithmetic *saved)
 
 #endif
 
-void host_arithmetic_suspend(host_arithmetic *saved)
+void host_arithmetic_suspend(host_arithmetic *saved, bool has_long_doubles)
 {
+    saved->has_long_doubles = has_long_doubles;
     saved->is_plain = note_if_plain(saved);
     if (saved->is_plain)
         return;

@@ -65,7 +65,7 @@ static inline void take(lanes *l, const float *values, uint64_t count)
 
 int32_t tenlode_minmax_of(const float *values, uint64_t count, float *min, float *max)
 {
-    WITH_PLAIN_ARITHMETIC;
+    WITH_PLAIN_DOUBLES;
     lanes l;
     for (int lane = 0; lane < LANES; lane++) {
         l.low[lane] = INFINITY;

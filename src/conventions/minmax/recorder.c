@@ -212,7 +212,7 @@ static tenlode_status write_run(tenlode_recorder *r, const run_entry *entries, s
 static tenlode_status add_values(tenlode_recorder *r, const tenlode_minmax_key *key,
                                  const float *values, uint64_t count, tenlode_error *err)
 {
-    WITH_PLAIN_ARITHMETIC;
+    WITH_PLAIN_DOUBLES;
     char text[TENLODE_MINMAX_KEY_TEXT_SIZE];
     TRY(key_check(key, err));
     if (!r->tree)
