@@ -15,7 +15,7 @@ tenlode_status reader_failed(const reader *r, tenlode_error *err)
 adios2_varinfo *reader_inquire_blocks(const reader *r, adios2_variable *variable, const char *name)
 {
     /* Under random access, BP5 counts only the steps that hold the variable. */
-    size_t step = r->passed - 1;
+    size_t step;
     if (!r->has_history)
         step = reader_engine_step(r);
     else if (r->options.format == TENLODE_FORMAT_BP5)
