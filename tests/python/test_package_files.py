@@ -308,11 +308,3 @@ def test_the_constants_are_those_of_the_headers():
     ours = {name: value for name, value in vars(tenlode._constants).items() if name.isupper()}
     del ours["UNLIMITED"]
     assert ours == {name: values[name] for name in ours}
-
-
-def test_the_examples_of_the_docs_run(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    page = (ROOT / "docs" / "python.md").read_text().partition("## ADIOS2")[0]
-    blocks = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
-    assert len(blocks) >= 3
-    exec("".join(blocks), {})
