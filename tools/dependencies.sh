@@ -18,7 +18,7 @@ bench)
     from_apt_always+=(libhdf5-dev) # conda's Fortran modules do not suit the system's gfortran
     ;;
 test | lint | mpi)
-    programs+=(git:git ip:iproute2 strace:strace unshare:util-linux)
+    programs+=(git:git ip:iproute2 pkg-config:pkg-config strace:strace unshare:util-linux)
     libraries+=("${peers[@]}" libcmocka-dev python3-pytest python3-pytest-xdist flatbuffers-compiler)
     [[ $job != test ]] || from_apt_always+=(libhdf5-dev) # a Fortran module that is not the build's
     [[ $job != lint ]] || programs+=(clang-format:clang-format clang-tidy:clang-tidy clang++:clang)

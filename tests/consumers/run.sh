@@ -30,7 +30,7 @@ run_commands() {
 
 if [[ $1 == fetch ]]; then
     build fetch -DTENLODE_URL="file://$root" -DTENLODE_COMMIT="$(git -C "$root" rev-parse HEAD)"
-    for program in fortran_user mixed c/user c/libhdf5_user; do
+    for program in app mixed c/user c/libhdf5_user; do
         "build/$program"
     done
     exit
@@ -43,9 +43,12 @@ export PKG_CONFIG_PATH
 if [[ $1 == fpm ]]; then
     mkdir app
     cp "$here/user.f90" app/main.f90
-    printf 'name = "user"\n[dependencies]\nh5fortran = { git = "file://%s" }\n' "$root" >fpm.toml
-    FPM_FFLAGS=$(pkg-config --cflags tenlode-fortran) \
-        FPM_LDFLAGS=$(pkg-config --libs tenlode-fortran) "$3" run
+    sed "s|TENLODE_URL|file://$root|" "$here/fpm/fpm.toml" >fpm.toml
+    PATH=$PATH:$(dirname "$3")
+    FPM_FFLAGS=$(pkg-config --cflags tenlode-fortran)
+    FPM_LDFLAGS=$(pkg-config --libs tenlode-fortran)
+    export FPM_FFLAGS FPM_LDFLAGS
+    fpm run
     test -s user_fortran.h5
     exit
 fi
@@ -80,7 +83,7 @@ if [[ $1 == conda ]]; then
 fi
 
 build installed -DCMAKE_PREFIX_PATH="$prefix"
-build/user
+build/app
 build/static_user
 build/fortran_user
 

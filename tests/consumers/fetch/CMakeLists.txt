@@ -1,7 +1,7 @@
 # A Fortran project that fetched h5fortran, with only the repository changed. It needs libhdf5's
-# Fortran library.
+# Fortran library, and has the lines of the one in docs/fortran-building.md.
 cmake_minimum_required(VERSION 3.20)
-project(fetch LANGUAGES Fortran)
+project(app LANGUAGES Fortran)
 
 set(CMAKE_Fortran_MODULE_DIRECTORY ${PROJECT_BINARY_DIR}/include)
 set(h5fortran_BUILD_TESTING false)
@@ -10,8 +10,8 @@ include(FetchContent)
 FetchContent_Declare(h5fortran GIT_REPOSITORY ${TENLODE_URL} GIT_TAG ${TENLODE_COMMIT})
 FetchContent_MakeAvailable(h5fortran)
 
-add_executable(fortran_user ../user.f90)
-target_link_libraries(fortran_user PRIVATE h5fortran::h5fortran)
+add_executable(app app.f90)
+target_link_libraries(app PRIVATE h5fortran::h5fortran)
 
 # Projects also name the target without its namespace, and export libraries that link it.
 add_library(mixed_io STATIC mixed_io.f90)

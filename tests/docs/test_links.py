@@ -1,0 +1,52 @@
+"""Links between the pages, and from them to the sources, lead somewhere."""
+
+import re
+
+from doc_blocks import FENCE, PAGES
+from harness import ROOT
+
+
+def prose(page):
+    return FENCE.sub("", page.read_text())
+
+
+def anchors(page):
+    """As GitHub makes them of the headings."""
+    found = set()
+    for heading in re.findall(r"(?m)^#+ (.*)", prose(page)):
+        words = re.sub(r"\]\(.*?\)|[^\w\- ]", "", heading.lower()).replace(" ", "-")
+        found.add(next(a for n in range(99) if (a := words + f"-{n}" * (n > 0)) not in found))
+    return found
+
+
+def links(page):
+    """(file, anchor) of each link within the project."""
+    text = re.sub(r"`[^`\n]*`", "code", prose(page))
+    for target in re.findall(r"\]\(([^)\s]*)\)", text):
+        if not re.match(r"[a-z]+:", target):
+            name, _, anchor = target.partition("#")
+            yield (page.parent / name).resolve() if name else page, anchor
+
+
+def broken_links(page):
+    return [
+        f"{page.name}: {file}#{anchor}"
+        for file, anchor in links(page)
+        if not file.exists() or (anchor and anchor not in anchors(file))
+    ]
+
+
+def test_no_link_is_broken():
+    broken = [link for page in PAGES for link in broken_links(page)]
+    assert not broken, "\n".join(broken)
+
+
+def test_the_readme_leads_to_each_page():
+    readme = ROOT / "README.md"
+    assert set(PAGES) - {file for file, _ in links(readme)} == {readme}
+
+
+def test_a_broken_link_is_noticed(tmp_path):
+    page = tmp_path / "a.md"
+    page.write_text("## The `x` file's end\n[a](#the-x-files-end) [`b`](a.md#end) [c](b.md)\n")
+    assert len(broken_links(page)) == 2
