@@ -56,6 +56,10 @@ int terminal_end(int status)
 {
     progress_clear();
     fflush(stdout);
+    /* A network mount tells of a failed write only when a descriptor closes. */
+    const int twin = output_has_failed() ? -1 : dup(STDOUT_FILENO);
+    if (twin >= 0 && close(twin) != 0 && errno != EINTR)
+        terminal.write_errno = errno;
     if (output_has_failed())
         status = fail_text("standard output: %s", strerror(terminal.write_errno));
     end_if_interrupted();

@@ -251,7 +251,7 @@ tenlode_status parallel_for(uint64_t count, uint32_t threads, parallel_turn *tur
                          "a callback forked, and the call cannot go on without its other threads");
     if (wanted > 1 && !is_cut_off(&l))
         close_loop(&l);
-    return l.status;
+    return l.status; // NOLINT(clang-analyzer-core.StackAddressEscape): a fork empties the pool
 }
 
 uint32_t parallel_cores(void)

@@ -42,7 +42,7 @@ def values(path, name="/x"):
     ],
 )
 @pytest.mark.parametrize("name", ["out.h5", "out.npz"])
-def test_a_new_file_is_made_and_an_old_one_is_kept(tmp_path, source, mount, name):
+def test_a_new_file_is_made(tmp_path, source, mount, name):
     mounted(mount, "convert", source, tmp_path / name)
     assert values(tmp_path / name) == list(range(3000))
     assert (tmp_path / name).stat().st_mode == source.stat().st_mode
@@ -122,6 +122,23 @@ def test_a_full_quota_keeps_the_old_file(tmp_path, source, mount, name):
     assert "quota exceeded" in done.err
     assert (tmp_path / name).read_bytes() == b"precious"
     assert names_in(tmp_path) == ["in.h5", name]
+
+
+def test_an_error_from_closing_the_standard_output_is_reported(tmp_path, source):
+    with (tmp_path / "listing").open("wb") as listing:
+        command = program("tenlode_mounted"), "ls", source
+        env = os.environ | {"MOUNT": "late-errors"}
+        done = subprocess.run(command, env=env, stdout=listing, stderr=subprocess.PIPE)
+    assert done.returncode == 2 and b"standard output: Disk quota exceeded" in done.stderr
+
+
+def test_an_empty_file_takes_a_copy_and_further_records(tmp_path, source):
+    np.save(tmp_path / "x.npy", np.ones(3, "f4"))
+    (tmp_path / "list.txt").write_text("x.npy\n")
+    for command in "cp in.h5 x empty.h5", "calib create --append -l list.txt -o empty.h5":
+        (tmp_path / "empty.h5").write_bytes(b"")
+        tenlode(*command.split(), cwd=tmp_path)
+        assert len(dump(tmp_path / "empty.h5")) > 1
 
 
 def test_an_error_from_closing_an_update_is_reported(source):
