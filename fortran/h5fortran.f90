@@ -106,7 +106,7 @@ contains
     end if
   end subroutine
 
-  ! The version of the libhdf5 that tenlode uses for updates; zeros in a build without it.
+  ! The version of the libhdf5 that tenlode hands over to; zeros in a build without it.
   function hdf5version() result(version)
     integer :: version(3)
     type(tenlode_error) :: err

@@ -1,6 +1,7 @@
-"""Links between the pages, and from them to the sources, lead somewhere."""
+"""What the pages point to exists: other pages, headings, sources, and names of the API."""
 
 import re
+import subprocess
 
 from doc_blocks import FENCE, PAGES
 from harness import ROOT
@@ -44,6 +45,14 @@ def test_no_link_is_broken():
 def test_the_readme_leads_to_each_page():
     readme = ROOT / "README.md"
     assert set(PAGES) - {file for file, _ in links(readme)} == {readme}
+
+
+def test_the_names_of_calls_and_constants_exist():
+    places = ["CMakeLists.txt", "cmake", "include", "src", "cli", "fortran", "python", "bench"]
+    search = ["grep", "-rIhoiE", r"tenlode_\w+", *places, "tests", "--exclude-dir=docs"]
+    known = set(subprocess.check_output(search, cwd=ROOT, text=True).split())
+    named = re.findall(r"\b(?:tenlode|TENLODE)_\w+", "".join(map(prose, PAGES)))
+    assert named and set(named) <= known, set(named) - known
 
 
 def test_a_broken_link_is_noticed(tmp_path):
