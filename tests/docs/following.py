@@ -46,6 +46,21 @@ for _script in sys.stdin:
 """
 
 
+def cmake_setting(name):
+    found = re.search(rf"(?m)^{name}:\w+=(.*)", (BUILD / "CMakeCache.txt").read_text())
+    return found[1] if found else ""
+
+
+def sanitizer_flags():
+    """As cmake/settings.cmake links the build's own programs."""
+    sanitizers, runtime = map(cmake_setting, ["TENLODE_SANITIZE", "TENLODE_CXX_RUNTIME"])
+    flags = f"-fsanitize={sanitizers} -fno-sanitize-recover=all"
+    if os.path.isfile(runtime):
+        flags += f" -Wl,-rpath,{os.path.dirname(runtime)}"
+        flags += f" -Wl,--push-state,--no-as-needed,{runtime},--pop-state"
+    return flags if sanitizers else ""
+
+
 def sanitizer_runtimes():
     libraries = subprocess.check_output(["ldd", BUILD / "lib" / "libtenlode.so"], text=True)
     return re.findall(r"=> (\S*lib(?:asan|stdc\+\+)\S*)", libraries) * ("libasan" in libraries)
@@ -62,9 +77,8 @@ def link_prefix(prefix):
     for entry in (ROOT / "include" / "tenlode").iterdir():
         (headers / entry.name).symlink_to(entry)
     (headers / "fortran").symlink_to(BUILD / "include")
-    sanitize = "-fsanitize=address,undefined " if sanitizer_runtimes() else ""
     for source in [BUILD / "tenlode.pc", *BUILD.glob("fortran/*.pc")]:
-        text = source.read_text().replace("Libs: ", f"Libs: {sanitize}")
+        text = source.read_text().replace("Libs: ", f"Libs: {sanitizer_flags()} ")
         (libraries / "pkgconfig" / source.name).write_text(text)
     return prefix
 
@@ -104,6 +118,9 @@ class Follower:
             "HYDRA_LAUNCHER": "fork",
             "HYDRA_IFACE": "lo",
         }
+        if any(each.language == "fortran" for each in blocks):
+            # Fortran does not free the allocatables of a main program.
+            self.environment["ASAN_OPTIONS"] = "detect_leaks=0"
         listens = any(STREAM.search(each.code) or MPI.search(each.code) for each in blocks)
         self.isolation = [loopback()] if listens else []
         self.programs = {}

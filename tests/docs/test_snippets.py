@@ -7,7 +7,7 @@ import pytest
 import samples
 from checkout_commands import dry_run
 from doc_blocks import FENCE, PAGES, blocks_of
-from following import LANGUAGES, LINKER_SCRIPT, MPI, Follower, link_prefix
+from following import LANGUAGES, LINKER_SCRIPT, MPI, Follower, cmake_setting, link_prefix
 from harness import BUILD, ROOT
 
 # tests/tensorflow/test_guide.py runs all blocks of this page that are in these languages.
@@ -27,7 +27,7 @@ def features():
         "python": any(BUILD.glob("python/tenlode/_native*.so")),
         "adios2": (BUILD / "src/stores/adios2/CMakeFiles/tenlode_adios2_objects.dir").exists(),
         "libhdf5's Fortran module": LINKER_SCRIPT.exists(),
-        "mpi": "TENLODE_MPI:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text(),
+        "mpi": cmake_setting("TENLODE_MPI") == "ON",
     }
     return {name for name, is_there in found.items() if is_there}
 
