@@ -1,7 +1,6 @@
 #include "api/lent_buffer.h"
 #include "base/checked.h"
 #include "base/column.h"
-#include "base/decimal.h"
 #include "base/node_error.h"
 #include "base/reference_text.h"
 #include "tenlode/text.h"
@@ -16,7 +15,7 @@ typedef struct writer {
 
 static void write_typed(writer *w, const tenlode_type *type, const uint8_t *element);
 
-static void put(writer *w, const char *text)
+static inline __attribute__((always_inline)) void put(writer *w, const char *text)
 {
     w->ran_out |= !buffer_append_text(w->text, text, strlen(text));
 }
@@ -44,10 +43,11 @@ static void write_string(writer *w, tenlode_text string)
 
 static void write_number(writer *w, tenlode_dtype dtype, const void *element)
 {
-    char text[DECIMAL_SIZE];
+    char text[TENLODE_NUMBER_TEXT_SIZE];
     max_align_t aligned;
-    decimal_write(text, dtype, memcpy(&aligned, element, tenlode_dtype_size(dtype)));
-    put(w, text);
+    const size_t size =
+        tenlode_number_text(dtype, memcpy(&aligned, element, tenlode_dtype_size(dtype)), text);
+    w->ran_out |= !buffer_append_text(w->text, text, size);
 }
 
 static void write_items(writer *w, const tenlode_type *type, const uint8_t *items, uint64_t count)

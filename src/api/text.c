@@ -1,21 +1,9 @@
 #include "tenlode/text.h"
 
-#include "base/decimal.h"
-#include "base/dtype.h"
 #include "base/slice.h"
 #include "base/utf8.h"
 
-_Static_assert(TENLODE_NUMBER_TEXT_SIZE >= DECIMAL_SIZE, "room for a number");
 _Static_assert(TENLODE_SHAPE_TEXT_SIZE >= SHAPE_TEXT_SIZE, "room for a shape");
-
-size_t tenlode_number_text(tenlode_dtype dtype, const void *element,
-                           char text[TENLODE_NUMBER_TEXT_SIZE])
-{
-    if (dtype_is_number(dtype))
-        return decimal_write(text, dtype, element);
-    text[0] = 0;
-    return 0;
-}
 
 const char *tenlode_shape_text(uint32_t rank, const uint64_t *shape,
                                char text[TENLODE_SHAPE_TEXT_SIZE])

@@ -2,7 +2,7 @@
  * The C library has no call for the shortest digits of a float, and searching for them with
  * printf() and strtod() takes microseconds. This follows R. Giulietti's Schubfach method.
  */
-#include "base/decimal.h"
+#include "tenlode/text.h"
 
 #include <float.h>
 #include <math.h>
@@ -149,7 +149,8 @@ static char *write_signed(char *text, int64_t value)
 
 /*
  * Lays out 0.DIGITS * 10^point, with an exponent where Python would use one. Zeros must follow the
- * digits, up to DECIMAL_SIZE bytes in all: copies of a fixed size are much faster than exact ones.
+ * digits, up to TENLODE_NUMBER_TEXT_SIZE bytes in all: copies of a fixed size are much faster than
+ * exact ones.
  */
 static char *lay_out(char *text, const char *digits, int count, int point)
 {
@@ -202,8 +203,8 @@ static char *write_binary(char *text, uint64_t bits, int exponent_bits, int frac
     const int power = (biased ? biased : 1) - all_ones / 2 - fraction_bits;
     const uint64_t value =
         shortest(biased ? hidden | fraction : fraction, power, !fraction && biased > 1, &exponent);
-    char digits[MAX_DIGITS + DECIMAL_SIZE];
-    memset(digits + MAX_DIGITS, '0', DECIMAL_SIZE);
+    char digits[MAX_DIGITS + TENLODE_NUMBER_TEXT_SIZE];
+    memset(digits + MAX_DIGITS, '0', TENLODE_NUMBER_TEXT_SIZE);
     const char *first = digits_before(digits + MAX_DIGITS, value);
     const int count = (int)(digits + MAX_DIGITS - first);
     *text = '-';
@@ -227,13 +228,13 @@ static char *write_long_double(char *text, long double value)
         return write_not_finite(text, isnan(value), signbit(value));
     if (value == 0)
         return write_zero(text, signbit(value));
-    char tried[DECIMAL_SIZE];
+    char tried[TENLODE_NUMBER_TEXT_SIZE];
     int count = 0;
     do
         snprintf(tried, sizeof tried, "%.*Le", count++, fabsl(value));
     while (count < LDBL_DECIMAL_DIG && strtold(tried, NULL) != fabsl(value));
     char *mark = strchr(tried, 'e');
-    char digits[DECIMAL_SIZE];
+    char digits[TENLODE_NUMBER_TEXT_SIZE];
     memset(digits, '0', sizeof digits);
     memcpy(digits, mark - count, (size_t)count);
     digits[0] = tried[0];
@@ -279,17 +280,23 @@ static char *write_real(char *text, tenlode_dtype dtype, const void *element)
     }
 }
 
-size_t decimal_write(char text[DECIMAL_SIZE], tenlode_dtype dtype, const void *element)
+__attribute__((noinline)) static char *write_complex(char *text, tenlode_dtype part,
+                                                     const char *element)
 {
-    const tenlode_dtype part = dtype_part(dtype);
+    char imaginary[TENLODE_NUMBER_TEXT_SIZE];
     char *end = write_real(text, part, element);
-    if (dtype_is_complex(dtype)) {
-        char imaginary[DECIMAL_SIZE];
-        *write_real(imaginary, part, (const char *)element + tenlode_dtype_size(part)) = 0;
-        *end = '+';
-        end = stpcpy(end + (imaginary[0] != '-'), imaginary);
-        *end++ = 'j';
-    }
+    *write_real(imaginary, part, element + tenlode_dtype_size(part)) = 0;
+    *end = '+';
+    end = stpcpy(end + (imaginary[0] != '-'), imaginary);
+    *end = 'j';
+    return end + 1;
+}
+
+size_t tenlode_number_text(tenlode_dtype dtype, const void *element,
+                           char text[TENLODE_NUMBER_TEXT_SIZE])
+{
+    char *end = dtype_is_complex(dtype) ? write_complex(text, dtype_part(dtype), element)
+                                        : write_real(text, dtype, element);
     *end = 0;
     return (size_t)(end - text);
 }

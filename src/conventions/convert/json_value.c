@@ -36,10 +36,10 @@ tenlode_status tenlode_json_value_parse(const char *text, tenlode_dtype as, tenl
 
 #include "base/buffer.h"
 #include "base/checked.h"
-#include "base/decimal.h"
 #include "base/dtype.h"
 #include "base/host.h"
 #include "base/json_reader.h"
+#include "tenlode/text.h"
 
 #define invalid(err, ...) error_set(err, TENLODE_ERR_ARGUMENT, __VA_ARGS__)
 
@@ -173,9 +173,10 @@ static bool convert_number(const char *literal, tenlode_dtype dtype, tenlode_cas
     if (cast == TENLODE_CAST_SATURATE || (cast == TENLODE_CAST_ROUND && dtype_is_float(dtype)))
         return convert_real(literal, dtype, cast, dst);
     /* The shortest digits of a float may be a whole number that it does not hold exactly. */
-    char shortest[DECIMAL_SIZE];
+    char shortest[TENLODE_NUMBER_TEXT_SIZE];
     return dtype_is_float(dtype) && convert_real(literal, dtype, TENLODE_CAST_DEFAULT, dst) &&
-           decimal_write(shortest, dtype, dst) && strtold(shortest, NULL) == strtold(literal, NULL);
+           tenlode_number_text(dtype, dst, shortest) &&
+           strtold(shortest, NULL) == strtold(literal, NULL);
 }
 
 static tenlode_status convert_leaf(parser *p, size_t index, tenlode_dtype dtype, void *dst)

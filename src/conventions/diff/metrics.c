@@ -137,12 +137,12 @@ static double round_to(tenlode_dtype dtype, double value)
 
 static tenlode_status report_limit(comparison *c, const tenlode_metrics *m, uint32_t metric)
 {
-    char value[DECIMAL_SIZE];
-    char limit[DECIMAL_SIZE];
+    char value[TENLODE_NUMBER_TEXT_SIZE];
+    char limit[TENLODE_NUMBER_TEXT_SIZE];
     const float single = (float)m->values[metric];
-    decimal_write(value, m->dtype,
-                  m->dtype == TENLODE_F32 ? (const void *)&single : &m->values[metric]);
-    decimal_write(limit, TENLODE_F64, &c->options.limits[metric]);
+    tenlode_number_text(
+        m->dtype, m->dtype == TENLODE_F32 ? (const void *)&single : &m->values[metric], value);
+    tenlode_number_text(TENLODE_F64, &c->options.limits[metric], limit);
     return diff_report(c, &(place){.path = m->path}, TENLODE_DIFF_METRIC,
                        "%s is %s, but must be at %s %s", metric_names[metric], value,
                        metric >= TENLODE_METRIC_TOP1 ? "least" : "most", limit);

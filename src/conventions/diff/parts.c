@@ -47,10 +47,10 @@ static tenlode_status match_labels(const matcher *m, const place *at, const tenl
                                     found ? type_label_number(other, (uint32_t)found->value.number)
                                           : 0};
         *is_reported = !found || numbers[0] != numbers[1];
-        char texts[2][DECIMAL_SIZE];
+        char texts[2][TENLODE_NUMBER_TEXT_SIZE];
         for (int side = 0; side < 2; side++)
-            decimal_write(texts[side], dtype_is_signed(own->dtype) ? TENLODE_I64 : TENLODE_U64,
-                          &numbers[side]);
+            tenlode_number_text(dtype_is_signed(own->dtype) ? TENLODE_I64 : TENLODE_U64,
+                                &numbers[side], texts[side]);
         if (!found)
             status = diff_report(m->comparison, at, TENLODE_DIFF_DTYPE,
                                  "the label '%s' is only in the %s", name,

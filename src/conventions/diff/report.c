@@ -90,7 +90,7 @@ tenlode_status diff_report_elements(comparison *c, const place *at, const tally 
         return diff_report_details(c, at, details, "%s against %s", a, b);
 
     char where[SHAPE_TEXT_SIZE];
-    char error[DECIMAL_SIZE] = "";
+    char error[TENLODE_NUMBER_TEXT_SIZE] = "";
     if (isfinite(t->worst_error))
         snprintf(error, sizeof error, ", off by %.4g", t->worst_error);
     return diff_report_details(

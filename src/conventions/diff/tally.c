@@ -83,8 +83,8 @@ static void keep_excerpts(tally *t, const tenlode_text *a, const tenlode_text *b
         const tenlode_text *text = side ? b : a;
         const size_t size =
             strnlen(text->bytes + start, (size_t)min_u64(text->size - start, EXCERPT_SIZE));
-        snprintf(t->worst_texts[side], DECIMAL_SIZE, "\"%s%.*s%s\"", start ? "..." : "", (int)size,
-                 text->bytes + start, start + size < text->size ? "..." : "");
+        snprintf(t->worst_texts[side], TENLODE_NUMBER_TEXT_SIZE, "\"%s%.*s%s\"", start ? "..." : "",
+                 (int)size, text->bytes + start, start + size < text->size ? "..." : "");
     }
 }
 
@@ -93,8 +93,8 @@ void tally_add_unlike(tally *t, const block_pair *block, uint64_t index, const c
 {
     if (!note_differing(t, block, index, NAN))
         return;
-    snprintf(t->worst_texts[0], DECIMAL_SIZE, "%s", a);
-    snprintf(t->worst_texts[1], DECIMAL_SIZE, "%s", b);
+    snprintf(t->worst_texts[0], TENLODE_NUMBER_TEXT_SIZE, "%s", a);
+    snprintf(t->worst_texts[1], TENLODE_NUMBER_TEXT_SIZE, "%s", b);
 }
 
 static void add_strings(tally *t, const block_pair *block, uint64_t count)
@@ -203,7 +203,7 @@ static void judge_batch(tally *t, const block_pair *block, const batch *part)
         } else if (is_scaled(t, side)) {
             element = &part->values[side][worst];
         }
-        decimal_write(t->worst_texts[side], dtype, element);
+        tenlode_number_text(dtype, element, t->worst_texts[side]);
     }
 }
 

@@ -2,10 +2,10 @@
 #ifndef TENLODE_DIFF_TALLY_H
 #define TENLODE_DIFF_TALLY_H
 
-#include "base/decimal.h"
 #include "rows.h"
 #include "scaling.h"
 #include "tenlode/diff.h"
+#include "tenlode/text.h"
 
 /* What the metrics are made from, beside the scores of rows. */
 typedef struct sums {
@@ -29,7 +29,7 @@ typedef struct tally {
     uint64_t lone_nans;
     uint64_t worst_index; /* in the whole value, row-major */
     double worst_error;
-    char worst_texts[2][DECIMAL_SIZE];
+    char worst_texts[2][TENLODE_NUMBER_TEXT_SIZE];
     sums sums;
 } tally;
 

@@ -4,7 +4,7 @@
 
 #include "base/reference_text.h"
 
-enum { EXCERPT_BYTES = 16, EXCERPT_LETTERS = DECIMAL_SIZE - 4 };
+enum { EXCERPT_BYTES = 16, EXCERPT_LETTERS = TENLODE_NUMBER_TEXT_SIZE - 4 };
 
 typedef struct judge {
     comparison *comparison;
@@ -12,7 +12,7 @@ typedef struct judge {
     buffer gathered[2];
     buffer targets[2];
     bool ran_out;
-    char texts[2][DECIMAL_SIZE]; /* of the last items that differed */
+    char texts[2][TENLODE_NUMBER_TEXT_SIZE]; /* of the last items that differed */
 } judge;
 
 static bool same_items(judge *j, const part_pair *pair, const uint8_t *a, const uint8_t *b,
@@ -52,8 +52,8 @@ static bool same_target(judge *j, const void *const references[2])
     for (int side = 0; side < 2; side++) {
         const buffer *target = &j->targets[side];
         const size_t cut = target->size > EXCERPT_LETTERS ? target->size - EXCERPT_LETTERS : 0;
-        snprintf(j->texts[side], DECIMAL_SIZE, "%s%.*s", cut ? "..." : "", EXCERPT_LETTERS,
-                 (const char *)target->bytes + cut);
+        snprintf(j->texts[side], TENLODE_NUMBER_TEXT_SIZE, "%s%.*s", cut ? "..." : "",
+                 EXCERPT_LETTERS, (const char *)target->bytes + cut);
     }
     return false;
 }
@@ -88,8 +88,8 @@ static bool same_sequence(judge *j, const part_pair *pair, const tenlode_sequenc
         return !a->count || same_items(j, pair->inner, a->items, b->items,
                                        a->count * (type->size / type_item(type)->size));
     }
-    snprintf(j->texts[0], DECIMAL_SIZE, "length %" PRIu64, a->count);
-    snprintf(j->texts[1], DECIMAL_SIZE, "length %" PRIu64, b->count);
+    snprintf(j->texts[0], TENLODE_NUMBER_TEXT_SIZE, "length %" PRIu64, a->count);
+    snprintf(j->texts[1], TENLODE_NUMBER_TEXT_SIZE, "length %" PRIu64, b->count);
     return false;
 }
 
