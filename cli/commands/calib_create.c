@@ -79,8 +79,8 @@ static tenlode_status build_from_arrays(const arguments *args, const char *name,
                                         tenlode_error *err)
 {
     const size_t count = args->operand_count;
-    tenlode_file **files = calloc(count, sizeof(tenlode_file *));
-    tenlode_node *arrays = calloc(count, sizeof *arrays);
+    tenlode_file **files = calloc(count + 1, sizeof(tenlode_file *));
+    tenlode_node *arrays = calloc(count + 1, sizeof *arrays);
 
     tenlode_status status = files && arrays ? TENLODE_OK : error_memory(err);
     for (size_t i = 0; status == TENLODE_OK && i < count; i++)

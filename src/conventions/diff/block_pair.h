@@ -17,7 +17,10 @@ typedef struct block_pair {
     bool is_uniform; /* only the first element of each is given: all the others equal it */
 } block_pair;
 
-enum { BATCH = 512 };
+enum { BATCH = 512, LANES = 4 };
+
+/* A loop that the compiler can make one vector instruction of, unless it unrolls it first. */
+#define FOR_EACH_LANE(lane) _Pragma("GCC unroll 1") for (size_t lane = 0; (lane) < LANES; (lane)++)
 
 /* Some of them as doubles. An error is 0 only between equal elements, and NaN beside a lone NaN. */
 typedef struct batch {

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/parallel.h"
 #include "base/slice.h"
 #include "tenlode/diff.h"
 
@@ -220,68 +221,137 @@ static void add_uniform(row_scores *rows, const block_pair *block, const batch *
     }
 }
 
-/* ---- Short rows that come whole: without the branches, which would be guessed wrong ---- */
+/* ---- Short rows that come whole: several side by side, and without branches ---- */
+
+enum { LONGEST_SHORT_ROW = BATCH / LANES };
+
+/* One number for each of the rows. */
+typedef double lanes[LANES];
 
 /* The k largest are those above `least`, and the first `ties` that equal it. */
 typedef struct threshold {
-    double least;
-    uint32_t ties;
+    lanes least;
+    int64_t ties[LANES];
 } threshold;
 
-static inline void find_thresholds(const double *values, size_t count, threshold *top1,
-                                   threshold *top5)
+typedef struct row_group {
+    size_t length;
+    lanes values[2][LONGEST_SHORT_ROW];
+    lanes errors[LONGEST_SHORT_ROW];
+} row_group;
+
+typedef struct group_scores {
+    lanes least_a, most_a, largest_error, total_error;
+    int64_t matches[2][LANES]; /* of top-1, then of top-5 */
+} group_scores;
+
+VECTORISED static void find_thresholds(const row_group *g, int side, threshold *top1,
+                                       threshold *top5)
 {
-    double top[TOP_COUNT] = {-INFINITY, -INFINITY, -INFINITY, -INFINITY, -INFINITY};
-    for (size_t i = 0; i < count; i++) {
-        const double value = greater(values[i], -INFINITY);
-        for (int place = TOP_COUNT - 1; place > 0; place--)
-            top[place] = greater(top[place], lesser(top[place - 1], value));
-        top[0] = greater(top[0], value);
+    lanes top[TOP_COUNT];
+    for (int place = 0; place < TOP_COUNT; place++)
+        FOR_EACH_LANE (row)
+            top[place][row] = -INFINITY;
+    for (size_t i = 0; i < g->length; i++) {
+        FOR_EACH_LANE (row) {
+            const double value = greater(g->values[side][i][row], -INFINITY);
+            for (int place = TOP_COUNT - 1; place > 0; place--)
+                top[place][row] = greater(top[place][row], lesser(top[place - 1][row], value));
+            top[0][row] = greater(top[0][row], value);
+        }
     }
-    *top1 = (threshold){top[0], 1};
-    *top5 = (threshold){top[TOP_COUNT - 1], 1};
-    for (int place = 0; place < TOP_COUNT - 1; place++)
-        top5->ties += top[place] == top5->least;
+    FOR_EACH_LANE (row) {
+        const double least = top[TOP_COUNT - 1][row];
+        int64_t ties = 1;
+        for (int place = 0; place < TOP_COUNT - 1; place++)
+            ties += top[place][row] == least;
+        top1->least[row] = top[0][row];
+        top1->ties[row] = 1;
+        top5->least[row] = least;
+        top5->ties[row] = ties;
+    }
 }
 
-static inline uint32_t passes(threshold *t, double value)
+/* 1 if the next element of the row is among the largest, else 0. */
+static inline int64_t passes(threshold *t, size_t row, double value)
 {
-    const uint32_t is_tie =
-        (uint32_t)(value >= t->least) & (uint32_t) !(value > t->least) & (uint32_t)(t->ties > 0);
-    t->ties -= is_tie;
-    return is_tie | (uint32_t)(value > t->least);
+    const int64_t is_tie = (int64_t)(value == t->least[row]) & (int64_t)(t->ties[row] > 0);
+    t->ties[row] -= is_tie;
+    return is_tie | (int64_t)(value > t->least[row]);
 }
 
-static void add_whole_row(row_scores *rows, const batch *part, size_t at)
+VECTORISED static void count_matches(const row_group *g, const threshold limits[2],
+                                     int64_t out[LANES])
+{
+    threshold a = limits[0], b = limits[1];
+    int64_t common[LANES] = {0};
+    for (size_t i = 0; i < g->length; i++)
+        FOR_EACH_LANE (row)
+            common[row] +=
+                passes(&a, row, g->values[0][i][row]) & passes(&b, row, g->values[1][i][row]);
+    /* Ties that are left over are empty places. */
+    FOR_EACH_LANE (row)
+        out[row] = common[row] + (a.ties[row] < b.ties[row] ? a.ties[row] : b.ties[row]);
+}
+
+VECTORISED static void score_group(const row_group *g, group_scores *out)
+{
+    group_scores s = {0};
+    FOR_EACH_LANE (row) {
+        s.least_a[row] = INFINITY;
+        s.most_a[row] = -INFINITY;
+    }
+    for (size_t i = 0; i < g->length; i++) {
+        FOR_EACH_LANE (row) {
+            s.least_a[row] = lesser(g->values[0][i][row], s.least_a[row]);
+            s.most_a[row] = greater(g->values[0][i][row], s.most_a[row]);
+            s.largest_error[row] = greater(g->errors[i][row], s.largest_error[row]);
+            s.total_error[row] += g->errors[i][row];
+        }
+    }
+    *out = s;
+    threshold top1[2], top5[2];
+    find_thresholds(g, 0, &top1[0], &top5[0]);
+    find_thresholds(g, 1, &top1[1], &top5[1]);
+    count_matches(g, top1, out->matches[0]);
+    count_matches(g, top5, out->matches[1]);
+}
+
+static void add_whole_rows(row_scores *rows, const batch *part)
 {
     const size_t length = (size_t)rows->length;
-    const double *a = part->values[0] + at;
-    const double *b = part->values[1] + at;
-    row_spread spread = no_spread;
-    threshold top1[2], top5[2];
-    uint32_t common1 = 0, common5 = 0;
-
-    widen(&spread, a, part->errors + at, length);
-    find_thresholds(a, length, &top1[0], &top5[0]);
-    find_thresholds(b, length, &top1[1], &top5[1]);
-    for (size_t i = 0; i < length; i++) {
-        common1 += passes(&top1[0], a[i]) & passes(&top1[1], b[i]);
-        common5 += passes(&top5[0], a[i]) & passes(&top5[1], b[i]);
+    row_group g;
+    group_scores s;
+    g.length = length;
+    for (size_t at = 0; at < part->count; at += LANES * length) {
+        const size_t count = (size_t)min_u64((part->count - at) / length, LANES);
+        for (size_t row = 0; row < LANES; row++) {
+            const size_t start = at + (row < count ? row : 0) * length;
+            for (size_t i = 0; i < length; i++) {
+                g.values[0][i][row] = part->values[0][start + i];
+                g.values[1][i][row] = part->values[1][start + i];
+                g.errors[i][row] = part->errors[start + i];
+            }
+        }
+        score_group(&g, &s);
+        for (size_t row = 0; row < count; row++) {
+            const row_spread spread = {s.least_a[row], s.most_a[row],
+                                       isnan(s.total_error[row]) ? NAN : s.largest_error[row]};
+            score(rows, &spread, (uint32_t)s.matches[0][row], (uint32_t)s.matches[1][row], 1);
+        }
     }
-    /* Ties that are left over are empty places. */
-    score(rows, &spread, common1 + (uint32_t)min_u64(top1[0].ties, top1[1].ties),
-          common5 + (uint32_t)min_u64(top5[0].ties, top5[1].ties), 1);
 }
 
 static bool has_short_whole_rows(const row_scores *rows, const block_pair *block)
 {
-    return rows->stride == 1 && rows->length <= BATCH / 4 && !block->is_uniform &&
-           block_run_length(block, rows->shape) >= rows->length;
+    return rows->stride == 1 && rows->length <= LONGEST_SHORT_ROW && rows->count > 1 &&
+           !block->is_uniform && block_run_length(block, rows->shape) >= rows->length;
 }
 
 size_t rows_batch_size(const row_scores *rows, const block_pair *block)
 {
-    return has_short_whole_rows(rows, block) ? BATCH - BATCH % (size_t)rows->length : BATCH;
+    return has_short_whole_rows(rows, block) ? BATCH - BATCH % (LANES * (size_t)rows->length)
+                                             : BATCH;
 }
 
 void rows_add(row_scores *rows, const block_pair *block, const batch *part)
@@ -293,6 +363,5 @@ void rows_add(row_scores *rows, const block_pair *block, const batch *part)
     else if (!has_short_whole_rows(rows, block))
         add_pieces(rows, block, part);
     else
-        for (size_t at = 0; at < part->count; at += (size_t)rows->length)
-            add_whole_row(rows, part, at);
+        add_whole_rows(rows, part);
 }

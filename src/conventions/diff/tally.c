@@ -9,7 +9,7 @@
 #include "base/dtype.h"
 #include "base/parallel.h"
 
-enum { EXCERPT_SIZE = 40, EXCERPT_LEAD = 12, LANES = 4 };
+enum { EXCERPT_SIZE = 40, EXCERPT_LEAD = 12 };
 
 bool fits_float32(tenlode_dtype dtype)
 {
@@ -183,8 +183,30 @@ static bool is_tolerated(const tally *t, double error, double reference)
     return t->dtypes[0] == TENLODE_F32 ? (float)error < (float)bound : error < bound;
 }
 
+/* Counts the errors past the tolerance, or gives SIZE_MAX if one may be the worst so far. */
+VECTORISED static size_t count_milder(const batch *part, double atol, double rtol, double worst)
+{
+    size_t differing = 0;
+    size_t milder = 0;
+    for (size_t i = 0; i < part->count; i++) {
+        const double error = part->errors[i];
+        const double bound = atol + rtol * fabs(part->values[0][i]);
+        differing += error > bound ? 1 : 0;
+        milder += (error < worst ? 1 : 0) & (bound < INFINITY ? 1 : 0);
+    }
+    return milder == part->count ? differing : SIZE_MAX;
+}
+
 static void judge_batch(tally *t, const block_pair *block, const batch *part)
 {
+    const tenlode_diff_options *options = t->options;
+    const size_t milder = t->differing && !(options->flags & TENLODE_DIFF_EXCLUSIVE)
+                              ? count_milder(part, options->atol, options->rtol, t->worst_error)
+                              : SIZE_MAX;
+    if (milder != SIZE_MAX) {
+        t->differing += milder * weight_of(block);
+        return;
+    }
     size_t worst = BATCH;
     for (size_t i = 0; i < part->count; i++) {
         const double error = part->errors[i];
@@ -227,8 +249,7 @@ VECTORISED static void sum_finite(const batch *part, lane_sums *out)
     lane_sums s = {0};
     size_t i = 0;
     for (; i + LANES <= part->count; i += LANES)
-#pragma GCC unroll 1
-        for (size_t lane = 0; lane < LANES; lane++)
+        FOR_EACH_LANE (lane)
             add_to_lane(&s, lane, part->values[0][i + lane], part->values[1][i + lane],
                         part->errors[i + lane]);
     *out = s;

@@ -167,7 +167,7 @@ static void match(matching *m, const variable *v, const variable *end, size_t n)
     const bool is_optional = v->traits & OPTIONAL;
     if (is_optional && config_allows(m->config, v->name, false))
         match(m, v + 1, end, n);
-    if (n == m->count || !fits(v, m->tensors[n]) ||
+    if (n == m->count || !m->tensors[n] || !fits(v, m->tensors[n]) ||
         (is_optional && !config_allows(m->config, v->name, true)))
         return;
     m->tried[n] = v;
