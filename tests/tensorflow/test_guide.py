@@ -76,6 +76,8 @@ def guide(tmp_path_factory):
                 dump_outputs()
             if language == "python":
                 exec(code, names)
+            elif "calib check" in code:  # it warns of the open batch size, as the guide says
+                assert "ONE" in run_shell(f"exec 2>&1\n{code}", folder)
             elif language == "sh":
                 run_shell(code, folder)
     return folder
