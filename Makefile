@@ -70,7 +70,8 @@ test-mpi: export MPICH_FC = gfortran
 test-mpi:
 	$(call prepare,mpi,-DTENLODE_MPI=ON -DTENLODE_TESTS=ON -DTENLODE_FORTRAN=ON)
 	$(compile) --target mpi_tests
-	@PATH="$(env)/bin:$$PATH" tests/mpi/run.sh "$(BUILD)"
+	@CONDA="$(CONDA)" tools/dependencies.sh conda build environment.yml "$(abspath $(ENV_DIR))"
+	@PATH="$(env)/bin:$$PATH" tests/mpi/run.sh "$(BUILD)" "$(abspath $(ENV_DIR))/bin/python"
 
 package: override DEPS = apt
 package: override BUILD := $(BUILD)-package

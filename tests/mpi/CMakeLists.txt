@@ -13,6 +13,7 @@ if(TARGET tenlode_fortran)
   find_package(MPI REQUIRED COMPONENTS Fortran)
   file(GLOB fortran_sources CONFIGURE_DEPENDS *.f90)
   list(APPEND sources ${fortran_sources})
+  add_dependencies(mpi_tests example_restart)
 endif()
 
 foreach(source ${sources})

@@ -2,14 +2,18 @@
 # Runs the MPI tests of a build with TENLODE_MPI and TENLODE_TESTS, on 2 and on 4 ranks, in a
 # network namespace that has only loopback. MPICH's mpiexec and h5dump must be on the PATH.
 #
-# Usage: run.sh BUILD_DIR
+# PYTHON has openPMD-api. Only the cases that match PATTERN run, as in 'restart *'.
+#
+# Usage: run.sh BUILD_DIR PYTHON [PATTERN]
 # shellcheck disable=SC2317  # the tests are called through `try`
 # shellcheck disable=SC2329  # the cases are called by name
 set -u
-if [ "${2-}" != isolated ]; then
-    exec "$(dirname "$0")/../loopback.sh" bash "$0" "$(realpath "${1:?usage: run.sh BUILD_DIR}")" isolated
+here=$(realpath "$(dirname "$0")")
+if [ "${4-}" != isolated ]; then
+    exec "$here/../loopback.sh" bash "$0" "$1" "${2:?usage: run.sh BUILD_DIR PYTHON [PATTERN]}" \
+        "${3-*}" isolated
 fi
-bin=$1/bin
+bin=$(realpath "$1")/bin python=$2 pattern=$3
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 passed=0
@@ -21,6 +25,8 @@ on() {
 
 # Runs a test in a folder of its own, and stops it at its first failing command.
 try() {
+    # shellcheck disable=SC2053  # it is a pattern
+    [[ $* == $pattern ]] || return 0
     mkdir "$scratch/$((passed + failed))"
     (
         set -e -o pipefail
@@ -121,6 +127,19 @@ h5fortran() {
 
 try h5fortran out.h5
 try h5fortran out.bp
+
+# Two ranks are killed in iteration 40. Four go on from the checkpoint at 20, and write 30 again.
+restart() {
+    on 2 "$bin/example_restart" "$1" 40 > killed || true
+    grep -E 'signal 9|EXIT CODE: 9' killed
+    timeout 30 "$python" "$here/judge_restart.py" "$1" 2 2 2 2
+    on 4 "$bin/example_restart" "$1" | grep 'going on from step 20 on 4 ranks'
+    timeout 30 "$python" "$here/judge_restart.py" "$1" 2 2 2 4 4 4 4
+}
+
+for name in run.h5 run_%T.h5 run.bp5 run.bp4 run_%T.bp5; do
+    try restart "$name"
+done
 for ranks in 2 4; do
     try slices "$ranks" out.h5
     try refusals "$ranks" out.h5
@@ -139,4 +158,4 @@ for ranks in 2 4; do
     try example "$ranks"
 done
 echo "$passed passed, $failed failed"
-exit $((failed > 0))
+exit $((failed > 0 || passed == 0))
