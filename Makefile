@@ -30,7 +30,7 @@ define prepare
 endef
 compile = @echo "Building in $(BUILD)"; MAKEFLAGS=-s cmake --build "$(BUILD)" --parallel $(JOBS)
 
-.PHONY: all demo test test-mpi bench install wheel package conda-package
+.PHONY: all demo test test-mpi mpi-bench-programs bench install wheel package conda-package
 .PHONY: minimal test-minimal fuzz lint coverage clean
 .NOTPARALLEL:
 
@@ -53,25 +53,32 @@ bench:
 	$(compile)
 ifeq ($(DEPS),conda)
 	@CONDA="$(CONDA)" tools/dependencies.sh conda judges environment-judges.yml "$(env)-judges"
+	@$(if $(filter mpi,$(or $(SUITES),mpi)),$(MAKE) --no-print-directory mpi-bench-programs)
 endif
 	@$(in_env) TENLODE_JUDGES_PYTHON="$(if $(filter conda,$(DEPS)),$(env)-judges/bin/python)" \
+		TENLODE_MPI_BUILD="$(if $(filter conda,$(DEPS)),$(BUILD)-mpi-bench)" \
 		"$(python)" bench/run.py --build "$(BUILD)" $(SUITES)
 
 install: all
 	@cmake --install "$(BUILD)"
 
-test-mpi: override DEPS = conda
+test-mpi mpi-bench-programs: override DEPS = conda
 test-mpi: override BUILD := $(BUILD)-mpi
-test-mpi: env := $(env)-mpi
-test-mpi: environment_file = environment-mpi.yml
-test-mpi: find_flags = -DCMAKE_PREFIX_PATH="$(env)" -DMPI_HOME="$(env)"
-test-mpi: export MPICH_CC = $(CC)
-test-mpi: export MPICH_FC = gfortran
+test-mpi mpi-bench-programs: env := $(env)-mpi
+test-mpi mpi-bench-programs: environment_file = environment-mpi.yml
+test-mpi mpi-bench-programs: find_flags = -DCMAKE_PREFIX_PATH="$(env)" -DMPI_HOME="$(env)"
+test-mpi mpi-bench-programs: export MPICH_CC = $(CC)
+test-mpi mpi-bench-programs: export MPICH_FC = gfortran
 test-mpi:
 	$(call prepare,mpi,-DTENLODE_MPI=ON -DTENLODE_TESTS=ON -DTENLODE_FORTRAN=ON)
 	$(compile) --target mpi_tests
 	@CONDA="$(CONDA)" tools/dependencies.sh conda build environment.yml "$(abspath $(ENV_DIR))"
 	@PATH="$(env)/bin:$$PATH" tests/mpi/run.sh "$(BUILD)" "$(abspath $(ENV_DIR))/bin/python"
+
+mpi-bench-programs: override BUILD := $(BUILD)-mpi-bench
+mpi-bench-programs:
+	$(call prepare,mpi,-DTENLODE_MPI=ON -DTENLODE_BENCH=ON -DTENLODE_FORTRAN=OFF)
+	$(compile) --target mpi_bench
 
 package: override DEPS = apt
 package: override BUILD := $(BUILD)-package
@@ -140,4 +147,4 @@ coverage:
 		--txt "$(BUILD)/coverage.txt" "$(BUILD)"
 
 clean:
-	rm -rf "$(BUILD)" $(foreach part,mpi wheel package conda minimal armhf arm64 fuzz coverage,"$(BUILD)-$(part)")
+	rm -rf "$(BUILD)" $(foreach part,mpi mpi-bench wheel package conda minimal armhf arm64 fuzz coverage,"$(BUILD)-$(part)")

@@ -1,0 +1,15 @@
+# The same writes on several ranks, through tenlode, ADIOS2's own C API and parallel libhdf5.
+if(NOT TENLODE_MPI)
+  return()
+endif()
+find_package(ADIOS2 2.12 REQUIRED COMPONENTS C MPI)
+
+add_custom_target(mpi_bench)
+function(add_contestant name library)
+  add_executable(mpi_write_${name} jobs.c ${name}.c)
+  target_link_libraries(mpi_write_${name} PRIVATE ${library} MPI::MPI_C)
+  add_dependencies(mpi_bench mpi_write_${name})
+endfunction()
+add_contestant(ours tenlode)
+add_contestant(adios2 adios2::c_mpi)
+add_contestant(libhdf5 HDF5::HDF5)
