@@ -81,6 +81,11 @@ model() {
     h5dump -H out.h5 | grep 'COMMENT "a comment"'
 }
 
+coverage() {
+    on "$1" "$bin/mpi_coverage" "$2"
+    "$bin/tenlode" check "$2"
+}
+
 refusals() {
     on "$1" "$bin/mpi_slices" refuse "$2"
     test "$(ls -A)" = "$2"
@@ -144,6 +149,8 @@ for ranks in 2 4; do
     try slices "$ranks" out.h5
     try refusals "$ranks" out.h5
     try model "$ranks"
+    try coverage "$ranks" out.h5
+    try coverage "$ranks" out.bp5
     for name in out.bp4 out.bp5; do
         try slices "$ranks" "$name" native
         try slices "$ranks" "$name" variables

@@ -48,6 +48,14 @@ tenlode_status team_agree(const team *t, tenlode_status status, tenlode_error *e
     return err->status;
 }
 
+int team_highest(const team *t, int own)
+{
+    int highest = own;
+    if (t->is_parallel)
+        MPI_Allreduce(&own, &highest, 1, MPI_INT, MPI_MAX, t->comm);
+    return highest;
+}
+
 void team_share(const team *t, void *bytes, size_t size)
 {
     if (t->is_parallel)
@@ -79,6 +87,12 @@ tenlode_status team_agree(const team *t, tenlode_status status, tenlode_error *e
     (void)t;
     (void)err;
     return status;
+}
+
+int team_highest(const team *t, int own)
+{
+    (void)t;
+    return own;
 }
 
 void team_share(const team *t, void *bytes, size_t size)

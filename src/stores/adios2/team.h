@@ -24,6 +24,9 @@ void team_leave(team *t);
 TENLODE_NODISCARD tenlode_status team_agree(const team *t, tenlode_status status,
                                             tenlode_error *err);
 
+/* The highest of the ranks' numbers. */
+int team_highest(const team *t, int own);
+
 /* Copies the leader's bytes to the others. */
 void team_share(const team *t, void *bytes, size_t size);
 

@@ -3,6 +3,7 @@
 #include "stores/libhdf5/filters.h"
 #include "stores/libhdf5/handles.h"
 #include "stores/libhdf5/mpi_file.h"
+#include "stores/libhdf5/mpi_write.h"
 #include "stores/libhdf5/objects.h"
 #include "stores/libhdf5/operations.h"
 #include "stores/libhdf5/order.h"
@@ -109,13 +110,27 @@ static tenlode_status set_layout(h5_store *s, const store_definition *definition
     return h5_set_filters(s, p->creation, &p->value, err);
 }
 
+/* Whether the space of a tensor that comes without elements may hold old bytes, with MPI. */
+static bool may_be_dirty(const h5_store *s, const store_value *value, const void *elements)
+{
+    const bool is_fresh = !s->has_freed && value->count * value->type->size >= LARGE_TENSOR_BYTES;
+    return s->is_parallel && !elements && !is_fresh;
+}
+
+/* Whether mpi_write.c sees to those. */
+static bool is_left_blank(const h5_store *s, const store_definition *definition,
+                          const store_value *value, const void *elements)
+{
+    return may_be_dirty(s, value, elements) && value->layout == TENLODE_LAYOUT_CONTIGUOUS &&
+           value->count && !definition->fill && definition->fill_time != TENLODE_FILL_ALWAYS;
+}
+
 /* Where libhdf5 would leave old bytes, write.c clears them; but with MPI it cannot. */
 static H5D_fill_time_t fill_time_for(const h5_store *s, const store_definition *definition,
                                      const store_value *value, const void *elements)
 {
-    const bool is_fresh = !s->has_freed && value->count * value->type->size >= LARGE_TENSOR_BYTES;
-    if (definition->fill_time == TENLODE_FILL_ALWAYS ||
-        (s->is_parallel && (value->has_max_shape || (!elements && !is_fresh))))
+    if (definition->fill_time == TENLODE_FILL_ALWAYS || (s->is_parallel && value->has_max_shape) ||
+        (may_be_dirty(s, value, elements) && !is_left_blank(s, definition, value, elements)))
         return H5D_FILL_TIME_ALLOC;
     return definition->fill_time == TENLODE_FILL_NEVER && !h5_uses_heap(value->type)
                ? H5D_FILL_TIME_NEVER
@@ -211,6 +226,8 @@ tenlode_status h5_define(h5_store *s, const char *path, const store_definition *
         }
         TRY(h5_write_elements(s, &target, NULL, elements, err));
     }
+    if (is_left_blank(s, definition, &p.value, elements))
+        TRY(h5_mpi_note_blank(s, target.tensor, p.value.count * p.value.type->size, err));
     /* Attributes or slices tend to follow, and a failure to close it must not pass unseen. */
     h5_object *kept;
     H5_TRY(H5Iinc_ref(target.tensor));

@@ -1,4 +1,5 @@
 #include "stores/libhdf5/mpi_file.h"
+#include "stores/libhdf5/mpi_write.h"
 #include "stores/libhdf5/objects.h"
 #include "stores/libhdf5/operations.h"
 #include "stores/libhdf5/order.h"
@@ -133,12 +134,15 @@ tenlode_status h5_commit(h5_store *s, bool is_staged, bool is_last, tenlode_erro
                    ? TENLODE_OK
                    : pager_commit(s->files.pager, err);
     s->is_changing = true;
+    TRY(h5_mpi_zero_blanks(s, err));
     bool must_close = true;
     if (!is_last && !s->is_unpublished)
         TRY(keeps_free_space(s, &must_close, err));
     if (must_close)
         TRY(h5_close_objects(s, err));
-    H5_TRY(H5Fflush(s->file, H5F_SCOPE_LOCAL));
+    /* With MPI a flush always syncs, and closing never does. */
+    if (!s->is_parallel || !must_close || !(s->request->options.flags & TENLODE_OPEN_NO_SYNC))
+        H5_TRY(H5Fflush(s->file, H5F_SCOPE_LOCAL));
     if (must_close)
         H5_TRY(h5_close_id(&s->file));
     if (!s->is_parallel)

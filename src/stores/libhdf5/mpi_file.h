@@ -4,6 +4,13 @@
 
 #include "stores/libhdf5/session.h"
 
+#ifdef HAVE_PARALLEL_HDF5
+static inline MPI_Comm h5_mpi_communicator(const h5_store *s)
+{
+    return MPI_Comm_f2c((MPI_Fint)s->request->options.mpi_comm);
+}
+#endif
+
 /* Checks the file, names it for libhdf5, and sets up s->file_access and s->transfer. */
 TENLODE_NODISCARD tenlode_status h5_mpi_prepare(h5_store *s, bool is_new, tenlode_error *err);
 

@@ -4,6 +4,7 @@
 #include "stores/libhdf5/elements.h"
 #include "stores/libhdf5/filters.h"
 #include "stores/libhdf5/handles.h"
+#include "stores/libhdf5/mpi_write.h"
 #include "stores/libhdf5/objects.h"
 #include "stores/libhdf5/operations.h"
 
@@ -163,6 +164,7 @@ static tenlode_status read_tensor(h5_store *s, const tenlode_range *slice, store
                  .has_handles = type_has_handles(value->type)};
     if (value->layout == TENLODE_LAYOUT_VIRTUAL || value->is_external)
         return error_set(err, TENLODE_ERR_UNSUPPORTED, "libhdf5 is not let into other files");
+    TRY(h5_mpi_begin_read(s, s->current->id, err));
     r.needs_zeros = r.has_handles || is_never_filled(s->current);
     r.transfer = H5P_DEFAULT;
     if (r.has_handles) {

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/host.h"
+#include "base/staged_file.h"
 #include "stores/hdf5/format/packer.h"
 #include "stores/libhdf5/driver.h"
 #include "stores/store.h"
@@ -46,6 +47,11 @@ typedef struct h5_store {
     buffer main_name;
     bool is_parallel;
     bool is_unpublished; /* with MPI: a new file, under the temporary `main_name` */
+    staged_file staged;  /* that file, on rank 0 */
+    int rank;
+    int ranks;
+    buffer blanks; /* see mpi_write.h */
+    buffer zeros;
 
     hid_t sentinel;  /* tells us when the host closes libhdf5 */
     bool is_cut_off; /* it has: our ids are gone, and the same numbers may be the host's now */

@@ -31,6 +31,8 @@ static void close_store(store *base)
     h5_free_objects(s);
     h5_mpi_abandon(s);
     buffer_free(&s->main_name);
+    buffer_free(&s->blanks);
+    buffer_free(&s->zeros);
     buffer_free(&s->elements);
     buffer_free(&s->link_text);
     buffer_free(&s->held_elements);
@@ -274,6 +276,7 @@ static tenlode_status open_store(const store_request *request, store **out, tenl
                       .capabilities = TENLODE_HAS_GROUPS | TENLODE_HAS_ATTRS | TENLODE_HAS_LINKS |
                                       TENLODE_HAS_RESIZE};
     s->request = request;
+    s->staged = STAGED_NONE;
     s->is_parallel = request->options.flags & TENLODE_OPEN_MPI;
     tenlode_status status;
     H5_QUIETLY(status = h5_finish(s, h5_open_file(s, err), err));

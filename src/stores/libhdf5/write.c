@@ -11,23 +11,44 @@
 #include "stores/libhdf5/filters.h"
 #include "stores/libhdf5/handles.h"
 #include "stores/libhdf5/mpi_file.h"
+#include "stores/libhdf5/mpi_write.h"
 #include "stores/libhdf5/objects.h"
 #include "stores/libhdf5/operations.h"
 #include "stores/libhdf5/references.h"
 #include "stores/libhdf5/types.h"
 
-static tenlode_status write_slice(h5_store *s, const h5_target *target, const tenlode_range *slice,
-                                  const void *elements, tenlode_error *err)
+static tenlode_status transfer_slice(h5_store *s, const h5_target *target,
+                                     const tenlode_range *slice, const void *elements,
+                                     hid_t transfer, tenlode_error *err)
 {
     static const char nothing;
     hid_t in_file;
     hid_t in_memory;
-    if (!s->is_parallel && slice_count(target->value->rank, slice) == 0)
-        return TENLODE_OK;
     TRY(h5_select_slice(s, target->tensor, target->value->rank, slice, &in_file, &in_memory, err));
-    H5_TRY(H5Dwrite(target->tensor, target->memory_type, in_memory, in_file, s->transfer,
+    H5_TRY(H5Dwrite(target->tensor, target->memory_type, in_memory, in_file, transfer,
                     elements ? elements : &nothing));
     return TENLODE_OK;
+}
+
+static tenlode_status write_slice(h5_store *s, const h5_target *target, const tenlode_range *slice,
+                                  const void *elements, tenlode_error *err)
+{
+    if (slice_count(target->value->rank, slice) == 0)
+        return TENLODE_OK;
+    return transfer_slice(s, target, slice, elements, s->transfer, err);
+}
+
+static tenlode_status write_with_ranks(h5_store *s, const h5_target *target,
+                                       const tenlode_range *slice, const void *elements,
+                                       tenlode_error *err)
+{
+    const store_value *value = target->value;
+    const uint64_t count = value->rank ? slice_count(value->rank, slice) : h5_mpi_is_first(s);
+    hid_t transfer;
+    TRY(h5_mpi_begin_write(s, target->tensor, value, slice, count, &transfer, err));
+    if (transfer == H5I_INVALID_HID)
+        return TENLODE_OK;
+    return transfer_slice(s, target, slice, elements, transfer, err);
 }
 
 typedef struct chunk_writer {
@@ -159,8 +180,9 @@ tenlode_status h5_write_elements(h5_store *s, const h5_target *target, const ten
         slice = all;
     }
     h5_begin_change(s);
-    if (value->layout == TENLODE_LAYOUT_CHUNKED && !s->is_parallel &&
-        !type_has_handles(value->type))
+    if (s->is_parallel)
+        return write_with_ranks(s, target, slice, elements, err);
+    if (value->layout == TENLODE_LAYOUT_CHUNKED && !type_has_handles(value->type))
         return write_chunked(s, target, slice, elements, err);
     return write_slice(s, target, slice, elements, err);
 }

@@ -203,6 +203,12 @@ tenlode_status put_describe_tensor(writer *w, bp_node *node, block *b, tenlode_e
     return TENLODE_OK;
 }
 
+static tenlode_status flush(writer *w, tenlode_error *err)
+{
+    w->unflushed = 0;
+    return writer_check_code(w, adios2_perform_data_write(w->engine.handle), err);
+}
+
 tenlode_status writer_put(writer *w, bp_node *node, const tenlode_range *box, const void *elements,
                           tenlode_error *err)
 {
@@ -212,14 +218,43 @@ tenlode_status writer_put(writer *w, bp_node *node, const tenlode_range *box, co
     b.data = elements;
     const uint64_t size = slice_count(b.form.rank, box) * tenlode_dtype_size(b.form.dtype);
     w->unflushed += size;
-    /* Under MPI, writing data in mid-step is collective. */
-    const bool flushes = w->options.format == TENLODE_FORMAT_BP5 && !w->team.is_parallel &&
+    const bool flushes = w->options.format == TENLODE_FORMAT_BP5 &&
+                         (!w->team.is_parallel || w->vote != VOTE_NONE) &&
                          (size >= LARGE_BLOCK_SIZE || w->unflushed >= MOST_UNFLUSHED);
     TRY(put_block(w, &node->variable, &b, flushes ? adios2_mode_deferred : adios2_mode_sync, err));
     node->plan->put_rows = node->value.shape[0];
     node->plan->put_stamp = w->tree.stamp;
-    if (!flushes)
-        return TENLODE_OK;
-    w->unflushed = 0;
-    return writer_check_code(w, adios2_perform_data_write(w->engine.handle), err);
+    if (flushes && w->team.is_parallel)
+        w->vote = VOTE_FLUSH;
+    return flushes && !w->team.is_parallel ? flush(w, err) : TENLODE_OK;
+}
+
+static bool has_votes(const writer *w)
+{
+    return w->team.is_parallel && w->options.format == TENLODE_FORMAT_BP5 && w->is_engine_in_step;
+}
+
+void put_begin_vote(writer *w, const bp_node *node)
+{
+    const uint64_t least = LARGE_BLOCK_SIZE / tenlode_dtype_size(node->value.dtype);
+    w->vote = has_votes(w) && node->value.count >= least ? VOTE_KEEP : VOTE_NONE;
+}
+
+tenlode_status put_end_vote(writer *w, tenlode_status status, tenlode_error *err)
+{
+    const int own = (int)w->vote;
+    w->vote = VOTE_NONE;
+    if (own == VOTE_NONE || team_highest(&w->team, own) != VOTE_FLUSH)
+        return status;
+    tenlode_error later;
+    const tenlode_status flushed = flush(w, status == TENLODE_OK ? err : &later);
+    return status == TENLODE_OK ? flushed : status;
+}
+
+void put_await_votes(writer *w)
+{
+    tenlode_error ignored; /* a failure breaks the writer, which the step's end reports */
+    for (int result; w->team.is_parallel && (result = team_highest(&w->team, VOTE_NONE));)
+        if (result == VOTE_FLUSH && has_votes(w))
+            (void)flush(w, &ignored);
 }

@@ -52,4 +52,15 @@ TENLODE_NODISCARD tenlode_status put_describe_tensor(writer *w, bp_node *node, b
 TENLODE_NODISCARD tenlode_status writer_put(writer *w, bp_node *node, const tenlode_range *box,
                                             const void *elements, tenlode_error *err);
 
+/*
+ * With MPI, BP5 can only write a block from the caller's memory if all ranks flush together. So
+ * after each slice of a large tensor they vote. The first two calls enclose that slice's
+ * writer_put(), if it has one; the second passes its status on.
+ */
+void put_begin_vote(writer *w, const bp_node *node);
+TENLODE_NODISCARD tenlode_status put_end_vote(writer *w, tenlode_status status, tenlode_error *err);
+
+/* Before a step ends: takes part in the votes of ranks that write more slices than this one. */
+void put_await_votes(writer *w);
+
 #endif

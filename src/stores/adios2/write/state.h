@@ -44,6 +44,7 @@ typedef struct writer {
     bool has_group_table;
     bool is_flattened;  /* readers see all steps of the folder as one */
     uint64_t unflushed; /* bytes that ADIOS2 has copied and not yet written */
+    enum { VOTE_NONE, VOTE_KEEP, VOTE_FLUSH } vote; /* see put_begin_vote() */
     adios2_variable *empty_step;
     tensor_plan *newest_plan;
     buffer touched; /* bp_node *: those of this step */

@@ -285,10 +285,10 @@ tenlode_status writer_write(store *s, const char *path, const tenlode_type *type
     TRY(value_check_strings(w, form, items, count, err));
     if (!writer_has_written(w, node))
         TRY(start_tensor(w, node, false, err));
-    if (count == 0)
-        return TENLODE_OK;
-    return node->plan->is_held ? write_held(w, &node->value, box, items, err)
-                               : write_block(w, node, box, items, true, err);
+    if (node->plan->is_held)
+        return count ? write_held(w, &node->value, box, items, err) : TENLODE_OK;
+    put_begin_vote(w, node);
+    return put_end_vote(w, count ? write_block(w, node, box, items, true, err) : TENLODE_OK, err);
 }
 
 tenlode_status writer_grow(store *s, const char *path, const uint64_t *grown, tenlode_error *err)

@@ -7,6 +7,7 @@
 #include "stores/adios2/write/finish.h"
 #include "stores/adios2/write/inherit.h"
 #include "stores/adios2/write/objects.h"
+#include "stores/adios2/write/put.h"
 #include "stores/adios2/write/step.h"
 #include "stores/adios2/write/tensors.h"
 
@@ -63,6 +64,7 @@ static tenlode_status check_unbroken(const writer *w, tenlode_error *err)
 
 static tenlode_status publish(writer *w, bool is_commit, tenlode_error *err)
 {
+    put_await_votes(w);
     TRY(check_unbroken(w, err));
     /* A folder with no step has no markers, and readers of BP5 crash on it. */
     if (is_commit && w->output.is_hidden && w->steps == 0)

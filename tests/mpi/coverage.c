@@ -1,0 +1,130 @@
+/*
+ * Slices that cover a tensor, or do not, where the library takes shortcuts. What no rank wrote must
+ * read as zeros, and a buffer must be free again once its call returns.
+ *
+ * Usage: mpi_coverage NAME
+ */
+#include <string.h>
+
+#include "expect.h"
+
+enum { ROW = 64, LARGE = 1 << 20 };
+
+static uint64_t ranks;
+static int32_t values[LARGE];
+
+static tenlode_file *open_together(const char *name, tenlode_mode mode)
+{
+    tenlode_open_options options = TENLODE_OPEN_OPTIONS(.flags = TENLODE_OPEN_NO_SYNC);
+    tenlode_file *file = NULL;
+    tenlode_use_mpi(&options, MPI_COMM_WORLD);
+    expect_ok(tenlode_open(name, mode, &options, &file, &err));
+    return file;
+}
+
+static void define(tenlode_node root, const char *path, uint64_t columns)
+{
+    expect_ok(tenlode_define(root, path, TENLODE_I32, 2, (uint64_t[]){ranks, columns}, NULL, &err));
+}
+
+/* Writes rank + 1 to a part of this rank's row, and then spoils the buffer. */
+static void write_row(tenlode_node root, const char *path, uint64_t start, uint64_t count)
+{
+    const tenlode_range box[] = {{(uint64_t)rank, 1, 1}, {start, count, 1}};
+    for (uint64_t i = 0; i < count; i++)
+        values[i] = rank + 1;
+    expect_ok(tenlode_write(root, path, &(tenlode_tensor){TENLODE_I32, 1, &count, values},
+                            &TENLODE_WRITE_OPTIONS(.slice = box, .slice_rank = 2), &err));
+    memset(values, 0xff, count * sizeof *values);
+}
+
+/* The first `rows` rows start with `written` elements, and all else is zero. */
+static void expect_rows(tenlode_node root, const char *path, uint64_t columns, uint64_t rows,
+                        uint64_t written)
+{
+    for (uint64_t row = 0; row < ranks; row++) {
+        const tenlode_range slice = {row, 1, 1};
+        expect_ok(tenlode_read(root, path, TENLODE_I32, values, columns,
+                               &TENLODE_READ_OPTIONS(.slice = &slice, .slice_rank = 1), &err));
+        for (uint64_t i = 0; i < columns; i++)
+            expect(values[i] == (row < rows && i < written ? (int32_t)row + 1 : 0));
+    }
+}
+
+/* Leaves space with old bytes, which the next tensors of an HDF5 file get. */
+static void soil(tenlode_node root)
+{
+    define(root, "old", 64 * ROW);
+    write_row(root, "old", 0, 64 * ROW);
+    define(root, "after", 64 * ROW);
+    expect_ok(tenlode_remove(root, "old", &err));
+}
+
+static void reuse_space(const char *name)
+{
+    tenlode_file *file = open_together(name, TENLODE_CREATE);
+    tenlode_node root = tenlode_root(file);
+    soil(root);
+    const char *const paths[] = {"covered", "half", "twice", "read", "gone", "waiting"};
+    for (size_t i = 0; i < sizeof paths / sizeof *paths; i++)
+        define(root, paths[i], 8 * ROW);
+    write_row(root, "covered", 0, 8 * ROW);
+    write_row(root, "half", 0, 4 * ROW);
+    write_row(root, "twice", 0, ROW);
+    write_row(root, "twice", ROW, 7 * ROW);
+    if (rank == 1)
+        expect_rows(root, "read", 8 * ROW, 0, 0);
+    write_row(root, "read", 0, ROW);
+    expect_ok(tenlode_remove(root, "gone", &err));
+    define(root, "successor", 8 * ROW);
+    write_row(root, "successor", 0, 8 * ROW);
+    define(root, "untouched", 8 * ROW);
+    expect_ok(tenlode_close(file, &err));
+
+    root = tenlode_root(file = open_together(name, TENLODE_READ));
+    expect_rows(root, "covered", 8 * ROW, ranks, 8 * ROW);
+    expect_rows(root, "half", 8 * ROW, ranks, 4 * ROW);
+    expect_rows(root, "twice", 8 * ROW, ranks, 8 * ROW);
+    expect_rows(root, "read", 8 * ROW, ranks, ROW);
+    expect_rows(root, "successor", 8 * ROW, ranks, 8 * ROW);
+    expect_rows(root, "waiting", 8 * ROW, 0, 0);
+    expect_rows(root, "untouched", 8 * ROW, 0, 0);
+    expect_ok(tenlode_close(file, &err));
+}
+
+static void large_blocks(const char *name, int has_steps)
+{
+    tenlode_file *file = open_together(name, TENLODE_REPLACE);
+    tenlode_node root = tenlode_root(file);
+    define(root, "all", LARGE);
+    write_row(root, "all", 0, LARGE);
+    define(root, "empty", LARGE);
+    write_row(root, "empty", 0, rank == 0 ? LARGE : 0);
+    /* ADIOS2 lets a rank that has nothing leave the call out. */
+    define(root, "left out", LARGE);
+    if (rank == 0 || !has_steps)
+        write_row(root, "left out", 0, rank == 0 ? LARGE : 0);
+    expect_ok(tenlode_close(file, &err));
+
+    root = tenlode_root(file = open_together(name, TENLODE_READ));
+    expect_rows(root, "all", LARGE, ranks, LARGE);
+    expect_rows(root, "empty", LARGE, 1, LARGE);
+    expect_rows(root, "left out", LARGE, 1, LARGE);
+    expect_ok(tenlode_close(file, &err));
+}
+
+int main(int argc, char **argv)
+{
+    int size;
+    MPI_Init(&argc, &argv);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &size);
+    ranks = (uint64_t)size;
+    expect(argc == 2);
+    const int has_steps = tenlode_format_for_name(argv[1]) != TENLODE_FORMAT_HDF5;
+    if (!has_steps)
+        reuse_space(argv[1]);
+    large_blocks(argv[1], has_steps);
+    MPI_Finalize();
+    return 0;
+}
