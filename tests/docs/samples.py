@@ -49,10 +49,15 @@ def c_program():
     Path("app.c").write_text((ROOT / "tests" / "consumers" / "user.c").read_text())
 
 
+def tests_folder():
+    Path("tests").symlink_to(ROOT / "tests")
+
+
 SAMPLES = {
     "building.md": [c_program],
     "keras.md": [keras_model],
     "minmax.md": [circle_model, recorded_runs],
+    "mpi.md": [tests_folder],
 }
 
 

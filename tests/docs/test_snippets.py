@@ -13,8 +13,9 @@ from harness import BUILD, ROOT
 # tests/tensorflow/test_guide.py runs all blocks of this page that are in these languages.
 GUIDE, GUIDE_LANGUAGES = ROOT / "docs" / "quantization.md", {"python", "sh", "text"}
 CONSUMERS = ROOT / "tests" / "consumers"
+LOOKS_LIKE_CODE = re.compile(r"(?m)^(?:\$ )?(tenlode[ _].*|make .*|.*\b(?:pytest|mpiexec) .*)")
 
-# What the builds have on which .ci/run runs this file. The last runs `-k mpi` alone.
+# What the builds have on which .ci/run runs this file. The last runs `-k +mpi` alone.
 LEGS = {
     "conda": {"python", "adios2"},
     "debian": {"python", "libhdf5's Fortran module"},
@@ -81,10 +82,10 @@ def why_uncovered(block):
     if not any(needs(block) <= has for has in LEGS.values()):
         return f"no leg has all of {sorted(needs(block))}"
     if block.language == "text":
-        shells = [b for page in PAGES for b in blocks_of(page) if b.language in ("sh", "console")]
-        for command in re.findall(r"(?m)^(?:\$ )?(tenlode [a-z]+ .*)", block.code):
-            if not any(command in shell.code for shell in shells):
-                return f"no page runs `{command}`"
+        run = "".join(b.code for page in PAGES for b in blocks_of(page) if b.language != "text")
+        for line in LOOKS_LIKE_CODE.findall(block.code):
+            if line not in run:
+                return f"no page runs `{line}`"
     return None
 
 

@@ -142,6 +142,12 @@ restart() {
     timeout 30 "$python" "$here/judge_restart.py" "$1" 2 2 2 4 4 4 4
 }
 
+# The pages of the manual that have blocks for MPI.
+manual() {
+    TENLODE_BUILD=${bin%/bin} "$python" -m pytest -q "$here/../docs/test_snippets.py" -k +mpi
+}
+
+try manual
 for name in run.h5 run_%T.h5 run.bp5 run.bp4 run_%T.bp5; do
     try restart "$name"
 done
