@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "support/harness.h"
 
 /* Until its input ends. */
 static tenlode_status hold(tenlode_file *file, tenlode_error *err)
@@ -60,11 +61,5 @@ int main(int argc, char **argv)
     tenlode_status status = tenlode_open(argv[2], TENLODE_UPDATE_OR_CREATE, &options, &file, &err);
     if (status == TENLODE_OK)
         status = (strcmp(argv[1], "hold") == 0 ? hold : spill)(file, &err);
-    if (status == TENLODE_OK)
-        status = tenlode_close(file, &err);
-    else
-        tenlode_discard(file);
-    if (status != TENLODE_OK)
-        fprintf(stderr, "%s\n", err.message);
-    return status != TENLODE_OK;
+    return finish_driver(file, status, &err);
 }

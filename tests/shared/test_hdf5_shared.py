@@ -16,8 +16,23 @@ with contextlib.suppress(ImportError):
 
 SHARED = ROOT.parent / "shared"
 FOLDERS = [SHARED / "data" / "hdf5", SHARED / "data" / "keras"]
-PARTLY_BEYOND_H5PY = set()
 FILES = sorted(path for folder in FOLDERS for path in folder.rglob("*") if h5py.is_hdf5(path))
+# In these alone may a value go unjudged because h5py fails on it.
+PARTLY_BEYOND_H5PY = {
+    "bitfield_dset.h5",
+    "bitshuffle.h5",
+    "bitshuffle_datasets.hdf5",
+    "blosc.h5",
+    "blosc_bigendian.h5",
+    "bzip2.h5",
+    "globalheaps_test.hdf5",
+    "h5ex_d_extern.h5",
+    "h5ex_t_opaqueatt.h5",
+    "opaque_dset.h5",
+    "tfilters.h5",
+    "time-table-vlarray-1_x.h5",
+    "trefer_obj.h5",
+}
 # What lies outside a file, and what only its own writer can decode.
 EXCUSES = ("filter ", "external storage", "virtual source", "user-defined link")
 

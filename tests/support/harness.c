@@ -80,3 +80,13 @@ int32_t int32_at(tenlode_node at, const char *path)
     assert_ok(tenlode_read(at, path, TENLODE_I32, &number, 1, NULL, &test_error));
     return number;
 }
+
+int finish_driver(tenlode_file *file, tenlode_status status, tenlode_error *err)
+{
+    if (status != TENLODE_OK)
+        tenlode_discard(file);
+    else if (tenlode_close(file, err) == TENLODE_OK)
+        return 0;
+    fprintf(stderr, "%s\n", err->message);
+    return 1;
+}

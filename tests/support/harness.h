@@ -33,6 +33,9 @@ int32_t int32_at(tenlode_node at, const char *path);
 /* False in the minimal build. */
 bool has_libhdf5(void);
 
+/* Ends a driver: commits after a success, and else discards and prints. Gives its exit status. */
+int finish_driver(tenlode_file *file, tenlode_status status, tenlode_error *err);
+
 /* The next number of a seeded sequence. */
 uint64_t next_random(uint64_t *seed);
 

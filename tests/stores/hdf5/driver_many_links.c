@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "support/harness.h"
 #include "tenlode/tenlode.h"
 
 int main(int argc, char **argv)
@@ -23,11 +24,5 @@ int main(int argc, char **argv)
         status = tenlode_write(tenlode_root(file), path,
                                &(tenlode_tensor){.dtype = TENLODE_I64, .data = &i}, NULL, &err);
     }
-    if (status == TENLODE_OK)
-        status = tenlode_close(file, &err);
-    else
-        tenlode_discard(file);
-    if (status != TENLODE_OK)
-        fprintf(stderr, "%s\n", err.message);
-    return status != TENLODE_OK;
+    return finish_driver(file, status, &err);
 }
