@@ -2,6 +2,7 @@
 #include "stores/libhdf5/elements.h"
 #include "stores/libhdf5/filters.h"
 #include "stores/libhdf5/handles.h"
+#include "stores/libhdf5/mpi_define.h"
 #include "stores/libhdf5/mpi_file.h"
 #include "stores/libhdf5/mpi_write.h"
 #include "stores/libhdf5/objects.h"
@@ -125,6 +126,15 @@ static bool is_left_blank(const h5_store *s, const store_definition *definition,
            value->count && !definition->fill && definition->fill_time != TENLODE_FILL_ALWAYS;
 }
 
+static tenlode_status note_if_blank(h5_store *s, const store_definition *definition,
+                                    const store_value *value, const void *elements, hid_t tensor,
+                                    tenlode_error *err)
+{
+    if (!is_left_blank(s, definition, value, elements))
+        return TENLODE_OK;
+    return h5_mpi_note_blank(s, tensor, value->count * value->type->size, err);
+}
+
 /* Where libhdf5 would leave old bytes, write.c clears them; but with MPI it cannot. */
 static H5D_fill_time_t fill_time_for(const h5_store *s, const store_definition *definition,
                                      const store_value *value, const void *elements)
@@ -209,6 +219,11 @@ tenlode_status h5_define(h5_store *s, const char *path, const store_definition *
     TRY(h5_find_place(s, path, &place, err));
     if (place.is_taken && definition->must_be_new)
         return error_set(err, TENLODE_ERR_EXISTS, "already exists");
+    h5_object *kept = NULL;
+    if (s->is_parallel && !elements)
+        TRY(h5_mpi_define_plain(s, &place, definition, &kept, err));
+    if (kept)
+        return note_if_blank(s, definition, &kept->about.value, elements, kept->id, err);
     TRY(make_plan(s, definition, &place, elements, &p, err));
     TRY(h5_export(s, &p.type, elements, p.value.count, &elements, err));
     if (elements && p.value.count)
@@ -226,10 +241,8 @@ tenlode_status h5_define(h5_store *s, const char *path, const store_definition *
         }
         TRY(h5_write_elements(s, &target, NULL, elements, err));
     }
-    if (is_left_blank(s, definition, &p.value, elements))
-        TRY(h5_mpi_note_blank(s, target.tensor, p.value.count * p.value.type->size, err));
+    TRY(note_if_blank(s, definition, &p.value, elements, target.tensor, err));
     /* Attributes or slices tend to follow, and a failure to close it must not pass unseen. */
-    h5_object *kept;
     H5_TRY(H5Iinc_ref(target.tensor));
     return h5_keep_open(s, path, strlen(path), target.tensor, &kept, err);
 }

@@ -160,7 +160,7 @@ void h5_close_file(h5_store *s)
     tenlode_error ignored; /* nothing more is committed */
     (void)!h5_close_objects(s, &ignored);
     hid_t *const ids[] = {&s->file,        &s->tensor_creation, &s->transfer, &s->object_access,
-                          &s->file_access, &s->driver,          &s->sentinel};
+                          &s->file_access, &s->driver,          &s->sentinel, &s->plain_type_id};
     for (size_t i = 0; i < sizeof ids / sizeof *ids; i++)
         (void)h5_close_id(ids[i]);
     (void)H5Eclear2(H5E_DEFAULT);

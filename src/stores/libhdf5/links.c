@@ -43,6 +43,19 @@ static tenlode_status describe_link(h5_store *s, hid_t group, const char *name,
     return TENLODE_OK;
 }
 
+/* The object of that name in `group`, if it is open. */
+static h5_object *open_child(h5_store *s, const char *group, const char *name, size_t name_size)
+{
+    const size_t size = group[1] ? strlen(group) : 0;
+    for (h5_object *object = s->objects; object < s->objects + H5_OPEN_OBJECTS; object++) {
+        const char *path = (const char *)object->path.bytes;
+        if (object->id && object->path.size == size + 1 + name_size && path[size] == '/' &&
+            !memcmp(path + size + 1, name, name_size) && !memcmp(path, group, size))
+            return object;
+    }
+    return NULL;
+}
+
 tenlode_status h5_lookup(h5_store *s, const char *group, const char *name, size_t name_size,
                          store_link *link, bool *found, tenlode_error *err)
 {
@@ -56,6 +69,14 @@ tenlode_status h5_lookup(h5_store *s, const char *group, const char *name, size_
     if (!buffer_append_text(&s->elements, name, name_size))
         return error_memory(err);
     name = (const char *)s->elements.bytes;
+    /* Ranks define a tensor and then write to it, so they look for what they have just made. */
+    h5_object *child = s->is_parallel ? open_child(s, group, name, name_size) : NULL;
+    if (child && child->linked_address) {
+        *link = (store_link){
+            .kind = TENLODE_LINK_HARD, .name = text_from(name), .id = child->linked_address};
+        *found = true;
+        return TENLODE_OK;
+    }
     const htri_t exists = H5Lexists(parent->id, name, s->object_access);
     H5_TRY(exists);
     if (!exists)
@@ -63,6 +84,8 @@ tenlode_status h5_lookup(h5_store *s, const char *group, const char *name, size_
     link_info info;
     H5_TRY(get_link_info(parent->id, name, &info, s->object_access));
     *found = true;
+    if (child && info.type == H5L_TYPE_HARD)
+        child->linked_address = address_in(&info);
     return describe_link(s, parent->id, name, &info, link, err);
 }
 

@@ -9,6 +9,7 @@
 #define MOST_BLANKS 1024
 
 #define ZEROS_AT_ONCE ((uint64_t)1 << 20)
+#define BYTES_AT_ONCE ((uint64_t)1 << 30)
 
 /* More ranks leave it to MPI-IO, and so to a site's own hints, whether to gather their slices. */
 #define MOST_INDEPENDENT_RANKS 32
@@ -28,33 +29,46 @@ static blank *blank_at(const h5_store *s, size_t index)
     return (blank *)(void *)s->blanks.bytes + index;
 }
 
-static blank *find_blank(const h5_store *s, hid_t tensor)
+static blank *find_blank(const h5_store *s, haddr_t offset)
 {
-    const haddr_t offset = s->blanks.size ? H5Dget_offset(tensor) : HADDR_UNDEF;
     for (size_t i = blank_count(s); i-- > 0;)
         if (blank_at(s, i)->offset == offset)
             return blank_at(s, i);
     return NULL;
 }
 
-static tenlode_status write_zeros(h5_store *s, uint64_t offset, uint64_t size, tenlode_error *err)
+/* Writes elements past libhdf5, which caches none of a parallel file's. */
+static tenlode_status write_bytes(h5_store *s, uint64_t offset, const uint8_t *bytes, uint64_t size,
+                                  tenlode_error *err)
 {
     void *handle;
-    H5_TRY(H5Fget_vfd_handle(s->file, s->file_access, &handle));
+    H5_TRY(H5Fget_vfd_handle(s->file, H5P_DEFAULT, &handle));
+    for (uint64_t done = 0; done < size; done += BYTES_AT_ONCE) {
+        const int wanted = (int)min_u64(size - done, BYTES_AT_ONCE);
+        int written = 0;
+        MPI_Status outcome;
+        const int code = MPI_File_write_at(*(MPI_File *)handle, (MPI_Offset)(offset + done),
+                                           bytes + done, wanted, MPI_BYTE, &outcome);
+        if (code == MPI_SUCCESS && MPI_Get_count(&outcome, MPI_BYTE, &written) == MPI_SUCCESS &&
+            written == wanted)
+            continue;
+        char cause[MPI_MAX_ERROR_STRING] = "it wrote too little";
+        if (code != MPI_SUCCESS)
+            MPI_Error_string(code, cause, &written);
+        return error_set(err, TENLODE_ERR_IO, "MPI-IO cannot write: %s", cause);
+    }
+    return TENLODE_OK;
+}
+
+static tenlode_status write_zeros(h5_store *s, uint64_t offset, uint64_t size, tenlode_error *err)
+{
     const uint64_t room = min_u64(size, ZEROS_AT_ONCE);
-    void *zeros = buffer_reuse(&s->zeros, room);
+    uint8_t *zeros = buffer_reuse(&s->zeros, room);
     if (!zeros)
         return error_memory(err);
     memset(zeros, 0, room);
-    for (uint64_t done = 0; done < size; done += room) {
-        const int wanted = (int)min_u64(room, size - done);
-        int written = 0;
-        MPI_Status outcome;
-        if (MPI_File_write_at(*(MPI_File *)handle, (MPI_Offset)(offset + done), zeros, wanted,
-                              MPI_BYTE, &outcome) != MPI_SUCCESS ||
-            MPI_Get_count(&outcome, MPI_BYTE, &written) != MPI_SUCCESS || written != wanted)
-            return error_set(err, TENLODE_ERR_IO, "MPI-IO cannot fill a new tensor");
-    }
+    for (uint64_t done = 0; done < size; done += room)
+        TRY(write_bytes(s, offset + done, zeros, min_u64(room, size - done), err));
     return TENLODE_OK;
 }
 
@@ -94,7 +108,7 @@ tenlode_status h5_mpi_note_blank(h5_store *s, hid_t tensor, uint64_t size, tenlo
 /* It stays a blank, so that all ranks keep the same list. No write begins until this rank joins. */
 tenlode_status h5_mpi_begin_read(h5_store *s, hid_t tensor, tenlode_error *err)
 {
-    const blank *b = find_blank(s, tensor);
+    const blank *b = s->blanks.size ? find_blank(s, H5Dget_offset(tensor)) : NULL;
     return b ? write_zeros(s, b->offset, b->size, err) : TENLODE_OK;
 }
 
@@ -110,11 +124,11 @@ static bool is_one_run(const store_value *value, const tenlode_range *slice)
     return true;
 }
 
-tenlode_status h5_mpi_begin_write(h5_store *s, hid_t tensor, const store_value *value,
-                                  const tenlode_range *slice, uint64_t count, hid_t *transfer,
-                                  tenlode_error *err)
+tenlode_status h5_mpi_write_runs(h5_store *s, hid_t tensor, const store_value *value,
+                                 const tenlode_range *slice, uint64_t count, const void *elements,
+                                 bool *is_done, tenlode_error *err)
 {
-    *transfer = s->transfer;
+    *is_done = false;
     if (value->layout != TENLODE_LAYOUT_CONTIGUOUS)
         return TENLODE_OK;
     enum { ELEMENTS, SCATTERED, FACTS };
@@ -122,7 +136,8 @@ tenlode_status h5_mpi_begin_write(h5_store *s, hid_t tensor, const store_value *
     uint64_t sums[FACTS];
     MPI_Allreduce(own, sums, FACTS, MPI_UINT64_T, MPI_SUM, h5_mpi_communicator(s));
 
-    blank *found = find_blank(s, tensor);
+    const haddr_t offset = H5Dget_offset(tensor);
+    blank *found = find_blank(s, offset);
     if (found) {
         const blank b = *found;
         *found = *blank_at(s, blank_count(s) - 1);
@@ -131,9 +146,14 @@ tenlode_status h5_mpi_begin_write(h5_store *s, hid_t tensor, const store_value *
             TRY(zero_together(s, &b, 1, err));
     }
     /* Where each slice is one run of bytes, there is nothing to gain by exchanging them. */
-    if (!sums[SCATTERED] && s->ranks <= MOST_INDEPENDENT_RANKS)
-        *transfer = count ? H5P_DEFAULT : H5I_INVALID_HID;
-    return TENLODE_OK;
+    *is_done = !sums[SCATTERED] && s->ranks <= MOST_INDEPENDENT_RANKS && offset != HADDR_UNDEF;
+    if (!*is_done || !count)
+        return TENLODE_OK;
+    uint64_t first = 0;
+    for (uint32_t axis = 0; axis < value->rank; axis++)
+        first = first * value->shape[axis] + slice[axis].start;
+    const uint64_t size = value->type->size;
+    return write_bytes(s, offset + first * size, elements, count * size, err);
 }
 
 #else
@@ -144,12 +164,12 @@ tenlode_status h5_mpi_note_blank(h5_store *s, hid_t tensor, uint64_t size, tenlo
     return TENLODE_OK;
 }
 
-tenlode_status h5_mpi_begin_write(h5_store *s, hid_t tensor, const store_value *value,
-                                  const tenlode_range *slice, uint64_t count, hid_t *transfer,
-                                  tenlode_error *err)
+tenlode_status h5_mpi_write_runs(h5_store *s, hid_t tensor, const store_value *value,
+                                 const tenlode_range *slice, uint64_t count, const void *elements,
+                                 bool *is_done, tenlode_error *err)
 {
-    (void)tensor, (void)value, (void)slice, (void)count, (void)err;
-    *transfer = s->transfer;
+    (void)s, (void)tensor, (void)value, (void)slice, (void)count, (void)elements, (void)err;
+    *is_done = false;
     return TENLODE_OK;
 }
 

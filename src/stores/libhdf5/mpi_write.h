@@ -15,13 +15,14 @@ TENLODE_NODISCARD tenlode_status h5_mpi_note_blank(h5_store *s, hid_t tensor, ui
                                                    tenlode_error *err);
 
 /*
- * Collective: comes right before the ranks write their slices, of `count` elements each. It gives
- * the transfer properties, or H5I_INVALID_HID if this rank has nothing to do.
+ * Collective: writes the ranks' slices, of `count` elements each, if each is one run of bytes.
+ * Unless *is_done, which is the same on all ranks, a collective H5Dwrite() must follow.
  */
-TENLODE_NODISCARD tenlode_status h5_mpi_begin_write(h5_store *s, hid_t tensor,
-                                                    const store_value *value,
-                                                    const tenlode_range *slice, uint64_t count,
-                                                    hid_t *transfer, tenlode_error *err);
+TENLODE_NODISCARD tenlode_status h5_mpi_write_runs(h5_store *s, hid_t tensor,
+                                                   const store_value *value,
+                                                   const tenlode_range *slice, uint64_t count,
+                                                   const void *elements, bool *is_done,
+                                                   tenlode_error *err);
 
 /* Comes before a rank reads, on its own. */
 TENLODE_NODISCARD tenlode_status h5_mpi_begin_read(h5_store *s, hid_t tensor, tenlode_error *err);

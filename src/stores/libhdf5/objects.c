@@ -17,6 +17,7 @@ tenlode_status h5_close_object(h5_store *s, h5_object *object, tenlode_error *er
     if (s->current == object)
         s->current = NULL;
     object->is_described = false;
+    object->linked_address = 0;
     object->used_at = 0;
     (void)h5_close_id(&object->creation);
     object->knows_order = false;

@@ -23,7 +23,8 @@ typedef struct h5_object {
     hid_t creation; /* a tensor's creation properties; see h5_need_creation() */
     h5_type type;
     uint64_t hard_links;
-    uint8_t order; /* see h5_order_of() */
+    uint64_t linked_address; /* if `path` is known to end in a hard link, else 0 */
+    uint8_t order;           /* see h5_order_of() */
     bool knows_order;
     bool is_described;
     uint64_t described_at; /* the store's `changes` */
@@ -52,6 +53,8 @@ typedef struct h5_store {
     int ranks;
     buffer blanks; /* see mpi_write.h */
     buffer zeros;
+    hid_t plain_type_id; /* see mpi_define.c */
+    tenlode_type plain_type;
 
     hid_t sentinel;  /* tells us when the host closes libhdf5 */
     bool is_cut_off; /* it has: our ids are gone, and the same numbers may be the host's now */

@@ -19,13 +19,13 @@
 
 static tenlode_status transfer_slice(h5_store *s, const h5_target *target,
                                      const tenlode_range *slice, const void *elements,
-                                     hid_t transfer, tenlode_error *err)
+                                     tenlode_error *err)
 {
     static const char nothing;
     hid_t in_file;
     hid_t in_memory;
     TRY(h5_select_slice(s, target->tensor, target->value->rank, slice, &in_file, &in_memory, err));
-    H5_TRY(H5Dwrite(target->tensor, target->memory_type, in_memory, in_file, transfer,
+    H5_TRY(H5Dwrite(target->tensor, target->memory_type, in_memory, in_file, s->transfer,
                     elements ? elements : &nothing));
     return TENLODE_OK;
 }
@@ -35,7 +35,7 @@ static tenlode_status write_slice(h5_store *s, const h5_target *target, const te
 {
     if (slice_count(target->value->rank, slice) == 0)
         return TENLODE_OK;
-    return transfer_slice(s, target, slice, elements, s->transfer, err);
+    return transfer_slice(s, target, slice, elements, err);
 }
 
 static tenlode_status write_with_ranks(h5_store *s, const h5_target *target,
@@ -44,11 +44,9 @@ static tenlode_status write_with_ranks(h5_store *s, const h5_target *target,
 {
     const store_value *value = target->value;
     const uint64_t count = value->rank ? slice_count(value->rank, slice) : h5_mpi_is_first(s);
-    hid_t transfer;
-    TRY(h5_mpi_begin_write(s, target->tensor, value, slice, count, &transfer, err));
-    if (transfer == H5I_INVALID_HID)
-        return TENLODE_OK;
-    return transfer_slice(s, target, slice, elements, transfer, err);
+    bool is_done;
+    TRY(h5_mpi_write_runs(s, target->tensor, value, slice, count, elements, &is_done, err));
+    return is_done ? TENLODE_OK : transfer_slice(s, target, slice, elements, err);
 }
 
 typedef struct chunk_writer {

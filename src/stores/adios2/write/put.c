@@ -111,22 +111,42 @@ static adios2_variable *find_variable(const writer *w, const block *b)
     return variable && dtype_of_variable(variable) == b->form.dtype ? variable : NULL;
 }
 
+/* Notes where the block lies, and tells whether the one before it lay there too. */
+static bool repeats_placement(const block *b, const tenlode_range *box)
+{
+    if (!b->last)
+        return false;
+    placement now = {0};
+    if (!b->is_local && b->form.rank <= sizeof now.axes / sizeof *now.axes)
+        now.rank = b->form.rank;
+    for (uint32_t axis = 0; axis < now.rank; axis++)
+        memcpy(now.axes[axis], (uint64_t[]){b->shape[axis], box[axis].start, box[axis].count},
+               sizeof now.axes[axis]);
+    const bool is_same = now.rank && memcmp(&now, b->last, sizeof now) == 0;
+    *b->last = now;
+    return is_same;
+}
+
 tenlode_status put_block(writer *w, adios2_variable **variable, const block *b, adios2_mode mode,
                          tenlode_error *err)
 {
     const uint32_t rank = b->form.rank;
     TRY(writer_begin_engine_step(w, err));
-    if (!*variable && !(*variable = find_variable(w, b)))
+    const bool is_new = !*variable;
+    if (is_new && (*variable = find_variable(w, b)))
+        w->shares_variables = true;
+    else if (is_new)
         TRY(define_variable(w, b, variable, err));
-    else if (rank && !b->is_local)
-        TRY(writer_check_code(w, adios2_set_shape(*variable, rank, b->shape), err));
     tenlode_range box[TENLODE_MAX_RANK];
     max_align_t pair[2];
     const void *data = b->is_local ? b->data : place_block(w, b, box, pair);
-    if (b->is_local)
+    const bool is_placed = repeats_placement(b, box) && !is_new && !w->shares_variables;
+    if (b->is_local) {
         TRY(writer_check_code(w, adios2_set_selection(*variable, rank, NULL, b->shape), err));
-    else
+    } else if (rank && !is_placed) {
+        TRY(writer_check_code(w, adios2_set_shape(*variable, rank, b->shape), err));
         TRY(writer_check(w, select_box(*variable, rank, b->shape, box), err));
+    }
     w->has_variables = true;
     return writer_check_code(
         w, adios2_put(w->engine.handle, *variable, data, data == b->data ? mode : adios2_mode_sync),
@@ -199,7 +219,8 @@ tenlode_status put_describe_tensor(writer *w, bp_node *node, block *b, tenlode_e
                  .codec = node->plan->codec,
                  .form = node->form,
                  .is_char = value_is_char(&node->value),
-                 .shape = node->value.shape};
+                 .shape = node->value.shape,
+                 .last = &node->plan->placed};
     return TENLODE_OK;
 }
 

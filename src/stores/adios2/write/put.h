@@ -13,6 +13,7 @@ typedef struct block {
     const uint64_t *shape;
     const tenlode_range *box; /* NULL: all */
     const void *data;
+    placement *last; /* or NULL */
 } block;
 
 /* Sets or replaces an ADIOS2 attribute. */

@@ -11,7 +11,14 @@
 #include "stores/adios2/write/output.h"
 
 /* How a tensor is to be written, and how far that has come. */
+/* The shape and box that a variable of up to three axes had last. To set them takes a while. */
+typedef struct placement {
+    uint64_t rank;       /* 0: unknown */
+    uint64_t axes[3][3]; /* extent, start and count */
+} placement;
+
 typedef struct tensor_plan {
+    placement placed;
     struct tensor_plan *older;
     const char *codec;
     uint64_t stamp;     /* of the last step that it was defined or written in */
@@ -45,6 +52,7 @@ typedef struct writer {
     bool is_flattened;  /* readers see all steps of the folder as one */
     uint64_t unflushed; /* bytes that ADIOS2 has copied and not yet written */
     enum { VOTE_NONE, VOTE_KEEP, VOTE_FLUSH } vote; /* see put_begin_vote() */
+    bool shares_variables; /* between nodes, so their placements may be out of date */
     adios2_variable *empty_step;
     tensor_plan *newest_plan;
     buffer touched; /* bp_node *: those of this step */

@@ -1,0 +1,79 @@
+#include "stores/libhdf5/mpi_define.h"
+
+#include "stores/libhdf5/elements.h"
+#include "stores/libhdf5/objects.h"
+#include "stores/libhdf5/types.h"
+
+static bool is_plain(const h5_place *place, const store_definition *definition)
+{
+    const store_value *value = &definition->value;
+    return place->parent && !place->is_taken && h5_charset_of(place->name) == H5T_CSET_ASCII &&
+           value->type->type_class <= TENLODE_CLASS_FLOAT && !value->type->is_odd &&
+           !value->type_path && value->count && !value->has_max_shape &&
+           (value->layout == TENLODE_LAYOUT_AUTO || value->layout == TENLODE_LAYOUT_CONTIGUOUS) &&
+           !definition->fill && definition->fill_time == TENLODE_FILL_IF_SET;
+}
+
+/* Sets s->plain_type_id, which is kept from one tensor to the next. */
+static tenlode_status need_type(h5_store *s, const tenlode_type *type, tenlode_error *err)
+{
+    if (s->plain_type_id > 0 && s->plain_type.dtype == type->dtype &&
+        s->plain_type.big_endian == type->big_endian)
+        return TENLODE_OK;
+    h5_type made;
+    (void)h5_close_id(&s->plain_type_id);
+    TRY(h5_new_type(s, type, NULL, &made, err));
+    H5_TRY(H5Iinc_ref(made.id));
+    s->plain_type_id = made.id;
+    s->plain_type = *type;
+    return TENLODE_OK;
+}
+
+static tenlode_status describe(h5_store *s, h5_object *tensor, const store_value *value,
+                               tenlode_error *err)
+{
+    arena_reset(&tensor->memory);
+    tenlode_type *type = arena_alloc(&tensor->memory, sizeof *type);
+    if (!type)
+        return error_memory(err);
+    *type = *value->type;
+    H5_TRY(H5Iinc_ref(s->plain_type_id));
+    tensor->type = (h5_type){s->plain_type_id, type, type};
+    H5_TRY(H5Iinc_ref(s->tensor_creation));
+    tensor->creation = s->tensor_creation;
+    tensor->about = (store_object){.kind = TENLODE_KIND_TENSOR,
+                                   .value = {.type = type,
+                                             .rank = value->rank,
+                                             .count = value->count,
+                                             .layout = TENLODE_LAYOUT_CONTIGUOUS}};
+    memcpy(tensor->about.value.shape, value->shape, value->rank * sizeof *value->shape);
+    memcpy(tensor->about.value.max_shape, value->shape, value->rank * sizeof *value->shape);
+    tensor->hard_links = 1;
+    tensor->order = 0;
+    tensor->knows_order = tensor->is_described = true;
+    tensor->described_at = s->changes;
+    return h5_address(s, tensor->id, &tensor->linked_address, err);
+}
+
+tenlode_status h5_mpi_define_plain(h5_store *s, const h5_place *place,
+                                   const store_definition *definition, h5_object **out,
+                                   tenlode_error *err)
+{
+    uint8_t order;
+    hid_t space;
+    *out = NULL;
+    if (!is_plain(place, definition))
+        return TENLODE_OK;
+    TRY(h5_order_at(s, place, definition->order, &order, err));
+    if (order & TENLODE_ORDER_ATTRS)
+        return TENLODE_OK;
+    TRY(need_type(s, definition->value.type, err));
+    TRY(h5_new_space(s, &definition->value, &space, err));
+    const hid_t id = H5Dcreate2(place->parent, place->name, s->plain_type_id, space, H5P_DEFAULT,
+                                s->tensor_creation, H5P_DEFAULT);
+    if (id < 0)
+        return TENLODE_OK; /* the general way says why */
+    h5_begin_change(s);
+    TRY(h5_keep_open(s, place->path, strlen(place->path), id, out, err));
+    return describe(s, *out, &definition->value, err);
+}
