@@ -132,6 +132,16 @@ tenlode_status h5_open_described(h5_store *s, const char *path, h5_object **out,
     return TENLODE_OK;
 }
 
+bool h5_recall_object(h5_store *s, const char *path, const store_object **out)
+{
+    h5_object *object = s->attr.id ? NULL : h5_find_open(s, path, strlen(path));
+    if (!object || !object->is_described || object->described_at != s->changes)
+        return false;
+    s->current = object;
+    *out = &object->about;
+    return true;
+}
+
 tenlode_status h5_select(h5_store *s, const char *path, const store_object **out,
                          tenlode_error *err)
 {

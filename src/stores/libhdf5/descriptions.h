@@ -8,6 +8,9 @@
 TENLODE_NODISCARD tenlode_status h5_open_described(h5_store *s, const char *path, h5_object **out,
                                                    tenlode_error *err);
 
+/* As h5_select(), if the answer is known without libhdf5. */
+bool h5_recall_object(h5_store *s, const char *path, const store_object **out);
+
 /* As in store_ops. */
 tenlode_status h5_select(h5_store *s, const char *path, const store_object **out,
                          tenlode_error *err);

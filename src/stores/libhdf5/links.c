@@ -56,6 +56,18 @@ static h5_object *open_child(h5_store *s, const char *group, const char *name, s
     return NULL;
 }
 
+bool h5_recall_link(h5_store *s, const char *group, const char *name, size_t name_size,
+                    store_link *link)
+{
+    const h5_object *child = open_child(s, group, name, name_size);
+    if (!child || !child->linked_address)
+        return false;
+    const char *own_name = (const char *)child->path.bytes + child->path.size - name_size;
+    *link = (store_link){
+        .kind = TENLODE_LINK_HARD, .name = {own_name, name_size}, .id = child->linked_address};
+    return true;
+}
+
 tenlode_status h5_lookup(h5_store *s, const char *group, const char *name, size_t name_size,
                          store_link *link, bool *found, tenlode_error *err)
 {
@@ -69,14 +81,6 @@ tenlode_status h5_lookup(h5_store *s, const char *group, const char *name, size_
     if (!buffer_append_text(&s->elements, name, name_size))
         return error_memory(err);
     name = (const char *)s->elements.bytes;
-    /* Ranks define a tensor and then write to it, so they look for what they have just made. */
-    h5_object *child = s->is_parallel ? open_child(s, group, name, name_size) : NULL;
-    if (child && child->linked_address) {
-        *link = (store_link){
-            .kind = TENLODE_LINK_HARD, .name = text_from(name), .id = child->linked_address};
-        *found = true;
-        return TENLODE_OK;
-    }
     const htri_t exists = H5Lexists(parent->id, name, s->object_access);
     H5_TRY(exists);
     if (!exists)
@@ -84,6 +88,7 @@ tenlode_status h5_lookup(h5_store *s, const char *group, const char *name, size_
     link_info info;
     H5_TRY(get_link_info(parent->id, name, &info, s->object_access));
     *found = true;
+    h5_object *child = s->is_parallel ? open_child(s, group, name, name_size) : NULL;
     if (child && info.type == H5L_TYPE_HARD)
         child->linked_address = address_in(&info);
     return describe_link(s, parent->id, name, &info, link, err);

@@ -56,4 +56,8 @@ tenlode_status h5_set_comment(h5_store *s, const char *path, const char *comment
                               tenlode_error *err);
 tenlode_status h5_remove(h5_store *s, const char *path, tenlode_error *err);
 
+/* As h5_lookup(), if the answer is known without libhdf5. */
+bool h5_recall_link(h5_store *s, const char *group, const char *name, size_t name_size,
+                    store_link *link);
+
 #endif

@@ -44,9 +44,20 @@ static void close_store(store *base)
     free(s);
 }
 
+/* Ranks write to what they have just defined. Only to silence libhdf5 would add a tenth to that. */
+static bool may_recall(store *base, tenlode_error *err)
+{
+    const h5_store *s = (h5_store *)base;
+    return s->is_parallel && h5_check_store(s, err) == TENLODE_OK;
+}
+
 static tenlode_status lookup(store *base, store_ref group, const char *name, size_t name_size,
                              store_link *link, bool *found, tenlode_error *err)
 {
+    *found = may_recall(base, err) &&
+             h5_recall_link((h5_store *)base, group.path, name, name_size, link);
+    if (*found)
+        return TENLODE_OK;
     RUN(h5_lookup(s, group.path, name, name_size, link, found, err));
 }
 
@@ -64,6 +75,8 @@ static tenlode_status list_attrs(store *base, store_ref object, store_listing *l
 static tenlode_status select_object(store *base, store_ref object, const store_object **out,
                                     tenlode_error *err)
 {
+    if (may_recall(base, err) && h5_recall_object((h5_store *)base, object.path, out))
+        return TENLODE_OK;
     RUN(h5_select(s, object.path, out, err));
 }
 
