@@ -78,7 +78,11 @@ static void reuse_space(const char *name)
     expect_ok(tenlode_remove(root, "gone", &err));
     define(root, "successor", 8 * ROW);
     write_row(root, "successor", 0, 8 * ROW);
-    define(root, "untouched", 8 * ROW);
+    define(root, "untouched", ROW);
+    write_row(root, "untouched", 0, ROW);
+    define(root, "untouched", 8 * ROW); /* replaces it */
+    expect_ok(tenlode_link(root, "link", "nowhere", &err));
+    define(root, "link", ROW);
     expect_ok(tenlode_close(file, &err));
 
     root = tenlode_root(file = open_together(name, TENLODE_READ));
@@ -89,6 +93,8 @@ static void reuse_space(const char *name)
     expect_rows(root, "successor", 8 * ROW, ranks, 8 * ROW);
     expect_rows(root, "waiting", 8 * ROW, 0, 0);
     expect_rows(root, "untouched", 8 * ROW, 0, 0);
+    expect_rows(root, "link", ROW, 0, 0);
+    expect(tenlode_find(root, "nowhere", &(tenlode_node){0}, &err) == TENLODE_ERR_NOT_FOUND);
     expect_ok(tenlode_close(file, &err));
 }
 

@@ -212,6 +212,12 @@ static tenlode_status clear_place(h5_store *s, const h5_place *place, const plan
 tenlode_status h5_define(h5_store *s, const char *path, const store_definition *definition,
                          const void *elements, tenlode_error *err)
 {
+    h5_object *kept = NULL;
+    if (s->is_parallel && !elements)
+        TRY(h5_mpi_define_plain(s, path, definition, &kept, err));
+    if (kept)
+        return note_if_blank(s, definition, &kept->about.value, elements, kept->id, err);
+
     plan p = {.value = definition->value};
     if (s->is_parallel && type_has_handles(p.value.type))
         TRY(h5_mpi_fix_strings(s, &p.value, &elements, err));
@@ -219,11 +225,6 @@ tenlode_status h5_define(h5_store *s, const char *path, const store_definition *
     TRY(h5_find_place(s, path, &place, err));
     if (place.is_taken && definition->must_be_new)
         return error_set(err, TENLODE_ERR_EXISTS, "already exists");
-    h5_object *kept = NULL;
-    if (s->is_parallel && !elements)
-        TRY(h5_mpi_define_plain(s, &place, definition, &kept, err));
-    if (kept)
-        return note_if_blank(s, definition, &kept->about.value, elements, kept->id, err);
     TRY(make_plan(s, definition, &place, elements, &p, err));
     TRY(h5_export(s, &p.type, elements, p.value.count, &elements, err));
     if (elements && p.value.count)

@@ -159,8 +159,9 @@ void h5_close_file(h5_store *s)
         pager_detach(s->files.pager);
     tenlode_error ignored; /* nothing more is committed */
     (void)!h5_close_objects(s, &ignored);
-    hid_t *const ids[] = {&s->file,        &s->tensor_creation, &s->transfer, &s->object_access,
-                          &s->file_access, &s->driver,          &s->sentinel, &s->plain_type_id};
+    hid_t *const ids[] = {&s->file,          &s->tensor_creation, &s->transfer,
+                          &s->object_access, &s->file_access,     &s->driver,
+                          &s->sentinel,      &s->plain_type_id,   &s->plain_space};
     for (size_t i = 0; i < sizeof ids / sizeof *ids; i++)
         (void)h5_close_id(ids[i]);
     (void)H5Eclear2(H5E_DEFAULT);

@@ -2,12 +2,13 @@
 
 #include "stores/libhdf5/elements.h"
 #include "stores/libhdf5/objects.h"
+#include "stores/libhdf5/order.h"
 #include "stores/libhdf5/types.h"
 
-static bool is_plain(const h5_place *place, const store_definition *definition)
+static bool is_plain(const char *name, const store_definition *definition)
 {
     const store_value *value = &definition->value;
-    return place->parent && !place->is_taken && h5_charset_of(place->name) == H5T_CSET_ASCII &&
+    return *name && h5_charset_of(name) == H5T_CSET_ASCII &&
            value->type->type_class <= TENLODE_CLASS_FLOAT && !value->type->is_odd &&
            !value->type_path && value->count && !value->has_max_shape &&
            (value->layout == TENLODE_LAYOUT_AUTO || value->layout == TENLODE_LAYOUT_CONTIGUOUS) &&
@@ -55,25 +56,54 @@ static tenlode_status describe(h5_store *s, h5_object *tensor, const store_value
     return h5_address(s, tensor->id, &tensor->linked_address, err);
 }
 
-tenlode_status h5_mpi_define_plain(h5_store *s, const h5_place *place,
+/* Sets s->plain_space, likewise. */
+static tenlode_status need_space(h5_store *s, const store_value *value, tenlode_error *err)
+{
+    const size_t size = value->rank * sizeof *value->shape;
+    if (s->plain_space > 0 && s->plain_rank == value->rank &&
+        memcmp(s->plain_shape, value->shape, size) == 0)
+        return TENLODE_OK;
+    hid_t made;
+    (void)h5_close_id(&s->plain_space);
+    TRY(h5_new_space(s, value, &made, err));
+    H5_TRY(H5Iinc_ref(made));
+    s->plain_space = made;
+    s->plain_rank = value->rank;
+    memcpy(s->plain_shape, value->shape, size);
+    return TENLODE_OK;
+}
+
+/* H5Dcreate2() refuses a name that is taken, but would first follow a soft or external link. */
+static bool may_have_links(const h5_store *s)
+{
+    const tenlode_mode mode = s->request->mode;
+    return s->has_made_link || (mode != TENLODE_CREATE && mode != TENLODE_REPLACE);
+}
+
+tenlode_status h5_mpi_define_plain(h5_store *s, const char *path,
                                    const store_definition *definition, h5_object **out,
                                    tenlode_error *err)
 {
-    uint8_t order;
-    hid_t space;
+    const char *name = strrchr(path, '/') + 1;
     *out = NULL;
-    if (!is_plain(place, definition))
+    if (!is_plain(name, definition))
         return TENLODE_OK;
-    TRY(h5_order_at(s, place, definition->order, &order, err));
+    h5_object *group = h5_find_open(s, path, name == path + 1 ? 1 : (size_t)(name - 1 - path));
+    if (!group || group->id_type != H5I_GROUP ||
+        (may_have_links(s) && H5Lexists(group->id, name, H5P_DEFAULT) != 0))
+        return TENLODE_OK;
+    uint8_t order = (uint8_t)definition->order;
+    if (!order)
+        TRY(h5_order_of(s, group, &order, err));
     if (order & TENLODE_ORDER_ATTRS)
         return TENLODE_OK;
     TRY(need_type(s, definition->value.type, err));
-    TRY(h5_new_space(s, &definition->value, &space, err));
-    const hid_t id = H5Dcreate2(place->parent, place->name, s->plain_type_id, space, H5P_DEFAULT,
+    TRY(need_space(s, &definition->value, err));
+    const hid_t id = H5Dcreate2(group->id, name, s->plain_type_id, s->plain_space, H5P_DEFAULT,
                                 s->tensor_creation, H5P_DEFAULT);
     if (id < 0)
-        return TENLODE_OK; /* the general way says why */
+        return TENLODE_OK; /* the general way replaces what is there, or says what is wrong */
     h5_begin_change(s);
-    TRY(h5_keep_open(s, place->path, strlen(place->path), id, out, err));
+    TRY(h5_keep_open(s, path, strlen(path), id, out, err));
     return describe(s, *out, &definition->value, err);
 }

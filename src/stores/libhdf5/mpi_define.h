@@ -5,10 +5,10 @@
 #ifndef TENLODE_STORES_LIBHDF5_MPI_DEFINE_H
 #define TENLODE_STORES_LIBHDF5_MPI_DEFINE_H
 
-#include "stores/libhdf5/tree.h"
+#include "stores/libhdf5/session.h"
 
 /* *out is the new tensor, open and described, or NULL if this one is not so plain. */
-TENLODE_NODISCARD tenlode_status h5_mpi_define_plain(h5_store *s, const h5_place *place,
+TENLODE_NODISCARD tenlode_status h5_mpi_define_plain(h5_store *s, const char *path,
                                                      const store_definition *definition,
                                                      h5_object **out, tenlode_error *err);
 

@@ -55,6 +55,10 @@ typedef struct h5_store {
     buffer zeros;
     hid_t plain_type_id; /* see mpi_define.c */
     tenlode_type plain_type;
+    hid_t plain_space;
+    uint32_t plain_rank;
+    uint64_t plain_shape[TENLODE_MAX_RANK];
+    bool has_made_link;
 
     hid_t sentinel;  /* tells us when the host closes libhdf5 */
     bool is_cut_off; /* it has: our ids are gone, and the same numbers may be the host's now */

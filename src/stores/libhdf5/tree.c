@@ -244,6 +244,7 @@ tenlode_status h5_make_link(h5_store *s, const char *path, const store_link *lin
     }
     hid_t creation;
     TRY(prepare_link(s, &place, &creation, err));
+    s->has_made_link = true;
     if (is_external)
         H5_TRY(H5Lcreate_external(file, target, place.parent, place.name, creation, H5P_DEFAULT));
     else
