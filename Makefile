@@ -24,8 +24,8 @@ endif
 # $(call prepare,JOB,FLAGS) gets what JOB needs, and configures.
 define prepare
 @CONDA="$(CONDA)" tools/dependencies.sh $(DEPS) $(1) $(environment_file) "$(env)"
-@cmake -S . -B "$(BUILD)" --log-level=WARNING -DCMAKE_INSTALL_PREFIX="$(abspath $(PREFIX))" \
-	-DPython_EXECUTABLE="$$(command -v "$(python)")" \
+@cmake -S . -B "$(BUILD)" --log-level=WARNING --no-warn-unused-cli \
+	-DCMAKE_INSTALL_PREFIX="$(abspath $(PREFIX))" -DPython_EXECUTABLE="$$(command -v "$(python)")" \
 	-DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF $(find_flags) $(2) $(CMAKE_FLAGS)
 endef
 compile = @echo "Building in $(BUILD)"; MAKEFLAGS=-s cmake --build "$(BUILD)" --parallel $(JOBS)
