@@ -34,6 +34,7 @@ COMPILERS = {
 }
 MPI = re.compile(r"\bMPI_Init\b|\bmpi(exec|cc|fort)\b")
 STREAM = re.compile(r"\.sst\b")
+ADIOS2_LEAKS = ROOT / "tests" / "stores" / "adios2" / "leaks.supp"
 LINKER_SCRIPT = BUILD / "fortran" / "script" / "libtenlode_fortran.so"
 
 # Runs each script whose name comes on stdin in one namespace, and answers with a line.
@@ -115,6 +116,7 @@ class Follower:
             "PATH": f"{BUILD / 'bin'}{os.pathsep}{os.environ['PATH']}",
             "PKG_CONFIG_PATH": str(prefix / "lib" / "pkgconfig"),
             "PYTHONPATH": str(BUILD / "python"),
+            "LSAN_OPTIONS": f"suppressions={ADIOS2_LEAKS}:print_suppressions=0",
             "HYDRA_LAUNCHER": "fork",
             "HYDRA_IFACE": "lo",
         }
