@@ -47,8 +47,9 @@ static tenlode_status write_bytes(h5_store *s, uint64_t offset, const uint8_t *b
         const int wanted = (int)min_u64(size - done, BYTES_AT_ONCE);
         int written = 0;
         MPI_Status outcome;
-        const int code = MPI_File_write_at(*(MPI_File *)handle, (MPI_Offset)(offset + done),
-                                           bytes + done, wanted, MPI_BYTE, &outcome);
+        const int code =
+            MPI_File_write_at(*(MPI_File *)handle, (MPI_Offset)offset + (MPI_Offset)done,
+                              bytes + done, wanted, MPI_BYTE, &outcome);
         if (code == MPI_SUCCESS && MPI_Get_count(&outcome, MPI_BYTE, &written) == MPI_SUCCESS &&
             written == wanted)
             continue;
