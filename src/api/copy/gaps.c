@@ -12,6 +12,7 @@
 /* Smaller chunks cost more in their index than they save, unless they are few. */
 #define LEAST_CHUNK_BYTES 1024
 #define FEW_CHUNKS 4096
+#define LEAST_CHUNKS_PER_SIDE 32
 
 static bool merge_pair(tenlode_range *first, const tenlode_range *second, uint32_t rank)
 {
@@ -68,6 +69,22 @@ static uint64_t largest_divisor(uint64_t number, uint64_t most)
     return divisor;
 }
 
+/* Chunks that fit no block anyway grow, for as long as they add little padding. */
+static void grow_chunk(const store_value *source, const stored_parts *parts, uint64_t elements,
+                       uint64_t *chunk)
+{
+    for (uint32_t axis = source->rank; axis-- > 0;) {
+        uint64_t sides = 0;
+        for (size_t i = 0; i < parts->box_count; i++)
+            sides += parts->boxes[i * source->rank + axis].count;
+        while (2 * chunk[axis] <= sides / parts->box_count / LEAST_CHUNKS_PER_SIDE &&
+               2 * elements * source->type->size <= CHUNK_BYTES) {
+            chunk[axis] *= 2;
+            elements *= 2;
+        }
+    }
+}
+
 void gaps_choose_chunk(const store_value *source, const stored_parts *parts, uint64_t *chunk)
 {
     const uint64_t size = source->type->size;
@@ -86,7 +103,7 @@ void gaps_choose_chunk(const store_value *source, const stored_parts *parts, uin
             max_u64(grid ? largest_divisor(grid, room) : min_u64(source->shape[axis], room), 1);
         elements *= chunk[axis];
     }
-    if (parts->elements / elements <= FEW_CHUNKS)
+    if (parts->elements / elements <= FEW_CHUNKS || elements * size >= LEAST_CHUNK_BYTES)
         return;
     while (elements * size < LEAST_CHUNK_BYTES) {
         uint32_t shortest = source->rank;
@@ -98,6 +115,7 @@ void gaps_choose_chunk(const store_value *source, const stored_parts *parts, uin
         chunk[shortest] = min_u64(2 * chunk[shortest], source->shape[shortest]);
         elements *= chunk[shortest];
     }
+    grow_chunk(source, parts, elements, chunk);
 }
 
 tenlode_status gaps_fill_with_nan(store_definition *copy, arena *memory, tenlode_error *err)

@@ -6,9 +6,6 @@
 
 #define RUN_LENGTH 256
 
-/* A block with ghost cells has 26 neighbours in three axes, and each takes a few cuts. */
-#define MOST_CUTS 4096
-
 uint64_t box_overlap(uint32_t rank, const tenlode_range *a, const tenlode_range *b)
 {
     uint64_t count = 1;
@@ -35,25 +32,23 @@ static tenlode_range *bound_of(const box_set *set, uint32_t rank, size_t index)
     return (tenlode_range *)(void *)set->bounds.bytes + index / RUN_LENGTH * rank;
 }
 
-/* A box of the set that overlaps this one, or NULL. */
-static const tenlode_range *find_overlap(const box_set *set, uint32_t rank,
-                                         const tenlode_range *box)
+size_t box_set_find(const box_set *set, uint32_t rank, const tenlode_range *box)
 {
     for (size_t first = 0; first < set->count; first += RUN_LENGTH) {
         if (!box_overlap(rank, bound_of(set, rank, first), box))
             continue;
         for (size_t i = first; i < min_u64(set->count, first + RUN_LENGTH); i++) {
             if (box_overlap(rank, box_set_get(set, rank, i), box))
-                return box_set_get(set, rank, i);
+                return i;
         }
     }
-    return NULL;
+    return set->count;
 }
 
 tenlode_status box_set_add(box_set *set, uint32_t rank, const tenlode_range *box, bool *overlaps,
                            tenlode_error *err)
 {
-    *overlaps = find_overlap(set, rank, box) != NULL;
+    *overlaps = box_set_find(set, rank, box) < set->count;
     if (*overlaps || slice_count(rank, box) == 0)
         return TENLODE_OK;
     const size_t size = rank * sizeof *box;
@@ -86,20 +81,21 @@ static bool append_difference(buffer *boxes, uint32_t rank, tenlode_range *box,
 }
 
 tenlode_status box_set_cover(box_set *set, uint32_t rank, const tenlode_range *box,
-                             bool *is_covered, tenlode_error *err)
+                             uint64_t *cuts_left, tenlode_error *err)
 {
     const size_t size = rank * sizeof *box;
     tenlode_range part[TENLODE_MAX_RANK];
     buffer waiting = {0};
     tenlode_status status = TENLODE_OK;
     memcpy(part, box, size);
-    for (unsigned cuts = 0;;) {
+    while (*cuts_left) {
         bool overlaps = false;
         status = box_set_add(set, rank, part, &overlaps, err);
-        if (overlaps && !append_difference(&waiting, rank, part, find_overlap(set, rank, part)))
+        if (overlaps && !append_difference(&waiting, rank, part,
+                                           box_set_get(set, rank, box_set_find(set, rank, part))))
             status = error_memory(err);
-        *is_covered = waiting.size == 0;
-        if (status != TENLODE_OK || *is_covered || (cuts += overlaps) > MOST_CUTS)
+        *cuts_left -= overlaps;
+        if (status != TENLODE_OK || waiting.size == 0)
             break;
         waiting.size -= size;
         memcpy(part, waiting.bytes + waiting.size, size);

@@ -16,10 +16,13 @@ typedef struct box_set {
 TENLODE_NODISCARD tenlode_status box_set_add(box_set *set, uint32_t rank, const tenlode_range *box,
                                              bool *overlaps, tenlode_error *err);
 
-/* Adds the parts of a box that the set lacks, unless there are too many of them. */
+/* Adds the parts of a box that the set lacks. It gives up when *cuts_left comes down to 0. */
 TENLODE_NODISCARD tenlode_status box_set_cover(box_set *set, uint32_t rank,
-                                               const tenlode_range *box, bool *is_covered,
+                                               const tenlode_range *box, uint64_t *cuts_left,
                                                tenlode_error *err);
+
+/* The index of the first box of the set that overlaps this one, or their count. */
+size_t box_set_find(const box_set *set, uint32_t rank, const tenlode_range *box);
 
 static inline const tenlode_range *box_set_get(const box_set *set, uint32_t rank, size_t index)
 {

@@ -37,8 +37,10 @@ void bp_tree_free(tree *t)
 /* Paths mostly come in the order of a walk, so the search starts near the last one. */
 bp_node *bp_tree_peek(tree *t, const char *path)
 {
-    const size_t size = strlen(path);
     bp_node *node = t->last_found;
+    if (node != t->root && strcmp(node->path, path) == 0)
+        return node;
+    const size_t size = strlen(path);
     while (node != t->root &&
            (node->path_size > size || (path[node->path_size] && path[node->path_size] != '/') ||
             memcmp(node->path, path, node->path_size) != 0))

@@ -59,6 +59,14 @@ def test_a_flattened_local_array_is_refused_not_misread(start, tmp_path):
         start().open(tmp_path / "local.bp5").read("/local")
 
 
+def test_a_flattened_tensor_that_shrinks_keeps_its_first_blocks(start, tmp_path):
+    with BareWriter(tmp_path / "shrinks.bp5", FlattenSteps="on") as writer:
+        for n in 2, 1, 0:
+            with writer.step():
+                writer.put("x", [n + 1], [n + 1], [n])
+    assert start().open(tmp_path / "shrinks.bp5").read("/x").tolist() == [1, 2, 3]
+
+
 def test_flattening_can_be_ignored(start, flat):
     driver = start().open(flat, parameters="IgnoreFlattenSteps=On")
     assert driver.count() == 5
@@ -175,16 +183,22 @@ def test_a_step_that_lacks_its_last_piece_is_not_shown(start, flushed, part):
 def test_a_reader_follows_a_writer_that_begins_to_flush(start, tmp_path):
     folder, driver = tmp_path / "live.bp4", start()
 
-    def look_midway():
-        with refused("busy.*2 steps are complete"):
+    def expect_complete(count):
+        with refused(f"busy.*; {count} steps? (is|are) complete"):
             driver.begin()
+
+    def expect_step(n):
+        assert driver.begin() == READY
+        assert driver.read("/x").tolist() == flushed_step(n)["/x"]
 
     with BareWriter(folder) as writer:
         with writer.step():
             writer.put("early", [0, 0])
         assert driver.open(folder).begin() == READY
-        for n, midway in (1, lambda: None), (2, look_midway):
-            write_flushed_step(writer, n, midway)
-            assert driver.begin() == READY
-            assert driver.read("/x").tolist() == flushed_step(n)["/x"]
+        write_flushed_step(writer, 1)
+        # Nothing tells the end of that step from one more flush.
+        expect_complete(1)
+        write_flushed_step(writer, 2, lambda: expect_step(1))
+        expect_complete(2)
+    expect_step(2)
     assert driver.begin() == END

@@ -5,6 +5,7 @@ import pytest
 
 import adios2
 import numpy as np
+from bare_folders import BareWriter
 from harness import tenlode
 
 
@@ -61,6 +62,46 @@ def test_blocks_on_no_grid_get_chunks_of_a_useful_size(tmp_path, options):
         assert np.array_equal(file["v"], mask * 7)
         assert np.prod(file["v"].chunks) >= 128
         assert file["v"].id.get_storage_size() < 2 * 8 * mask.sum()
+
+
+def test_long_blocks_on_no_grid_get_long_chunks(tmp_path):
+    mask = write_blocks(tmp_path / "a.bp5", (600000,), [((1,), (200002,)), ((200003,), (199999,))])
+    tenlode("convert", tmp_path / "a.bp5", tmp_path / "b.h5")
+    with h5py.File(tmp_path / "b.h5") as file:
+        assert np.array_equal(file["v"], mask * 7)
+        assert file["v"].id.get_num_chunks() < 200
+        assert file["v"].id.get_storage_size() < 1.1 * 8 * mask.sum()
+
+
+def test_a_block_over_thousands_of_others_leaves_the_gaps_open(tmp_path):
+    dots = [((2 * row, 2 * column), (1, 1)) for row in range(1, 71) for column in range(70)]
+    mask = write_blocks(tmp_path / "a.bp5", (200, 200), [*dots, ((1, 0), (150, 150))])
+    tenlode("convert", tmp_path / "a.bp5", tmp_path / "b.bp5")
+    assert np.array_equal(mask_of(tmp_path / "b.bp5", mask.shape), mask)
+
+
+@pytest.mark.parametrize("extension", ["bp4", "bp5"])
+def test_many_scattered_blocks_keep_their_values_in_each_step(tmp_path, extension):
+    random = np.random.default_rng(1)
+    steps = np.zeros((2, 2, 40, 50, 60), "i4")
+    with BareWriter(tmp_path / f"a.{extension}") as writer:
+        for tensors in steps:
+            with writer.step():
+                for name, tensor in zip("uv", tensors, strict=True):
+                    for cell in random.choice(8 * 10 * 12, 300, replace=False):
+                        start = [5 * int(n) for n in np.unravel_index(cell, (8, 10, 12))]
+                        block = random.integers(1, 1000, random.integers(1, 6, 3), "i4")
+                        place = zip(start, block.shape, strict=True)
+                        tensor[tuple(slice(a, a + n) for a, n in place)] = block
+                        writer.put(name, block, list(tensor.shape), start)
+    tenlode("convert", tmp_path / f"a.{extension}", tmp_path / "b.bp5")
+    with adios2.FileReader(str(tmp_path / "b.bp5")) as file:
+        for step, which in np.ndindex(2, 2):
+            copy = np.full(steps.shape[2:], -1, "i4")
+            variable = file.inquire_variable("uv"[which])
+            variable.set_step_selection([step, 1])
+            file.engine.get(variable, copy)
+            assert np.array_equal(copy, np.where(steps[step, which], steps[step, which], -1))
 
 
 def test_a_fill_value_that_adios2_lacks_is_kept_and_named(tmp_path):

@@ -117,7 +117,7 @@ static void count_steps(inspection *in, cursor index)
         state->stored_steps = step;
         state->index_size += records * BP4_RECORD_SIZE;
         state->metadata_size = end;
-        state->may_end_in_mid_step = !index.left && records < earlier_records;
+        state->may_end_in_mid_step = !index.left && (records > 1 || earlier_records > 1);
         earlier_records = records;
     }
 }

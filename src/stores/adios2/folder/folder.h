@@ -25,7 +25,7 @@ typedef struct folder_state {
     bool is_flattened;         /* BP5: its writer asked that all steps be read as one */
     bool is_column_major;      /* BP5 */
     bool has_uneven_index;     /* BP4: some step has several records in md.idx, or none */
-    bool may_end_in_mid_step;  /* BP4: the last step has fewer records than the one before */
+    bool may_end_in_mid_step;  /* BP4: the last step, or the one before, has several records */
     char damage[96];           /* what is wrong with the step after the complete ones, or "" */
 } folder_state;
 

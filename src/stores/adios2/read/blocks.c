@@ -1,5 +1,7 @@
 #include "stores/adios2/read/blocks.h"
 
+#include <stdlib.h>
+
 #include "base/checked.h"
 #include "base/slice.h"
 #include "stores/adios2/folder/inspect.h"
@@ -11,27 +13,50 @@
 /* Each fetch goes through the list of all blocks, which from here on is what a small one costs. */
 #define MANY_BLOCKS 256
 
-static tenlode_status add_blocks(reader *r, const bp_value *value, const adios2_varinfo *info,
+/* A block with ghost cells has 26 neighbours in three axes, and each takes a few cuts. */
+#define CUTS_PER_BLOCK 256
+#define SPARE_CUTS 4096
+
+/* A fetch spends about as long on each block of the list as on this many bytes of data. */
+#define AHEAD_BYTES_PER_BLOCK 1024
+#define MOST_AHEAD_BYTES (8 << 20)
+
+static int compare_starts(const void *first, const void *second, void *rank)
+{
+    const size_t *a = ((const adios2_blockinfo *)first)->Start;
+    const size_t *b = ((const adios2_blockinfo *)second)->Start;
+    for (int axis = 0; axis < *(const int *)rank; axis++) {
+        if (a[axis] != b[axis])
+            return a[axis] < b[axis] ? -1 : 1;
+    }
+    return 0;
+}
+
+static tenlode_status add_blocks(reader *r, const bp_value *value, adios2_varinfo *info,
                                  tenlode_error *err)
 {
     if (!info || info->IsValue || info->Dims != (int)value->rank)
         return TENLODE_OK;
     for (size_t i = 0; i < info->nblocks; i++) {
+        if (!info->BlocksInfo[i].Start || !info->BlocksInfo[i].Count)
+            return TENLODE_OK;
+    }
+    /* Neighbours are found, and fetched, together. */
+    if (info->nblocks > MANY_BLOCKS)
+        qsort_r(info->BlocksInfo, info->nblocks, sizeof *info->BlocksInfo, compare_starts,
+                &info->Dims);
+    uint64_t cuts_left = SPARE_CUTS + CUTS_PER_BLOCK * (r->blocks.count + info->nblocks);
+    for (size_t i = 0; cuts_left && i < info->nblocks; i++) {
         const adios2_blockinfo *block = &info->BlocksInfo[i];
         tenlode_range box[TENLODE_MAX_RANK];
-        if (!block->Start || !block->Count)
-            return TENLODE_OK;
         for (uint32_t axis = 0; axis < value->rank; axis++) {
             const uint64_t start = min_u64(block->Start[axis], value->shape[axis]);
             box[axis] =
                 (tenlode_range){start, min_u64(block->Count[axis], value->shape[axis] - start), 1};
         }
-        bool is_covered = false;
-        TRY(box_set_cover(&r->blocks, value->rank, box, &is_covered, err));
-        if (!is_covered)
-            return TENLODE_OK;
+        TRY(box_set_cover(&r->blocks, value->rank, box, &cuts_left, err));
     }
-    r->blocks_are_known = true;
+    r->blocks_are_known = cuts_left > 0;
     return TENLODE_OK;
 }
 
@@ -66,7 +91,7 @@ tenlode_status reader_locate_blocks(reader *r, const bp_node *node, tenlode_erro
     if (r->blocks_of == node)
         return TENLODE_OK;
     r->blocks_of = NULL;
-    r->blocks_are_known = false;
+    r->blocks_are_known = r->blocks_were_listed = r->has_ahead = false;
     box_set_clear(&r->blocks);
     block_search search = {r, node, true, 0};
     const tenlode_status status =
@@ -87,6 +112,7 @@ tenlode_status reader_boxes(store *s, store_box_visitor *visit, void *context, t
     const bp_value *value = r->tree.value;
     if (node_is_global_array(r->tree.node)) {
         TRY(reader_locate_blocks(r, r->tree.node, err));
+        r->blocks_were_listed = r->blocks_are_known;
         for (size_t i = 0; r->blocks_are_known && i < r->blocks.count; i++)
             TRY(visit(context, box_set_get(&r->blocks, value->rank, i), err));
         if (r->blocks_are_known)
@@ -95,6 +121,28 @@ tenlode_status reader_boxes(store *s, store_box_visitor *visit, void *context, t
     tenlode_range all[TENLODE_MAX_RANK];
     slice_of_all(value->rank, value->shape, all);
     return visit(context, all, err);
+}
+
+bool reader_plan_ahead(const reader *r, const tenlode_range *box, tenlode_range *bound)
+{
+    const bp_value *value = &r->tree.node->value;
+    const uint32_t rank = value->rank;
+    const uint64_t most = min_u64(r->blocks.count * AHEAD_BYTES_PER_BLOCK, MOST_AHEAD_BYTES) /
+                          tenlode_dtype_size(value->dtype);
+    const uint64_t count = slice_count(rank, box);
+    if (r->blocks_of != r->tree.node || !r->blocks_were_listed || r->blocks.count <= MANY_BLOCKS ||
+        count > most / 2)
+        return false;
+    tenlode_range wider[TENLODE_MAX_RANK];
+    memcpy(wider, box, rank * sizeof *box);
+    size_t next = box_set_find(&r->blocks, rank, box);
+    do {
+        memcpy(bound, wider, rank * sizeof *box);
+        if (next == r->blocks.count)
+            break;
+        box_widen(rank, wider, box_set_get(&r->blocks, rank, next++));
+    } while (slice_count(rank, wider) <= most);
+    return slice_count(rank, bound) > count;
 }
 
 /* ADIOS2 decodes a block whole, for any part of it. */

@@ -21,4 +21,10 @@ tenlode_status reader_boxes(store *s, store_box_visitor *visit, void *context, t
 tenlode_status reader_tiling(store *s, store_tiling *tiling, tenlode_error *err);
 tenlode_status reader_fill(store *s, const void **element, tenlode_error *err);
 
+/*
+ * A caller that has listed many blocks goes on to read them in turn. Gives a box around this one
+ * of the selected tensor and the next blocks, if one fetch of that is worth while.
+ */
+bool reader_plan_ahead(const reader *r, const tenlode_range *box, tenlode_range *bound);
+
 #endif

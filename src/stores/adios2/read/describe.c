@@ -77,8 +77,9 @@ static void correct_flattened(const reader *r, adios2_variable *variable, size_t
                               uint64_t *shape)
 {
     adios2_varinfo *info = reader_inquire_blocks(r, variable, "");
-    if (info && !info->IsValue && info->Shape && info->Dims == (int)rank)
-        memcpy(shape, info->Shape, rank * sizeof *shape);
+    const bool knows_last = info && !info->IsValue && info->Shape && info->Dims == (int)rank;
+    for (size_t axis = 0; knows_last && axis < rank; axis++)
+        shape[axis] = max_u64(shape[axis], info->Shape[axis]);
     adios2_free_blockinfo(info);
 }
 

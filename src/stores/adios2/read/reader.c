@@ -159,8 +159,8 @@ static void reader_close(store *s)
     reader_forget_history(r);
     map_free(&r->attribute_names);
     map_free(&r->variable_names);
-    buffer *buffers[] = {&r->attribute_order, &r->variable_order, &r->name,  &r->tensors,
-                         &r->attrs,           &r->bounce,         &r->items, &r->saved};
+    buffer *buffers[] = {&r->attribute_order, &r->variable_order, &r->name,  &r->tensors, &r->attrs,
+                         &r->bounce,          &r->items,          &r->saved, &r->ahead};
     for (size_t i = 0; i < sizeof buffers / sizeof(buffer *); i++)
         buffer_free(buffers[i]);
     box_set_free(&r->blocks);

@@ -61,7 +61,11 @@ typedef struct reader {
     /* Where the blocks of one tensor lie. */
     const bp_node *blocks_of;
     bool blocks_are_known;
+    bool blocks_were_listed;
     box_set blocks;
+    bool has_ahead; /* `ahead` holds its elements in `ahead_box` */
+    tenlode_range ahead_box[TENLODE_MAX_RANK];
+    buffer ahead;
     bool knows_codecs;
     bool has_codecs;
     buffer bounce;

@@ -13,8 +13,6 @@
 /* Bytes fetched at a time for a cast or a stride. Each fetch decodes the blocks it meets again. */
 #define BOUNCE_SIZE ((uint64_t)32 << 20)
 
-#define VERIFIED_BOX_SIZE (BOUNCE_SIZE / 4)
-
 /* Up to here, filling a box first costs less than asking whether blocks cover it. */
 #define SMALL_BOX_SIZE 65536
 
@@ -45,7 +43,7 @@ static tenlode_status fill_gaps(reader *r, const tenlode_range *box, uint8_t *ds
     return TENLODE_OK;
 }
 
-static tenlode_status get_box(reader *r, const tenlode_range *box, void *dst, tenlode_error *err)
+static tenlode_status fetch_box(reader *r, const tenlode_range *box, void *dst, tenlode_error *err)
 {
     const bp_node *node = r->tree.node;
     TRY(fill_gaps(r, box, dst, err));
@@ -57,6 +55,38 @@ static tenlode_status get_box(reader *r, const tenlode_range *box, void *dst, te
     if (!select_box(node->variable, node->value.rank, NULL, box) ||
         adios2_get(r->engine.handle, node->variable, dst, adios2_mode_sync) != adios2_error_none)
         return reader_failed(r, err);
+    return TENLODE_OK;
+}
+
+static tenlode_status get_box(reader *r, const tenlode_range *box, void *dst, tenlode_error *err)
+{
+    const uint32_t rank = r->tree.node->value.rank;
+    const size_t size = tenlode_dtype_size(r->tree.node->value.dtype);
+    tenlode_range bound[TENLODE_MAX_RANK];
+    const uint64_t count = slice_count(rank, box);
+    if (!r->has_ahead || r->blocks_of != r->tree.node || !count ||
+        box_overlap(rank, r->ahead_box, box) < count) {
+        if (!count || !reader_plan_ahead(r, box, bound))
+            return fetch_box(r, box, dst, err);
+        r->has_ahead = false;
+        if (!buffer_reuse(&r->ahead, slice_count(rank, bound) * size))
+            return error_memory(err);
+        /* Damage in the next blocks is no reason to withhold this one. */
+        tenlode_error ignored;
+        if (fetch_box(r, bound, r->ahead.bytes, &ignored) != TENLODE_OK)
+            return fetch_box(r, box, dst, err);
+        memcpy(r->ahead_box, bound, rank * sizeof *bound);
+        r->has_ahead = true;
+    }
+    uint64_t shape[TENLODE_MAX_RANK];
+    tenlode_range within[TENLODE_MAX_RANK];
+    for (uint32_t axis = 0; axis < rank; axis++) {
+        shape[axis] = r->ahead_box[axis].count;
+        within[axis] =
+            (tenlode_range){box[axis].start - r->ahead_box[axis].start, box[axis].count, 1};
+    }
+    sink_put_slice(&(store_sink){.element_size = size, .direct = dst}, r->ahead.bytes, rank, shape,
+                   within);
     return TENLODE_OK;
 }
 
@@ -107,41 +137,9 @@ static tenlode_status read_array(reader *r, const tenlode_range *slice, store_si
     return TENLODE_OK;
 }
 
-/* Small blocks that are neighbours are fetched together. */
-typedef struct box_verifier {
-    reader *r;
-    uint64_t stored; /* elements of the blocks that wait */
-    tenlode_range bound[TENLODE_MAX_RANK];
-} box_verifier;
-
-static tenlode_status verify_waiting(const box_verifier *v, tenlode_error *err)
+static tenlode_status verify_box(void *r, const tenlode_range *box, tenlode_error *err)
 {
-    return v->stored ? read_array(v->r, v->bound, &(store_sink){0}, err) : TENLODE_OK;
-}
-
-static tenlode_status verify_box(void *context, const tenlode_range *box, tenlode_error *err)
-{
-    box_verifier *v = context;
-    const bp_value *value = v->r->tree.value;
-    const uint64_t count = slice_count(value->rank, box);
-    tenlode_range joint[TENLODE_MAX_RANK];
-    memcpy(joint, v->stored ? v->bound : box, value->rank * sizeof *joint);
-    box_widen(value->rank, joint, box);
-    const uint64_t spanned = slice_count(value->rank, joint);
-    const bool joins = spanned / 2 <= v->stored + count &&
-                       spanned <= VERIFIED_BOX_SIZE / tenlode_dtype_size(value->dtype);
-    if (!joins)
-        TRY(verify_waiting(v, err));
-    memcpy(v->bound, joins ? joint : box, value->rank * sizeof *joint);
-    v->stored = joins ? v->stored + count : count;
-    return TENLODE_OK;
-}
-
-static tenlode_status verify_array(reader *r, tenlode_error *err)
-{
-    box_verifier v = {.r = r};
-    TRY(reader_boxes(&r->tree.store, verify_box, &v, err));
-    return verify_waiting(&v, err);
+    return read_array(r, box, &(store_sink){0}, err);
 }
 
 /* ---- Values that are read whole -------------------------------------------------------------- */
@@ -220,7 +218,7 @@ tenlode_status reader_read(store *s, const tenlode_range *slice, store_sink *sin
         return TENLODE_OK;
     }
     if (!slice && sink_discards(sink))
-        return verify_array(r, err);
+        return reader_boxes(s, verify_box, r, err);
     tenlode_range all[TENLODE_MAX_RANK];
     slice_of_all(value->rank, value->shape, all);
     return read_array(r, slice ? slice : all, sink, err);
