@@ -47,7 +47,7 @@ contains
     call fetch(mesh, "axisLabels", grid%labels)
     call fetch(mesh, "gridSpacing", grid%spacing)
     call fetch(mesh, "gridGlobalOffset", grid%offset)
-    call fetch(mesh, "gridUnitSI", grid%unit_si)
+    call fetch_unit()
     call fetch(mesh, "geometry", grid%geometry)
     call fetch(mesh, "dataOrder", order, is_optional=.true.)
     call fetch_position()
@@ -80,6 +80,23 @@ contains
         req%status = TENLODE_OK
       else if (.not. failed(req)) then
         call load(req, value)
+      end if
+    end subroutine
+
+    ! Version 2 has a unit for each axis. If they differ, spacing and offset are given in SI.
+    subroutine fetch_unit()
+      real(real64), allocatable, target :: units(:)
+
+      call find(mesh, "gridUnitSI", 1)
+      if (failed(req)) return
+      allocate (units(merge(1_int64, max(n, 1_int64), req%info%count == 1)))
+      call load(req, units)
+      if (failed(req)) return
+      if (maxval(units) > minval(units)) then
+        grid%spacing = grid%spacing * units
+        grid%offset = grid%offset * units
+      else
+        grid%unit_si = units(1)
       end if
     end subroutine
 

@@ -21,6 +21,7 @@ program test_openpmd
     call try_format("series/steps.bp4")
     call a_reader_times_out("series/live.bp5")
   end if
+  call each_axis_has_a_unit()
   call wrong_openings()
   call wrong_writes()
   call wrong_reads("series/group.h5")
@@ -214,6 +215,22 @@ contains
     call check_error(TENLODE_ERR_TIMEOUT, "in time")
     call reader%close()
     call writer%close()
+  end subroutine
+
+  subroutine each_axis_has_a_unit()
+    use h5fortran, only: h5write_attr
+    type(pmd_grid) :: grid
+
+    call writer%open("series/units.h5", sync=.false.)
+    call write_iteration(1)
+    call writer%close()
+    call h5write_attr("series/units.h5", "data/1/meshes/E", "gridUnitSI", [100d0, 10d0, 1d0])
+    call reader%open("series/units.h5")
+    call reader%seek(1)
+    call reader%read_grid("meshes/E/x", grid)
+    call check(all(grid%spacing * grid%unit_si == [1, 20, 300]) .and. &
+      all(grid%offset * grid%unit_si == [4, 50, 600]), "a unit for each axis")
+    call reader%close()
   end subroutine
 
   subroutine wrong_openings()

@@ -54,8 +54,8 @@ static void expect_rows(tenlode_node root, const char *path, uint64_t columns, u
 /* Leaves space with old bytes, which the next tensors of an HDF5 file get. */
 static void soil(tenlode_node root)
 {
-    define(root, "old", 64 * ROW);
-    write_row(root, "old", 0, 64 * ROW);
+    define(root, "old", 128 * ROW);
+    write_row(root, "old", 0, 128 * ROW);
     define(root, "after", 64 * ROW);
     expect_ok(tenlode_remove(root, "old", &err));
 }
@@ -65,11 +65,17 @@ static void reuse_space(const char *name)
     tenlode_file *file = open_together(name, TENLODE_CREATE);
     tenlode_node root = tenlode_root(file);
     soil(root);
-    const char *const paths[] = {"covered", "half", "twice", "read", "gone", "waiting"};
+    const char *const paths[] = {"covered", "half", "twice", "read", "gone", "waiting", "overlap"};
     for (size_t i = 0; i < sizeof paths / sizeof *paths; i++)
         define(root, paths[i], 8 * ROW);
     write_row(root, "covered", 0, 8 * ROW);
     write_row(root, "half", 0, 4 * ROW);
+    const tenlode_range first_row = {0, 1, 1};
+    for (int i = 0; i < 8 * ROW; i++)
+        values[i] = 1;
+    expect_ok(tenlode_write(root, "overlap",
+                            &(tenlode_tensor){TENLODE_I32, 2, (uint64_t[]){1, 8 * ROW}, values},
+                            &TENLODE_WRITE_OPTIONS(.slice = &first_row, .slice_rank = 1), &err));
     write_row(root, "twice", 0, ROW);
     write_row(root, "twice", ROW, 7 * ROW);
     if (rank == 1)
@@ -88,6 +94,7 @@ static void reuse_space(const char *name)
     root = tenlode_root(file = open_together(name, TENLODE_READ));
     expect_rows(root, "covered", 8 * ROW, ranks, 8 * ROW);
     expect_rows(root, "half", 8 * ROW, ranks, 4 * ROW);
+    expect_rows(root, "overlap", 8 * ROW, 1, 8 * ROW);
     expect_rows(root, "twice", 8 * ROW, ranks, 8 * ROW);
     expect_rows(root, "read", 8 * ROW, ranks, ROW);
     expect_rows(root, "successor", 8 * ROW, ranks, 8 * ROW);

@@ -28,6 +28,7 @@ program ranks_of_h5fortran
     call write_step(1, 1)
     call write_step(2, 2)
     call write_step(3, 3)
+    if (.not. has_steps) call differ()
   case ("restart")
     if (has_steps) then
       call h%open(name, "a", comm=MPI_COMM_WORLD%mpi_val, keep_steps=1)
@@ -70,10 +71,35 @@ contains
 
     call h%write(grid(step), part(seed), istart=[1, first], iend=[ROWS, last], &
       dset_dims=[ROWS, COLUMNS])
-    call h%writeattr(grid(step), "seed", seed)
+    call h%writeattr(grid(step), "seed", seed + rank)
     call h%write("title", "plate")
     if (.not. has_steps) call h%append("seeds", seed)
     call h%end_step()
+  end subroutine
+
+  ! What is no slice must be alike on all ranks.
+  subroutine differ()
+    character(*), parameter :: CAUSE = "the ranks give different"
+    type(hdf5_file) :: other
+    character :: digit
+
+    digit = achar(48 + rank)
+    call h%resize("seeds", 4 + rank, stat, errmsg)
+    call check_error(TENLODE_ERR_ARGUMENT, CAUSE)
+    call h%move("title", "title" // digit, stat, errmsg)
+    call check_error(TENLODE_ERR_ARGUMENT, CAUSE)
+    call h%write("rank" // digit, 1, stat=stat, errmsg=errmsg)
+    call check_error(TENLODE_ERR_ARGUMENT, CAUSE)
+    call h%write("host", repeat("x", 1 + rank), stat=stat, errmsg=errmsg)
+    call check_error(TENLODE_ERR_ARGUMENT, CAUSE)
+    call h%writeattr("title", "host", repeat("x", 1 + rank), H5T_STRING, stat, errmsg)
+    call check_error(TENLODE_ERR_ARGUMENT, CAUSE)
+
+    call other%open("other.h5", "w", comm=MPI_COMM_WORLD%mpi_val)
+    call other%create("own", H5T_NATIVE_REAL, [1 + 100000 * rank], stat=stat, errmsg=errmsg)
+    call check_error(TENLODE_ERR_ARGUMENT, CAUSE)
+    call other%close(stat=stat)
+    call check(stat /= 0, "a file that the ranks see differently is not kept")
   end subroutine
 
   subroutine read_step(step, seed)

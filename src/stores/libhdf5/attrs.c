@@ -130,6 +130,9 @@ tenlode_status h5_set_attr(h5_store *s, const char *path, const char *name,
     if (s->is_parallel && settled.type->type_class == TENLODE_CLASS_STRING && !settled.type_path &&
         type_has_handles(settled.type))
         TRY(h5_mpi_fix_strings(s, &settled, &elements, err));
+    /* Any rank may be the one that writes its metadata. */
+    if (s->is_parallel && elements && settled.count && !type_has_handles(settled.type))
+        TRY(h5_mpi_share(s, &elements, settled.count * settled.type->size, err));
 
     hid_t owner;
     h5_type type;

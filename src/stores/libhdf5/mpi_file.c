@@ -7,12 +7,24 @@
 
 #include "base/checked.h"
 #include "base/io.h"
+#include "base/map.h"
 
 tenlode_status h5_mpi_refuse_strings(tenlode_error *err)
 {
     return error_set(err, TENLODE_ERR_UNSUPPORTED,
                      "parallel HDF5 cannot write variable-length strings by parts, nor "
                      "sequences or references: give strings a padding and a string_size");
+}
+
+/* At least 1. */
+static uint64_t longest_string(const uint8_t *handles, uint64_t count)
+{
+    uint64_t longest = 1;
+    for (tenlode_text text; count--; handles += sizeof text) {
+        memcpy(&text, handles, sizeof text);
+        longest = max_u64(longest, text.size);
+    }
+    return longest;
 }
 
 tenlode_status h5_mpi_fix_strings(h5_store *s, store_value *value, const void **elements,
@@ -23,12 +35,8 @@ tenlode_status h5_mpi_fix_strings(h5_store *s, store_value *value, const void **
         value->has_max_shape || (!handles && value->count))
         return h5_mpi_refuse_strings(err);
     const uint64_t count = value->count;
-    uint64_t longest = 1;
+    const uint64_t longest = longest_string(handles, count);
     tenlode_text text;
-    for (uint64_t i = 0; i < count; i++) {
-        memcpy(&text, handles + i * sizeof text, sizeof text);
-        longest = max_u64(longest, text.size);
-    }
     if (longest > TENLODE_MAX_STRING || count > TENLODE_MAX_TEXTS / longest)
         return error_set(err, TENLODE_ERR_LIMIT, "the strings are too large once padded");
 
@@ -45,6 +53,25 @@ tenlode_status h5_mpi_fix_strings(h5_store *s, store_value *value, const void **
     value->type = type;
     *elements = padded;
     return TENLODE_OK;
+}
+
+void h5_mpi_note(h5_store *s, const void *argument, size_t size)
+{
+    if (s->is_parallel)
+        s->arguments = hash_bytes(argument, size, s->arguments);
+}
+
+void h5_mpi_note_value(h5_store *s, const store_value *value, const void *elements)
+{
+    if (!s->is_parallel)
+        return;
+    const tenlode_type *type = value->type;
+    const bool is_padded =
+        elements && type->type_class == TENLODE_CLASS_STRING && type_has_handles(type);
+    const uint64_t form[] = {type->dtype, elements != NULL,
+                             is_padded ? longest_string(elements, value->count) : type->size};
+    h5_mpi_note(s, form, sizeof form);
+    h5_mpi_note(s, value->shape, value->rank * sizeof *value->shape);
 }
 
 bool h5_mpi_is_first(const h5_store *s)
@@ -88,13 +115,31 @@ tenlode_status h5_mpi_agree(h5_store *s, tenlode_status status, tenlode_error *e
 {
     if (!s->is_parallel)
         return status;
-    int first_failed;
-    const int mine = status == TENLODE_OK ? INT_MAX : s->rank;
-    MPI_Allreduce(&mine, &first_failed, 1, MPI_INT, MPI_MIN, h5_mpi_communicator(s));
-    if (first_failed == INT_MAX)
-        return TENLODE_OK;
-    MPI_Bcast(err, sizeof *err, MPI_BYTE, first_failed, h5_mpi_communicator(s));
-    return err->status;
+    const int64_t arguments = (int64_t)(s->arguments >> 1);
+    const int64_t own[] = {status == TENLODE_OK ? INT_MAX : s->rank, arguments, -arguments};
+    int64_t least[COUNT_OF(own)];
+    s->arguments = 0;
+    MPI_Allreduce(own, least, COUNT_OF(own), MPI_INT64_T, MPI_MIN, h5_mpi_communicator(s));
+    if (least[0] != INT_MAX) {
+        MPI_Bcast(err, sizeof *err, MPI_BYTE, (int)least[0], h5_mpi_communicator(s));
+        return err->status;
+    }
+    if (least[1] != -least[2])
+        return error_set(err, TENLODE_ERR_ARGUMENT,
+                         "the ranks give different names, types, shapes or lengths of strings: "
+                         "only a slice may be a rank's own");
+    return TENLODE_OK;
+}
+
+tenlode_status h5_mpi_share(h5_store *s, const void **elements, size_t size, tenlode_error *err)
+{
+    uint8_t *shared = arena_copy(&s->scratch, *elements, size);
+    TRY(h5_mpi_agree(s, shared ? TENLODE_OK : error_memory(err), err));
+    for (size_t at = 0; at < size; at += INT_MAX)
+        MPI_Bcast(shared + at, (int)min_u64(size - at, INT_MAX), MPI_BYTE, 0,
+                  h5_mpi_communicator(s));
+    *elements = shared;
+    return TENLODE_OK;
 }
 
 /* MPI-IO's own errors are hard to read, and it would write a file that another has open. */
@@ -170,6 +215,12 @@ tenlode_status h5_mpi_agree(h5_store *s, tenlode_status status, tenlode_error *e
     (void)s;
     (void)err;
     return status;
+}
+
+tenlode_status h5_mpi_share(h5_store *s, const void **elements, size_t size, tenlode_error *err)
+{
+    (void)s, (void)elements, (void)size, (void)err;
+    return TENLODE_OK;
 }
 
 tenlode_status h5_mpi_prepare(h5_store *s, bool is_new, tenlode_error *err)

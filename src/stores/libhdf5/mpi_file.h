@@ -27,8 +27,19 @@ void h5_mpi_abandon(h5_store *s);
 /* Whether this is rank 0, or there is no MPI. */
 bool h5_mpi_is_first(const h5_store *s);
 
-/* Waits for all ranks, and fails on each if `status` is a failure on any. Without MPI: `status`. */
+/* Each rank keeps its own copy of the metadata, so all must make the same change. */
+void h5_mpi_note(h5_store *s, const void *argument, size_t size);
+void h5_mpi_note_value(h5_store *s, const store_value *value, const void *elements);
+
+/*
+ * Waits for all ranks, and fails on each if `status` is a failure on any, or if they have noted
+ * different arguments since the last time. Without MPI: `status`.
+ */
 TENLODE_NODISCARD tenlode_status h5_mpi_agree(h5_store *s, tenlode_status status,
+                                              tenlode_error *err);
+
+/* Collective: replaces the `size` bytes at *elements by rank 0's, until the operation ends. */
+TENLODE_NODISCARD tenlode_status h5_mpi_share(h5_store *s, const void **elements, size_t size,
                                               tenlode_error *err);
 
 /* Parallel HDF5 cannot write variable-length strings. This pads them to the longest. */

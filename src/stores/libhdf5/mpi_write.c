@@ -1,6 +1,7 @@
 #include "stores/libhdf5/mpi_write.h"
 
 #include "base/checked.h"
+#include "base/map.h"
 #include "stores/libhdf5/mpi_file.h"
 
 #ifdef HAVE_PARALLEL_HDF5
@@ -125,6 +126,23 @@ static bool is_one_run(const store_value *value, const tenlode_range *slice)
     return true;
 }
 
+/*
+ * Gives each element a random weight, and sums those of a slice, or of all. So slices add up to the
+ * whole only if they cover it, where mere counts also would for slices that overlap.
+ */
+static uint64_t weigh(const store_value *value, const tenlode_range *slice)
+{
+    uint64_t weight = 1;
+    for (uint32_t axis = 0; axis < value->rank; axis++) {
+        const tenlode_range side = slice ? slice[axis] : (tenlode_range){0, value->shape[axis], 1};
+        const uint64_t end = side.start + side.count;
+        if (side.count > 1 && side.step > 1)
+            return 0;
+        weight *= hash_bytes(&end, sizeof end, axis) - hash_bytes(&side.start, sizeof end, axis);
+    }
+    return weight;
+}
+
 tenlode_status h5_mpi_write_runs(h5_store *s, hid_t tensor, const store_value *value,
                                  const tenlode_range *slice, uint64_t count, const void *elements,
                                  bool *is_done, tenlode_error *err)
@@ -132,8 +150,9 @@ tenlode_status h5_mpi_write_runs(h5_store *s, hid_t tensor, const store_value *v
     *is_done = false;
     if (value->layout != TENLODE_LAYOUT_CONTIGUOUS)
         return TENLODE_OK;
-    enum { ELEMENTS, SCATTERED, FACTS };
-    const uint64_t own[FACTS] = {count, count && !is_one_run(value, slice)};
+    enum { ELEMENTS, WEIGHT, SCATTERED, FACTS };
+    const uint64_t own[FACTS] = {count, count ? weigh(value, slice) : 0,
+                                 count && !is_one_run(value, slice)};
     uint64_t sums[FACTS];
     MPI_Allreduce(own, sums, FACTS, MPI_UINT64_T, MPI_SUM, h5_mpi_communicator(s));
 
@@ -143,7 +162,7 @@ tenlode_status h5_mpi_write_runs(h5_store *s, hid_t tensor, const store_value *v
         const blank b = *found;
         *found = *blank_at(s, blank_count(s) - 1);
         s->blanks.size -= sizeof b;
-        if (sums[ELEMENTS] != value->count)
+        if (sums[ELEMENTS] != value->count || sums[WEIGHT] != weigh(value, NULL))
             TRY(zero_together(s, &b, 1, err));
     }
     /* Where each slice is one run of bytes, there is nothing to gain by exchanging them. */

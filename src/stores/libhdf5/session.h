@@ -51,7 +51,8 @@ typedef struct h5_store {
     staged_file staged;  /* that file, on rank 0 */
     int rank;
     int ranks;
-    buffer blanks; /* see mpi_write.h */
+    uint64_t arguments; /* see h5_mpi_note() */
+    buffer blanks;      /* see mpi_write.h */
     buffer zeros;
     hid_t plain_type_id; /* see mpi_define.c */
     tenlode_type plain_type;

@@ -23,6 +23,18 @@
 /* With MPI, all ranks make a change together, and hear the same result. */
 #define CHANGE(call) RUN(h5_mpi_agree(s, call, err))
 
+/* The same, unless the ranks differ in `path` or in other arguments that they have noted. */
+#define CHANGE_ALIKE(path, call)                                                                   \
+    note_name(base, path);                                                                         \
+    RUN(h5_mpi_agree(s, TENLODE_OK, err) ? err->status : h5_mpi_agree(s, call, err))
+
+static void note_name(store *base, const char *name)
+{
+    h5_store *s = (h5_store *)base;
+    if (s->is_parallel)
+        h5_mpi_note(s, name, strlen(name));
+}
+
 static void close_store(store *base)
 {
     h5_store *s = (h5_store *)base;
@@ -155,7 +167,13 @@ static tenlode_status user_block(store *base, buffer *bytes, tenlode_error *err)
 static tenlode_status define(store *base, const char *path, const store_definition *definition,
                              const void *elements, tenlode_error *err)
 {
-    CHANGE(h5_define(s, path, definition, elements, err));
+    h5_mpi_note_value((h5_store *)base, &definition->value, elements);
+    if (elements) {
+        CHANGE_ALIKE(path, h5_define(s, path, definition, elements, err));
+    }
+    /* Ranks define thousands for their slices. To save a message, those are compared afterwards. */
+    note_name(base, path);
+    CHANGE(h5_define(s, path, definition, NULL, err));
 }
 
 static tenlode_status write_slice(store *base, const char *path, const tenlode_type *type,
@@ -175,18 +193,20 @@ static tenlode_status write_chunk(store *base, const char *path, const store_chu
 static tenlode_status resize(store *base, const char *path, const uint64_t *shape,
                              tenlode_error *err)
 {
-    CHANGE(h5_resize(s, path, shape, err));
+    CHANGE_ALIKE(path, h5_resize(s, path, shape, err));
 }
 
 static tenlode_status set_attr(store *base, const char *path, const char *name,
                                const store_value *value, const void *elements, tenlode_error *err)
 {
-    CHANGE(h5_set_attr(s, path, name, value, elements, err));
+    note_name(base, name);
+    h5_mpi_note_value((h5_store *)base, value, elements);
+    CHANGE_ALIKE(path, h5_set_attr(s, path, name, value, elements, err));
 }
 
 static tenlode_status make_group(store *base, const char *path, uint32_t order, tenlode_error *err)
 {
-    CHANGE(h5_make_group(s, path, order, err));
+    CHANGE_ALIKE(path, h5_make_group(s, path, order, err));
 }
 
 static tenlode_status make_type(store *base, const char *path, const tenlode_type *type,
@@ -198,12 +218,13 @@ static tenlode_status make_type(store *base, const char *path, const tenlode_typ
 static tenlode_status make_link(store *base, const char *path, const store_link *link,
                                 tenlode_error *err)
 {
-    CHANGE(h5_make_link(s, path, link, err));
+    CHANGE_ALIKE(path, h5_make_link(s, path, link, err));
 }
 
 static tenlode_status move(store *base, const char *from, const char *to, tenlode_error *err)
 {
-    CHANGE(h5_move(s, from, to, err));
+    note_name(base, to);
+    CHANGE_ALIKE(from, h5_move(s, from, to, err));
 }
 
 static tenlode_status set_comment(store *base, const char *path, const char *comment,
@@ -214,7 +235,7 @@ static tenlode_status set_comment(store *base, const char *path, const char *com
 
 static tenlode_status remove_link(store *base, const char *path, tenlode_error *err)
 {
-    CHANGE(h5_remove(s, path, err));
+    CHANGE_ALIKE(path, h5_remove(s, path, err));
 }
 
 static tenlode_status remove_attr(store *base, const char *path, const char *name,

@@ -289,6 +289,8 @@ tenlode_status h5_resize(h5_store *s, const char *path, const uint64_t *wanted, 
     if (s->is_parallel && type_has_handles(value->type))
         return h5_mpi_refuse_strings(err);
     TRY(h5_check_filters_for_writing(value, err));
+    h5_mpi_note(s, wanted, value->rank * sizeof *wanted);
+    TRY(h5_mpi_agree(s, TENLODE_OK, err));
     h5_begin_change(s);
     s->has_freed |= shrinks;
     H5_TRY(H5Dset_extent(tensor->id, shape));
