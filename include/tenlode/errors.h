@@ -36,7 +36,7 @@ TENLODE_API TENLODE_PRINTF_LIKE(3) void tenlode_error_set(tenlode_error *err, te
 TENLODE_API TENLODE_PRINTF_LIKE(2) void tenlode_error_wrap(tenlode_error *err, const char *format,
                                                            ...);
 
-/* Puts "FILE: PATH: " first, unless the message has its place already. `path` may be NULL. */
+/* Puts "FILE: PATH: " first, unless the message has its place already. Either may be NULL. */
 TENLODE_API void tenlode_error_place(tenlode_error *err, const char *file, const char *path);
 
 /* Likewise, with the file and the path of a node. */

@@ -36,8 +36,8 @@ TENLODE_CALL tenlode_elements_text(tenlode_node source, const tenlode_type *type
                                    tenlode_buffer *out, tenlode_error *err);
 
 /*
- * Decodes the character at the start of `size` bytes, at least one, and returns its size. If it is
- * not valid UTF-8 that is 0, and *code is the first byte.
+ * Decodes the character at the start of `size` bytes, and returns its size. If it is not valid
+ * UTF-8 that is 0, and *code is the first byte, if there is one.
  */
 TENLODE_API size_t tenlode_character(const char *text, size_t size, uint32_t *code);
 

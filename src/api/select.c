@@ -1,6 +1,7 @@
 #include "api/index_text.h"
 #include "api/slice_text.h"
 #include "base/bundle.h"
+#include "base/checked.h"
 #include "base/error.h"
 #include "base/options.h"
 #include "base/slice.h"
@@ -89,6 +90,8 @@ tenlode_status tenlode_select(uint32_t rank, const uint64_t *shape,
     TRY(options_copy(&options, sizeof options, given, err));
     draft d = {0};
     tenlode_status status = choose(&d, rank, shape, &options, err);
+    if (status == TENLODE_OK && !checked_count(d.part.rank, d.part.shape, &d.part.count))
+        status = error_set(err, TENLODE_ERR_LIMIT, "the part has too many elements to count");
     if (status == TENLODE_OK && !(*out = bundle_make(lay_out, &d)))
         status = error_memory(err);
     index_list_free(&d.list);

@@ -13,7 +13,8 @@ const char *tenlode_shape_text(uint32_t rank, const uint64_t *shape,
 
 size_t tenlode_character(const char *text, size_t size, uint32_t *code)
 {
-    return utf8_decode(text, size, code);
+    *code = 0;
+    return size ? utf8_decode(text, size, code) : 0;
 }
 
 int32_t tenlode_is_control(uint32_t code)

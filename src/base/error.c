@@ -83,7 +83,8 @@ void error_prefix_place(tenlode_error *err, const char *file, const char *path)
         return;
     if (path)
         err->cause += insert(err, 0, path);
-    err->cause += insert(err, 0, file);
+    if (file)
+        err->cause += insert(err, 0, file);
 }
 
 /* The same three, for programs on top of the library. */

@@ -2,7 +2,10 @@
 #include <string.h>
 
 #include "support/harness.h"
+#include "tenlode/archive.h"
+#include "tenlode/convert.h"
 #include "tenlode/errors.h"
+#include "tenlode/recognise.h"
 #include "tenlode/selection.h"
 #include "tenlode/text.h"
 
@@ -169,6 +172,56 @@ static void records_come_apart_and_print(void **state)
     tenlode_free(list);
 }
 
+static void what_is_missing_or_absurd_is_refused(void **state)
+{
+    (void)state;
+    const tenlode_node nowhere = {0};
+    tenlode_file *file = new_file("refusing.h5"), *opened;
+    const tenlode_node root = tenlode_root(file);
+    tenlode_selection *part;
+    tenlode_steps steps = {0};
+    tenlode_convert_outcome outcome;
+    tenlode_info info;
+    uint64_t bytes;
+    char *member;
+    const tenlode_status statuses[] = {
+        tenlode_convert_prepare(file, "a.h5", NULL, NULL, NULL),
+        tenlode_convert_size(nowhere, NULL, NULL, &bytes, NULL),
+        tenlode_convert_object(nowhere, NULL, file, NULL, NULL, NULL),
+        tenlode_convert_steps(&steps, NULL, file, NULL, &outcome, NULL),
+        tenlode_convert_values(nowhere, root, "x", NULL, NULL),
+        tenlode_steps_reach(NULL, NULL, NULL),
+        tenlode_steps_begin(file, NULL, NULL, NULL),
+        tenlode_steps_next(&steps, NULL),
+        tenlode_describe_read(nowhere, NULL, NULL, &info, NULL),
+        tenlode_describe_read(root, NULL, NULL, NULL, NULL),
+        tenlode_archive_member(nowhere, &member, NULL),
+        tenlode_open_recognising(NULL, TENLODE_READ, NULL, &opened, NULL),
+        tenlode_open_recognising("a.h5", TENLODE_READ, NULL, NULL, NULL),
+        tenlode_select(1, NULL, NULL, &part, NULL)};
+    for (size_t i = 0; i < sizeof statuses / sizeof *statuses; i++)
+        if (statuses[i] != TENLODE_ERR_ARGUMENT)
+            fail_msg("call %zu gave '%s'", i, tenlode_status_name(statuses[i]));
+    assert_fails(tenlode_convert_values(root, root, "x", NULL, E), TENLODE_ERR_TYPE, "neither");
+    tenlode_discard(file);
+
+    const uint64_t vast[] = {UINT64_C(1) << 40, UINT64_C(1) << 40};
+    assert_fails(tenlode_select(2, vast, NULL, &part, E), TENLODE_ERR_LIMIT, "too many");
+
+    tenlode_json_value *value;
+    assert_int_not_equal(tenlode_json_value_parse("[]", TENLODE_RECORD, 0, &value, E), TENLODE_OK);
+    assert_int_not_equal(tenlode_json_value_parse("[]", TENLODE_I8, 77, &value, E), TENLODE_OK);
+
+    uint32_t code;
+    assert_int_equal(tenlode_character(NULL, 0, &code), 0);
+    tenlode_error_set(E, TENLODE_ERR_TYPE, "is odd");
+    tenlode_error_place(E, NULL, "/x");
+    assert_string_equal(test_error.message, "/x: is odd");
+    tenlode_error_set(E, TENLODE_ERR_TYPE, "is odd");
+    tenlode_error_place_at(E, nowhere);
+    assert_non_null(strstr(test_error.message, "is odd"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(an_error_gets_one_place_before_its_causes),
@@ -176,6 +229,7 @@ int main(void)
                                        cmocka_unit_test(selections_have_the_shapes_of_numpy),
                                        cmocka_unit_test(wrong_selections_are_refused),
                                        cmocka_unit_test(a_selection_steers_the_block_reader),
-                                       cmocka_unit_test(records_come_apart_and_print)};
+                                       cmocka_unit_test(records_come_apart_and_print),
+                                       cmocka_unit_test(what_is_missing_or_absurd_is_refused)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

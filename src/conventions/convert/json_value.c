@@ -35,6 +35,7 @@ tenlode_status tenlode_json_value_parse(const char *text, tenlode_dtype as, tenl
 #include <errno.h>
 
 #include "base/buffer.h"
+#include "base/cast.h"
 #include "base/checked.h"
 #include "base/dtype.h"
 #include "base/host.h"
@@ -306,6 +307,9 @@ tenlode_status tenlode_json_value_parse(const char *text, tenlode_dtype as, tenl
     if (!text || !out)
         return invalid(err, "an argument is NULL");
     *out = NULL;
+    if ((unsigned)as > TENLODE_STRING)
+        return invalid(err, "the dtype must be one of numbers, or that of strings");
+    TRY(cast_check_rule(cast, err));
     WITH_PLAIN_ARITHMETIC;
     WITH_PLAIN_LOCALE;
     json_value *value = calloc(1, sizeof *value);
