@@ -92,7 +92,22 @@ static tenlode_status apply_elsewhere(tenlode_file *file, const change *c, tenlo
     return apply(file, c, err);
 }
 
-/* A walk must be able to enter every group, and the root is its first level. */
+size_t path_levels(const char *path)
+{
+    size_t levels = 0;
+    for (; *path; path++)
+        levels += *path == '/';
+    return levels;
+}
+
+tenlode_status file_check_levels(size_t levels, tenlode_error *err)
+{
+    if (levels > TENLODE_MAX_DEPTH)
+        return error_set(err, TENLODE_ERR_LIMIT, "groups would be nested more than %d deep",
+                         TENLODE_MAX_DEPTH);
+    return TENLODE_OK;
+}
+
 static tenlode_status check_depth(const change *c, tenlode_error *err)
 {
     const bool makes_name = c->kind == CHANGE_DEFINE || c->kind == CHANGE_MAKE_GROUP ||
@@ -100,13 +115,8 @@ static tenlode_status check_depth(const change *c, tenlode_error *err)
     const char *path = c->kind == CHANGE_MOVE ? c->text : makes_name ? c->path : "";
     if (strnlen(path, TENLODE_MAX_DEPTH) < TENLODE_MAX_DEPTH)
         return TENLODE_OK;
-    size_t levels = c->kind == CHANGE_MAKE_GROUP || c->kind == CHANGE_MOVE;
-    for (; *path; path++)
-        levels += *path == '/';
-    if (levels > TENLODE_MAX_DEPTH)
-        return error_set(err, TENLODE_ERR_LIMIT, "groups would be nested more than %d deep",
-                         TENLODE_MAX_DEPTH);
-    return TENLODE_OK;
+    const bool may_be_group = c->kind == CHANGE_MAKE_GROUP || c->kind == CHANGE_MOVE;
+    return file_check_levels(path_levels(path) + may_be_group, err);
 }
 
 tenlode_status file_change(tenlode_file *file, const change *c, tenlode_error *err)

@@ -46,4 +46,10 @@ TENLODE_NODISCARD tenlode_status file_check_free(tenlode_file *file, const char 
 TENLODE_NODISCARD tenlode_status file_change(tenlode_file *file, const change *c,
                                              tenlode_error *err);
 
+/* The number of names in an absolute path. */
+size_t path_levels(const char *path);
+
+/* A walk must be able to enter every group, and the root is its first level. */
+TENLODE_NODISCARD tenlode_status file_check_levels(size_t levels, tenlode_error *err);
+
 #endif

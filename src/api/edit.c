@@ -76,6 +76,30 @@ static tenlode_status resolve_own(const tenlode_node *at, const char *path, tenl
     return status;
 }
 
+/*
+ * Whether the groups at and below `from` could still be walked under the name `to`. That takes a
+ * walk over them, which names of an ordinary depth are spared.
+ */
+static tenlode_status check_depth_below(tenlode_file *file, const char *from, const char *to,
+                                        tenlode_error *err)
+{
+    enum { ORDINARY_LEVELS = 16 };
+    const size_t levels = path_levels(to);
+    if (levels <= ORDINARY_LEVELS || levels <= path_levels(from))
+        return TENLODE_OK;
+    const uint32_t flags = TENLODE_WALK_SELF | TENLODE_WALK_RECURSIVE | TENLODE_WALK_ANY_ORDER;
+    tenlode_walk *walk;
+    TRY(tenlode_walk_open(tenlode_root(file), from, flags, &walk, err));
+    tenlode_status status;
+    const tenlode_entry *entry;
+    while ((status = tenlode_walk_next(walk, &entry, err)) == TENLODE_OK && entry)
+        if (entry->info.kind == TENLODE_KIND_GROUP &&
+            (status = file_check_levels(levels + entry->depth + 1, err)) != TENLODE_OK)
+            break;
+    tenlode_walk_close(walk);
+    return status;
+}
+
 /* ---- Groups and links ---- */
 
 tenlode_status tenlode_make_group(tenlode_node at, const char *path, tenlode_node *out,
@@ -105,7 +129,8 @@ static tenlode_status prepare_link(edit_job *job, tenlode_file *file, tenlode_er
         const tenlode_status status =
             resolve_own(job->argument, job->other_path, file, &job->scratch, err);
         link->target = (tenlode_text){(const char *)job->scratch.bytes, job->scratch.size};
-        return error_wrap(err, status, "the link's target");
+        TRY(error_wrap(err, status, "the link's target"));
+        return check_depth_below(file, link->target.bytes, job->change.path, err);
     }
     if (!link->target.size || (link->kind == TENLODE_LINK_EXTERNAL && !link->target_file.size))
         return error_set(err, TENLODE_ERR_ARGUMENT, "a link needs a target");
@@ -191,7 +216,8 @@ static tenlode_status prepare_move(edit_job *job, tenlode_file *file, tenlode_er
     }
     const tenlode_status status = file_check_free(file, to, err);
     TRY(error_wrap(err, status, "%s", to));
-    return check_not_below(file, c->path, moved, to, err);
+    TRY(check_not_below(file, c->path, moved, to, err));
+    return moved ? check_depth_below(file, c->path, to, err) : TENLODE_OK;
 }
 
 tenlode_status tenlode_move(tenlode_node at, const char *from, const char *to, tenlode_error *err)

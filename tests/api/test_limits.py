@@ -90,6 +90,14 @@ def test_a_writer_nests_exactly_as_deep_as_can_be_read(tmp_path, writer):
     tenlode("check", name)
 
 
+def test_a_move_counts_the_groups_below(tmp_path):
+    name = tmp_path / "deep.h5"
+    tenlode("put", name, "/g" * 600, "--attr", "a", "--value", 1)
+    assert "more than 1024 deep" in tenlode("mv", name, "/g", "/h" * 425, status=2).err
+    tenlode("mv", name, "/g", "/h" * 424)
+    tenlode("check", name)
+
+
 @pytest.mark.skipif(IS_SANITIZED, reason="a sanitizer needs all of the address space")
 @pytest.mark.parametrize(
     ("codec", "reader"), [("deflate", "direct"), ("blosc", "direct"), ("zstd", "libhdf5")]
