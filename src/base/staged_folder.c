@@ -146,8 +146,12 @@ static tenlode_status claim_name(staged_file *staged, staged_folder_check *may_r
         return error_system(err, number, "cannot open");
     if (may_replace)
         TRY(may_replace(staged->old_fd, err));
-    return may_replace && !number ? TENLODE_OK
-                                  : error_set(err, TENLODE_ERR_EXISTS, "already exists");
+    if (!may_replace || number)
+        return error_set(err, TENLODE_ERR_EXISTS, "already exists");
+    /* It could be renamed but not emptied, and would stay under a hidden name. */
+    if (faccessat(staged->old_fd, ".", W_OK, AT_EACCESS) != 0 && errno == EACCES)
+        return error_system(err, errno, "cannot open for writing");
+    return TENLODE_OK;
 }
 
 static tenlode_status start(staged_file *staged, const char *name, staged_folder_check *may_replace,

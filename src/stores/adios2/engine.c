@@ -1,5 +1,7 @@
 #include "stores/adios2/engine.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,6 +14,26 @@
 
 /* We carry this one out ourselves, since BP4 ignores it. */
 #define KEPT_STEPS_KEY "AppendAfterSteps"
+
+/* By now ADIOS2 may have closed the index, the metadata and a file of data again. */
+static bool lacks_descriptors(void)
+{
+    int fds[6];
+    size_t count = 0;
+    while (count < sizeof fds / sizeof *fds && (fds[count] = open("/", O_PATH | O_CLOEXEC)) >= 0)
+        count++;
+    const bool lacks = count < sizeof fds / sizeof *fds && (errno == EMFILE || errno == ENFILE);
+    while (count)
+        close(fds[--count]);
+    return lacks;
+}
+
+tenlode_status error_adios(tenlode_error *err, tenlode_status status, const char *what)
+{
+    if (status != TENLODE_ERR_ARGUMENT && lacks_descriptors())
+        return error_system(err, EMFILE, "ADIOS2 could not %s", what);
+    return error_set(err, status, "ADIOS2 could not %s (its own message is on stderr)", what);
+}
 
 static tenlode_status take_kept_steps(void *count, const char *key, const char *value,
                                       tenlode_error *err)

@@ -13,9 +13,12 @@ typedef struct engine {
     bool leaves_profile;
 } engine;
 
-/* ADIOS2 gives a code, and prints its reason where we cannot fetch it. */
-#define error_adios(err, status, what)                                                             \
-    error_set(err, status, "ADIOS2 could not " what " (its own message is on stderr)")
+/*
+ * ADIOS2 gives a code, and prints its reason where we cannot fetch it. What looks like damage is
+ * TENLODE_ERR_IO while the process is short of descriptors.
+ */
+TENLODE_NODISCARD tenlode_status error_adios(tenlode_error *err, tenlode_status status,
+                                             const char *what);
 
 /* Everything short of opening. Follow it with engine_close() or engine_abandon(), come what may. */
 TENLODE_NODISCARD tenlode_status engine_prepare(engine *e, const team *t,

@@ -1,7 +1,9 @@
 """BP folders are staged as files are: on awkward mounts, with their access, and under signals."""
 
+import functools
 import itertools
 import os
+import resource
 import signal
 import subprocess
 
@@ -25,8 +27,7 @@ def old(tmp_path):
 
 
 def access(folder):
-    """ADIOS2 writes its timings only when it closes, after the folder has its name."""
-    facts = {p.name: p.stat() for p in [folder, *folder.iterdir()] if p.name != "profiling.json"}
+    facts = {p.name: p.stat() for p in [folder, *folder.iterdir()]}
     return {name: (each.st_uid, each.st_gid, each.st_mode) for name, each in facts.items()}
 
 
@@ -39,6 +40,35 @@ def test_a_folder_is_replaced_on_a_poor_mount_and_keeps_its_access(tmp_path, sou
     mounted("no-rename-flags no-folder-syncs no-range-locks", "convert", source, old, "--force")
     assert dump(old)["/x"]["values"] == [1, 2] and access(old) == before
     assert names_in(tmp_path) == ["in.h5", "old.bp"]
+
+
+@pytest.mark.parametrize("more", [(), ("--no-sync",)])
+def test_the_timings_of_adios2_are_as_private_as_the_rest(source, old, more):
+    for path in old.iterdir():
+        path.chmod(0o600)
+    tenlode("convert", source, old, "--force", "--parameters", "Profile=On", *more, umask=0)
+    assert (old / "profiling.json").stat().st_mode & 0o777 == 0o600
+
+
+def test_a_read_only_folder_is_not_replaced(tmp_path, source, old):
+    old.chmod(0o555)
+    powerless = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] if os.geteuid() == 0 else []
+    command = [*powerless, program("tenlode"), "convert", source, old, "--force"]
+    done = subprocess.run(command, capture_output=True)
+    old.chmod(0o755)
+    assert done.returncode == 2 and b"Permission denied" in done.stderr
+    assert dump(old)["/x"]["values"] == [7] and names_in(tmp_path) == ["in.h5", "old.bp"]
+
+
+def test_a_lack_of_descriptors_is_not_damage(source, folder):
+    tenlode("convert", source, folder)
+    for most in itertools.count(6):
+        limit = functools.partial(resource.setrlimit, resource.RLIMIT_NOFILE, (most, most))
+        done = tenlode("check", folder, preexec_fn=limit, status=None)
+        if done.returncode == 0:
+            break
+        assert done.returncode == 2 and "Too many open files" in done.err.splitlines()[-1]
+    assert most > 6
 
 
 def test_a_signal_keeps_the_old_folder_until_the_new_one_has_its_name(tmp_path, source, old):

@@ -4,11 +4,16 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/error.h"
+#include "base/file_access.h"
 #include "base/io.h"
 #include "base/staged_folder.h"
 #include "stores/adios2/folder/cut.h"
+
+#define PROFILE_FILE "profiling.json"
 
 static bool is_numbered(const char *name, const char *stem)
 {
@@ -21,7 +26,7 @@ static bool is_bp_file(void *context, int folder, const char *name)
 {
     (void)context, (void)folder;
     return is_numbered(name, "data.") || is_numbered(name, "md.") || is_numbered(name, "mmd.") ||
-           strcmp(name, INDEX_FILE) == 0 || strcmp(name, "profiling.json") == 0 ||
+           strcmp(name, INDEX_FILE) == 0 || strcmp(name, PROFILE_FILE) == 0 ||
            strcmp(name, ".bpversion") == 0;
 }
 
@@ -100,6 +105,17 @@ tenlode_status output_publish(output *o, bool sync, tenlode_error *err)
                    err));
     o->is_hidden = false;
     return TENLODE_OK;
+}
+
+tenlode_status output_adopt_profile(const output *o, tenlode_error *err)
+{
+    const int fd =
+        o->index < 0 ? -1 : io_open_at(o->folder, PROFILE_FILE, O_RDONLY | O_NOFOLLOW, 0);
+    struct stat facts;
+    const bool is_ours = fd >= 0 && fstat(fd, &facts) == 0 && facts.st_uid == geteuid();
+    const tenlode_status status = is_ours ? access_copy(o->index, fd, err) : TENLODE_OK;
+    io_close(fd, NULL);
+    return status;
 }
 
 void output_close(output *o)

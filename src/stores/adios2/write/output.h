@@ -28,6 +28,9 @@ TENLODE_NODISCARD tenlode_status output_resume(output *o, const team *t,
 /* Gives a new folder its name. With `sync`, all that was written survives a power cut. */
 TENLODE_NODISCARD tenlode_status output_publish(output *o, bool sync, tenlode_error *err);
 
+/* ADIOS2 writes its timings as it closes, with the default access. This gives them the index's. */
+TENLODE_NODISCARD tenlode_status output_adopt_profile(const output *o, tenlode_error *err);
+
 /* Removes a folder that is still hidden. */
 void output_close(output *o);
 

@@ -86,8 +86,9 @@ static tenlode_status commit(store *s, bool is_staged, bool is_last, tenlode_err
     TRY(publish(w, true, err));
     if (!is_last)
         return TENLODE_OK;
-    const tenlode_status status =
-        engine_close(&w->engine) ? TENLODE_OK : error_adios(err, TENLODE_ERR_IO, "close it");
+    const tenlode_status status = engine_close(&w->engine)
+                                      ? output_adopt_profile(&w->output, err)
+                                      : error_adios(err, TENLODE_ERR_IO, "close it");
     TRY(team_agree(&w->team, status, err));
     /* Closing clears the mark of a writer at work. */
     if (is_stream(w) || (w->options.flags & TENLODE_OPEN_NO_SYNC))
