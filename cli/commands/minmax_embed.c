@@ -177,19 +177,25 @@ static bool report_records(const arguments *args, const tenlode_minmax_plan *pla
     return is_complete;
 }
 
+static tenlode_status save(const arguments *args, tenlode_model *model,
+                           const tenlode_minmax_plan *plan, tenlode_error *err)
+{
+    const tenlode_open_options options = output_options(args);
+    const char *name = arg_text(args, "output");
+    return hint_for_output(tenlode_model_save(model, plan->ranges, plan->range_count, name,
+                                              output_mode(args), &options, err),
+                           err);
+}
+
 static int carry_out(const arguments *args, tenlode_model *model, const tenlode_minmax_plan *plan)
 {
-    const char *name = arg_text(args, "output");
     const bool is_dry = arg_given(args, "dry-run");
     if (report_other_names(args, plan) && !is_dry)
         return EXIT_FAILED;
     const bool is_complete = report_records(args, plan) && plan->gap_count == 0;
     report_model(args->operands[0], plan);
     tenlode_error err;
-    if (!is_dry &&
-        hint_for_output(tenlode_model_save_with_ranges(model, plan->ranges, plan->range_count, name,
-                                                       output_mode(args), &err),
-                        &err) != TENLODE_OK)
+    if (!is_dry && save(args, model, plan, &err) != TENLODE_OK)
         return fail(&err);
 
     int status = EXIT_DONE;

@@ -10,8 +10,9 @@ static tenlode_status save_plot(const arguments *args, const tenlode_minmax *set
     const tenlode_minmax_rule rule = chosen_rule(args);
     const char *title = arg_given(args, "title") ? arg_text(args, "title") : args->operands[0];
     const char *name = arg_text(args, "output");
+    const tenlode_open_options options = output_options(args);
     return hint_for_output(
-        tenlode_minmax_save_plot(set, &rule, title, name, output_mode(args), err), err);
+        tenlode_minmax_save_plot(set, &rule, title, name, output_mode(args), &options, err), err);
 }
 
 static int run(const arguments *args)

@@ -129,10 +129,13 @@ TENLODE_CALL tenlode_minmax_range(const tenlode_minmax_series *series,
 TENLODE_CALL tenlode_minmax_plot(const tenlode_minmax *set, const tenlode_minmax_rule *rule,
                                  const char *title, char **svg, tenlode_error *err);
 
-/* Likewise into a file, whole or not at all. `mode` is TENLODE_CREATE or TENLODE_REPLACE. */
+/*
+ * Likewise into a file, whole or not at all. `mode` is TENLODE_CREATE or TENLODE_REPLACE. Of the
+ * options, `cancel` and TENLODE_OPEN_NO_SYNC count.
+ */
 TENLODE_CALL tenlode_minmax_save_plot(const tenlode_minmax *set, const tenlode_minmax_rule *rule,
                                       const char *title, const char *name, tenlode_mode mode,
-                                      tenlode_error *err);
+                                      const tenlode_open_options *options, tenlode_error *err);
 
 /* ---- Ranges for a model ---------------------------------------------------------------------- */
 

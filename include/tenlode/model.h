@@ -123,6 +123,11 @@ TENLODE_CALL tenlode_model_save_with_ranges(tenlode_model *model, const tenlode_
                                             uint64_t count, const char *name, tenlode_mode mode,
                                             tenlode_error *err);
 
+/* The same with options, of which `cancel` and TENLODE_OPEN_NO_SYNC count. */
+TENLODE_CALL tenlode_model_save(tenlode_model *model, const tenlode_model_range *ranges,
+                                uint64_t count, const char *name, tenlode_mode mode,
+                                const tenlode_open_options *options, tenlode_error *err);
+
 #ifdef __cplusplus
 }
 #endif

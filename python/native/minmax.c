@@ -70,7 +70,7 @@ static tenlode_status draw(const char *file_name, const tenlode_minmax_rule *rul
     tenlode_minmax *set = NULL;
     tenlode_status status = tenlode_minmax_load(file_name, NULL, &set, err);
     if (status == TENLODE_OK)
-        status = tenlode_minmax_save_plot(set, rule, title, output, TENLODE_REPLACE, err);
+        status = tenlode_minmax_save_plot(set, rule, title, output, TENLODE_REPLACE, NULL, err);
     tenlode_minmax_free(set);
     return status;
 }

@@ -241,9 +241,11 @@ static tenlode_status take_name(staged_file *staged, bool sync, tenlode_error *e
         return already_exists(err);
     if (!staged->temporary[0])
         TRY(take_hidden_name(staged, sync, err));
-    if (staged->old_fd >= 0)
+    /* Only a file whose lock we hold may be replaced: a rival may take a free name even now. */
+    const bool is_taken = staged->old_fd >= 0;
+    if (is_taken)
         TRY(access_copy(staged->old_fd, staged->fd, err));
-    TRY(staged->replace ? rename_over(staged, err) : rename_to_free_name(staged, err));
+    TRY(is_taken ? rename_over(staged, err) : rename_to_free_name(staged, err));
     staged->temporary[0] = 0;
     return TENLODE_OK;
 }
@@ -282,14 +284,21 @@ tenlode_status staged_close(staged_file *staged, tenlode_error *err)
     return status;
 }
 
-tenlode_status staged_save(const char *name, bool replace, const void *bytes, size_t size,
-                           tenlode_error *err)
+tenlode_status staged_save(const char *name, tenlode_mode mode, const tenlode_open_options *given,
+                           staged_filler *fill, const void *context, tenlode_error *err)
 {
+    if (!name || (mode != TENLODE_CREATE && mode != TENLODE_REPLACE))
+        return error_set(err, TENLODE_ERR_ARGUMENT,
+                         "saving takes a name, and TENLODE_CREATE or TENLODE_REPLACE");
+    tenlode_open_options options;
+    TRY(options_copy(&options, sizeof options, given, err));
     staged_file staged;
-    TRY(staged_open(&staged, name, replace, err));
-    tenlode_status status = io_write(staged.fd, 0, bytes, size, err);
+    tenlode_status status = staged_open(&staged, name, mode == TENLODE_REPLACE, err);
+    staged.options = &options;
     if (status == TENLODE_OK)
-        status = staged_publish(&staged, true, err);
+        status = fill(context, staged.fd, err);
+    if (status == TENLODE_OK)
+        status = staged_publish(&staged, !(options.flags & TENLODE_OPEN_NO_SYNC), err);
     staged_close(&staged, NULL);
-    return status;
+    return error_place(err, status, name, NULL);
 }

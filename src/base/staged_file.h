@@ -43,9 +43,15 @@ TENLODE_NODISCARD tenlode_status staged_publish(staged_file *staged, bool sync, 
 /* Closes it. If it was not published, nothing is left. An error is that of io_close(). */
 tenlode_status staged_close(staged_file *staged, tenlode_error *err);
 
-/* All three, for a file that is whole in memory. */
-TENLODE_NODISCARD tenlode_status staged_save(const char *name, bool replace, const void *bytes,
-                                             size_t size, tenlode_error *err);
+/*
+ * All three, around `fill`, which writes the file. `mode` and `options` are a user's, and
+ * unchecked: of the options, `cancel` and TENLODE_OPEN_NO_SYNC count. An error has its place.
+ */
+typedef tenlode_status staged_filler(const void *context, int fd, tenlode_error *err);
+TENLODE_NODISCARD tenlode_status staged_save(const char *name, tenlode_mode mode,
+                                             const tenlode_open_options *options,
+                                             staged_filler *fill, const void *context,
+                                             tenlode_error *err);
 
 /* For staged_folder.c. The first opens the folder, and says whether the name is taken. */
 TENLODE_NODISCARD tenlode_status staged_begin(staged_file *staged, const char *name, bool replace,

@@ -210,6 +210,15 @@ def test_whoever_loses_the_race_to_create_is_told_that_it_is_busy(tmp_path, is_e
     assert list(dump(name)) == ["/", "/x"]
 
 
+@pytest.mark.parametrize("mount", ["no-hard-links", "no-hard-links no-rename-flags"])
+def test_force_spares_a_file_that_appears_at_the_last_moment(tmp_path, source, mount):
+    """Its writer may still hold it, and would go on committing to a file without a name."""
+    name = tmp_path / "raced.h5"
+    done = mounted(f"{mount} late-rival", "convert", source, name, "--force", status=2)
+    assert "already exists" in done.err and name.read_bytes() == b""
+    assert names_in(tmp_path) == ["in.h5", "raced.h5"]
+
+
 def test_messages_never_go_into_a_file_that_took_a_closed_stream(tmp_path):
     def close_streams():
         os.closerange(0, 3)

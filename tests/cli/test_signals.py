@@ -8,6 +8,7 @@ import subprocess
 import h5py
 import pytest
 
+import flat_models
 import minmax_files
 import numpy as np
 from cli_support import make
@@ -22,9 +23,9 @@ def inputs(tmp_path_factory):
     make(folder / "in.h5", {"x": np.arange(30), "y": [1.5]})
     np.save(folder / "x.npy", np.ones((1, 4), "f4"))
     (folder / "list.txt").write_text("x.npy\n")
-    minmax_files.write_raw(
-        folder / "runs.bin", minmax_files.random_runs(1, 2, [minmax_files.op(0)])
-    )
+    keys = [minmax_files.input_(0), minmax_files.op(0)]
+    minmax_files.write_raw(folder / "runs.bin", minmax_files.random_runs(1, 2, keys))
+    flat_models.build(folder / "net.tflite", flat_models.chain(["x", "y"]))
     return folder
 
 
@@ -54,6 +55,8 @@ def interrupted(words, folder, number, moment, disposition=signal.SIG_DFL):
         ("calib create -l list.txt -o", "old.h5"),
         ("minmax merge runs.bin -o", "old.h5"),
         ("minmax merge runs.bin -o", "old.bin"),
+        ("minmax plot runs.bin -o", "old.svg"),
+        ("minmax embed net.tflite runs.bin -o", "old.tflite"),
     ],
 )
 def test_the_file_that_would_be_replaced_stays(tmp_path, inputs, command, name):

@@ -7,6 +7,7 @@
 
 #include "base/checked.h"
 #include "base/host.h"
+#include "base/io.h"
 #include "base/staged_file.h"
 #include "conventions/minmax/range.h"
 #include "conventions/minmax/set.h"
@@ -434,17 +435,18 @@ tenlode_status tenlode_minmax_plot(const tenlode_minmax *set, const tenlode_minm
     return status;
 }
 
+static tenlode_status write_svg(const void *svg, int fd, tenlode_error *err)
+{
+    return io_write(fd, 0, svg, strlen(svg), err);
+}
+
 tenlode_status tenlode_minmax_save_plot(const tenlode_minmax *set, const tenlode_minmax_rule *rule,
                                         const char *title, const char *name, tenlode_mode mode,
-                                        tenlode_error *err)
+                                        const tenlode_open_options *options, tenlode_error *err)
 {
-    if (!name || (mode != TENLODE_CREATE && mode != TENLODE_REPLACE))
-        return error_set(err, TENLODE_ERR_ARGUMENT,
-                         "saving a plot takes a name, and TENLODE_CREATE or TENLODE_REPLACE");
     char *svg = NULL;
     TRY(tenlode_minmax_plot(set, rule, title, &svg, err));
-    const tenlode_status status =
-        staged_save(name, mode == TENLODE_REPLACE, svg, svg ? strlen(svg) : 0, err);
+    const tenlode_status status = staged_save(name, mode, options, write_svg, svg, err);
     free(svg);
-    return error_place(err, status, name, NULL);
+    return status;
 }

@@ -228,25 +228,34 @@ tenlode_status model_write(tenlode_model *model, const tenlode_model_range *rang
     return status;
 }
 
+typedef struct ranged_model {
+    tenlode_model *model;
+    const tenlode_model_range *ranges;
+    uint64_t count;
+    const char *name;
+} ranged_model;
+
+static tenlode_status write_ranged(const void *context, int fd, tenlode_error *err)
+{
+    const ranged_model *r = context;
+    return model_write(r->model, r->ranges, r->count, fd, r->name, err);
+}
+
+tenlode_status tenlode_model_save(tenlode_model *model, const tenlode_model_range *ranges,
+                                  uint64_t count, const char *name, tenlode_mode mode,
+                                  const tenlode_open_options *options, tenlode_error *err)
+{
+    WITH_PLAIN_ARITHMETIC;
+    if (!model || (count && !ranges))
+        return error_set(err, TENLODE_ERR_ARGUMENT, "the model or the ranges are NULL");
+    return staged_save(name, mode, options, write_ranged,
+                       &(ranged_model){model, ranges, count, name}, err);
+}
+
 tenlode_status tenlode_model_save_with_ranges(tenlode_model *model,
                                               const tenlode_model_range *ranges, uint64_t count,
                                               const char *name, tenlode_mode mode,
                                               tenlode_error *err)
 {
-    WITH_PLAIN_ARITHMETIC;
-    if (!name || (count && !ranges) || (mode != TENLODE_CREATE && mode != TENLODE_REPLACE))
-        return error_set(
-            err, TENLODE_ERR_ARGUMENT,
-            "saving a model takes ranges, a name, and TENLODE_CREATE or TENLODE_REPLACE");
-    staged_file staged;
-    tenlode_status status = staged_open(&staged, name, mode == TENLODE_REPLACE, err);
-    if (status != TENLODE_OK)
-        return error_place(err, status, name, NULL);
-    status = model_write(model, ranges, count, staged.fd, name, err);
-    if (status == TENLODE_OK) {
-        status = staged_publish(&staged, true, err);
-        status = error_place(err, status, name, NULL);
-    }
-    staged_close(&staged, NULL);
-    return status;
+    return tenlode_model_save(model, ranges, count, name, mode, NULL, err);
 }

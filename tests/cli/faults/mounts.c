@@ -141,8 +141,12 @@ int fcntl(int fd, int command, ...)
     return (int)syscall(SYS_fcntl, fd, command, argument);
 }
 
+/* Without hard links, the second try comes after the last look at the target. */
 int linkat(int from_folder, const char *from, int to_folder, const char *to, int flags)
 {
+    static int links;
+    if (++links == 2 && has("late-rival"))
+        close(openat(to_folder, "raced.h5", O_CREAT | O_WRONLY, 0666));
     if (is_interrupted() || fails("no-hard-links", EPERM))
         return -1;
     const int result = (int)syscall(SYS_linkat, from_folder, from, to_folder, to, flags);
