@@ -77,24 +77,13 @@ contains
     if (is_open) is_open = self%slot%ticket == self%ticket
   end function
 
-  subroutine begin_any(self, req)
-    class(file_handle), intent(in), target :: self
-    type(request), intent(inout) :: req
-
-    req%status = TENLODE_OK
-    req%texts = c_null_ptr
-    req%info%rank = 0
-    nullify (req%filename)
-    if (allocated(self%filename)) req%filename => self%filename
-  end subroutine
-
   ! Starts a fresh request on the open file, and on an object or attribute if one is named.
   subroutine begin(self, req, path, attr)
     class(file_handle), intent(in), target :: self
     type(request), intent(inout) :: req
     character(*), intent(in), optional :: path, attr
 
-    call begin_any(self, req)
+    call clear_request(req, self%filename)
     if (present(path)) call set_name(path, req%path)
     if (present(attr)) call set_name(attr, req%attr)
     if (is_open(self)) then
@@ -165,9 +154,9 @@ contains
 
     name = trim(filename) ! a copy, as `filename` may be self%filename
     if (.not. is_open(self)) self%filename = name
-    call begin_any(self, req)
+    call clear_request(req, self%filename)
     mode = TENLODE_READ
-    if (present(action)) mode = mode_for(req, action)
+    if (present(action)) mode = mode_for(req, action, "r", TENLODE_READ)
     options%struct_size = int(c_sizeof(options))
     if (present(sync)) options%flags = merge(0, TENLODE_OPEN_NO_SYNC, sync)
     if (present(comm)) then
@@ -209,25 +198,6 @@ contains
     end if
   end subroutine
 
-  integer(c_int) function mode_for(req, action) result(mode)
-    type(request), intent(inout) :: req
-    character(*), intent(in) :: action
-
-    mode = TENLODE_READ
-    select case (action)
-    case ("r", "R")
-    case ("r+", "R+")
-      mode = TENLODE_UPDATE
-    case ("w", "W")
-      mode = TENLODE_REPLACE
-    case ("rw", "RW", "a", "A")
-      mode = TENLODE_UPDATE_OR_CREATE
-    case default
-      call fail(req, TENLODE_ERR_ARGUMENT, "action '" // trim(action) // &
-        "' is none of 'r', 'r+', 'w', 'rw' and 'a'")
-    end select
-  end function
-
   subroutine keep_error(self, req)
     class(file_handle), intent(inout) :: self
     type(request), intent(in) :: req
@@ -243,7 +213,7 @@ contains
     type(request) :: req
 
     if (present(close_hdf5_interface)) continue ! libhdf5 may have other users in this process
-    call begin_any(self, req)
+    call clear_request(req, self%filename)
     if (is_open(self)) req%status = h5fortran_close(self%slot, req%err)
     nullify (self%slot)
     call keep_error(self, req)

@@ -6,7 +6,7 @@ module h5fortran_request
   private
   public :: request, selection, failed, fail, conclude, message_of, string_at, look_up, &
     look_up_value, stored_shape, has_shape, match_shape, select_slice, check_allocation, &
-    numbers, has_steps
+    numbers, has_steps, clear_request, mode_for
 
   type :: request
     character(:), pointer :: filename
@@ -26,6 +26,40 @@ module h5fortran_request
   end type
 
 contains
+
+  ! `filename` must outlast the request.
+  subroutine clear_request(req, filename)
+    type(request), intent(inout) :: req
+    character(:), allocatable, intent(in), target :: filename
+
+    req%status = TENLODE_OK
+    req%texts = c_null_ptr
+    req%info%rank = 0
+    nullify (req%filename)
+    if (allocated(filename)) req%filename => filename
+  end subroutine
+
+  ! The mode for the `action` of an open. Each kind of handle has one letter of its own.
+  integer(c_int) function mode_for(req, action, own_letter, own_mode) result(mode)
+    type(request), intent(inout) :: req
+    character(*), intent(in) :: action
+    character, intent(in) :: own_letter
+    integer(c_int), intent(in) :: own_mode
+
+    mode = own_mode
+    select case (action)
+    case ("r+", "R+")
+      mode = TENLODE_UPDATE
+    case ("w", "W")
+      mode = TENLODE_REPLACE
+    case ("rw", "RW", "a", "A")
+      mode = TENLODE_UPDATE_OR_CREATE
+    case default
+      if (action == own_letter .or. action == achar(iachar(own_letter) - 32)) return
+      call fail(req, TENLODE_ERR_ARGUMENT, "action '" // trim(action) // "' is none of '" // &
+        own_letter // "', 'r+', 'w', 'rw' and 'a'")
+    end select
+  end function
 
   pure logical function failed(req)
     type(request), intent(in) :: req

@@ -8,9 +8,8 @@
 
 #include "base/checked.h"
 #include "base/cursor.h"
-
-/* It belongs to a module, but needs nothing of ADIOS2. */
-#include "stores/adios2/inspect.c" /* NOLINT(bugprone-suspicious-include) */
+#include "base/io.h"
+#include "stores/adios2/folder/inspect.h"
 
 static const char *const names[] = {INDEX_FILE, METADATA_FILE, FORMATS_FILE, "data.0"};
 static char folder_name[] = "/tmp/tenlode-fuzz-XXXXXX";

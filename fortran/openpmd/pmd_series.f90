@@ -37,24 +37,13 @@ contains
     if (is_open(to) .or. is_open(from)) error stop "an open openPMD series cannot be assigned"
   end subroutine
 
-  subroutine name_request(self, req)
-    class(pmd_series), intent(in), target :: self
-    type(request), intent(inout) :: req
-
-    req%status = TENLODE_OK
-    req%texts = c_null_ptr
-    req%info%rank = 0
-    nullify (req%filename)
-    if (allocated(self%name)) req%filename => self%name
-  end subroutine
-
   ! Starts a fresh request on the open series, and on an object or attribute if one is named.
   subroutine start_request(self, req, path, attr)
     class(pmd_series), intent(in), target :: self
     type(request), intent(inout) :: req
     character(*), intent(in), optional :: path, attr
 
-    call name_request(self, req)
+    call clear_request(req, self%name)
     if (present(path)) req%path = trim(path) // c_null_char
     if (present(attr)) req%attr = trim(attr) // c_null_char
     if (.not. is_open(self)) call fail(req, TENLODE_ERR_ARGUMENT, "the series is not open")
@@ -66,7 +55,7 @@ contains
     character(*), intent(in) :: name
 
     if (.not. is_open(self)) self%name = trim(name)
-    call name_request(self, req)
+    call clear_request(req, self%name)
     if (is_open(self)) call fail(req, TENLODE_ERR_ARGUMENT, &
       "close it before opening " // trim(name) // " with the same variable")
   end subroutine
@@ -105,7 +94,7 @@ contains
     character(*), intent(out), optional :: errmsg
     type(request) :: req
 
-    call name_request(self, req)
+    call clear_request(req, self%name)
     req%status = tenlode_pmd_close(self%handle, req%err)
     self%handle = c_null_ptr
     call conclude(req, stat, errmsg)

@@ -44,7 +44,7 @@ contains
 
     call start_opening(self, req, name)
     mode = merge(TENLODE_UPDATE, TENLODE_CREATE, present(restart_from))
-    if (present(action)) mode = mode_for(req, action)
+    if (present(action)) mode = mode_for(req, action, "x", TENLODE_CREATE)
     if (present(encoding)) options%encoding = encoding_for(req, encoding)
     options%flags = flag_if(one_commit, .true., TENLODE_PMD_ONE_COMMIT)
     if (present(restart_from)) then
@@ -73,25 +73,6 @@ contains
 
     flag_if = 0
     if (present(option)) flag_if = merge(flag, 0, option .eqv. value)
-  end function
-
-  integer(c_int) function mode_for(req, action) result(mode)
-    type(request), intent(inout) :: req
-    character(*), intent(in) :: action
-
-    mode = TENLODE_CREATE
-    select case (action)
-    case ("x", "X")
-    case ("w", "W")
-      mode = TENLODE_REPLACE
-    case ("r+", "R+")
-      mode = TENLODE_UPDATE
-    case ("rw", "RW", "a", "A")
-      mode = TENLODE_UPDATE_OR_CREATE
-    case default
-      call fail(req, TENLODE_ERR_ARGUMENT, "action '" // trim(action) // &
-        "' is none of 'x', 'w', 'r+' and 'a'")
-    end select
   end function
 
   integer(c_int) function encoding_for(req, name) result(encoding)

@@ -3,8 +3,6 @@
 #include "base/slice.h"
 #include "base/utf8.h"
 
-_Static_assert(TENLODE_SHAPE_TEXT_SIZE >= SHAPE_TEXT_SIZE, "room for a shape");
-
 const char *tenlode_shape_text(uint32_t rank, const uint64_t *shape,
                                char text[TENLODE_SHAPE_TEXT_SIZE])
 {

@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "tenlode/tenlode.h"
+#include "tenlode/text.h"
 
 /*
  * Checks a caller's first `given_rank` ranges against a shape, and gives one for each axis, with
@@ -39,7 +39,7 @@ void slice_runs_init(slice_runs *runs, uint32_t rank, const uint64_t *shape,
 uint64_t slice_run_start(const slice_runs *runs, uint64_t run);
 
 /* Writes "(2, 3)" into `text`, and returns it. */
-#define SHAPE_TEXT_SIZE (TENLODE_MAX_RANK * 22 + 3)
+#define SHAPE_TEXT_SIZE TENLODE_SHAPE_TEXT_SIZE
 const char *shape_text(uint32_t rank, const uint64_t *shape, char text[SHAPE_TEXT_SIZE]);
 
 #endif

@@ -37,7 +37,7 @@ class error : public std::runtime_error
 
 /* Any of the C option structs, with its defaults. Set the fields that you need. */
 template <class Struct> struct options : Struct {
-    options() noexcept : Struct{} { this->struct_size = sizeof(Struct); }
+    options() noexcept : Struct() { this->struct_size = sizeof(Struct); }
 };
 using open_options = options<tenlode_open_options>;
 using read_options = options<tenlode_read_options>;

@@ -10,6 +10,7 @@ namespace tenlode
 {
 
 /* A file is also its root group. See handle.hpp for close(), discard() and the destructor. */
+// NOLINTNEXTLINE(bugprone-exception-escape)
 class file : public detail::handle<tenlode_file, tenlode_close, tenlode_discard>, public node
 {
   public:

@@ -58,7 +58,7 @@ class handle
     {
     }
     /* Closes what this held, so it can throw. */
-    handle &operator=(handle &&other) noexcept(false)
+    handle &operator=(handle &&other) noexcept(false) // NOLINT(bugprone-exception-escape)
     {
         if (this != &other) {
             close();
@@ -72,7 +72,7 @@ class handle
      * Commits, and throws if that fails; where nothing may throw, as in a std::unique_ptr, that
      * ends the program, so call close() first. If an exception is leaving the scope, it discards.
      */
-    ~handle() noexcept(false)
+    ~handle() noexcept(false) // NOLINT(bugprone-exception-escape)
     {
         if (std::uncaught_exceptions() > exceptions_at_start_)
             discard();

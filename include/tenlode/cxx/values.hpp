@@ -73,6 +73,8 @@ class shape
     shape(const shape &other) noexcept { *this = other; }
     shape &operator=(const shape &other) noexcept
     {
+        if (this == &other)
+            return *this;
         rank_ = other.rank_;
         for (uint32_t axis = 0; axis < rank_; axis++)
             extents_[axis] = other.extents_[axis];

@@ -177,7 +177,7 @@ static tenlode_status add_snapshot(pmd_source *source, tenlode_node base, double
         source->is_exhausted = true;
         return pmd_error(err, TENLODE_ERR_UNSUPPORTED, source->about.name, NULL,
                          "step %" PRIu64 " goes on with the one before, which was no whole "
-                                         "iteration: the steps of a stream cannot be joined",
+                         "iteration: the steps of a stream cannot be joined",
                          source->step);
     }
     TRY(read_snapshot(source, base, &place.index, &is_named, err));
