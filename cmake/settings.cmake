@@ -49,7 +49,8 @@ target_compile_options(tenlode_settings INTERFACE -Wconversion -Wvla
 if(TENLODE_MINIMAL)
   target_compile_definitions(tenlode_settings INTERFACE TENLODE_MINIMAL)
   # Unwind tables are a sixth of the size, and only debuggers and profilers read them.
-  target_compile_options(tenlode_settings INTERFACE -fno-asynchronous-unwind-tables)
+  target_compile_options(tenlode_settings INTERFACE -fno-asynchronous-unwind-tables
+                                                    -fno-unwind-tables)
   if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_C_COMPILER_VERSION VERSION_GREATER_EQUAL 12)
     # Objects keep their machine code too, for the static library.
     target_compile_options(tenlode_settings INTERFACE $<$<CONFIG:MinSizeRel>:-Oz> -flto

@@ -1,4 +1,5 @@
 /* Reading and writing by type, on each HDF5 store. */
+#include <float.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -402,7 +403,7 @@ static void times_keep_their_unit_and_wide_integers_their_bits(void **state)
                                     NULL, NULL, E),
                  TENLODE_ERR_TYPE, "holds M8[D], which cannot be read as M8[s]");
     assert_fails(tenlode_read_typed(root, "w", OF(I64), got, 2, NULL, NULL, E), TENLODE_ERR_RANGE,
-                 "element 1 (1.26765");
+                 LDBL_MANT_DIG > 100 ? "element 1 (126765" : "element 1 (1.26765");
     assert_ok(tenlode_read_typed(root, "w", OF(I64), got, 2,
                                  &TENLODE_READ_OPTIONS(.cast = TENLODE_CAST_SATURATE), NULL, E));
     assert_true(got[0] == -5 && got[1] == INT64_MAX);
