@@ -55,6 +55,8 @@ void every_number_comes_back(void **)
         file);
 }
 
+static_assert(!tenlode::detail::is_number<wchar_t> && !tenlode::detail::is_number<char16_t>);
+
 void strings_come_back(void **)
 {
     const tenlode::file file(std::filesystem::path("texts.h5"), TENLODE_CREATE);
@@ -88,6 +90,13 @@ void shapes_slices_and_buffers(void **)
     assert_true(file.shape("from_buffer") == (tenlode::shape{3, 2}));
     assert_throws(TENLODE_ERR_SHAPE, file.write("wrong", {six, {2, 4}}));
     assert_throws(TENLODE_ERR_SHAPE, tenlode::shape(std::vector<int>{-1}));
+
+    int height = 2;
+    float array[6] = {};
+    file.write("of_ints", {array, {height, six.size() / 2}});
+    assert_true(file.shape("of_ints") == (tenlode::shape{2, 3}));
+    assert_throws(TENLODE_ERR_SHAPE, file.write("past_the_end", {array, {height, 4}}));
+    assert_throws(TENLODE_ERR_SHAPE, file.write("negative", {&array[0], {-height, 3}}));
     assert_throws(TENLODE_ERR_LIMIT, tenlode::shape(std::vector<int>(TENLODE_MAX_RANK + 1)));
 
     auto whole = file.read<tenlode::tensor<double>>("m");
@@ -232,6 +241,9 @@ void a_callback_may_throw(void **)
     const tenlode::file again("to.h5", TENLODE_CREATE);
     assert_throws(TENLODE_OK, tenlode::copy(from, "g", again, "whole"));
     assert_true(again.read_attr<std::string>("whole/x", "unit") == "volt");
+    tenlode::copy_options unheard;
+    unheard.note = [](void *, const tenlode_error *) {};
+    assert_throws(TENLODE_ERR_ARGUMENT, tenlode::copy(from, "g", again, "other", unheard));
     callbacks.progress = [](uint64_t, uint64_t) {
         throw tenlode::error(TENLODE_ERR_TIMEOUT, "stop");
     };
@@ -252,6 +264,11 @@ void the_files_of_one(void **)
     assert_int_equal(set.read<int64_t>(1, 1)[0], 8);
     const auto problems = set.check();
     assert_true(problems.size() == 1 && problems[0].fault == TENLODE_CALIB_DISAGREES);
+
+    tenlode::write_options chunked;
+    chunked.layout = TENLODE_LAYOUT_CHUNKED;
+    tenlode::file("vast.h5", TENLODE_CREATE).define<uint8_t>("value/0/0", {1LL << 61}, chunked);
+    assert_throws(TENLODE_ERR_MEMORY, tenlode::calibration_set("vast.h5").read<double>(0, 0));
 
     tenlode::dump("dump.h5", TENLODE_CREATE).write(2, "out", {0.5F, 1.5F});
     const tenlode::dump dump("dump.h5");

@@ -52,6 +52,8 @@ struct copy_callbacks {
 inline void copy(const node &from, c_string from_path, const node &to, c_string to_path,
                  copy_options options = {}, const copy_callbacks &callbacks = {})
 {
+    if (options.skip || options.progress || options.note)
+        throw error(TENLODE_ERR_ARGUMENT, "give copy() its callbacks in copy_callbacks");
     struct listener {
         const copy_callbacks &hears;
         detail::exception_relay relay;

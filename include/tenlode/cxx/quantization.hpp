@@ -49,7 +49,10 @@ class calibration_set
     /* A raw set has only bytes, so it refuses any T but uint8_t. */
     template <class T> tensor<T> read(uint64_t record, uint32_t input) const
     {
-        tensor<T> values{shape(describe(record, input))};
+        tenlode_node found;
+        call(tenlode_calib_find, get(), record, input, &found);
+        const detail::selection whole(found, nullptr, read_options());
+        auto values = whole.allocate<tensor<T>>(shape(whole.info));
         read_into(record, input, values.data(), values.size());
         return values;
     }
@@ -63,6 +66,7 @@ class calibration_set
         call(tenlode_calib_read_bytes, get(), record, input, data, size);
     }
 
+    /* One record. The outer braces list its inputs, so one with a shape is {{values, shape}}. */
     void append(const std::vector<view> &inputs, c_string description = {}) const
     {
         std::vector<tenlode_tensor> raw;

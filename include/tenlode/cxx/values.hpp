@@ -17,14 +17,19 @@ namespace tenlode
 namespace detail
 {
 
-/* A plain char is left out: it means text, and its sign differs between x86 and ARM. */
+/* These mean text, so they are no numbers. The sign of a char also differs between x86 and ARM. */
+template <class T>
+constexpr bool is_character =
+    std::is_same_v<T, char> || std::is_same_v<T, wchar_t> || std::is_same_v<T, char16_t> ||
+    std::is_same_v<T, char32_t> || std::is_same_v<T, decltype(u8'a')>;
+
 template <class T> constexpr tenlode_dtype find_dtype()
 {
     if constexpr (std::is_same_v<T, bool>)
         return TENLODE_BOOL;
     else if constexpr (std::is_same_v<T, std::byte>)
         return TENLODE_U8;
-    else if constexpr (std::is_integral_v<T> && !std::is_same_v<T, char>) {
+    else if constexpr (std::is_integral_v<T> && !is_character<T>) {
         constexpr bool is_signed = std::is_signed_v<T>;
         return sizeof(T) == 1   ? (is_signed ? TENLODE_I8 : TENLODE_U8)
                : sizeof(T) == 2 ? (is_signed ? TENLODE_I16 : TENLODE_U16)
@@ -57,8 +62,21 @@ template <class T> constexpr tenlode_dtype dtype_of()
 class shape
 {
   public:
+    /* Any integer, so that {rows, columns} needs no casts. A negative one throws. */
+    struct extent {
+        template <class T, class = std::enable_if_t<std::is_integral_v<T> || std::is_enum_v<T>>>
+        extent(T given) : value(static_cast<uint64_t>(given))
+        {
+            if constexpr (!std::is_unsigned_v<T>)
+                if (static_cast<int64_t>(given) < 0)
+                    throw error(TENLODE_ERR_SHAPE,
+                                "an extent is " + std::to_string(static_cast<int64_t>(given)));
+        }
+        uint64_t value;
+    };
+
     shape() noexcept {}
-    shape(std::initializer_list<uint64_t> extents) { assign(extents); }
+    shape(std::initializer_list<extent> extents) { assign(extents); }
     template <class Range, class = std::enable_if_t<std::is_integral_v<detail::element_of<Range>>>>
     shape(const Range &extents)
     {
@@ -81,12 +99,12 @@ class shape
         return *this;
     }
 
-    void push_back(uint64_t extent)
+    void push_back(extent next)
     {
         if (rank_ == TENLODE_MAX_RANK)
             throw error(TENLODE_ERR_LIMIT,
                         "a shape has at most " + std::to_string(TENLODE_MAX_RANK) + " axes");
-        extents_[rank_++] = extent;
+        extents_[rank_++] = next.value;
     }
 
     uint32_t rank() const noexcept { return rank_; }
@@ -104,8 +122,8 @@ class shape
     uint64_t count() const noexcept
     {
         uint64_t product = 1;
-        for (const uint64_t extent : *this)
-            if (__builtin_mul_overflow(product, extent, &product))
+        for (const uint64_t factor : *this)
+            if (__builtin_mul_overflow(product, factor, &product))
                 product = UINT64_MAX;
         return product;
     }
@@ -119,12 +137,8 @@ class shape
   private:
     template <class Range> void assign(const Range &extents)
     {
-        for (const auto extent : extents) {
-            if constexpr (std::is_signed_v<decltype(extent)>)
-                if (extent < 0)
-                    throw error(TENLODE_ERR_SHAPE, "an extent is " + std::to_string(extent));
-            push_back(static_cast<uint64_t>(extent));
-        }
+        for (const extent next : extents)
+            push_back(next);
     }
 
     uint32_t rank_ = 0;
@@ -190,9 +204,8 @@ class view
         borrow(values);
     }
 
-    /* A container, with a shape of as many elements. */
-    template <class Range, class = detail::element_of<Range>,
-              class = std::enable_if_t<!std::is_array_v<Range>>>
+    /* A container or an array, with a shape of as many elements. */
+    template <class Range, class = detail::element_of<Range>>
     view(const Range &values, const shape &extents)
     {
         borrow(values);
@@ -205,7 +218,7 @@ class view
 
     /* A buffer. The second form is for a dtype that is known only at run time, or for float16. */
     template <class T>
-    view(const T *data, const shape &extents) : view(dtype_of<T>(), data, extents)
+    view(T *const &data, const shape &extents) : view(dtype_of<T>(), data, extents)
     {
     }
     view(tenlode_dtype dtype, const void *data, const shape &extents)
@@ -222,6 +235,7 @@ class view
   private:
     template <class T> static tenlode_text as_text(const T &value)
     {
+        static_assert(!std::is_null_pointer_v<T>, "nullptr is no value");
         if constexpr (std::is_pointer_v<T>)
             if (!value)
                 throw error(TENLODE_ERR_ARGUMENT, "a string is a null pointer");
