@@ -55,6 +55,13 @@ static tenlode_status scan_into(comparison *c, const value_side sides[2], tally 
     return status;
 }
 
+/* Top-1 of a single score is 1, as in ONE, so a limit on that alone would pass anything. */
+static bool has_limit(const tenlode_diff_options *options, const row_scores *rows)
+{
+    const uint32_t blind = rows->length == 1 ? 1U << TENLODE_METRIC_TOP1 : 0;
+    return options->limited & diff_metrics_for(rows) & ~blind;
+}
+
 /* `scalings` is NULL unless a side is quantized. */
 static tenlode_status compare_plain(comparison *c, const place *at, const value_side sides[2],
                                     const scaling *scalings)
@@ -80,8 +87,8 @@ static tenlode_status compare_plain(comparison *c, const place *at, const value_
     if (status != TENLODE_OK)
         return diff_report_failure(c, at, status);
 
-    const bool is_left_to_limits = is_measured && (options->limited & diff_metrics_for(&rows)) &&
-                                   options->atol == 0 && options->rtol == 0;
+    const bool is_left_to_limits =
+        is_measured && has_limit(options, &rows) && options->atol == 0 && options->rtol == 0;
     const uint64_t differing = is_left_to_limits ? t.lone_nans : t.differing;
     if (differing && are_comparable)
         TRY(diff_report_elements(c, at, &t, differing));
