@@ -185,19 +185,44 @@ static bool have_one_stem(const char *a, const char *b)
            memcmp(a, b, size_without_number(a)) == 0;
 }
 
+/* The 12 of "dense_12", and 0 for "dense". */
+static uint32_t number_in(const char *name)
+{
+    const char *rest = name + size_without_number(name);
+    return (uint32_t)min_u64(*rest ? strtoull(rest + 1, NULL, 10) : 0, UNPLACED - 2);
+}
+
 /* Keras numbers the layers that it names in the order in which they are made. */
 static uint32_t place_by_name(const item *it)
 {
-    const char *rest = it->name + size_without_number(it->name);
-    return (uint32_t)min_u64(*rest ? strtoull(rest + 1, NULL, 10) : 0, UNPLACED - 2) + 1;
+    return number_in(it->name) + 1;
 }
 
-static void mark_guesses(const item *parent, bool is_list)
+/* model.weights has a list's layers as they joined it, which differs after an insert(). */
+static tenlode_status find_reordering(arranger *a, const item *list, bool *is_reordered)
+{
+    for (const item *it = list->first_child; it && !*is_reordered; it = it->next) {
+        const uint32_t number = number_in(it->key);
+        item *before;
+        if (number == 0 || !have_one_stem(it->name, it->key))
+            continue;
+        a->key.size = 0;
+        if (!buffer_append_text(&a->key, it->key, size_without_number(it->key)) ||
+            (number > 1 && !buffer_printf(&a->key, "_%" PRIu32, number - 1)))
+            return error_memory(a->err);
+        TRY(items_find(a->tree, list, (const char *)a->key.bytes, &before, a->err));
+        *is_reordered = before && have_one_stem(before->name, it->name) &&
+                        number_in(before->name) > number_in(it->name);
+    }
+    return TENLODE_OK;
+}
+
+static void mark_guesses(const item *parent, bool is_list, bool is_reordered)
 {
     const item *first = NULL;
     size_t count = 0;
     bool are_placed = is_list || parent->builtin;
-    bool keys_agree = is_list;
+    bool keys_agree = is_list && !is_reordered;
     bool names_agree = !is_list;
 
     for (const item *it = parent->first_child; it; it = it->next) {
@@ -252,7 +277,10 @@ static tenlode_status arrange(arranger *a, item *parent, bool is_list)
         arrange_variables(parent);
         parent->has_weights |= parent->vars->has_weights;
     }
-    mark_guesses(parent, is_list);
+    bool is_reordered = false;
+    if (is_list && !item_lists_layers(parent))
+        TRY(find_reordering(a, parent, &is_reordered));
+    mark_guesses(parent, is_list, is_reordered);
     return TENLODE_OK;
 }
 

@@ -349,3 +349,21 @@ def test_both_halves_of_a_bidirectional_take_their_names_from_the_config(tmp_pat
     both = layer("Bidirectional", "bi", layer=layer("GRU", "fw"), backward_layer=layer("GRU", "bw"))
     (tmp_path / "config.json").write_text(json.dumps(layer("Sequential", "top", layers=[both])))
     assert [name for name, _ in listed(tmp_path)] == ["bi/fw", "bi/bw"]
+
+
+@pytest.mark.parametrize(
+    ("names", "is_guess"),
+    [
+        (["dense_9", "dense_10", "dense_12"], False),
+        (["dense_2", "dense_1", "dense"], True),
+        (["dense", "dense_2", "dense_1"], True),
+        (["up_3", "up_2", "up_1"], False),
+    ],
+)
+def test_a_list_that_is_not_in_the_order_of_making_is_a_guess(tmp_path, names, is_guess):
+    keys = ["dense", "dense_1", "dense_2"]
+    layers = [(f"layers/mine/blocks/{key}", name, 1) for key, name in zip(keys, names, strict=True)]
+    write_vars(tmp_path / "m.weights.h5", layers)
+    lines = json_lines("keras", "summary", tmp_path / "m.weights.h5", "--json")
+    assert [line["order_is_guess"] for line in lines] == [is_guess] * 3
+    assert [line["layer"].split("/")[-1] for line in lines] == names
