@@ -223,9 +223,10 @@ def test_an_lstm_that_is_a_loop_lacks_the_records_of_its_body(tmp_path, monkeypa
     assert {line["subgraph"] for line in lines if line["outcome"] == "no_record"} >= {1, 2}
 
 
-def test_an_unrolled_lstm_is_quantized(tmp_path, monkeypatch):
+@pytest.mark.parametrize("library", [keras, tf_keras], ids=["keras", "tf_keras"])
+def test_an_unrolled_lstm_is_quantized(tmp_path, monkeypatch, library):
     monkeypatch.chdir(tmp_path)
-    record_lstm(tf_keras, unroll=True)
+    record_lstm(library, unroll=True)
     assert tenlode(*EMBED_LSTM).err == ""
     wanted = predict("lstm.tflite", IMAGES[:100, ..., 0])
     assert np.abs(quantize_lstm() - wanted).mean() < 0.02 * np.ptp(wanted)
