@@ -135,7 +135,7 @@ typedef enum tenlode_calib_fault {
     TENLODE_CALIB_STRAY = 3,      /* a link that is no record, or no input */
     TENLODE_CALIB_UNREADABLE = 4, /* damaged, or past a limit */
     TENLODE_CALIB_DISAGREES = 5,  /* with the first record: number of inputs, dtype or shape */
-    TENLODE_CALIB_REFUSED = 6,    /* a type, or a filter, that ONE does not take */
+    TENLODE_CALIB_REFUSED = 6,    /* a type, filter or format that ONE does not take */
     TENLODE_CALIB_NAN = 7,
     TENLODE_CALIB_INFINITY = 8,
     TENLODE_CALIB_MISMATCH = 9 /* with the model's inputs */

@@ -79,6 +79,7 @@ typedef struct tenlode_storage {
     const tenlode_mapping *mappings;
     uint64_t external_count;
     const tenlode_external *externals;
+    uint32_t needs_hdf5_1_10; /* the tensor, or its file, has a format that libhdf5 1.8 lacks */
 } tenlode_storage;
 
 enum { TENLODE_STORAGE_MEASURE = 1 << 0 /* go through the chunk index, for `stored_bytes` */ };

@@ -118,6 +118,14 @@ layout_kind layout_of_name(const char *name)
     return layout;
 }
 
+bool layout_adds_a_step(const char *name)
+{
+    tenlode_format format;
+    return io_mode_for_adding(name) == TENLODE_UPDATE &&
+           tenlode_detect(name, &format, NULL) == TENLODE_OK &&
+           (format == TENLODE_FORMAT_BP4 || format == TENLODE_FORMAT_BP5);
+}
+
 static void explain(const char *name, layout_kind found, layout_kind wanted, const char *lack,
                     tenlode_error *err)
 {

@@ -2,6 +2,8 @@
 #ifndef TENLODE_CONVENTIONS_LAYOUT_H
 #define TENLODE_CONVENTIONS_LAYOUT_H
 
+#include <stdbool.h>
+
 #include "tenlode/tenlode.h"
 
 typedef enum layout_kind {
@@ -20,6 +22,9 @@ layout_kind layout_of(tenlode_file *file);
 
 /* Likewise for a file that is not open, which may also be a model or a raw min-max file. */
 layout_kind layout_of_name(const char *name);
+
+/* Whether an update of this file starts a step, which has nothing of the earlier ones. */
+bool layout_adds_a_step(const char *name);
 
 /*
  * Both set TENLODE_ERR_FORMAT, with the file's name in place: "a.h5: not a min-max file: it looks

@@ -6,6 +6,7 @@
 
 #include "base/options.h"
 #include "base/slice.h"
+#include "conventions/layout.h"
 #include "conventions/loaded.h"
 
 void builder_warn(const builder *b, const char *format, ...)
@@ -100,13 +101,14 @@ static tenlode_status warn_of_addition(const builder *b, const char *name, tenlo
 }
 
 /* Goes by the record that was just written, since some tensors take no filter. */
-static tenlode_status warn_of_filters(const builder *b, const char *name, tenlode_error *err)
+static tenlode_status warn_of_storage(const builder *b, const char *name, tenlode_error *err)
 {
-    const tenlode_write_options *write = &b->set->write;
+    tenlode_file_info file;
     char cause[CALIB_CAUSE_SIZE] = "";
     tenlode_node node;
 
-    if (!write->deflate && !write->filter && !write->filter_count)
+    tenlode_describe_file(b->set->file, &file);
+    if (file.format != TENLODE_FORMAT_HDF5)
         return TENLODE_OK;
     for (uint32_t input = 0; !*cause && input < b->input_count; input++) {
         TRY(tenlode_calib_find(b->set, b->set->record_count - 1, input, &node, err));
@@ -122,6 +124,10 @@ tenlode_status builder_write(builder *b, const char *name, tenlode_mode mode, re
 {
     const uint64_t total = b->record_count;
 
+    if ((mode == TENLODE_UPDATE || mode == TENLODE_UPDATE_OR_CREATE) && layout_adds_a_step(name))
+        builder_warn(b,
+                     "%s: in an ADIOS2 file the new records are a step, and so a set, of their own",
+                     name);
     TRY(tenlode_calib_open(name, mode, b->options.set, &b->set, err));
     if (b->set->is_raw != b->is_raw)
         return error_at(err, b->set->values, TENLODE_ERR_TYPE,
@@ -135,7 +141,7 @@ tenlode_status builder_write(builder *b, const char *name, tenlode_mode mode, re
         TRY(calib_append(b->set, b->tensors, b->orders, b->input_count,
                          (const char *)b->description.bytes, err));
         if (record == 0)
-            TRY(warn_of_filters(b, name, err));
+            TRY(warn_of_storage(b, name, err));
         if (b->options.progress && b->options.progress(b->options.context, record + 1, total))
             return error_set(err, TENLODE_ERR_CANCELLED, "%s: cancelled", name);
     }

@@ -144,13 +144,11 @@ static tenlode_status check_type(checker *c, const tenlode_info *info, tenlode_e
     return TENLODE_OK;
 }
 
-static tenlode_status check_storage(checker *c, tenlode_node node, const tenlode_info *info,
-                                    tenlode_error *err)
+static tenlode_status check_storage(checker *c, tenlode_node node, tenlode_error *err)
 {
-    char cause[CALIB_CAUSE_SIZE] = "";
+    char cause[CALIB_CAUSE_SIZE];
 
-    if (info->filters || info->layout == TENLODE_LAYOUT_VIRTUAL)
-        TRY(calib_judge_storage(node, cause, err));
+    TRY(calib_judge_storage(node, cause, err));
     c->is_of_storage = true;
     const tenlode_status status =
         *cause ? note(c, TENLODE_CALIB_REFUSED, err, "%s", cause) : TENLODE_OK;
@@ -282,7 +280,7 @@ static tenlode_status check_input(checker *c, tenlode_error *err)
     tenlode_dtype content = info.dtype;
     TRY(compare_with_first(c, &info, err));
     TRY(check_type(c, &info, err));
-    TRY(check_storage(c, node, &info, err));
+    TRY(check_storage(c, node, err));
     if (c->input < c->model_inputs)
         TRY(compare_with_model(c, &info, &content, err));
     return check_values(c, node, &info, content, err);

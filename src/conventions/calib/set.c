@@ -51,6 +51,10 @@ tenlode_status calib_judge_storage(tenlode_node tensor, char cause[CALIB_CAUSE_S
                 "is compressed with %s%s, which ONE cannot read: its libhdf5 is built without it",
                 name ? "" : "filter ", name ? name : number);
     }
+    if (!*cause && storage->needs_hdf5_1_10)
+        (void)snprintf(cause, CALIB_CAUSE_SIZE,
+                       "is in the format of HDF5 1.10 or later, which ONE's libhdf5 1.8 cannot "
+                       "read: `tenlode convert` makes a copy that it can");
     tenlode_free(storage);
     return TENLODE_OK;
 }

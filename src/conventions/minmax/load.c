@@ -51,14 +51,32 @@ tenlode_status minmax_open(const char *name, tenlode_mode mode, const tenlode_op
     return error_place(err, status, name, NULL);
 }
 
+/* Each commit to an ADIOS2 file ends a step, so its first may have only some of the runs. */
+static tenlode_status note_later_steps(tenlode_file *tree, tenlode_minmax *set, tenlode_error *err)
+{
+    uint64_t count = 0;
+    tenlode_error why;
+    tenlode_file_info info;
+    tenlode_describe_file(tree, &info);
+    if (!(info.capabilities & TENLODE_HAS_STEPS) ||
+        tenlode_step_count(tree, &count, NULL) != TENLODE_OK || count < 2)
+        return TENLODE_OK;
+    error_format(&why, TENLODE_ERR_FORMAT,
+                 "%s: only the first of its %" PRIu64 " steps is read%s%s", info.name, count,
+                 set->ignored ? "; " : "", set->ignored ? set->ignored : "");
+    return set_note_ignored(set, &why, err);
+}
+
 static tenlode_status load_either(const char *name, const tenlode_minmax_options *options,
                                   tenlode_minmax *set, tenlode_error *err)
 {
     tenlode_file *tree = NULL;
     raw_file raw;
     TRY(minmax_open(name, TENLODE_READ, options->open, &tree, &raw, err));
-    const tenlode_status status =
+    tenlode_status status =
         tree ? tree_read(tree, options, set, err) : raw_read(&raw, name, options, set, err);
+    if (status == TENLODE_OK && tree)
+        status = note_later_steps(tree, set, err);
     tenlode_discard(tree);
     if (raw.fd >= 0)
         close(raw.fd);

@@ -7,6 +7,7 @@
 #include "base/node_error.h"
 #include "base/options.h"
 #include "base/staged_file.h"
+#include "conventions/layout.h"
 #include "conventions/minmax/load.h"
 #include "conventions/minmax/names.h"
 #include "conventions/minmax/tree.h"
@@ -105,6 +106,10 @@ static tenlode_status create(tenlode_recorder *r, tenlode_mode mode,
 static tenlode_status resume(tenlode_recorder *r, const tenlode_open_options *options,
                              tenlode_error *err)
 {
+    if (layout_adds_a_step(r->name))
+        return error_set(err, TENLODE_ERR_UNSUPPORTED,
+                         "runs cannot be added to an ADIOS2 file, where they would be a step of "
+                         "their own: use .h5 or " RAW_EXTENSION);
     TRY(minmax_open(r->name, TENLODE_UPDATE, options, &r->tree, &r->raw, err));
     r->names.unread = r->tree;
     if (r->tree)

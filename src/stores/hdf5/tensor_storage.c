@@ -149,6 +149,8 @@ tenlode_status hdf5_storage(store *s, bool measure, tenlode_storage *storage, te
                         err));
     storage->has_fill = rules.is_set;
     storage->fill_time = rules.time;
+    storage->needs_hdf5_1_10 = h->superblock.version >= 3 || h->superblock.has_space_strategy ||
+                               current_tensor(h)->layout.version >= 4;
     storage->mapping_count = storage->external_count = 0;
     storage->mappings = NULL;
     storage->externals = NULL;

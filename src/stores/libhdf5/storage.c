@@ -70,6 +70,27 @@ static tenlode_status take_externals(h5_store *s, hid_t creation, tenlode_storag
     return TENLODE_OK;
 }
 
+/* libhdf5 tells the version of a layout only by way of its chunk index. */
+static tenlode_status note_format(h5_store *s, const h5_object *tensor, tenlode_storage *storage,
+                                  tenlode_error *err)
+{
+    const tenlode_layout layout = tensor->about.value.layout;
+    H5D_chunk_index_t index = H5D_CHUNK_IDX_BTREE;
+    H5F_info2_t file;
+    H5F_fspace_strategy_t strategy;
+    hbool_t persists;
+    hsize_t threshold;
+    if (layout == TENLODE_LAYOUT_CHUNKED)
+        H5_TRY(H5Dget_chunk_index_type(tensor->id, &index));
+    H5_TRY(H5Fget_info2(s->file, &file));
+    H5_TEMPORARY(creation, H5Fget_create_plist(s->file));
+    H5_TRY(H5Pget_file_space_strategy(creation, &strategy, &persists, &threshold));
+    storage->needs_hdf5_1_10 = layout == TENLODE_LAYOUT_VIRTUAL || index != H5D_CHUNK_IDX_BTREE ||
+                               file.super.version >= 3 || persists || threshold != 1 ||
+                               strategy != H5F_FSPACE_STRATEGY_FSM_AGGR;
+    return TENLODE_OK;
+}
+
 tenlode_status h5_storage(h5_store *s, bool measure, tenlode_storage *storage, tenlode_error *err)
 {
     h5_object *tensor = s->current;
@@ -88,6 +109,7 @@ tenlode_status h5_storage(h5_store *s, bool measure, tenlode_storage *storage, t
     storage->fill_time = when == H5D_FILL_TIME_ALLOC   ? TENLODE_FILL_ALWAYS
                          : when == H5D_FILL_TIME_NEVER ? TENLODE_FILL_NEVER
                                                        : TENLODE_FILL_IF_SET;
+    TRY(note_format(s, tensor, storage, err));
     TRY(take_externals(s, tensor->creation, storage, err));
     if (tensor->about.value.layout == TENLODE_LAYOUT_VIRTUAL)
         TRY(take_mappings(s, tensor->creation, storage, err));

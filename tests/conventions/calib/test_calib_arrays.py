@@ -110,3 +110,33 @@ def test_check_knows_which_filters_one_has(options, cause):
     lines = json_lines("calib", "check", "set.h5", "--json", status=int(bool(cause)))
     refused = [line["cause"] for line in lines if line["fault"] == "refused"]
     assert [cause in text for text in refused] == ([True] if cause else [])
+
+
+# The options of the file, then those with which it is opened again for a chunked record.
+FORMATS = {
+    "oldest": ({}, {}, False),
+    "1.8": ({"libver": ("v108", "latest"), "track_order": True}, {}, False),
+    "superblock": ({"libver": "latest"}, {}, True),
+    "chunk index": ({}, {"libver": "latest"}, True),
+    "pages": ({"fs_strategy": "page"}, {}, True),
+    "free space": ({"fs_strategy": "fsm", "fs_persist": True}, {}, True),
+}
+
+
+@pytest.mark.parametrize("kind", FORMATS)
+def test_formats_after_hdf5_1_8_are_refused_and_a_copy_is_not(kind):
+    """The verdicts are those of h5dump 1.8.18."""
+    first, second, is_new = FORMATS[kind]
+    with h5py.File("set.h5", "w", **first) as file:
+        file["value/0/0"] = IMAGES[0]
+    with h5py.File("set.h5", "a", **second) as file:
+        file.create_dataset("value/1/0", data=IMAGES[1], chunks=True)
+    for reader in ("direct", "libhdf5"):
+        done = tenlode("calib", "check", "set.h5", "--reader", reader, status=int(is_new))
+        assert done.out.count("HDF5 1.10 or later") == is_new
+    tenlode("convert", "set.h5", "copy.h5", "--no-sync")
+    tenlode("calib", "check", "copy.h5")
+
+    np.save("x.npy", IMAGES)
+    is_file_new = is_new and not second
+    assert create("x.npy", "--append").err.count("HDF5 1.10 or later") == is_file_new

@@ -117,7 +117,8 @@ static tenlode_status use_extension(source *s, const object_header *extension, b
         s->file.group_internal_k = cursor_u16(&k);
         s->file.group_leaf_k = cursor_u16(&k);
     }
-    if (is_update && header_has(extension, HDF5_MESSAGE_FILE_SPACE))
+    out->has_space_strategy = header_has(extension, HDF5_MESSAGE_FILE_SPACE);
+    if (is_update && out->has_space_strategy)
         TRY(check_file_space(header_body(extension, HDF5_MESSAGE_FILE_SPACE), err));
     if (header_has(extension, HDF5_MESSAGE_DRIVER_INFO))
         return error_set(err, TENLODE_ERR_UNSUPPORTED, "one part of a family or multi-file set");

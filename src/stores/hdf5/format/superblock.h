@@ -10,6 +10,7 @@ typedef struct superblock {
     uint64_t shared_table; /* of messages that objects share, or HDF5_UNDEFINED */
     uint32_t shared_indexes;
     uint32_t version;
+    bool has_space_strategy; /* one other than the default, which came with libhdf5 1.10 */
 } superblock;
 
 /*
