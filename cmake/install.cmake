@@ -21,7 +21,8 @@ file(RELATIVE_PATH includes_from_pkgconfig ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfi
      ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 if(TENLODE_BUNDLE_FROM)
   set(bundled "\${libdir}/tenlode/bundled")
-  set(private_libraries "${bundled}/libdeflate.so.0 -Wl,-rpath,${bundled}")
+  # In any other order, pkgconf fails to escape a space in the prefix.
+  set(private_libraries "-L${bundled} -Wl,-rpath,${bundled} -l:libdeflate.so.0")
 else()
   set(private_libraries ${TENLODE_deflate_LIBRARY})
 endif()

@@ -87,12 +87,23 @@ build/app
 build/static_user
 build/fortran_user
 
-read -ra flags <<<"$(pkg-config --cflags --libs tenlode)"
+# Through a name with a space, which pkg-config escapes with a backslash.
+ln -s "$prefix" "the prefix"
+PKG_CONFIG_PATH="$scratch/the prefix/lib/pkgconfig"
+read_flags() {
+    # shellcheck disable=SC2162  # that backslash is to be taken as one
+    read -a flags <<<"$(pkg-config --cflags --libs "$@")"
+}
+
+read_flags --static tenlode
+cc -o static_user "$here/user.c" "${flags[@]/#-ltenlode/-l:libtenlode.a}"
+./static_user
+read_flags tenlode
 cc -o user "$here/user.c" "${flags[@]}"
 ./user
-read -ra flags <<<"$(pkg-config --cflags --libs tenlode hdf5)"
+read_flags tenlode hdf5
 c++ -std=c++17 -o crowded "$here/crowded.cpp" "${flags[@]}" -Wl,--no-as-needed -l:libcrypto.so.3
 ./crowded "${more_files[@]}"
-read -ra flags <<<"$(pkg-config --cflags --libs tenlode-fortran)"
+read_flags tenlode-fortran
 gfortran -o fortran_user "$here/user.f90" "${flags[@]}"
 ./fortran_user
