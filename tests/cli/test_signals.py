@@ -71,6 +71,18 @@ def test_the_file_that_would_be_replaced_stays(tmp_path, inputs, command, name):
     assert moment > 2 and old.read_bytes() != b"precious"
 
 
+def test_a_record_is_extracted_whole_or_not_at_all(tmp_path, inputs):
+    (tmp_path / "pairs.txt").write_text(f"{inputs}/x.npy {inputs}/x.npy\n")
+    tenlode("calib", "create", "-l", "pairs.txt", "-o", "set.h5", cwd=tmp_path)
+    counts = []
+    for moment in itertools.count(1):
+        words = ["calib", "extract", "set.h5", 0, "-o", f"out{moment}"]
+        if interrupted(words, tmp_path, signal.SIGTERM, moment) is None:
+            break
+        counts.append(len(list(tmp_path.glob(f"out{moment}/*"))))
+    assert set(counts) == {0, 2}
+
+
 def test_an_update_is_never_left_fenced(tmp_path):
     for moment, number in zip(itertools.count(1), itertools.cycle(NUMBERS)):
         name = make(tmp_path / "a.h5", {"x": [1]})

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/options.h"
 #include "conventions/calib/set.h"
 #include "conventions/loaded.h"
 #include "tenlode/dumps.h"
@@ -15,8 +16,9 @@ typedef struct extraction {
     tenlode_model *model;
     const char *name;
     tenlode_mode mode;
-    const tenlode_open_options *options;
+    tenlode_open_options given;
 
+    bool has_published; /* one of the files */
     tenlode_format format;
     bool is_folder;
     bool has_made_folder;
@@ -50,6 +52,13 @@ static tenlode_status load_input(extraction *x, uint32_t input, tenlode_error *e
     return TENLODE_OK;
 }
 
+/* To stop between two files would leave half a record, or the halves of two. */
+static int32_t is_cancelled(void *context)
+{
+    const extraction *x = context;
+    return !x->has_published && options_ask_cancel(&x->given, NULL) != TENLODE_OK;
+}
+
 static tenlode_status open_output(extraction *x, uint32_t input, tenlode_error *err)
 {
     const int stem_size = (int)strlen(x->name) - (int)strlen(".npy");
@@ -67,7 +76,11 @@ static tenlode_status open_output(extraction *x, uint32_t input, tenlode_error *
             return error_memory(err);
         name = (const char *)x->path.bytes;
     }
-    return tenlode_open(name, x->mode, x->options, &x->outputs[input], err);
+    tenlode_open_options options = x->given;
+    options.struct_size = sizeof options;
+    options.cancel = is_cancelled;
+    options.cancel_context = x;
+    return tenlode_open(name, x->mode, &options, &x->outputs[input], err);
 }
 
 static tenlode_status write_input(extraction *x, uint32_t input, tenlode_error *err)
@@ -123,10 +136,11 @@ tenlode_status tenlode_calib_extract(tenlode_calib *set, uint64_t record, tenlod
                                      const char *name, tenlode_mode mode,
                                      const tenlode_open_options *options, tenlode_error *err)
 {
-    extraction x = {set, record, 0, model, name, mode, .options = options};
+    extraction x = {set, record, 0, model, name, .mode = mode};
 
     if (!set || !name || (mode != TENLODE_CREATE && mode != TENLODE_REPLACE))
         return error_set(err, TENLODE_ERR_ARGUMENT, "extracting needs a set and a new file");
+    TRY(options_copy(&x.given, sizeof x.given, options, err));
     TRY(check_record(&x, err));
     x.is_folder = names_a_folder(name);
     x.format = x.is_folder ? TENLODE_FORMAT_NPY : tenlode_format_for_name(name);
@@ -142,6 +156,7 @@ tenlode_status tenlode_calib_extract(tenlode_calib *set, uint64_t record, tenlod
             status = tenlode_close(x.outputs[i], err);
         else
             tenlode_discard(x.outputs[i]);
+        x.has_published = true;
     }
     if (status != TENLODE_OK && x.has_made_folder)
         (void)rmdir(name);
