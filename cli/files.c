@@ -1,5 +1,8 @@
 #include "files.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include "tenlode/recognise.h"
 
 bool file_has(tenlode_file *file, uint32_t capability)
@@ -40,10 +43,29 @@ tenlode_status open_for_change(const arguments *args, const char *name, tenlode_
     return open_for_writing(name, mode, &options, file, err);
 }
 
+/* ADIOS2 would warn of "corrupt output", though the unfinished step is only left out. */
+static void discard_quietly(tenlode_file *file)
+{
+    const int messages = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
+    const int nowhere = messages < 0 ? -1 : open("/dev/null", O_WRONLY | O_CLOEXEC);
+    if (nowhere >= 0) {
+        dup2(nowhere, STDERR_FILENO);
+        close(nowhere);
+    }
+    tenlode_discard(file);
+    if (messages >= 0) {
+        dup2(messages, STDERR_FILENO);
+        close(messages);
+    }
+}
+
 tenlode_status close_output(tenlode_file *file, tenlode_status status, tenlode_error *err)
 {
     if (status == TENLODE_OK)
         return tenlode_close(file, err);
-    tenlode_discard(file);
+    if (file_has(file, TENLODE_HAS_STEPS))
+        discard_quietly(file);
+    else
+        tenlode_discard(file);
     return status;
 }

@@ -7,8 +7,10 @@ import resource
 import signal
 import subprocess
 
+import h5py
 import pytest
 
+import numpy as np
 from cli_support import make
 from harness import dump, program, tenlode
 from mounts import mounted, names_in
@@ -71,6 +73,12 @@ def test_a_lack_of_descriptors_is_not_damage(source, folder):
     assert most > 6
 
 
+def test_a_failure_within_a_step_is_the_only_message(tmp_path):
+    source = make(tmp_path / "in.h5", {"a": np.zeros(1 << 20), "z": h5py.SoftLink("/a")})
+    done = tenlode("convert", source, tmp_path / "out.bp", status=2)
+    assert len(done.err.splitlines()) == 1 and names_in(tmp_path) == ["in.h5"]
+
+
 def test_a_signal_keeps_the_old_folder_until_the_new_one_has_its_name(tmp_path, source, old):
     for moment in itertools.count(1):
         mount = f"signal={int(signal.SIGTERM)} moment={moment}"
@@ -83,5 +91,6 @@ def test_a_signal_keeps_the_old_folder_until_the_new_one_has_its_name(tmp_path, 
         if dump(old)["/x"]["values"] != [7]:
             break
         assert done.returncode == -signal.SIGTERM and b"interrupted" in done.stderr
+        assert b"corrupt" not in done.stderr
     assert moment > 4, "each of its files is synced first"
     assert dump(old)["/x"]["values"] == [1, 2]

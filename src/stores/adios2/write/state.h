@@ -46,6 +46,7 @@ typedef struct writer {
     bool is_engine_in_step;
     bool has_variables; /* in this step */
     bool is_broken;     /* ADIOS2 failed, and holds half a step */
+    bool is_cancelled;  /* only that broke it, before the folder had its name */
     bool needs_sync;
     bool needs_file_markers;
     bool has_group_table;

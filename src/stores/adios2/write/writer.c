@@ -76,6 +76,7 @@ static tenlode_status publish(writer *w, bool is_commit, tenlode_error *err)
         w->needs_sync = false;
     }
     w->is_broken = status != TENLODE_OK;
+    w->is_cancelled = status == TENLODE_ERR_CANCELLED && w->output.is_hidden;
     return status;
 }
 
@@ -141,7 +142,7 @@ static void writer_close(store *s)
     if (is_stream(w) && w->engine.handle) {
         if (w->team.is_leader)
             stream_withdraw(w->name);
-    } else if (w->is_engine_in_step || w->is_broken) {
+    } else if (w->is_engine_in_step || (w->is_broken && !w->is_cancelled)) {
         engine_abandon(&w->engine);
     } else {
         engine_close(&w->engine);
