@@ -132,6 +132,10 @@ tenlode_type *type_export(const tenlode_type *type)
 
 const tenlode_type *type_clone(const tenlode_type *type, arena *memory)
 {
+    /* Most types point to nothing. */
+    if (!type->shape && !type->base && !type->fields && !type->labels && !type->bits &&
+        !type->part_names && !type->tag && !type->unit && !type->note)
+        return arena_copy(memory, type, sizeof *type);
     bundle b = {0};
     lay_out_type(&b, type);
     b = (bundle){arena_alloc(memory, b.size), 0};

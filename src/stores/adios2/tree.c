@@ -91,6 +91,10 @@ tenlode_status bp_tree_add(tree *t, bp_node *from, const char *path, size_t size
 tenlode_status bp_tree_attr(tree *t, bp_node *node, const char *name, bool add, bp_attr **attr,
                             tenlode_error *err)
 {
+    /* It is selected once to describe it, and again to read it. */
+    *attr = t->last_attr;
+    if (*attr && (*attr)->owner == node && strcmp((*attr)->name, name) == 0)
+        return TENLODE_OK;
     const size_t size = strlen(name);
     if (!spell_child(t, node, name, size))
         return error_memory(err);
@@ -99,6 +103,7 @@ tenlode_status bp_tree_attr(tree *t, bp_node *node, const char *name, bool add, 
     *attr = entry ? entry->value.pointer : NULL;
     if (*attr && (*attr)->owner != node)
         *attr = NULL; /* `name` holds a slash */
+    t->last_attr = *attr;
     if (*attr || !add)
         return TENLODE_OK;
     if (!entry || !(*attr = arena_alloc(&t->memory, sizeof **attr)))

@@ -87,6 +87,7 @@ typedef struct tree {
     uint64_t stamp;
     bp_node *root;
     bp_node *last_found;
+    bp_attr *last_attr;
     name_tree names;
     map attrs;
     arena memory;
