@@ -44,6 +44,8 @@ target_link_options(tenlode PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR
 set_target_properties(tenlode PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 
 if(TENLODE_MINIMAL)
+  target_link_options(tenlode PRIVATE LINKER:-Bsymbolic-functions
+                      $<$<C_COMPILER_ID:GNU>:-flto-partition=one>)
   add_custom_command(TARGET tenlode POST_BUILD VERBATIM COMMAND ${CMAKE_STRIP}
                      -o ${PROJECT_BINARY_DIR}/libtenlode-stripped.so $<TARGET_FILE:tenlode>)
 endif()
