@@ -77,7 +77,7 @@ static void grow_chunk(const store_value *source, const stored_parts *parts, uin
         uint64_t sides = 0;
         for (size_t i = 0; i < parts->box_count; i++)
             sides += parts->boxes[i * source->rank + axis].count;
-        while (2 * chunk[axis] <= sides / parts->box_count / LEAST_CHUNKS_PER_SIDE &&
+        while (2 * chunk[axis] * parts->box_count <= sides / LEAST_CHUNKS_PER_SIDE &&
                2 * elements * source->type->size <= CHUNK_BYTES) {
             chunk[axis] *= 2;
             elements *= 2;

@@ -58,10 +58,10 @@ static tenlode_status fetch_box(reader *r, const tenlode_range *box, void *dst, 
     return TENLODE_OK;
 }
 
-static tenlode_status get_box(reader *r, const tenlode_range *box, void *dst, tenlode_error *err)
+static tenlode_status get_box(reader *r, uint32_t rank, const tenlode_range *box, void *dst,
+                              tenlode_error *err)
 {
-    const uint32_t rank = r->tree.node->value.rank;
-    const size_t size = tenlode_dtype_size(r->tree.node->value.dtype);
+    const size_t size = tenlode_dtype_size(r->tree.value->dtype);
     tenlode_range bound[TENLODE_MAX_RANK];
     const uint64_t count = slice_count(rank, box);
     if (!r->has_ahead || r->blocks_of != r->tree.node || !count ||
@@ -107,7 +107,7 @@ static tenlode_status deliver_part(reader *r, const tenlode_range *part, uint64_
     uint8_t *bytes = buffer_reuse(&r->bounce, slice_count(rank, box) * size);
     if (!bytes)
         return error_memory(err);
-    TRY(get_box(r, box, bytes, err));
+    TRY(get_box(r, rank, box, bytes, err));
     slice_runs runs;
     slice_runs_init(&runs, rank, shape, within);
     for (uint64_t run = 0; run < runs.total && !sink_discards(sink); run++)
@@ -128,7 +128,7 @@ static tenlode_status read_array(reader *r, const tenlode_range *slice, store_si
         limit /= slice[axis].count > 1 ? slice[axis].step : 1;
     }
     if (sink->direct && !has_strides)
-        return get_box(r, slice, sink->direct, err);
+        return get_box(r, rank, slice, sink->direct, err);
     blocks parts;
     blocks_in_order(&parts, rank, slice, NULL, max_u64(limit, 1));
     tenlode_range part[TENLODE_MAX_RANK];
