@@ -353,11 +353,25 @@ static void a_batch_keeps_its_order_and_names_its_first_failure(void **state)
     tenlode_discard(root.file);
 }
 
+static void a_hard_link_counts_the_groups_below(void **state)
+{
+    (void)state;
+    char path[2 * TENLODE_MAX_DEPTH] = "";
+    for (size_t level = 0; level < TENLODE_MAX_DEPTH - 1; level++)
+        memcpy(path + 2 * level, "/g", 2);
+    const tenlode_node root = open_root("deep.h5", TENLODE_REPLACE);
+    put(root, "a/b/x", 1);
+    assert_fails(tenlode_link_hard(root, path, root, "a", E), TENLODE_ERR_LIMIT, "deep");
+    assert_ok(tenlode_link_hard(root, path, root, "a/b", E));
+    tenlode_discard(root.file);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_id_follows_its_object),
         cmocka_unit_test(a_node_names_its_attribute),
+        cmocka_unit_test(a_hard_link_counts_the_groups_below),
         cmocka_unit_test(many_external_links_need_few_descriptors),
         cmocka_unit_test(scales_attach_and_detach),
         cmocka_unit_test(a_scale_takes_many_axes_at_once),
