@@ -16,6 +16,12 @@ def main(folder: Path) -> None:
         models.build(folder / f"rich{suffix}", models.rich_model(suffix))
         models.build(folder / f"newer{suffix}", models.newer_model(), **models.NEWER)
 
+    lstm = models.chain(["x", "y"]) | {"codes": [{"code": 44}]}
+    (graph,) = lstm["subgraphs"]
+    graph["tensors"] += [models.tensor("state", is_variable=True), models.tensor("gate")]
+    graph["operators"][0] |= {"inputs": [0, -1, 2], "intermediates": [3]}
+    models.build(folder / "lstm.tflite", lstm)
+
     source = models.chain(["x", "y"]) | {"buffers": [{"offset": 512, "size": 8}]}
     outer = models.build(folder / "outer.tflite", source)
     outer.write_bytes(outer.read_bytes().ljust(520, b"\0"))
