@@ -37,6 +37,17 @@ static PyObject *series_object(const tenlode_minmax_series *s, const tenlode_min
     return NULL;
 }
 
+/* Frees a set, which may be NULL, and returns what its file holds besides, or None. */
+static PyObject *ignored_in(tenlode_minmax *set)
+{
+    tenlode_minmax_info info = {0};
+    if (set)
+        tenlode_minmax_describe(set, &info);
+    PyObject *message = name_object(info.ignored);
+    tenlode_minmax_free(set);
+    return message;
+}
+
 /* A list of series or, with a rule, of ranges; and what the file holds besides, or None. */
 static PyObject *load(PyObject *Py_UNUSED(module), PyObject *args)
 {
@@ -59,20 +70,10 @@ static PyObject *load(PyObject *Py_UNUSED(module), PyObject *args)
     for (uint64_t i = 0; list && i < info.tensor_count; i++)
         if (list_take(list, series_object(tenlode_minmax_at(set, i), &rule)) < 0)
             Py_CLEAR(list);
-    PyObject *result = list ? Py_BuildValue("NN", list, name_object(info.ignored)) : NULL;
+    if (list)
+        return Py_BuildValue("NN", list, ignored_in(set));
     tenlode_minmax_free(set);
-    return result;
-}
-
-static tenlode_status draw(const char *file_name, const tenlode_minmax_rule *rule,
-                           const char *title, const char *output, tenlode_error *err)
-{
-    tenlode_minmax *set = NULL;
-    tenlode_status status = tenlode_minmax_load(file_name, NULL, &set, err);
-    if (status == TENLODE_OK)
-        status = tenlode_minmax_save_plot(set, rule, title, output, TENLODE_REPLACE, NULL, err);
-    tenlode_minmax_free(set);
-    return status;
+    return NULL;
 }
 
 static PyObject *plot(PyObject *Py_UNUSED(module), PyObject *args)
@@ -82,11 +83,15 @@ static PyObject *plot(PyObject *Py_UNUSED(module), PyObject *args)
     if (!PyArg_ParseTuple(args, "yO&yy", &file_name, rule_from, &rule, &title, &output))
         return NULL;
     call c;
+    tenlode_minmax *set = NULL;
     held_begin_opening(&c);
-    const tenlode_status status = draw(file_name, &rule, title, output, &c.err);
+    tenlode_status status = tenlode_minmax_load(file_name, NULL, &set, &c.err);
+    if (status == TENLODE_OK)
+        status = tenlode_minmax_save_plot(set, &rule, title, output, TENLODE_REPLACE, NULL, &c.err);
     (void)call_end(&c, TENLODE_OK);
     if (status == TENLODE_OK)
-        Py_RETURN_NONE;
+        return ignored_in(set);
+    tenlode_minmax_free(set);
     (void)raise_open_error(&c.err);
     return NULL;
 }
@@ -99,19 +104,19 @@ typedef struct embedding {
     uint32_t model_index;
     uint32_t flags; /* for loading */
     tenlode_model *model;
+    tenlode_minmax *set;
     tenlode_minmax_plan *plan;
 } embedding;
 
 static tenlode_status make_plan(embedding *e, tenlode_error *err)
 {
-    tenlode_minmax *set = NULL;
+    const tenlode_minmax_options options = TENLODE_MINMAX_OPTIONS(.flags = e->flags);
     tenlode_status status = tenlode_model_open(e->model_name, &e->model, err);
     if (status == TENLODE_OK && e->set_name)
-        status =
-            tenlode_minmax_load(e->set_name, &TENLODE_MINMAX_OPTIONS(.flags = e->flags), &set, err);
+        status = tenlode_minmax_load(e->set_name, &options, &e->set, err);
     if (status == TENLODE_OK)
-        status = tenlode_minmax_plan_model(set, &e->rule, e->model, e->model_index, &e->plan, err);
-    tenlode_minmax_free(set);
+        status =
+            tenlode_minmax_plan_model(e->set, &e->rule, e->model, e->model_index, &e->plan, err);
     return status;
 }
 
@@ -119,6 +124,7 @@ static void free_embedding(void *thing)
 {
     embedding *e = thing;
     tenlode_free(e->plan);
+    tenlode_minmax_free(e->set);
     tenlode_model_close(e->model);
     free(e);
 }
@@ -151,7 +157,7 @@ static PyObject *gaps_object(const tenlode_minmax_plan *plan)
     return list;
 }
 
-/* The plan, its matches and its gaps. */
+/* The plan, its matches, its gaps, and what the min-max file holds besides. */
 static PyObject *plan(PyObject *Py_UNUSED(module), PyObject *args)
 {
     embedding *e = calloc(1, sizeof *e);
@@ -174,7 +180,11 @@ static PyObject *plan(PyObject *Py_UNUSED(module), PyObject *args)
     }
     PyObject *held = held_opened(&c, status, &plan_kind, e, false);
     PyObject *matches = held ? matches_object(e->plan) : NULL;
-    return Py_BuildValue("NNN", held, matches, matches ? gaps_object(e->plan) : NULL);
+    PyObject *gaps = matches ? gaps_object(e->plan) : NULL;
+    PyObject *ignored = gaps ? ignored_in(e->set) : NULL;
+    if (gaps)
+        e->set = NULL;
+    return Py_BuildValue("NNNN", held, matches, gaps, ignored);
 }
 
 static tenlode_status save_model(const embedding *e, const char *file_name, tenlode_error *err)

@@ -220,10 +220,14 @@ class Recorder(Holder):
             self._call(_native.Held.close, False)
 
 
+def _warn_of(ignored: object, stacklevel: int) -> None:
+    if ignored:
+        warnings.warn(str(ignored), stacklevel=stacklevel + 1)
+
+
 def _load(name: Path, *rule: tuple[Any, ...]) -> list[Any]:
     tensors, ignored = _native.minmax_load(os.fsencode(name), *rule)
-    if ignored:
-        warnings.warn(str(ignored), stacklevel=3)
+    _warn_of(ignored, stacklevel=3)
     return tensors
 
 
@@ -240,7 +244,8 @@ def ranges(name: Path, rule: Rule = _DEFAULT) -> dict[Key, tuple[float, float]]:
 def plot(name: Path, output: Path, rule: Rule = _DEFAULT, *, title: str | None = None) -> None:
     """Draws each tensor's spread over the runs, and its range, as the SVG file `output`."""
     heading = os.fsencode(name if title is None else title)
-    _native.minmax_plot(os.fsencode(name), _rule(rule), heading, os.fsencode(output))
+    ignored = _native.minmax_plot(os.fsencode(name), _rule(rule), heading, os.fsencode(output))
+    _warn_of(ignored, stacklevel=2)
 
 
 class _Slot(NamedTuple):
@@ -254,9 +259,10 @@ def _plan(
     model: Path, name: Path | None, rule: Rule = _DEFAULT, index: int = 0, any_names: bool = False
 ) -> tuple[_native.Held, list[_Slot], list[str]]:
     records = None if name is None else os.fsencode(name)
-    held, found, gaps = _native.minmax_plan(
+    held, found, gaps, ignored = _native.minmax_plan(
         os.fsencode(model), records, _rule(rule), _unsigned(index)[0], any_names
     )
+    _warn_of(ignored, stacklevel=3)
     slots = [
         _Slot(Match(_key(key), _OUTCOMES[outcome], *rest[:-3]), *rest[-3:])
         for key, outcome, *rest in found

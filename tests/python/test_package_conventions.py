@@ -44,6 +44,21 @@ def test_ranges_are_recorded_and_embedded(tmp_path, path, model):
     assert stored["quantization"]["max"] == [flat_models.bits(wanted[1])]
 
 
+def test_every_reader_warns_of_runs_that_it_ignores(tmp_path, path, model):
+    with minmax.Recorder(path, model=model, sync=False) as recorder:
+        recorder.add_run({"in": SAMPLES[0], "out": SAMPLES[1]})
+    with h5py.File(path, "a") as file:
+        file.copy("value/run_0", "value/run_01")
+    for read in (
+        lambda: minmax.ranges(path),
+        lambda: minmax.plot(path, tmp_path / "out.svg"),
+        lambda: minmax.embed(model, path, tmp_path / "out.circle"),
+    ):
+        with pytest.warns(UserWarning, match="run_01: ignored") as caught:
+            read()
+        assert [warning.filename for warning in caught] == [__file__]
+
+
 def test_a_recorder_with_a_model_takes_names_and_checks_values(tmp_path, path, model):
     np.savez(tmp_path / "run.npz", out=3 * SAMPLES[1], other=[1.0])
     np.savez(tmp_path / "half.npz", **{"in": 99 * SAMPLES[1], "out": [1.0]})
