@@ -80,7 +80,7 @@ def test_a_recorder_with_a_model_takes_names_and_checks_values(tmp_path, path, m
         assert len(heard) == 1
     first, second = minmax.load(path).values()
     assert (first.name, list(first.maxima)) == ("in", [SAMPLES[0].max()])
-    assert (second.name, second.maxima[3]) == ("out", 3 * SAMPLES[1].max())
+    assert (second.name, second.maxima[3]) == ("out", (3 * SAMPLES[1]).max())
     minmax.plot(path, tmp_path / "p.svg", title="Mine")
     assert all(f">{text}<" in (tmp_path / "p.svg").read_text() for text in ("Mine", "in", "out"))
 

@@ -63,8 +63,9 @@ def test_without_permission(path):
         with refused("Permission denied"):
             editor.open(path.with_name("new.h5"), api.CREATE, backend=api.LIBHDF5)
         editor.open(path, api.UPDATE, update_memory=8192)
-        with refused("update_memory: .*Permission denied"):
-            editor.write("x", -VALUES, flags=api.IN_PLACE)
+        editor.write("x", -VALUES, flags=api.IN_PLACE)  # spills into TMPDIR instead
+        assert (editor.read("x") == -VALUES).all()
+        editor.discard()
     path.parent.chmod(0o755)
     assert path.read_bytes() == before
 
