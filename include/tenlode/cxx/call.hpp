@@ -44,6 +44,18 @@ using read_options = options<tenlode_read_options>;
 using write_options = options<tenlode_write_options>;
 using copy_options = options<tenlode_copy_options>;
 
+/* A parameter that takes options. Without any, C gets NULL, which is quicker than its defaults. */
+template <class Struct> class if_any
+{
+  public:
+    if_any() noexcept = default;
+    if_any(const options<Struct> &given) noexcept : given_(&given) {}
+    operator const Struct *() const noexcept { return given_; }
+
+  private:
+    const Struct *given_ = nullptr;
+};
+
 /* Calls any C function whose last parameter is the error, and throws if it fails. */
 template <class Function, class... Arguments> void call(Function function, Arguments &&...arguments)
 {

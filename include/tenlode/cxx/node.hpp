@@ -68,7 +68,7 @@ class node
      * T is a number or a std::string, for a value of one element; a std::vector of either, which
      * takes any shape; a std::array of numbers; or a tenlode::tensor, which keeps the shape.
      */
-    template <class T> T read(c_string path = {}, const read_options &options = {}) const
+    template <class T> T read(c_string path = {}, if_any<tenlode_read_options> options = {}) const
     {
         return detail::reader<T>::read(get(), path, options);
     }
@@ -76,27 +76,28 @@ class node
     {
         tenlode_node attribute;
         call(tenlode_find_attr, get(), path, name, &attribute);
-        return detail::reader<T>::read(attribute, nullptr, read_options());
+        return detail::reader<T>::read(attribute, nullptr, nullptr);
     }
 
     /* Into your buffer or container, which must have exactly as many elements. */
     template <class T>
-    void read_into(c_string path, T *data, uint64_t count, const read_options &options = {}) const
+    void read_into(c_string path, T *data, uint64_t count,
+                   if_any<tenlode_read_options> options = {}) const
     {
-        call(tenlode_read, get(), path, dtype_of<T>(), data, count, &options);
+        call(tenlode_read, get(), path, dtype_of<T>(), data, count, options);
     }
     template <class Range, class = detail::element_of<Range>>
-    void read_into(c_string path, Range &values, const read_options &options = {}) const
+    void read_into(c_string path, Range &values, if_any<tenlode_read_options> options = {}) const
     {
         read_into(std::move(path), std::data(values), std::size(values), options);
     }
 
     /* ---- Writing ---- */
 
-    void write(c_string path, const view &values, const write_options &options = {}) const
+    void write(c_string path, const view &values, if_any<tenlode_write_options> options = {}) const
     {
         const tenlode_tensor raw = values.get();
-        call(tenlode_write, get(), path, &raw, &options);
+        call(tenlode_write, get(), path, &raw, options);
     }
     /* Adds rows, or one row, along the first axis. The first call makes the tensor. */
     void append(c_string path, const view &rows, write_options options = {}) const
@@ -105,17 +106,17 @@ class node
         write(std::move(path), rows, options);
     }
     void write_attr(c_string path, c_string name, const view &values,
-                    const write_options &options = {}) const
+                    if_any<tenlode_write_options> options = {}) const
     {
         const tenlode_tensor raw = values.get();
-        call(tenlode_write_attr, get(), path, name, &raw, &options);
+        call(tenlode_write_attr, get(), path, name, &raw, options);
     }
     /* A tensor of fill values, for slices to be written into. */
     template <class T>
     void define(c_string path, const tenlode::shape &extents,
-                const write_options &options = {}) const
+                if_any<tenlode_write_options> options = {}) const
     {
-        call(tenlode_define, get(), path, dtype_of<T>(), extents.rank(), extents.begin(), &options);
+        call(tenlode_define, get(), path, dtype_of<T>(), extents.rank(), extents.begin(), options);
     }
     node make_group(c_string path) const { return made_by(tenlode_make_group, path); }
     void link(c_string path, c_string target) const { call(tenlode_link, get(), path, target); }

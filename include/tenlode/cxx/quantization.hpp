@@ -51,7 +51,7 @@ class calibration_set
     {
         tenlode_node found;
         call(tenlode_calib_find, get(), record, input, &found);
-        const detail::selection whole(found, nullptr, read_options());
+        const detail::selection whole(found, nullptr, nullptr);
         auto values = whole.allocate<tensor<T>>(shape(whole.info));
         read_into(record, input, values.data(), values.size());
         return values;
@@ -129,10 +129,10 @@ class dump : public detail::handle<tenlode_file, tenlode_close, tenlode_discard>
     template <class T> T read(uint64_t index) const { return find(index).read<T>(); }
 
     void write(uint64_t index, c_string name, const view &values,
-               const write_options &options = {}) const
+               if_any<tenlode_write_options> options = {}) const
     {
         const tenlode_tensor raw = values.get();
-        call(tenlode_dumps_write, get(), index, name, &raw, &options);
+        call(tenlode_dumps_write, get(), index, name, &raw, options);
     }
     void commit() const { call(tenlode_commit, get()); }
 };

@@ -27,10 +27,13 @@ struct selection {
     tenlode_node node;
     tenlode_info info;
 
-    selection(const tenlode_node &at, const char *path, const tenlode_read_options &options)
+    selection(const tenlode_node &at, const char *path, const tenlode_read_options *options)
     {
         call(tenlode_find, at, path, &node);
-        call(tenlode_describe_read, node, nullptr, &options, &info);
+        if (options)
+            call(tenlode_describe_read, node, nullptr, options, &info);
+        else
+            call(tenlode_describe, node, nullptr, &info);
     }
 
     /* A small file can describe more elements than any memory holds. */
@@ -45,40 +48,40 @@ struct selection {
                        "there is no memory for " + std::to_string(info.count) + " elements");
     }
 
-    template <class T> tensor<T> read_tensor(const tenlode_read_options &options) const
+    template <class T> tensor<T> read_tensor(const tenlode_read_options *options) const
     {
         auto values = allocate<tensor<T>>(shape(info));
-        call(tenlode_read, node, nullptr, dtype_of<T>(), values.data(), info.count, &options);
+        call(tenlode_read, node, nullptr, dtype_of<T>(), values.data(), info.count, options);
         return values;
     }
 };
 
 template <class T> struct reader {
-    static T read(const tenlode_node &at, const char *path, const tenlode_read_options &options)
+    static T read(const tenlode_node &at, const char *path, const tenlode_read_options *options)
     {
         T value;
-        call(tenlode_read, at, path, dtype_of<T>(), &value, 1U, &options);
+        call(tenlode_read, at, path, dtype_of<T>(), &value, 1U, options);
         return value;
     }
 };
 
 template <class T, size_t Count> struct reader<std::array<T, Count>> {
-    static auto read(const tenlode_node &at, const char *path, const tenlode_read_options &options)
+    static auto read(const tenlode_node &at, const char *path, const tenlode_read_options *options)
     {
         std::array<T, Count> values;
-        call(tenlode_read, at, path, dtype_of<T>(), values.data(), Count, &options);
+        call(tenlode_read, at, path, dtype_of<T>(), values.data(), Count, options);
         return values;
     }
 };
 
 template <class T> struct reader<std::vector<T>> {
-    static auto read(const tenlode_node &at, const char *path, const tenlode_read_options &options)
+    static auto read(const tenlode_node &at, const char *path, const tenlode_read_options *options)
     {
         using stored = std::conditional_t<std::is_same_v<T, bool>, uint8_t, T>;
         const selection part(at, path, options);
         auto values = part.allocate<std::vector<stored>>(static_cast<size_t>(part.info.count));
         call(tenlode_read, part.node, nullptr, dtype_of<T>(), values.data(), part.info.count,
-             &options);
+             options);
         if constexpr (std::is_same_v<T, bool>)
             return std::vector<bool>(values.begin(), values.end());
         else
@@ -87,22 +90,22 @@ template <class T> struct reader<std::vector<T>> {
 };
 
 template <class T> struct reader<tensor<T>> {
-    static auto read(const tenlode_node &at, const char *path, const tenlode_read_options &options)
+    static auto read(const tenlode_node &at, const char *path, const tenlode_read_options *options)
     {
         return selection(at, path, options).read_tensor<T>(options);
     }
 };
 
 inline handed_over<tenlode_texts> read_texts(const tenlode_node &at, const char *path,
-                                             const tenlode_read_options &options)
+                                             const tenlode_read_options *options)
 {
     tenlode_texts *texts = nullptr;
-    call(tenlode_read_texts, at, path, &options, &texts);
+    call(tenlode_read_texts, at, path, options, &texts);
     return handed_over<tenlode_texts>(texts);
 }
 
 template <> struct reader<std::vector<std::string>> {
-    static auto read(const tenlode_node &at, const char *path, const tenlode_read_options &options)
+    static auto read(const tenlode_node &at, const char *path, const tenlode_read_options *options)
     {
         const auto texts = read_texts(at, path, options);
         std::vector<std::string> values;
@@ -114,7 +117,7 @@ template <> struct reader<std::vector<std::string>> {
 };
 
 template <> struct reader<std::string> {
-    static auto read(const tenlode_node &at, const char *path, const tenlode_read_options &options)
+    static auto read(const tenlode_node &at, const char *path, const tenlode_read_options *options)
     {
         const auto texts = read_texts(at, path, options);
         if (texts->count != 1)
