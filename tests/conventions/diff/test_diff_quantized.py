@@ -38,10 +38,10 @@ def scores(shape, seed=0):
 
 @pytest.mark.parametrize("shape", [(), (1,), (1, 1), (9, 1)])
 def test_top1_does_not_pass_single_scores_unseen(shape):
-    a = np.full(shape, 0.01, "f4")
+    a, b = np.full(shape, 0.01, "f4"), np.full(shape, 0.99, "f4")
     tenlode("diff", *save(a, a), "--min-top1", 0.98)
-    assert "0.01 against 0.99" in tenlode("diff", *save(a, 1 - a), "--min-top1", 0.98, status=1).out
-    tenlode("diff", *save(a, 1 - a), "--min-top1", 0.98, "--max-abs", 1)
+    assert "0.01 against 0.99" in tenlode("diff", *save(a, b), "--min-top1", 0.98, status=1).out
+    tenlode("diff", *save(a, b), "--min-top1", 0.98, "--max-abs", 1)
     files = [
         make(name, {f"value/{record}/0": values for record in range(3)})
         for name, values in (("a.h5", a), ("b.h5", 1 - a))
