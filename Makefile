@@ -126,7 +126,8 @@ test-minimal:
 
 FUZZ_SECONDS ?= 60
 fuzz: override BUILD := $(BUILD)-fuzz
-fuzz: fuzz_flags = -DCMAKE_C_COMPILER=clang -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS=-O1 \
+fuzz: fuzz_flags = -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++ \
+	-DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS=-O1 \
 	-DTENLODE_FUZZ=ON -DTENLODE_SANITIZE=address,undefined -DTENLODE_FORTRAN=OFF -DTENLODE_CLI=OFF
 fuzz:
 	$(call prepare,fuzz,$(fuzz_flags))

@@ -32,7 +32,10 @@ include(libhdf5.cmake)
 if(libhdf5_fortran_libraries)
   target_compile_definitions(tenlode_fortran PRIVATE HAVE_HDF5_MODULE
                              $<$<VERSION_GREATER_EQUAL:${HDF5_VERSION},2>:HAVE_HDF5_COMPLEX>)
-  target_include_directories(tenlode_fortran PUBLIC ${libhdf5_fortran_includes})
+  # CMake exports no plain path within the checkout, where make's environments lie.
+  foreach(folder ${libhdf5_fortran_includes})
+    target_include_directories(tenlode_fortran PUBLIC $<1:${folder}>)
+  endforeach()
   target_link_libraries(tenlode_fortran INTERFACE ${libhdf5_fortran_libraries})
   # The stand-in of an earlier build would hide the real module.
   file(REMOVE ${module_build_folder}/hdf5.mod)

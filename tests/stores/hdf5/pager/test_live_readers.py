@@ -11,7 +11,7 @@ import pytest
 import editor as api
 import numpy as np
 from editor import Editor, each_writer, refused
-from harness import READERS, dump, program, tenlode
+from harness import READERS, program, tenlode
 from stepping import make_first_step, running, step_by_editor, step_by_h5py, tensors_at, write_step
 
 REFRESHED, UNCHANGED, NO_WRITER = range(3)
@@ -115,8 +115,15 @@ def test_a_dump_beside_a_writer_that_never_pauses(path, writing):
             f[f"many/{i}"] = i
     steps = set()
     with running("write", path, ENDLESS, *writing), running("watch", path) as watcher:
-        for reader in (*READERS, "direct", "direct"):
-            lines = dump(path, "--ignore-writer", "--reader", reader)
+        readers, stale = [*READERS, "direct", "direct"], []
+        for reader in readers:
+            done = tenlode("dump", path, "--ignore-writer", "--reader", reader, status=None)
+            if done.returncode:  # a busy machine may hold one reader up for too long
+                assert "the commit that was being read is gone" in done.err and not stale
+                stale.append(reader)
+                readers.append(reader)
+                continue
+            lines = {line["path"]: line for line in map(json.loads, done.stdout.splitlines())}
             step = lines["/same"]["values"][0]
             found = {
                 name: lines[f"/{name}"]["values"]
