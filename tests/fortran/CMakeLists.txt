@@ -53,6 +53,8 @@ get_target_property(definitions tenlode_fortran COMPILE_DEFINITIONS)
 set(debian_modules /usr/include/hdf5/serial)
 if(HAVE_HDF5_MODULE IN_LIST definitions)
   target_compile_definitions(fortran_test_hdf5_module PRIVATE REAL_MODULE)
+elseif(TENLODE_SANITIZE)
+  # Its run path would give Debian's libhdf5 conda's libcurl. The plain build has this test.
 elseif(EXISTS ${debian_modules}/hdf5.mod AND NOT TENLODE_LINK_MODULES)
   add_fortran_program(test_foreign_module test_hdf5_module.F90)
   target_compile_definitions(fortran_test_foreign_module PRIVATE REAL_MODULE FOREIGN_MODULE)

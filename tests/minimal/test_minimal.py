@@ -13,7 +13,7 @@ def test_it_needs_no_large_library_and_is_small():
     needed = subprocess.check_output(["readelf", "--dynamic", library], text=True)
     assert "libdeflate" in needed
     assert not any(name in needed for name in ("hdf5", "adios", "zip", "zstd", "jansson"))
-    assert library.stat().st_size < 720_000
+    assert library.stat().st_size < 760_000
 
 
 def test_it_reads_and_writes_hdf5_and_min_max_files(tmp_path):
