@@ -1,6 +1,7 @@
 #include "base/slice.h"
 
 #include <stdio.h>
+#include <string.h>
 
 #include "base/checked.h"
 #include "base/error.h"
@@ -103,6 +104,17 @@ uint64_t slice_run_start(const slice_runs *runs, uint64_t run)
         run /= runs->counts[i];
     }
     return runs->rank ? start + run * runs->jumps[runs->rank - 1] : start;
+}
+
+void slice_scatter(const slice_runs *runs, size_t size, const void *elements, void *tensor)
+{
+    const uint64_t at_once = runs->stride == 1 ? runs->length : 1;
+    const uint8_t *next = elements;
+    for (uint64_t run = 0; run < runs->total; run++) {
+        uint8_t *first = (uint8_t *)tensor + slice_run_start(runs, run) * size;
+        for (uint64_t i = 0; i < runs->length; i += at_once, next += at_once * size)
+            memcpy(first + i * runs->stride * size, next, (size_t)at_once * size);
+    }
 }
 
 const char *shape_text(uint32_t rank, const uint64_t *shape, char text[SHAPE_TEXT_SIZE])

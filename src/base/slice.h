@@ -3,6 +3,7 @@
 #define TENLODE_BASE_SLICE_H
 
 #include <stdbool.h>
+#include <stddef.h>
 
 #include "tenlode/text.h"
 
@@ -37,6 +38,9 @@ void slice_runs_init(slice_runs *runs, uint32_t rank, const uint64_t *shape,
 
 /* The index in the whole tensor of the first element of run number `run`. */
 uint64_t slice_run_start(const slice_runs *runs, uint64_t run);
+
+/* Copies a slice's elements, of `size` bytes each, to their places in the whole `tensor`. */
+void slice_scatter(const slice_runs *runs, size_t size, const void *elements, void *tensor);
 
 /* Writes "(2, 3)" into `text`, and returns it. */
 #define SHAPE_TEXT_SIZE TENLODE_SHAPE_TEXT_SIZE

@@ -69,16 +69,21 @@ void sink_put_strided(store_sink *sink, uint64_t index, const void *first, size_
     }
 }
 
+void sink_put_runs(store_sink *sink, const void *tensor, const slice_runs *runs)
+{
+    const size_t size = sink->element_size;
+    for (uint64_t run = 0; run < runs->total; run++)
+        sink_put_strided(sink, run * runs->length,
+                         (const uint8_t *)tensor + slice_run_start(runs, run) * size,
+                         (size_t)runs->stride * size, runs->length);
+}
+
 void sink_put_slice(store_sink *sink, const void *tensor, uint32_t rank, const uint64_t *shape,
                     const tenlode_range *slice)
 {
-    const size_t size = sink->element_size;
     slice_runs runs;
     slice_runs_init(&runs, rank, shape, slice);
-    for (uint64_t run = 0; run < runs.total; run++)
-        sink_put_strided(sink, run * runs.length,
-                         (const uint8_t *)tensor + slice_run_start(&runs, run) * size,
-                         (size_t)runs.stride * size, runs.length);
+    sink_put_runs(sink, tensor, &runs);
 }
 
 /* Positions count elements of the tensor, and indices those of the slice. */

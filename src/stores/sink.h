@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/io.h"
+#include "base/slice.h"
 #include "tenlode/tenlode.h"
 
 /*
@@ -42,7 +43,8 @@ static inline void sink_put(store_sink *sink, uint64_t index, const void *elemen
 void sink_put_strided(store_sink *sink, uint64_t index, const void *first, size_t stride,
                       uint64_t count);
 
-/* Delivers a slice (NULL: everything) of a tensor that is whole in memory. */
+/* These deliver runs, or a slice (NULL: everything), of a tensor that is whole in memory. */
+void sink_put_runs(store_sink *sink, const void *tensor, const slice_runs *runs);
 void sink_put_slice(store_sink *sink, const void *tensor, uint32_t rank, const uint64_t *shape,
                     const tenlode_range *slice);
 

@@ -3,6 +3,7 @@
 #include "base/checked.h"
 #include "base/error.h"
 #include "base/slice.h"
+#include "stores/sink.h"
 
 /* Small blocks are put together in the cache. But the more of them, the smaller the parcels. */
 #define USUAL_BAND_BLOCKS 256
@@ -87,17 +88,6 @@ static bool find_overlap(uint32_t rank, const tenlode_range *box, const tenlode_
     return true;
 }
 
-static void copy_run(uint8_t *dst, uint64_t dst_stride, const uint8_t *src, uint64_t src_stride,
-                     uint64_t count, size_t size)
-{
-    if (dst_stride == src_stride) {
-        memcpy(dst, src, (size_t)count * size);
-        return;
-    }
-    for (uint64_t i = 0; i < count; i++)
-        memcpy(dst + i * dst_stride * size, src + i * src_stride * size, size);
-}
-
 static bool spool_piece(regrouper *r, const tenlode_range *piece, const uint8_t *elements,
                         element_form form)
 {
@@ -113,10 +103,8 @@ static bool spool_piece(regrouper *r, const tenlode_range *piece, const uint8_t 
         if (runs.total > 1 || runs.stride > 1) {
             if (!buffer_reuse(&r->block, count * form.size))
                 return false;
-            for (uint64_t run = 0; run < runs.total; run++)
-                copy_run(r->block.bytes + run * runs.length * form.size, 1,
-                         elements + slice_run_start(&runs, run) * form.size, runs.stride,
-                         runs.length, form.size);
+            sink_put_runs(&(store_sink){.element_size = form.size, .direct = r->block.bytes},
+                          elements, &runs);
             parcel = r->block.bytes;
         }
         has_room = spool_add(&r->spool, form, parcel, count);
@@ -177,9 +165,7 @@ static tenlode_status assemble_block(regrouper *r, const tenlode_range *box, ele
         uint64_t count;
         TRY(spool_read(&r->spool, number, form, parcel, &count, err));
         TRY(spool_advance(&r->spool, number, err));
-        for (uint64_t run = 0; run < runs.total; run++)
-            copy_run(r->block.bytes + slice_run_start(&runs, run) * form.size, runs.stride,
-                     parcel->bytes + run * runs.length * form.size, 1, runs.length, form.size);
+        slice_scatter(&runs, form.size, parcel->bytes, r->block.bytes);
     }
     return TENLODE_OK;
 }

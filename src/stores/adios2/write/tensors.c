@@ -55,18 +55,16 @@ static tenlode_status write_held(writer *w, bp_value *value, const tenlode_range
                                  const char *items, tenlode_error *err)
 {
     const size_t size = tenlode_dtype_size(value->dtype);
-    const bool is_string = value->dtype == TENLODE_STRING;
     slice_runs runs;
     slice_runs_init(&runs, value->rank, value->shape, slice);
-    const uint64_t at_once = runs.stride == 1 && !is_string ? runs.length : 1;
+    if (value->dtype != TENLODE_STRING) {
+        slice_scatter(&runs, size, items, value->elements);
+        return TENLODE_OK;
+    }
     for (uint64_t run = 0; run < runs.total; run++) {
         char *to = (char *)value->elements + slice_run_start(&runs, run) * size;
-        for (uint64_t i = 0; i < runs.length; i += at_once, items += at_once * size) {
-            if (is_string)
-                TRY(copy_text(&w->tree.step_memory, items, to + i * runs.stride * size, err));
-            else
-                memcpy(to + i * runs.stride * size, items, at_once * size);
-        }
+        for (uint64_t i = 0; i < runs.length; i++, items += size)
+            TRY(copy_text(&w->tree.step_memory, items, to + i * runs.stride * size, err));
     }
     return TENLODE_OK;
 }
