@@ -8,6 +8,7 @@
 
 #include "api/detect.h"
 #include "base/error.h"
+#include "base/options.h"
 #include "stores/hdf5/format/superblock.h"
 #include "stores/hdf5/pager/beacon.h"
 
@@ -145,7 +146,7 @@ tenlode_status file_acquire(tenlode_file *file, tenlode_error *err)
 {
     store_request *request = &file->request;
     tenlode_open_options *options = &request->options;
-    const bool is_new = request->mode == TENLODE_CREATE || request->mode == TENLODE_REPLACE;
+    const bool is_new = mode_makes_new(request->mode);
     const bool has_name = !options->image && !options->io;
 
     if (has_name && is_new)

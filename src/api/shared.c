@@ -10,6 +10,7 @@
 
 #include "api/file.h"
 #include "base/error.h"
+#include "base/options.h"
 
 typedef struct writer {
     tenlode_file *file;
@@ -108,7 +109,7 @@ tenlode_status tenlode_open_shared(const void *party, const char *name, tenlode_
     if (!name || !out || has_io || (options && options->image))
         return tenlode_open(name, mode, options, out, err);
 
-    const bool is_new = mode == TENLODE_CREATE || mode == TENLODE_REPLACE;
+    const bool is_new = mode_makes_new(mode);
     tenlode_file *known = find_writer(party, name, !is_new).file;
     tenlode_status status = TENLODE_OK;
     *out = is_new ? NULL : known;

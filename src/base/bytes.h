@@ -1,7 +1,8 @@
-/* Integers of either byte order and short copies, at any alignment. */
+/* Integers of either byte order, short copies and comparisons, at any alignment. */
 #ifndef TENLODE_BASE_BYTES_H
 #define TENLODE_BASE_BYTES_H
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -33,6 +34,12 @@ static inline uint64_t load_be(const void *bytes, unsigned width)
 static inline void store_be(void *bytes, uint64_t number, unsigned width)
 {
     store_le(bytes, __builtin_bswap64(number << (64 - 8 * width)), width);
+}
+
+/* Either may be NULL. */
+static inline bool same_text(const char *a, const char *b)
+{
+    return a == b || (a && b && strcmp(a, b) == 0);
 }
 
 /* memcpy(), without the call for the 4 to 16 bytes that most names and tiny tensors have. */

@@ -1,6 +1,8 @@
-/* Option structs from programs built against older or newer headers. */
+/* What callers ask for. Their option structs may be those of older or newer headers. */
 #ifndef TENLODE_BASE_OPTIONS_H
 #define TENLODE_BASE_OPTIONS_H
+
+#include <stdbool.h>
 
 #include "tenlode/tenlode.h"
 
@@ -10,6 +12,11 @@
  */
 TENLODE_NODISCARD tenlode_status options_copy(void *ours, size_t size, const void *given,
                                               tenlode_error *err);
+
+static inline bool mode_makes_new(tenlode_mode mode)
+{
+    return mode == TENLODE_CREATE || mode == TENLODE_REPLACE;
+}
 
 /* TENLODE_ERR_CANCELLED if the `cancel` of these options, which may be NULL, says so. */
 TENLODE_NODISCARD tenlode_status options_ask_cancel(const tenlode_open_options *options,

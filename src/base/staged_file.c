@@ -287,7 +287,7 @@ tenlode_status staged_close(staged_file *staged, tenlode_error *err)
 tenlode_status staged_save(const char *name, tenlode_mode mode, const tenlode_open_options *given,
                            staged_filler *fill, const void *context, tenlode_error *err)
 {
-    if (!name || (mode != TENLODE_CREATE && mode != TENLODE_REPLACE))
+    if (!name || !mode_makes_new(mode))
         return error_set(err, TENLODE_ERR_ARGUMENT,
                          "saving takes a name, and TENLODE_CREATE or TENLODE_REPLACE");
     tenlode_open_options options;

@@ -238,11 +238,6 @@ const char *type_name(const tenlode_type *type)
     return has_name ? names[type->type_class] : tenlode_dtype_name(type->dtype);
 }
 
-static bool same_text(const char *a, const char *b)
-{
-    return a == b || (a && b && strcmp(a, b) == 0);
-}
-
 static bool same_labels(const tenlode_type *a, const tenlode_type *b)
 {
     /* Writers differ in which of a bool's two they put first. */

@@ -138,7 +138,7 @@ tenlode_status tenlode_calib_extract(tenlode_calib *set, uint64_t record, tenlod
 {
     extraction x = {set, record, 0, model, name, .mode = mode};
 
-    if (!set || !name || (mode != TENLODE_CREATE && mode != TENLODE_REPLACE))
+    if (!set || !name || !mode_makes_new(mode))
         return error_set(err, TENLODE_ERR_ARGUMENT, "extracting needs a set and a new file");
     TRY(options_copy(&x.given, sizeof x.given, options, err));
     TRY(check_record(&x, err));

@@ -179,7 +179,7 @@ static tenlode_status open_set(tenlode_calib *set, const char *name, tenlode_mod
     if (mode == TENLODE_UPDATE_OR_CREATE)
         mode = io_mode_for_adding(name);
     TRY(layout_open(name, mode, own.open, LAYOUT_CALIBRATION, &set->file, err));
-    if (mode == TENLODE_CREATE || mode == TENLODE_REPLACE)
+    if (mode_makes_new(mode))
         return start_new(set, own.flags & TENLODE_CALIB_RAW, err);
     return survey(set, err);
 }

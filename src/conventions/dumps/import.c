@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "base/arena.h"
+#include "base/reference_text.h"
 #include "conventions/loaded.h"
 #include "tenlode/archive.h"
 #include "tenlode/dumps.h"
@@ -19,11 +20,10 @@ static char *suffix_of(char *name)
 /* A copy of an .npz file has the tensor a at /a.npy, if there is a group /a too. */
 static tenlode_status name_by_path(tenlode_node tensor, char **out, tenlode_error *err)
 {
-    const size_t size = tenlode_node_path(tensor, NULL, 0) + 1;
-    char *path = malloc(size);
-    if (!path)
+    buffer text = {0};
+    if (!append_node_path(&text, tensor))
         return error_memory(err);
-    tenlode_node_path(tensor, path, size);
+    char *path = (char *)text.bytes;
     char *suffix = suffix_of(path);
     if (suffix) {
         tenlode_info info;
@@ -32,7 +32,7 @@ static tenlode_status name_by_path(tenlode_node tensor, char **out, tenlode_erro
             info.kind != TENLODE_KIND_GROUP)
             *suffix = NPY_SUFFIX[0];
     }
-    *out = memmove(path, path + 1, size - 1);
+    *out = memmove(path, path + 1, text.size);
     return TENLODE_OK;
 }
 

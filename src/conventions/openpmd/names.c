@@ -11,6 +11,7 @@
 #include "base/host.h"
 #include "base/io.h"
 #include "base/map.h"
+#include "base/options.h"
 #include "tenlode/openpmd.h"
 
 #define BLANKS " \t\r\n"
@@ -164,7 +165,7 @@ static tenlode_status choose_extension(buffer *name, tenlode_mode mode, tenlode_
                                                            : NULL;
     const char *found = NULL;
 
-    if (mode != TENLODE_CREATE && mode != TENLODE_REPLACE)
+    if (!mode_makes_new(mode))
         TRY(find_extension(name, stem, &found, err));
     if (!found && format != TENLODE_FORMAT_SST && (mode == TENLODE_READ || mode == TENLODE_UPDATE))
         return error_set(err, TENLODE_ERR_NOT_FOUND, "no file matches");
@@ -179,7 +180,7 @@ static tenlode_status resolve(buffer *name, tenlode_mode mode, tenlode_format fo
                               tenlode_error *err)
 {
     if (ascii_equal(end_of(name, 4), ".pmd")) {
-        if (mode == TENLODE_CREATE || mode == TENLODE_REPLACE)
+        if (mode_makes_new(mode))
             return error_set(
                 err, TENLODE_ERR_ARGUMENT,
                 "a .pmd file only holds the name of a series: write .h5, .bp4, .bp5 or .sst");

@@ -1,6 +1,7 @@
 /* The HDF5 store: it opens the file, and passes each job on. */
 #include <stdlib.h>
 
+#include "base/options.h"
 #include "stores/hdf5/attr_changes.h"
 #include "stores/hdf5/changes.h"
 #include "stores/hdf5/describe.h"
@@ -141,7 +142,7 @@ static tenlode_status become_writer(hdf5_store *h, tenlode_error *err)
 /* A new file is an update of an empty one. */
 static tenlode_status open_root(hdf5_store *h, const store_request *request, tenlode_error *err)
 {
-    const bool is_new = request->mode == TENLODE_CREATE || request->mode == TENLODE_REPLACE;
+    const bool is_new = mode_makes_new(request->mode);
 
     TRY(superblock_open(request, &h->source, &h->superblock, err));
     if (request->mode != TENLODE_READ)

@@ -1,3 +1,4 @@
+#include "base/options.h"
 #include "stores/libhdf5/mpi_file.h"
 #include "stores/libhdf5/mpi_write.h"
 #include "stores/libhdf5/objects.h"
@@ -107,7 +108,7 @@ static tenlode_status create_new(h5_store *s, tenlode_error *err)
 
 tenlode_status h5_open_file(h5_store *s, tenlode_error *err)
 {
-    const bool is_new = s->request->mode == TENLODE_CREATE || s->request->mode == TENLODE_REPLACE;
+    const bool is_new = mode_makes_new(s->request->mode);
     TRY(h5_watch_library(s, err));
     TRY(make_property_lists(s, err));
     TRY(s->is_parallel ? h5_mpi_prepare(s, is_new, err) : prepare_driver(s, is_new, err));

@@ -1,5 +1,6 @@
 #include "stores/libhdf5/mpi_define.h"
 
+#include "base/options.h"
 #include "stores/libhdf5/elements.h"
 #include "stores/libhdf5/objects.h"
 #include "stores/libhdf5/order.h"
@@ -77,7 +78,7 @@ static tenlode_status need_space(h5_store *s, const store_value *value, tenlode_
 static bool may_have_links(const h5_store *s)
 {
     const tenlode_mode mode = s->request->mode;
-    return s->has_made_link || (mode != TENLODE_CREATE && mode != TENLODE_REPLACE);
+    return s->has_made_link || !mode_makes_new(mode);
 }
 
 tenlode_status h5_mpi_define_plain(h5_store *s, const char *path,

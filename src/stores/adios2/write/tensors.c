@@ -1,5 +1,6 @@
 #include "stores/adios2/write/tensors.h"
 
+#include "base/bytes.h"
 #include "base/checked.h"
 #include "base/slice.h"
 #include "stores/adios2/codecs.h"
@@ -82,11 +83,6 @@ static tenlode_status write_block(writer *w, bp_node *node, const tenlode_range 
     return TENLODE_OK;
 }
 
-static bool same_codec(const char *a, const char *b)
-{
-    return a == b || (a && b && strcmp(a, b) == 0);
-}
-
 /* BP5 reads all steps of a variable as compressed, or none. Its first step decides. */
 static tenlode_status choose_codec(const writer *w, const bp_node *node, const bp_value *value,
                                    const char **codec, tenlode_error *err)
@@ -98,7 +94,7 @@ static tenlode_status choose_codec(const writer *w, const bp_node *node, const b
     if (!*codec || !**codec || is_plain || value->rank == 0 || value->dtype == TENLODE_STRING)
         *codec = NULL;
     if (is_published && !is_plain &&
-        (!*codec || (node->plan->codec && !same_codec(*codec, node->plan->codec))))
+        (!*codec || (node->plan->codec && !same_text(*codec, node->plan->codec))))
         return unsupported(err, "its earlier steps have a codec, and ADIOS2 cannot change that");
     if (!*codec || (is_published && node->plan->codec))
         return TENLODE_OK;
@@ -213,7 +209,7 @@ tenlode_status writer_define(store *s, const char *path, const store_definition 
 
     TRY(writer_plan(w, node, err));
     tensor_plan *plan = node->plan;
-    if (!same_codec(codec, plan->codec) &&
+    if (!same_text(codec, plan->codec) &&
         !(plan->codec = codec ? arena_text(&w->tree.memory, codec, strlen(codec)) : NULL) && codec)
         return error_memory(err);
     if (writer_has_written(w, node)) {

@@ -273,10 +273,3 @@ tenlode_status group_put(group_reader *groups, object_header *header, const stor
 {
     return group_put_all(groups, header, &(link_batch){1, get_only, link, false}, err);
 }
-
-tenlode_status group_remove(group_reader *groups, object_header *header, tenlode_text name,
-                            tenlode_error *err)
-{
-    return group_remove_all(groups, header,
-                            &(link_batch){1, get_only, &(store_link){.name = name}, false}, err);
-}

@@ -26,11 +26,9 @@ TENLODE_NODISCARD tenlode_status group_put_all(group_reader *groups, object_head
 TENLODE_NODISCARD tenlode_status group_put(group_reader *groups, object_header *header,
                                            const store_link *link, tenlode_error *err);
 
-/* These go by names alone, and pass over those that the group lacks. */
+/* Goes by names alone, and passes over those that the group lacks. */
 TENLODE_NODISCARD tenlode_status group_remove_all(group_reader *groups, object_header *header,
                                                   const link_batch *links, tenlode_error *err);
-TENLODE_NODISCARD tenlode_status group_remove(group_reader *groups, object_header *header,
-                                              tenlode_text name, tenlode_error *err);
 
 /* Gives back the space that the links take outside a header which is about to go. */
 TENLODE_NODISCARD tenlode_status group_release(group_reader *groups, object_header *header,

@@ -1,5 +1,6 @@
 #include "stores/hdf5/format/superblock.h"
 
+#include "base/options.h"
 #include "stores/hdf5/format/checksum.h"
 #include "stores/hdf5/format/object_header.h"
 #include "stores/hdf5/pager/signature.h"
@@ -250,7 +251,7 @@ tenlode_status superblock_open(const store_request *request, source *s, superblo
                                tenlode_error *err)
 {
     const tenlode_open_options *options = &request->options;
-    const bool is_new = request->mode == TENLODE_CREATE || request->mode == TENLODE_REPLACE;
+    const bool is_new = mode_makes_new(request->mode);
     *out = (superblock){.root = HDF5_UNDEFINED, .shared_table = HDF5_UNDEFINED};
     s->file = (hdf5_extent){.pager = request->pager,
                             .group_leaf_k = HDF5_GROUP_LEAF_K,
