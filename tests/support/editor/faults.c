@@ -1,6 +1,7 @@
 #include "faults.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -76,6 +77,13 @@ REPLACES_LIBC ssize_t pread(int fd, void *bytes, size_t size, off_t offset)
     return !is_kind("read") || may_proceed('r', fd, offset, NULL, 0)
                ? syscall(SYS_pread64, fd, bytes, size, offset)
                : -1;
+}
+
+REPLACES_LIBC int fstat(int fd, struct stat *facts)
+{
+    if (is_kind("stop") && calls++ == armed_at)
+        raise(SIGSTOP);
+    return fstatat(fd, "", facts, AT_EMPTY_PATH);
 }
 
 REPLACES_LIBC int ftruncate(int fd, off_t size)

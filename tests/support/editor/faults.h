@@ -7,6 +7,7 @@
 /*
  * Arms call number `at`, from 0. "kill" dies before it, "tear" in the middle of it, "once" fails
  * it, and "onward" fails it and all that follow. "read" counts reads too, and fails that one call.
+ * "stop" is for readers: it counts fstat(), and stops the process before that one call.
  */
 void faults_arm(const char *kind, int64_t at, int error_number);
 

@@ -286,9 +286,9 @@ tenlode_status snapshot_take(snapshot *s, uint64_t *size, fence *f, tenlode_erro
     tenlode_status status = take_once(s, size, err);
     tenlode_error why;
 
-    /* Another process may have been recovering the file. */
-    for (int attempt = 1; s->is_live && s->fence.state != FENCE_DOWN && attempt < MOST_ATTEMPTS &&
-                          catch_up(s, &why) == TENLODE_ERR_STALE;
+    /* Between our looks, another process may have begun to write the file, or to recover it. */
+    for (int attempt = 1;
+         s->is_live && attempt < MOST_ATTEMPTS && catch_up(s, &why) == TENLODE_ERR_STALE;
          attempt++)
         status = take_once(s, size, err);
     if (status != TENLODE_OK)

@@ -1,9 +1,12 @@
 """Readers beside a writer."""
 
+import itertools
 import json
+import os
 import signal
 import subprocess
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import h5py
 import pytest
@@ -11,7 +14,7 @@ import pytest
 import editor as api
 import numpy as np
 from editor import Editor, each_writer, refused
-from harness import READERS, program, tenlode
+from harness import READERS, dump, program, tenlode
 from stepping import make_first_step, running, step_by_editor, step_by_h5py, tensors_at, write_step
 
 REFRESHED, UNCHANGED, NO_WRITER = range(3)
@@ -54,6 +57,29 @@ def test_a_reader_keeps_its_commit_until_it_refreshes(editor, reader, path, back
     editor.close()
     assert step_by_editor(reader) == 11
     assert reader.refresh(timeout=60)["state"] == NO_WRITER
+
+
+def test_a_writer_may_begin_while_a_reader_opens(editor, reader, path):
+    """It commits before each of the reader's looks at the file's size and time, in turn."""
+    with ThreadPoolExecutor() as pool:
+        for look in itertools.count():
+            reader.fault(kind="stop", at=look)
+            opening = pool.submit(reader.open, path, api.READ, flags=api.IGNORE_WRITER)
+            while not os.waitid(os.P_PID, reader.process.pid, os.WSTOPPED | os.WNOHANG):
+                if opening.done():
+                    reader.fault(kind="none", at=ENDLESS)
+                    assert look > 3
+                    return
+                time.sleep(0.001)
+            try:
+                editor.open(path, api.UPDATE)
+                commit_steps(editor, [look + 1])
+            finally:
+                reader.process.send_signal(signal.SIGCONT)
+            opening.result()
+            assert step_by_editor(reader) in (look, look + 1)
+            reader.close()
+            editor.close()
 
 
 def test_a_reader_that_was_overtaken_says_so(editor, reader, path):
@@ -115,15 +141,8 @@ def test_a_dump_beside_a_writer_that_never_pauses(path, writing):
             f[f"many/{i}"] = i
     steps = set()
     with running("write", path, ENDLESS, *writing), running("watch", path) as watcher:
-        readers, stale = [*READERS, "direct", "direct"], []
-        for reader in readers:
-            done = tenlode("dump", path, "--ignore-writer", "--reader", reader, status=None)
-            if done.returncode:  # a busy machine may hold one reader up for too long
-                assert "the commit that was being read is gone" in done.err and not stale
-                stale.append(reader)
-                readers.append(reader)
-                continue
-            lines = {line["path"]: line for line in map(json.loads, done.stdout.splitlines())}
+        for reader in (*READERS, "direct", "direct"):
+            lines = dump(path, "--ignore-writer", "--reader", reader)
             step = lines["/same"]["values"][0]
             found = {
                 name: lines[f"/{name}"]["values"]
