@@ -13,15 +13,6 @@ enum { ROW = 64, LARGE = 1 << 20 };
 static uint64_t ranks;
 static int32_t values[LARGE];
 
-static tenlode_file *open_together(const char *name, tenlode_mode mode)
-{
-    tenlode_open_options options = TENLODE_OPEN_OPTIONS(.flags = TENLODE_OPEN_NO_SYNC);
-    tenlode_file *file = NULL;
-    tenlode_use_mpi(&options, MPI_COMM_WORLD);
-    expect_ok(tenlode_open(name, mode, &options, &file, &err));
-    return file;
-}
-
 static void define(tenlode_node root, const char *path, uint64_t columns)
 {
     expect_ok(tenlode_define(root, path, TENLODE_I32, 2, (uint64_t[]){ranks, columns}, NULL, &err));
@@ -62,7 +53,7 @@ static void soil(tenlode_node root)
 
 static void reuse_space(const char *name)
 {
-    tenlode_file *file = open_together(name, TENLODE_CREATE);
+    tenlode_file *file = open_unsynced(name, TENLODE_CREATE);
     tenlode_node root = tenlode_root(file);
     soil(root);
     const char *const paths[] = {"covered", "half", "twice", "read", "gone", "waiting", "overlap"};
@@ -91,7 +82,7 @@ static void reuse_space(const char *name)
     define(root, "link", ROW);
     expect_ok(tenlode_close(file, &err));
 
-    root = tenlode_root(file = open_together(name, TENLODE_READ));
+    root = tenlode_root(file = open_unsynced(name, TENLODE_READ));
     expect_rows(root, "covered", 8 * ROW, ranks, 8 * ROW);
     expect_rows(root, "half", 8 * ROW, ranks, 4 * ROW);
     expect_rows(root, "overlap", 8 * ROW, 1, 8 * ROW);
@@ -107,7 +98,7 @@ static void reuse_space(const char *name)
 
 static void large_blocks(const char *name, int has_steps)
 {
-    tenlode_file *file = open_together(name, TENLODE_REPLACE);
+    tenlode_file *file = open_unsynced(name, TENLODE_REPLACE);
     tenlode_node root = tenlode_root(file);
     define(root, "all", LARGE);
     write_row(root, "all", 0, LARGE);
@@ -119,7 +110,7 @@ static void large_blocks(const char *name, int has_steps)
         write_row(root, "left out", 0, rank == 0 ? LARGE : 0);
     expect_ok(tenlode_close(file, &err));
 
-    root = tenlode_root(file = open_together(name, TENLODE_READ));
+    root = tenlode_root(file = open_unsynced(name, TENLODE_READ));
     expect_rows(root, "all", LARGE, ranks, LARGE);
     expect_rows(root, "empty", LARGE, 1, LARGE);
     expect_rows(root, "left out", LARGE, 1, LARGE);

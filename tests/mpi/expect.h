@@ -1,4 +1,4 @@
-/* Checks that end all ranks when one fails. */
+/* Checks that end all ranks when one fails, and a file for them all. */
 #ifndef TENLODE_TESTS_MPI_EXPECT_H
 #define TENLODE_TESTS_MPI_EXPECT_H
 
@@ -18,6 +18,15 @@ static _Noreturn void fail(const char *condition, int line)
     fprintf(stderr, "rank %d, line %d: %s (last error: %s)\n", rank, line, condition, err.message);
     MPI_Abort(MPI_COMM_WORLD, 1);
     exit(1);
+}
+
+static inline tenlode_file *open_unsynced(const char *name, tenlode_mode mode)
+{
+    tenlode_open_options options = TENLODE_OPEN_OPTIONS(.flags = TENLODE_OPEN_NO_SYNC);
+    tenlode_file *file = NULL;
+    tenlode_use_mpi(&options, MPI_COMM_WORLD);
+    expect_ok(tenlode_open(name, mode, &options, &file, &err));
+    return file;
 }
 
 #endif

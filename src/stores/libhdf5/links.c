@@ -14,6 +14,9 @@ typedef H5L_info_t link_info;
 #define address_in(info) ((info)->u.address)
 #endif
 
+/* A link message cannot hold more. */
+#define LONGEST_VALUE UINT16_MAX
+
 static tenlode_status describe_link(h5_store *s, hid_t group, const char *name,
                                     const link_info *info, store_link *link, tenlode_error *err)
 {
@@ -68,6 +71,24 @@ bool h5_recall_link(h5_store *s, const char *group, const char *name, size_t nam
     return true;
 }
 
+/*
+ * In a parallel file, H5Lget_info() waits for all ranks, but each looks up what it likes. A hard
+ * link has no value, and that of an external one starts with a zero.
+ */
+static tenlode_status describe_link_alone(h5_store *s, hid_t group, const char *name,
+                                          store_link *link, tenlode_error *err)
+{
+    char start[2] = {0};
+    if (H5Lget_val(group, name, start, sizeof start, s->object_access) < 0) {
+        *link = (store_link){.kind = TENLODE_LINK_HARD, .name = text_from(name)};
+        return h5_address_by_name(s, group, name, &link->id, err);
+    }
+    link_info info = {.type = H5L_TYPE_SOFT, .u.val_size = LONGEST_VALUE + 1};
+    if (!start[0])
+        info.type = start[1] ? H5L_TYPE_EXTERNAL : H5L_TYPE_MAX;
+    return describe_link(s, group, name, &info, link, err);
+}
+
 tenlode_status h5_lookup(h5_store *s, const char *group, const char *name, size_t name_size,
                          store_link *link, bool *found, tenlode_error *err)
 {
@@ -85,13 +106,17 @@ tenlode_status h5_lookup(h5_store *s, const char *group, const char *name, size_
     H5_TRY(exists);
     if (!exists)
         return TENLODE_OK;
-    link_info info;
-    H5_TRY(get_link_info(parent->id, name, &info, s->object_access));
     *found = true;
-    h5_object *child = s->is_parallel ? open_child(s, group, name, name_size) : NULL;
-    if (child && info.type == H5L_TYPE_HARD)
-        child->linked_address = address_in(&info);
-    return describe_link(s, parent->id, name, &info, link, err);
+    if (!s->is_parallel) {
+        link_info info;
+        H5_TRY(get_link_info(parent->id, name, &info, s->object_access));
+        return describe_link(s, parent->id, name, &info, link, err);
+    }
+    TRY(describe_link_alone(s, parent->id, name, link, err));
+    h5_object *child = open_child(s, group, name, name_size);
+    if (child && link->kind == TENLODE_LINK_HARD)
+        child->linked_address = link->id;
+    return TENLODE_OK;
 }
 
 typedef struct lister {

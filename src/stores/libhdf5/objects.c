@@ -5,10 +5,12 @@
 #if H5_VERSION_GE(1, 12, 0)
 typedef H5O_info2_t object_info;
 #define get_object_info H5Oget_info3
+#define get_object_info_by_name H5Oget_info_by_name3
 #define address_in(info) load_le(&(info).token, 8)
 #else
 typedef H5O_info_t object_info;
 #define get_object_info H5Oget_info2
+#define get_object_info_by_name H5Oget_info_by_name2
 #define address_in(info) ((info).addr)
 #endif
 
@@ -144,6 +146,15 @@ tenlode_status h5_address(h5_store *s, hid_t object, uint64_t *address, tenlode_
 {
     object_info info;
     H5_TRY(get_object_info(object, &info, H5O_INFO_BASIC));
+    *address = address_in(info);
+    return TENLODE_OK;
+}
+
+tenlode_status h5_address_by_name(h5_store *s, hid_t group, const char *name, uint64_t *address,
+                                  tenlode_error *err)
+{
+    object_info info;
+    H5_TRY(get_object_info_by_name(group, name, &info, H5O_INFO_BASIC, s->object_access));
     *address = address_in(info);
     return TENLODE_OK;
 }

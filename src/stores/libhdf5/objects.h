@@ -30,6 +30,8 @@ void h5_free_objects(h5_store *s);
 /* The address of an object's header, which is its id. */
 TENLODE_NODISCARD tenlode_status h5_address(h5_store *s, hid_t object, uint64_t *address,
                                             tenlode_error *err);
+TENLODE_NODISCARD tenlode_status h5_address_by_name(h5_store *s, hid_t group, const char *name,
+                                                    uint64_t *address, tenlode_error *err);
 
 TENLODE_NODISCARD tenlode_status h5_count_links_and_attrs(h5_store *s, hid_t object,
                                                           uint64_t *hard_links, uint64_t *attrs,
