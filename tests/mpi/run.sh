@@ -86,6 +86,17 @@ coverage() {
     "$bin/tenlode" check "$2"
 }
 
+# small RANKS TENSORS
+small() {
+    on "$1" "$bin/mpi_small" out.h5 "$2"
+    h5dump -y -w 0 -d /t21 -o values out.h5
+    grep -o '[0-9]\+' values | diff - <(seq 22 $((21 + $1 * $1)))
+}
+
+alone() {
+    on 2 "$bin/mpi_alone" out.h5
+}
+
 refusals() {
     on "$1" "$bin/mpi_slices" refuse "$2"
     test "$(ls -A)" = "$2"
@@ -148,6 +159,9 @@ manual() {
 }
 
 try manual
+try alone
+try small 2 2800
+try small 4 48 # ranks that share a core wait long for each message
 for name in run.h5 run_%T.h5 run.bp5 run.bp4 run_%T.bp5; do
     try restart "$name"
 done

@@ -4,7 +4,7 @@
 #include "stores/libhdf5/handles.h"
 #include "stores/libhdf5/mpi_define.h"
 #include "stores/libhdf5/mpi_file.h"
-#include "stores/libhdf5/mpi_write.h"
+#include "stores/libhdf5/mpi_pending.h"
 #include "stores/libhdf5/objects.h"
 #include "stores/libhdf5/operations.h"
 #include "stores/libhdf5/order.h"
@@ -118,7 +118,7 @@ static bool may_be_dirty(const h5_store *s, const store_value *value, const void
     return s->is_parallel && !elements && !is_fresh;
 }
 
-/* Whether mpi_write.c sees to those. */
+/* Whether mpi_pending.c sees to those. */
 static bool is_left_blank(const h5_store *s, const store_definition *definition,
                           const store_value *value, const void *elements)
 {

@@ -1,6 +1,6 @@
 #include "base/options.h"
 #include "stores/libhdf5/mpi_file.h"
-#include "stores/libhdf5/mpi_write.h"
+#include "stores/libhdf5/mpi_pending.h"
 #include "stores/libhdf5/objects.h"
 #include "stores/libhdf5/operations.h"
 #include "stores/libhdf5/order.h"
@@ -135,7 +135,7 @@ tenlode_status h5_commit(h5_store *s, bool is_staged, bool is_last, tenlode_erro
                    ? TENLODE_OK
                    : pager_commit(s->files.pager, err);
     s->is_changing = true;
-    TRY(h5_mpi_zero_blanks(s, err));
+    TRY(h5_mpi_settle_all(s, err));
     bool must_close = true;
     if (!is_last && !s->is_unpublished)
         TRY(keeps_free_space(s, &must_close, err));

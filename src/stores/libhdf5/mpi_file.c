@@ -111,6 +111,13 @@ void h5_mpi_abandon(h5_store *s)
 
 #ifdef HAVE_PARALLEL_HDF5
 
+#define BYTES_AT_ONCE ((uint64_t)1 << 30)
+
+static MPI_Comm communicator(const h5_store *s)
+{
+    return MPI_Comm_f2c((MPI_Fint)s->request->options.mpi_comm);
+}
+
 tenlode_status h5_mpi_agree(h5_store *s, tenlode_status status, tenlode_error *err)
 {
     if (!s->is_parallel)
@@ -119,9 +126,9 @@ tenlode_status h5_mpi_agree(h5_store *s, tenlode_status status, tenlode_error *e
     const int64_t own[] = {status == TENLODE_OK ? INT_MAX : s->rank, arguments, -arguments};
     int64_t least[COUNT_OF(own)];
     s->arguments = 0;
-    MPI_Allreduce(own, least, COUNT_OF(own), MPI_INT64_T, MPI_MIN, h5_mpi_communicator(s));
+    MPI_Allreduce(own, least, COUNT_OF(own), MPI_INT64_T, MPI_MIN, communicator(s));
     if (least[0] != INT_MAX) {
-        MPI_Bcast(err, sizeof *err, MPI_BYTE, (int)least[0], h5_mpi_communicator(s));
+        MPI_Bcast(err, sizeof *err, MPI_BYTE, (int)least[0], communicator(s));
         return err->status;
     }
     if (least[1] != -least[2])
@@ -136,9 +143,36 @@ tenlode_status h5_mpi_share(h5_store *s, const void **elements, size_t size, ten
     uint8_t *shared = arena_copy(&s->scratch, *elements, size);
     TRY(h5_mpi_agree(s, shared ? TENLODE_OK : error_memory(err), err));
     for (size_t at = 0; at < size; at += INT_MAX)
-        MPI_Bcast(shared + at, (int)min_u64(size - at, INT_MAX), MPI_BYTE, 0,
-                  h5_mpi_communicator(s));
+        MPI_Bcast(shared + at, (int)min_u64(size - at, INT_MAX), MPI_BYTE, 0, communicator(s));
     *elements = shared;
+    return TENLODE_OK;
+}
+
+void h5_mpi_sum(const h5_store *s, uint64_t *words, size_t count)
+{
+    MPI_Allreduce(MPI_IN_PLACE, words, (int)count, MPI_UINT64_T, MPI_SUM, communicator(s));
+}
+
+tenlode_status h5_mpi_write_bytes(h5_store *s, uint64_t offset, const uint8_t *bytes, uint64_t size,
+                                  tenlode_error *err)
+{
+    void *handle;
+    H5_TRY(H5Fget_vfd_handle(s->file, H5P_DEFAULT, &handle));
+    for (uint64_t done = 0; done < size; done += BYTES_AT_ONCE) {
+        const int wanted = (int)min_u64(size - done, BYTES_AT_ONCE);
+        int written = 0;
+        MPI_Status outcome;
+        const int code =
+            MPI_File_write_at(*(MPI_File *)handle, (MPI_Offset)offset + (MPI_Offset)done,
+                              bytes + done, wanted, MPI_BYTE, &outcome);
+        if (code == MPI_SUCCESS && MPI_Get_count(&outcome, MPI_BYTE, &written) == MPI_SUCCESS &&
+            written == wanted)
+            continue;
+        char cause[MPI_MAX_ERROR_STRING] = "it wrote too little";
+        if (code != MPI_SUCCESS)
+            MPI_Error_string(code, cause, &written);
+        return error_set(err, TENLODE_ERR_IO, "MPI-IO cannot write: %s", cause);
+    }
     return TENLODE_OK;
 }
 
@@ -173,7 +207,7 @@ static tenlode_status share_new_file(h5_store *s, tenlode_error *err)
     char path[PATH_MAX] = "";
     TRY(h5_mpi_agree(s, h5_mpi_is_first(s) ? stage(s, path, err) : TENLODE_OK, err));
     s->is_unpublished = true;
-    MPI_Bcast(path, sizeof path, MPI_CHAR, 0, h5_mpi_communicator(s));
+    MPI_Bcast(path, sizeof path, MPI_CHAR, 0, communicator(s));
     const bool is_kept = buffer_append_text(&s->main_name, path, strlen(path));
     s->files.main_name = (const char *)s->main_name.bytes;
     return h5_mpi_agree(s, is_kept ? TENLODE_OK : error_memory(err), err);
@@ -187,10 +221,10 @@ static tenlode_status join(h5_store *s, tenlode_error *err)
     MPI_Finalized(&has_ended);
     if (!has_started || has_ended)
         return error_set(err, TENLODE_ERR_ARGUMENT, "MPI is not running: call MPI_Init() first");
-    if (h5_mpi_communicator(s) == MPI_COMM_NULL)
+    if (communicator(s) == MPI_COMM_NULL)
         return error_set(err, TENLODE_ERR_ARGUMENT, "the communicator is MPI_COMM_NULL");
-    MPI_Comm_rank(h5_mpi_communicator(s), &s->rank);
-    MPI_Comm_size(h5_mpi_communicator(s), &s->ranks);
+    MPI_Comm_rank(communicator(s), &s->rank);
+    MPI_Comm_size(communicator(s), &s->ranks);
     return TENLODE_OK;
 }
 
@@ -202,13 +236,18 @@ tenlode_status h5_mpi_prepare(h5_store *s, bool is_new, tenlode_error *err)
         TRY(share_new_file(s, err));
     else
         TRY(h5_mpi_agree(s, h5_mpi_is_first(s) ? check_file(s->request, err) : TENLODE_OK, err));
-    H5_TRY(H5Pset_fapl_mpio(s->file_access, h5_mpi_communicator(s), MPI_INFO_NULL));
+    H5_TRY(H5Pset_fapl_mpio(s->file_access, communicator(s), MPI_INFO_NULL));
     H5_TRY(H5Pset_coll_metadata_write(s->file_access, true));
     H5_TRY(H5Pset_dxpl_mpio(s->transfer, H5FD_MPIO_COLLECTIVE));
     return TENLODE_OK;
 }
 
 #else
+
+static tenlode_status refuse(tenlode_error *err)
+{
+    return error_set(err, TENLODE_ERR_UNSUPPORTED, "this build has no parallel HDF5");
+}
 
 tenlode_status h5_mpi_agree(h5_store *s, tenlode_status status, tenlode_error *err)
 {
@@ -223,11 +262,23 @@ tenlode_status h5_mpi_share(h5_store *s, const void **elements, size_t size, ten
     return TENLODE_OK;
 }
 
+void h5_mpi_sum(const h5_store *s, uint64_t *words, size_t count)
+{
+    (void)s, (void)words, (void)count;
+}
+
+tenlode_status h5_mpi_write_bytes(h5_store *s, uint64_t offset, const uint8_t *bytes, uint64_t size,
+                                  tenlode_error *err)
+{
+    (void)s, (void)offset, (void)bytes, (void)size;
+    return refuse(err);
+}
+
 tenlode_status h5_mpi_prepare(h5_store *s, bool is_new, tenlode_error *err)
 {
     (void)s;
     (void)is_new;
-    return error_set(err, TENLODE_ERR_UNSUPPORTED, "this build has no parallel HDF5");
+    return refuse(err);
 }
 
 #endif

@@ -4,13 +4,6 @@
 
 #include "stores/libhdf5/session.h"
 
-#ifdef HAVE_PARALLEL_HDF5
-static inline MPI_Comm h5_mpi_communicator(const h5_store *s)
-{
-    return MPI_Comm_f2c((MPI_Fint)s->request->options.mpi_comm);
-}
-#endif
-
 /* Checks the file, names it for libhdf5, and sets up s->file_access and s->transfer. */
 TENLODE_NODISCARD tenlode_status h5_mpi_prepare(h5_store *s, bool is_new, tenlode_error *err);
 
@@ -41,6 +34,14 @@ TENLODE_NODISCARD tenlode_status h5_mpi_agree(h5_store *s, tenlode_status status
 /* Collective: replaces the `size` bytes at *elements by rank 0's, until the operation ends. */
 TENLODE_NODISCARD tenlode_status h5_mpi_share(h5_store *s, const void **elements, size_t size,
                                               tenlode_error *err);
+
+/* Collective: replaces each word by its sum over the ranks. */
+void h5_mpi_sum(const h5_store *s, uint64_t *words, size_t count);
+
+/* Writes elements past libhdf5, which caches none of a parallel file's. */
+TENLODE_NODISCARD tenlode_status h5_mpi_write_bytes(h5_store *s, uint64_t offset,
+                                                    const uint8_t *bytes, uint64_t size,
+                                                    tenlode_error *err);
 
 /* Parallel HDF5 cannot write variable-length strings. This pads them to the longest. */
 TENLODE_NODISCARD tenlode_status h5_mpi_fix_strings(h5_store *s, store_value *value,

@@ -4,7 +4,7 @@
 #include "stores/libhdf5/elements.h"
 #include "stores/libhdf5/filters.h"
 #include "stores/libhdf5/handles.h"
-#include "stores/libhdf5/mpi_write.h"
+#include "stores/libhdf5/mpi_pending.h"
 #include "stores/libhdf5/objects.h"
 #include "stores/libhdf5/operations.h"
 

@@ -52,7 +52,9 @@ typedef struct h5_store {
     int rank;
     int ranks;
     uint64_t arguments; /* see h5_mpi_note() */
-    buffer blanks;      /* see mpi_write.h */
+    bool has_agreed;    /* the write under way has had its last message, and cannot fail */
+    buffer pending;     /* see mpi_pending.h */
+    buffer held;
     buffer zeros;
     hid_t plain_type_id; /* see mpi_define.c */
     tenlode_type plain_type;

@@ -43,7 +43,8 @@ static void close_store(store *base)
     h5_free_objects(s);
     h5_mpi_abandon(s);
     buffer_free(&s->main_name);
-    buffer_free(&s->blanks);
+    buffer_free(&s->pending);
+    buffer_free(&s->held);
     buffer_free(&s->zeros);
     buffer_free(&s->elements);
     buffer_free(&s->link_text);
@@ -176,12 +177,20 @@ static tenlode_status define(store *base, const char *path, const store_definiti
     CHANGE(h5_define(s, path, definition, NULL, err));
 }
 
+static tenlode_status write_and_agree(h5_store *s, const char *path, const tenlode_range *slice,
+                                      const void *elements, tenlode_error *err)
+{
+    s->has_agreed = false;
+    const tenlode_status status = h5_write(s, path, slice, elements, err);
+    return s->has_agreed ? status : h5_mpi_agree(s, status, err);
+}
+
 static tenlode_status write_slice(store *base, const char *path, const tenlode_type *type,
                                   const tenlode_range *slice, const void *elements,
                                   tenlode_error *err)
 {
     (void)type;
-    CHANGE(h5_write(s, path, slice, elements, err));
+    RUN(write_and_agree(s, path, slice, elements, err));
 }
 
 static tenlode_status write_chunk(store *base, const char *path, const store_chunk *chunk,

@@ -1,7 +1,7 @@
 #include "stores/libhdf5/tree.h"
 
 #include "stores/libhdf5/elements.h"
-#include "stores/libhdf5/mpi_write.h"
+#include "stores/libhdf5/mpi_pending.h"
 #include "stores/libhdf5/objects.h"
 #include "stores/libhdf5/operations.h"
 #include "stores/libhdf5/order.h"
@@ -169,7 +169,7 @@ tenlode_status h5_link_at(h5_store *s, h5_place *place, hid_t object, tenlode_er
 
 tenlode_status h5_unlink_at(h5_store *s, const h5_place *place, tenlode_error *err)
 {
-    TRY(h5_mpi_zero_blanks(s, err));
+    TRY(h5_mpi_settle_all(s, err));
     TRY(h5_close_objects(s, err));
     h5_begin_change(s);
     s->has_freed = true;

@@ -45,7 +45,7 @@ static tenlode_status write_with_ranks(h5_store *s, const h5_target *target,
     const store_value *value = target->value;
     const uint64_t count = value->rank ? slice_count(value->rank, slice) : h5_mpi_is_first(s);
     bool is_done;
-    TRY(h5_mpi_write_runs(s, target->tensor, value, slice, count, elements, &is_done, err));
+    TRY(h5_mpi_write_slices(s, target->tensor, value, slice, count, elements, &is_done, err));
     return is_done ? TENLODE_OK : transfer_slice(s, target, slice, elements, err);
 }
 

@@ -288,8 +288,7 @@ tenlode_status snapshot_take(snapshot *s, uint64_t *size, fence *f, tenlode_erro
 
     /* Between our looks, another process may have begun to write the file, or to recover it. */
     for (int attempt = 1;
-         s->is_live && attempt < MOST_ATTEMPTS && catch_up(s, &why) == TENLODE_ERR_STALE;
-         attempt++)
+         s->is_live && attempt < MOST_ATTEMPTS && catch_up(s, &why) == TENLODE_ERR_STALE; attempt++)
         status = take_once(s, size, err);
     if (status != TENLODE_OK)
         s->why_stale = "a newer one could not be read";

@@ -1,0 +1,148 @@
+#include "stores/libhdf5/mpi_pending.h"
+
+#include "base/checked.h"
+#include "stores/libhdf5/mpi_file.h"
+
+/* Each write searches them. */
+#define MOST_PENDING 1024
+
+#define LARGEST_HELD_TENSOR ((size_t)64 << 10)
+#define MOST_HELD_BYTES ((size_t)2 << 20)
+
+/* The most that a rank writes before it is the next one's turn. */
+#define PIECE_BYTES ((uint64_t)1 << 20)
+
+static h5_pending *first_of(const h5_store *s)
+{
+    return (h5_pending *)(void *)s->pending.bytes;
+}
+
+static size_t count_of(const h5_store *s)
+{
+    return s->pending.size / sizeof(h5_pending);
+}
+
+static size_t in_whole_words(uint64_t size)
+{
+    return (size_t)ceil_div(size, sizeof(uint64_t)) * sizeof(uint64_t);
+}
+
+h5_pending *h5_mpi_find_pending(const h5_store *s, haddr_t offset)
+{
+    for (size_t i = count_of(s); i-- > 0;)
+        if (first_of(s)[i].offset == offset)
+            return &first_of(s)[i];
+    return NULL;
+}
+
+static tenlode_status write_piece(h5_store *s, const h5_pending *p, uint64_t at, tenlode_error *err)
+{
+    const uint64_t size = min_u64(p->size - at, PIECE_BYTES);
+    if (p->held)
+        return h5_mpi_write_bytes(s, p->offset + at, p->held + at, size, err);
+    uint8_t *zeros = buffer_reuse(&s->zeros, size);
+    if (!zeros)
+        return error_memory(err);
+    memset(zeros, 0, size);
+    return h5_mpi_write_bytes(s, p->offset + at, zeros, size, err);
+}
+
+static bool continues(const h5_pending *run, const h5_pending *next)
+{
+    return next->offset == run->offset + run->size &&
+           next->held == (run->held ? run->held + run->size : NULL);
+}
+
+/* The ranks take turns at the pieces, and wait for each other. */
+static tenlode_status write_together(h5_store *s, const h5_pending *list, size_t count,
+                                     bool with_blanks, tenlode_error *err)
+{
+    tenlode_status status = TENLODE_OK;
+    uint64_t turn = 0;
+    for (size_t i = 0; i < count;) {
+        h5_pending run = list[i++];
+        while (i < count && continues(&run, &list[i]))
+            run.size += list[i++].size;
+        if (!run.held && !with_blanks)
+            continue;
+        for (uint64_t at = 0; status == TENLODE_OK && at < run.size; at += PIECE_BYTES)
+            if (turn++ % (uint64_t)s->ranks == (uint64_t)s->rank)
+                status = write_piece(s, &run, at, err);
+    }
+    status = h5_mpi_agree(s, status, err);
+    s->is_changing |= status != TENLODE_OK;
+    return status;
+}
+
+tenlode_status h5_mpi_settle_all(h5_store *s, tenlode_error *err)
+{
+    const size_t count = count_of(s);
+    s->pending.size = s->held.size = 0;
+    return count ? write_together(s, first_of(s), count, true, err) : TENLODE_OK;
+}
+
+static tenlode_status settle_held(h5_store *s, tenlode_error *err)
+{
+    h5_pending *list = first_of(s);
+    const size_t count = count_of(s);
+    const tenlode_status status = write_together(s, list, count, false, err);
+    size_t blanks = 0;
+    for (size_t i = 0; i < count; i++)
+        if (!list[i].held)
+            list[blanks++] = list[i];
+    s->pending.size = blanks * sizeof *list;
+    s->held.size = 0;
+    return status;
+}
+
+tenlode_status h5_mpi_settle(h5_store *s, h5_pending *pending, bool is_covered, tenlode_error *err)
+{
+    const h5_pending taken = *pending;
+    *pending = first_of(s)[count_of(s) - 1];
+    s->pending.size -= sizeof taken;
+    return is_covered ? TENLODE_OK : write_together(s, &taken, 1, true, err);
+}
+
+tenlode_status h5_mpi_note_blank(h5_store *s, hid_t tensor, uint64_t size, tenlode_error *err)
+{
+    if (count_of(s) == MOST_PENDING)
+        TRY(h5_mpi_settle_all(s, err));
+    /* With MPI, libhdf5 gives a tensor its space at once. */
+    const h5_pending added = {H5Dget_offset(tensor), size, NULL};
+    if (added.offset == HADDR_UNDEF)
+        return h5_failure(s, err);
+    /* All at once, so that what is held never moves, and holding it cannot fail on one rank. */
+    const bool has_room = s->held.bytes || buffer_reserve(&s->held, MOST_HELD_BYTES);
+    return has_room && buffer_append(&s->pending, &added, sizeof added) ? TENLODE_OK
+                                                                        : error_memory(err);
+}
+
+tenlode_status h5_mpi_room(h5_store *s, h5_pending **pending, uint64_t **room, tenlode_error *err)
+{
+    *room = NULL;
+    if (!*pending || (*pending)->held || (*pending)->size > LARGEST_HELD_TENSOR)
+        return TENLODE_OK;
+    const uint64_t offset = (*pending)->offset;
+    const size_t size = in_whole_words((*pending)->size);
+    if (s->held.size + size + H5_SPARE_WORDS * sizeof(uint64_t) > MOST_HELD_BYTES) {
+        TRY(settle_held(s, err));
+        *pending = h5_mpi_find_pending(s, offset);
+    }
+    *room = memset(s->held.bytes + s->held.size, 0, size);
+    return TENLODE_OK;
+}
+
+void h5_mpi_hold(h5_store *s, h5_pending *pending)
+{
+    pending->held = s->held.bytes + s->held.size;
+    s->held.size += in_whole_words(pending->size);
+}
+
+/* It stays pending, so that all ranks keep the same list. No write begins until this rank joins. */
+tenlode_status h5_mpi_begin_read(h5_store *s, hid_t tensor, tenlode_error *err)
+{
+    const h5_pending *p = s->pending.size ? h5_mpi_find_pending(s, H5Dget_offset(tensor)) : NULL;
+    for (uint64_t at = 0; p && at < p->size; at += PIECE_BYTES)
+        TRY(write_piece(s, p, at, err));
+    return TENLODE_OK;
+}

@@ -1,0 +1,52 @@
+/*
+ * The new tensors of a parallel file whose bytes are not in it yet. All ranks keep the same list.
+ *
+ * A new tensor must read as zeros, but its space may hold old bytes. Filling it would double the
+ * cost of the usual case, in which the first slices cover it. So it is noted as blank, and zeroed
+ * only if something else comes first: fewer slices, a read, a removal or a commit.
+ *
+ * A small tensor that the slices do cover is then held by every rank, to be written in one piece
+ * with its neighbours.
+ */
+#ifndef TENLODE_STORES_LIBHDF5_MPI_PENDING_H
+#define TENLODE_STORES_LIBHDF5_MPI_PENDING_H
+
+#include "stores/libhdf5/session.h"
+
+/* How many words a caller may use after the elements in h5_mpi_room(). */
+#define H5_SPARE_WORDS 4
+
+typedef struct h5_pending {
+    uint64_t offset;
+    uint64_t size;
+    const uint8_t *held; /* NULL for a blank */
+} h5_pending;
+
+/* Collective. `tensor` is new, contiguous and not filled. */
+TENLODE_NODISCARD tenlode_status h5_mpi_note_blank(h5_store *s, hid_t tensor, uint64_t size,
+                                                   tenlode_error *err);
+
+/* That of the tensor at this offset in the file, or NULL. */
+h5_pending *h5_mpi_find_pending(const h5_store *s, haddr_t offset);
+
+/*
+ * Collective. If *pending is a small blank, gives zeroed room for its elements, and else NULL.
+ * Making room may move *pending.
+ */
+TENLODE_NODISCARD tenlode_status h5_mpi_room(h5_store *s, h5_pending **pending, uint64_t **room,
+                                             tenlode_error *err);
+
+/* The room that was given last has its elements, on every rank. */
+void h5_mpi_hold(h5_store *s, h5_pending *pending);
+
+/* Collective: takes it off the list, and writes it unless slices are about to cover it. */
+TENLODE_NODISCARD tenlode_status h5_mpi_settle(h5_store *s, h5_pending *pending, bool is_covered,
+                                               tenlode_error *err);
+
+/* Collective: comes before a commit, and before space is freed. Without MPI it does nothing. */
+TENLODE_NODISCARD tenlode_status h5_mpi_settle_all(h5_store *s, tenlode_error *err);
+
+/* Comes before a rank reads, on its own. */
+TENLODE_NODISCARD tenlode_status h5_mpi_begin_read(h5_store *s, hid_t tensor, tenlode_error *err);
+
+#endif
