@@ -56,9 +56,7 @@ static void make_objects(int32_t number)
 
 int main(int argc, char **argv)
 {
-    MPI_Init(&argc, &argv);
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    ranks = start_mpi();
     expect(argc == 2);
 
     root = tenlode_root(open_unsynced(argv[1], TENLODE_CREATE));

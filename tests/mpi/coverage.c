@@ -119,11 +119,7 @@ static void large_blocks(const char *name, int has_steps)
 
 int main(int argc, char **argv)
 {
-    int size;
-    MPI_Init(&argc, &argv);
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    MPI_Comm_size(MPI_COMM_WORLD, &size);
-    ranks = (uint64_t)size;
+    ranks = (uint64_t)start_mpi();
     expect(argc == 2);
     const int has_steps = tenlode_format_for_name(argv[1]) != TENLODE_FORMAT_HDF5;
     if (!has_steps)

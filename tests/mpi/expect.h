@@ -1,4 +1,4 @@
-/* Checks that end all ranks when one fails, and a file for them all. */
+/* How ranks start and open a file, and checks that end them all when one fails. */
 #ifndef TENLODE_TESTS_MPI_EXPECT_H
 #define TENLODE_TESTS_MPI_EXPECT_H
 
@@ -18,6 +18,16 @@ static _Noreturn void fail(const char *condition, int line)
     fprintf(stderr, "rank %d, line %d: %s (last error: %s)\n", rank, line, condition, err.message);
     MPI_Abort(MPI_COMM_WORLD, 1);
     exit(1);
+}
+
+/* Sets `rank`, and gives the number of ranks. */
+static inline int start_mpi(void)
+{
+    int count;
+    MPI_Init(NULL, NULL);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &count);
+    return count;
 }
 
 static inline tenlode_file *open_unsynced(const char *name, tenlode_mode mode)

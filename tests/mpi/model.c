@@ -52,8 +52,7 @@ static void refuse_sequences(tenlode_node root)
 
 int main(int argc, char **argv)
 {
-    MPI_Init(&argc, &argv);
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    start_mpi();
     expect(argc == 2);
     tenlode_file *file = NULL;
     tenlode_open_options options =

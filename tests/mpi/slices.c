@@ -204,9 +204,7 @@ static void salvage(const char *name)
 
 int main(int argc, char **argv)
 {
-    MPI_Init(&argc, &argv);
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    MPI_Comm_size(MPI_COMM_WORLD, &size);
+    size = start_mpi();
     expect(argc == 3 || argc == 4);
     parameters = argv[3];
     if (strcmp(argv[1], "write") == 0)

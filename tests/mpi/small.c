@@ -92,10 +92,7 @@ static void write_batch(int first, int end)
 
 int main(int argc, char **argv)
 {
-    int size;
-    MPI_Init(&argc, &argv);
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    MPI_Comm_size(MPI_COMM_WORLD, &size);
+    const int size = start_mpi();
     ranks = (uint64_t)size;
     expect(argc == 3 && size <= MOST_RANKS);
     const int tensors = (int)strtol(argv[2], NULL, 10), batch = tensors / 4;
