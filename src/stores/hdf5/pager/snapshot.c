@@ -281,15 +281,27 @@ static tenlode_status take_once(snapshot *s, uint64_t *size, tenlode_error *err)
     return interrupted_load(&s->undone, s->medium, &s->fence, size, err);
 }
 
-tenlode_status snapshot_take(snapshot *s, uint64_t *size, fence *f, tenlode_error *err)
+/* Between our looks, another process may have begun to write the file, or to recover it. */
+static tenlode_status take_beside_writers(snapshot *s, uint64_t *size, tenlode_error *err)
 {
-    tenlode_status status = take_once(s, size, err);
+    const int fd = s->medium->fd;
     tenlode_error why;
 
-    /* Between our looks, another process may have begun to write the file, or to recover it. */
-    for (int attempt = 1;
-         s->is_live && attempt < MOST_ATTEMPTS && catch_up(s, &why) == TENLODE_ERR_STALE; attempt++)
-        status = take_once(s, size, err);
+    for (int attempt = 1;; attempt++) {
+        const beacon b = beacon_read(fd);
+        const uint64_t stamp = stamp_read(fd);
+        const tenlode_status status = take_once(s, size, err);
+        if (attempt == MOST_ATTEMPTS || catch_up(s, &why) != TENLODE_ERR_STALE ||
+            (beacon_equal(b, beacon_read(fd)) && stamp == stamp_read(fd)))
+            return status;
+    }
+}
+
+tenlode_status snapshot_take(snapshot *s, uint64_t *size, fence *f, tenlode_error *err)
+{
+    const tenlode_status status =
+        s->is_live ? take_beside_writers(s, size, err) : take_once(s, size, err);
+
     if (status != TENLODE_OK)
         s->why_stale = "a newer one could not be read";
     *f = s->fence;
