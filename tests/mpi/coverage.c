@@ -96,6 +96,75 @@ static void reuse_space(const char *name)
     expect_ok(tenlode_close(file, &err));
 }
 
+static void discard_changes(const char *name)
+{
+    tenlode_file *file = open_unsynced(name, TENLODE_REPLACE);
+    tenlode_node root = tenlode_root(file);
+    expect_ok(tenlode_commit(file, &err));
+    soil(root);
+    define(root, "held", 8 * ROW);
+    write_row(root, "held", 0, 8 * ROW);
+    define(root, "blank", 8 * ROW);
+    tenlode_discard(file);
+
+    root = tenlode_root(file = open_unsynced(name, TENLODE_READ));
+    expect_rows(root, "held", 8 * ROW, ranks, 8 * ROW);
+    expect_rows(root, "blank", 8 * ROW, 0, 0);
+    expect_ok(tenlode_close(file, &err));
+}
+
+static void mix_up_names(const char *name)
+{
+    tenlode_file *file = open_unsynced(name, TENLODE_REPLACE);
+    const tenlode_node root = tenlode_root(file);
+    define(root, "small", ROW);
+    define(root, "twin", ROW);
+    define(root, "larger", 8 * ROW);
+    const tenlode_range box[] = {{(uint64_t)rank, 1, 1}, {0, ROW, 1}};
+    for (int i = 0; i < 2; i++) {
+        const char *other = i ? "twin" : "larger";
+        expect(tenlode_write(root, rank ? other : "small",
+                             &(tenlode_tensor){TENLODE_I32, 1, &box[1].count, values},
+                             &TENLODE_WRITE_OPTIONS(.slice = box, .slice_rank = 2),
+                             &err) == TENLODE_ERR_ARGUMENT);
+        expect(strstr(err.message, "different names"));
+    }
+    write_row(root, "small", 0, ROW);
+    expect_rows(root, "small", ROW, ranks, ROW);
+    expect_rows(root, "twin", ROW, 0, 0);
+    expect_ok(tenlode_close(file, &err));
+}
+
+/* A file from one process has tensors without space, at which one rank looks. */
+static void update_unwritten(const char *name)
+{
+    tenlode_file *file = NULL;
+    if (rank == 0) {
+        expect_ok(tenlode_open(name, TENLODE_REPLACE, NULL, &file, &err));
+        define(tenlode_root(file), "plain", 8 * ROW);
+        expect_ok(tenlode_define(tenlode_root(file), "chunked", TENLODE_I32, 2,
+                                 (uint64_t[]){ranks, ROW},
+                                 &TENLODE_WRITE_OPTIONS(.chunk = (uint64_t[]){1, ROW}), &err));
+        expect_ok(tenlode_close(file, &err));
+    }
+    MPI_Barrier(MPI_COMM_WORLD);
+    tenlode_node root = tenlode_root(file = open_unsynced(name, TENLODE_UPDATE));
+    if (rank == 1) {
+        expect_rows(root, "plain", 8 * ROW, 0, 0);
+        expect_rows(root, "chunked", ROW, 0, 0);
+    }
+    define(root, "new", 8 * ROW);
+    write_row(root, "new", 0, 8 * ROW);
+    write_row(root, "plain", 0, ROW);
+    expect_ok(tenlode_close(file, &err));
+
+    root = tenlode_root(file = open_unsynced(name, TENLODE_READ));
+    expect_rows(root, "new", 8 * ROW, ranks, 8 * ROW);
+    expect_rows(root, "plain", 8 * ROW, ranks, ROW);
+    expect_rows(root, "chunked", ROW, 0, 0);
+    expect_ok(tenlode_close(file, &err));
+}
+
 static void large_blocks(const char *name, int has_steps)
 {
     tenlode_file *file = open_unsynced(name, TENLODE_REPLACE);
@@ -122,8 +191,12 @@ int main(int argc, char **argv)
     ranks = (uint64_t)start_mpi();
     expect(argc == 2);
     const int has_steps = tenlode_format_for_name(argv[1]) != TENLODE_FORMAT_HDF5;
-    if (!has_steps)
+    if (!has_steps) {
         reuse_space(argv[1]);
+        discard_changes(argv[1]);
+        mix_up_names(argv[1]);
+        update_unwritten(argv[1]);
+    }
     large_blocks(argv[1], has_steps);
     MPI_Finalize();
     return 0;

@@ -113,6 +113,9 @@ tenlode_status h5_open_file(h5_store *s, tenlode_error *err)
     TRY(make_property_lists(s, err));
     TRY(s->is_parallel ? h5_mpi_prepare(s, is_new, err) : prepare_driver(s, is_new, err));
     TRY(is_new ? create_new(s, err) : open_existing(s, err));
+    /* To open a tensor that has no space yet gives it some, which a rank must not do alone. */
+    if (s->is_parallel && !is_new && s->request->mode != TENLODE_READ)
+        TRY(h5_mpi_agree(s, h5_touch_tensors(s, err), err));
     return h5_address(s, s->file, &s->base.root_id, err);
 }
 
@@ -158,6 +161,8 @@ void h5_close_file(h5_store *s)
 {
     if (s->files.pager && s->request->mode != TENLODE_READ)
         pager_detach(s->files.pager);
+    if (!s->is_unpublished)
+        h5_mpi_settle_quietly(s);
     tenlode_error ignored; /* nothing more is committed */
     (void)!h5_close_objects(s, &ignored);
     hid_t *const ids[] = {&s->file,          &s->tensor_creation, &s->transfer,

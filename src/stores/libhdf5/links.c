@@ -72,8 +72,8 @@ bool h5_recall_link(h5_store *s, const char *group, const char *name, size_t nam
 }
 
 /*
- * In a parallel file, H5Lget_info() waits for all ranks, but each looks up what it likes. A hard
- * link has no value, and that of an external one starts with a zero.
+ * H5Lget_info() is collective, but ranks look names up on their own. So the value tells the kind: a
+ * hard link has none, an external one's starts with a zero, and a user-defined one's is empty.
  */
 static tenlode_status describe_link_alone(h5_store *s, hid_t group, const char *name,
                                           store_link *link, tenlode_error *err)

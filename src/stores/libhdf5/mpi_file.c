@@ -16,6 +16,13 @@ tenlode_status h5_mpi_refuse_strings(tenlode_error *err)
                      "sequences or references: give strings a padding and a string_size");
 }
 
+tenlode_status h5_mpi_refuse_difference(tenlode_error *err)
+{
+    return error_set(err, TENLODE_ERR_ARGUMENT,
+                     "the ranks give different names, types, shapes or lengths of strings: "
+                     "only a slice may be a rank's own");
+}
+
 /* At least 1. */
 static uint64_t longest_string(const uint8_t *handles, uint64_t count)
 {
@@ -132,9 +139,7 @@ tenlode_status h5_mpi_agree(h5_store *s, tenlode_status status, tenlode_error *e
         return err->status;
     }
     if (least[1] != -least[2])
-        return error_set(err, TENLODE_ERR_ARGUMENT,
-                         "the ranks give different names, types, shapes or lengths of strings: "
-                         "only a slice may be a rank's own");
+        return h5_mpi_refuse_difference(err);
     return TENLODE_OK;
 }
 

@@ -48,5 +48,6 @@ TENLODE_NODISCARD tenlode_status h5_mpi_fix_strings(h5_store *s, store_value *va
                                                     const void **elements, tenlode_error *err);
 
 tenlode_status h5_mpi_refuse_strings(tenlode_error *err);
+tenlode_status h5_mpi_refuse_difference(tenlode_error *err);
 
 #endif

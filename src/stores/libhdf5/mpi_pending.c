@@ -22,11 +22,6 @@ static size_t count_of(const h5_store *s)
     return s->pending.size / sizeof(h5_pending);
 }
 
-static size_t in_whole_words(uint64_t size)
-{
-    return (size_t)ceil_div(size, sizeof(uint64_t)) * sizeof(uint64_t);
-}
-
 h5_pending *h5_mpi_find_pending(const h5_store *s, haddr_t offset)
 {
     for (size_t i = count_of(s); i-- > 0;)
@@ -53,25 +48,35 @@ static bool continues(const h5_pending *run, const h5_pending *next)
            next->held == (run->held ? run->held + run->size : NULL);
 }
 
-/* The ranks take turns at the pieces, and wait for each other. */
-static tenlode_status write_together(h5_store *s, const h5_pending *list, size_t count,
-                                     bool with_blanks, tenlode_error *err)
+/* The ranks take turns at the pieces. */
+static tenlode_status write_own_turns(h5_store *s, const h5_pending *list, size_t count,
+                                      bool with_blanks, tenlode_error *err)
 {
-    tenlode_status status = TENLODE_OK;
     uint64_t turn = 0;
     for (size_t i = 0; i < count;) {
         h5_pending run = list[i++];
         while (i < count && continues(&run, &list[i]))
             run.size += list[i++].size;
-        if (!run.held && !with_blanks)
-            continue;
-        for (uint64_t at = 0; status == TENLODE_OK && at < run.size; at += PIECE_BYTES)
+        for (uint64_t at = 0; at < run.size && (run.held || with_blanks); at += PIECE_BYTES)
             if (turn++ % (uint64_t)s->ranks == (uint64_t)s->rank)
-                status = write_piece(s, &run, at, err);
+                TRY(write_piece(s, &run, at, err));
     }
-    status = h5_mpi_agree(s, status, err);
+    return TENLODE_OK;
+}
+
+static tenlode_status write_together(h5_store *s, const h5_pending *list, size_t count,
+                                     bool with_blanks, tenlode_error *err)
+{
+    const tenlode_status status =
+        h5_mpi_agree(s, write_own_turns(s, list, count, with_blanks, err), err);
     s->is_changing |= status != TENLODE_OK;
     return status;
+}
+
+void h5_mpi_settle_quietly(h5_store *s)
+{
+    tenlode_error ignored;
+    (void)!write_own_turns(s, first_of(s), count_of(s), true, &ignored);
 }
 
 tenlode_status h5_mpi_settle_all(h5_store *s, tenlode_error *err)
@@ -117,25 +122,23 @@ tenlode_status h5_mpi_note_blank(h5_store *s, hid_t tensor, uint64_t size, tenlo
                                                                         : error_memory(err);
 }
 
-tenlode_status h5_mpi_room(h5_store *s, h5_pending **pending, uint64_t **room, tenlode_error *err)
+bool h5_mpi_can_hold(const h5_pending *pending)
 {
-    *room = NULL;
-    if (!*pending || (*pending)->held || (*pending)->size > LARGEST_HELD_TENSOR)
-        return TENLODE_OK;
-    const uint64_t offset = (*pending)->offset;
-    const size_t size = in_whole_words((*pending)->size);
-    if (s->held.size + size + H5_SPARE_WORDS * sizeof(uint64_t) > MOST_HELD_BYTES) {
-        TRY(settle_held(s, err));
-        *pending = h5_mpi_find_pending(s, offset);
-    }
-    *room = memset(s->held.bytes + s->held.size, 0, size);
-    return TENLODE_OK;
+    return !pending->held && pending->size <= LARGEST_HELD_TENSOR;
 }
 
-void h5_mpi_hold(h5_store *s, h5_pending *pending)
+tenlode_status h5_mpi_hold(h5_store *s, h5_pending *blank, uint64_t **room, tenlode_error *err)
 {
-    pending->held = s->held.bytes + s->held.size;
-    s->held.size += in_whole_words(pending->size);
+    const size_t size = (size_t)ceil_div(blank->size, sizeof **room) * sizeof **room;
+    if (s->held.size + size > MOST_HELD_BYTES) {
+        const uint64_t offset = blank->offset;
+        TRY(settle_held(s, err));
+        blank = h5_mpi_find_pending(s, offset);
+    }
+    blank->held = s->held.bytes + s->held.size;
+    *room = memset(s->held.bytes + s->held.size, 0, size);
+    s->held.size += size;
+    return TENLODE_OK;
 }
 
 /* It stays pending, so that all ranks keep the same list. No write begins until this rank joins. */

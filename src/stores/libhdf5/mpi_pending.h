@@ -3,7 +3,7 @@
  *
  * A new tensor must read as zeros, but its space may hold old bytes. Filling it would double the
  * cost of the usual case, in which the first slices cover it. So it is noted as blank, and zeroed
- * only if something else comes first: fewer slices, a read, a removal or a commit.
+ * only if something else comes first: fewer slices, a read, a removal, a commit or a full list.
  *
  * A small tensor that the slices do cover is then held by every rank, to be written in one piece
  * with its neighbours.
@@ -12,9 +12,6 @@
 #define TENLODE_STORES_LIBHDF5_MPI_PENDING_H
 
 #include "stores/libhdf5/session.h"
-
-/* How many words a caller may use after the elements in h5_mpi_room(). */
-#define H5_SPARE_WORDS 4
 
 typedef struct h5_pending {
     uint64_t offset;
@@ -29,22 +26,23 @@ TENLODE_NODISCARD tenlode_status h5_mpi_note_blank(h5_store *s, hid_t tensor, ui
 /* That of the tensor at this offset in the file, or NULL. */
 h5_pending *h5_mpi_find_pending(const h5_store *s, haddr_t offset);
 
-/*
- * Collective. If *pending is a small blank, gives zeroed room for its elements, and else NULL.
- * Making room may move *pending.
- */
-TENLODE_NODISCARD tenlode_status h5_mpi_room(h5_store *s, h5_pending **pending, uint64_t **room,
-                                             tenlode_error *err);
+/* Whether it is a small blank. */
+bool h5_mpi_can_hold(const h5_pending *pending);
 
-/* The room that was given last has its elements, on every rank. */
-void h5_mpi_hold(h5_store *s, h5_pending *pending);
+/* Collective: gives such a one zeroed room for its elements, in whole words. */
+TENLODE_NODISCARD tenlode_status h5_mpi_hold(h5_store *s, h5_pending *blank, uint64_t **room,
+                                             tenlode_error *err);
 
 /* Collective: takes it off the list, and writes it unless slices are about to cover it. */
 TENLODE_NODISCARD tenlode_status h5_mpi_settle(h5_store *s, h5_pending *pending, bool is_covered,
                                                tenlode_error *err);
 
-/* Collective: comes before a commit, and before space is freed. Without MPI it does nothing. */
+/* Collective, unless the list is empty: comes before a commit, and before space is freed. */
 TENLODE_NODISCARD tenlode_status h5_mpi_settle_all(h5_store *s, tenlode_error *err);
+
+/* Likewise before a discard, which keeps the tensors. It sends no message: a rank may have failed.
+ */
+void h5_mpi_settle_quietly(h5_store *s);
 
 /* Comes before a rank reads, on its own. */
 TENLODE_NODISCARD tenlode_status h5_mpi_begin_read(h5_store *s, hid_t tensor, tenlode_error *err);

@@ -10,8 +10,7 @@
 #define MOST_INDEPENDENT_RANKS 32
 
 /* What is summed over the ranks' slices. */
-enum { ELEMENTS, WEIGHT, SCATTERED, FACTS };
-_Static_assert(FACTS <= H5_SPARE_WORDS, "the facts travel behind the elements");
+enum { ARGUMENTS, ELEMENTS, WEIGHT, SCATTERED, FACTS };
 
 /*
  * Gives each element a random weight, and sums those of a slice, or of all. So slices add up to the
@@ -30,38 +29,42 @@ static uint64_t weigh(const store_value *value, const tenlode_range *slice)
     return weight;
 }
 
+/* Each rank has zeros outside its slice, so the sum of slices that cover a tensor is the tensor. */
+static tenlode_status gather(h5_store *s, h5_pending *blank, const slice_runs *runs, size_t size,
+                             const void *elements, tenlode_error *err)
+{
+    const size_t words = (size_t)ceil_div(blank->size, sizeof(uint64_t));
+    uint64_t *room;
+    TRY(h5_mpi_hold(s, blank, &room, err));
+    slice_scatter(runs, size, elements, room);
+    h5_mpi_sum(s, room, words);
+    s->has_agreed = true;
+    return TENLODE_OK;
+}
+
 tenlode_status h5_mpi_write_slices(h5_store *s, hid_t tensor, const store_value *value,
                                    const tenlode_range *slice, uint64_t count, const void *elements,
                                    bool *is_done, tenlode_error *err)
 {
-    *is_done = false;
-    if (value->layout != TENLODE_LAYOUT_CONTIGUOUS)
-        return TENLODE_OK;
+    slice_runs runs = {0};
+    if (count)
+        slice_runs_init(&runs, value->rank, value->shape, slice);
+    uint64_t facts[FACTS] = {s->arguments, count, count ? weigh(value, slice) : 0,
+                             runs.total > 1 || runs.stride > 1};
+    h5_mpi_sum(s, facts, FACTS);
+    if (facts[ARGUMENTS] != s->arguments * (uint64_t)s->ranks)
+        return h5_mpi_refuse_difference(err);
+    s->arguments = 0;
+    h5_begin_change(s);
+
+    const haddr_t offset =
+        value->layout == TENLODE_LAYOUT_CONTIGUOUS ? H5Dget_offset(tensor) : HADDR_UNDEF;
     const size_t size = value->type->size;
-    const haddr_t offset = H5Dget_offset(tensor);
-    h5_pending *pending = h5_mpi_find_pending(s, offset);
-    uint64_t *room;
-    TRY(h5_mpi_room(s, &pending, &room, err));
-    slice_runs runs;
-    slice_runs_init(&runs, value->rank, value->shape, slice);
-    if (room && count)
-        slice_scatter(&runs, size, elements, room);
-
-    /* Each rank has zeros outside its slice, so the sum of slices that lie apart is the tensor. */
-    const size_t words = room ? (size_t)ceil_div(pending->size, sizeof *room) : 0;
-    uint64_t *message = room ? room : (uint64_t[FACTS]){0};
-    uint64_t *facts = message + words;
-    facts[ELEMENTS] = count;
-    facts[WEIGHT] = count ? weigh(value, slice) : 0;
-    facts[SCATTERED] = count && (runs.total > 1 || runs.stride > 1);
-    h5_mpi_sum(s, message, words + FACTS);
-
     const bool is_covered = facts[ELEMENTS] == value->count && facts[WEIGHT] == weigh(value, NULL);
-    if (room && is_covered) {
-        h5_mpi_hold(s, pending);
-        *is_done = s->has_agreed = true;
-        return TENLODE_OK;
-    }
+    h5_pending *pending = h5_mpi_find_pending(s, offset);
+    *is_done = pending && is_covered && h5_mpi_can_hold(pending);
+    if (*is_done)
+        return gather(s, pending, &runs, size, elements, err);
     if (pending)
         TRY(h5_mpi_settle(s, pending, is_covered, err));
     /* Where each slice is one run of bytes, there is nothing to gain by exchanging them. */

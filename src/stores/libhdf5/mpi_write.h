@@ -1,13 +1,14 @@
-/* How ranks write the elements of a contiguous tensor in a parallel file. */
+/* How ranks write the elements of a tensor in a parallel file. */
 #ifndef TENLODE_STORES_LIBHDF5_MPI_WRITE_H
 #define TENLODE_STORES_LIBHDF5_MPI_WRITE_H
 
 #include "stores/libhdf5/session.h"
 
 /*
- * Collective: writes the ranks' slices, of `count` elements each, if the tensor is new and small,
- * or if each is one run of bytes. Unless *is_done, which is the same on all ranks, a collective
- * H5Dwrite() must follow.
+ * Collective: compares what the ranks have noted, and begins the change. Writes their slices, of
+ * `count` elements each, if the tensor is contiguous, and either new and small or each slice is one
+ * run of bytes. Unless *is_done, which is the same on all ranks, a collective H5Dwrite() must
+ * follow.
  */
 TENLODE_NODISCARD tenlode_status h5_mpi_write_slices(h5_store *s, hid_t tensor,
                                                      const store_value *value,

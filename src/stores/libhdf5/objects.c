@@ -4,11 +4,13 @@
 
 #if H5_VERSION_GE(1, 12, 0)
 typedef H5O_info2_t object_info;
+#define visit_objects H5Ovisit3
 #define get_object_info H5Oget_info3
 #define get_object_info_by_name H5Oget_info_by_name3
 #define address_in(info) load_le(&(info).token, 8)
 #else
 typedef H5O_info_t object_info;
+#define visit_objects H5Ovisit2
 #define get_object_info H5Oget_info2
 #define get_object_info_by_name H5Oget_info_by_name2
 #define address_in(info) ((info).addr)
@@ -140,6 +142,20 @@ tenlode_status h5_open(h5_store *s, const char *path, h5_object **out, tenlode_e
     hid_t id;
     TRY(h5_open_id(s, s->file, path, &id, err));
     return h5_keep_open(s, path, size, id, out, err);
+}
+
+static herr_t touch_tensor(hid_t root, const char *path, const object_info *info, void *context)
+{
+    const h5_store *s = context;
+    hid_t id = info->type == H5O_TYPE_DATASET ? H5Oopen(root, path, s->object_access) : 0;
+    (void)h5_close_id(&id);
+    return H5_ITER_CONT;
+}
+
+tenlode_status h5_touch_tensors(h5_store *s, tenlode_error *err)
+{
+    H5_TRY(visit_objects(s->file, H5_INDEX_NAME, H5_ITER_NATIVE, touch_tensor, s, H5O_INFO_BASIC));
+    return TENLODE_OK;
 }
 
 tenlode_status h5_address(h5_store *s, hid_t object, uint64_t *address, tenlode_error *err)

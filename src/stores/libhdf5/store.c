@@ -190,6 +190,7 @@ static tenlode_status write_slice(store *base, const char *path, const tenlode_t
                                   tenlode_error *err)
 {
     (void)type;
+    note_name(base, path);
     RUN(write_and_agree(s, path, slice, elements, err));
 }
 

@@ -177,9 +177,9 @@ tenlode_status h5_write_elements(h5_store *s, const h5_target *target, const ten
             all[0].count = 0;
         slice = all;
     }
-    h5_begin_change(s);
     if (s->is_parallel)
         return write_with_ranks(s, target, slice, elements, err);
+    h5_begin_change(s);
     if (value->layout == TENLODE_LAYOUT_CHUNKED && !type_has_handles(value->type))
         return write_chunked(s, target, slice, elements, err);
     return write_slice(s, target, slice, elements, err);
