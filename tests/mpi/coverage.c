@@ -165,6 +165,44 @@ static void update_unwritten(const char *name)
     expect_ok(tenlode_close(file, &err));
 }
 
+/* One process has written the first of ranks + 2 rows. The ranks write half of the next ones. */
+static void update_some_chunks(const char *name)
+{
+    tenlode_file *file = NULL;
+    const uint64_t shape[] = {ranks + 2, ROW}, half = ROW / 2;
+    for (int i = 0; i < ROW; i++)
+        values[i] = 100;
+    if (rank == 0) {
+        expect_ok(tenlode_open(name, TENLODE_REPLACE, NULL, &file, &err));
+        const int32_t fill = -1;
+        expect_ok(tenlode_define(
+            tenlode_root(file), "x", TENLODE_I32, 2, shape,
+            &TENLODE_WRITE_OPTIONS(.chunk = (uint64_t[]){1, ROW}, .fill = &fill), &err));
+        expect_ok(tenlode_write(
+            tenlode_root(file), "x", &(tenlode_tensor){TENLODE_I32, 1, &shape[1], values},
+            &TENLODE_WRITE_OPTIONS(.slice = &(tenlode_range){0, 1, 1}, .slice_rank = 1), &err));
+        expect_ok(tenlode_close(file, &err));
+    }
+    MPI_Barrier(MPI_COMM_WORLD);
+    file = open_unsynced(name, TENLODE_UPDATE);
+    const tenlode_range box[] = {{(uint64_t)rank + 1, 1, 1}, {0, half, 1}};
+    for (int i = 0; i < ROW; i++)
+        values[i] = rank + 1;
+    expect_ok(tenlode_write(tenlode_root(file), "x",
+                            &(tenlode_tensor){TENLODE_I32, 1, &half, values},
+                            &TENLODE_WRITE_OPTIONS(.slice = box, .slice_rank = 2), &err));
+    expect_ok(tenlode_close(file, &err));
+
+    file = open_unsynced(name, TENLODE_READ);
+    expect_ok(
+        tenlode_read(tenlode_root(file), "x", TENLODE_I32, values, shape[0] * ROW, NULL, &err));
+    for (uint64_t i = 0; i < shape[0] * ROW; i++) {
+        const uint64_t row = i / ROW;
+        expect(values[i] == (row == 0 ? 100 : row <= ranks && i % ROW < half ? (int32_t)row : -1));
+    }
+    expect_ok(tenlode_close(file, &err));
+}
+
 static void large_blocks(const char *name, int has_steps)
 {
     tenlode_file *file = open_unsynced(name, TENLODE_REPLACE);
@@ -196,6 +234,7 @@ int main(int argc, char **argv)
         discard_changes(argv[1]);
         mix_up_names(argv[1]);
         update_unwritten(argv[1]);
+        update_some_chunks(argv[1]);
     }
     large_blocks(argv[1], has_steps);
     MPI_Finalize();

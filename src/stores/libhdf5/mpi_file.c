@@ -158,6 +158,11 @@ void h5_mpi_sum(const h5_store *s, uint64_t *words, size_t count)
     MPI_Allreduce(MPI_IN_PLACE, words, (int)count, MPI_UINT64_T, MPI_SUM, communicator(s));
 }
 
+void h5_mpi_most(const h5_store *s, uint64_t *words, size_t count)
+{
+    MPI_Allreduce(MPI_IN_PLACE, words, (int)count, MPI_UINT64_T, MPI_MAX, communicator(s));
+}
+
 tenlode_status h5_mpi_write_bytes(h5_store *s, uint64_t offset, const uint8_t *bytes, uint64_t size,
                                   tenlode_error *err)
 {
@@ -268,6 +273,11 @@ tenlode_status h5_mpi_share(h5_store *s, const void **elements, size_t size, ten
 }
 
 void h5_mpi_sum(const h5_store *s, uint64_t *words, size_t count)
+{
+    (void)s, (void)words, (void)count;
+}
+
+void h5_mpi_most(const h5_store *s, uint64_t *words, size_t count)
 {
     (void)s, (void)words, (void)count;
 }

@@ -73,3 +73,20 @@ tenlode_status h5_mpi_write_slices(h5_store *s, hid_t tensor, const store_value 
         return TENLODE_OK;
     return h5_mpi_write_bytes(s, offset + runs.first * size, elements, count * size, err);
 }
+
+bool h5_mpi_enclose(const h5_store *s, uint32_t rank, const tenlode_range *slice,
+                    tenlode_range *box)
+{
+    uint64_t bounds[2 * TENLODE_MAX_RANK] = {0};
+    uint64_t *ends = bounds, *inverted_starts = bounds + rank;
+    for (uint32_t axis = slice_count(rank, slice) ? rank : 0; axis-- > 0;) {
+        ends[axis] = slice[axis].start + (slice[axis].count - 1) * slice[axis].step + 1;
+        inverted_starts[axis] = INT64_MAX - slice[axis].start;
+    }
+    h5_mpi_most(s, bounds, 2 * (size_t)rank);
+    for (uint32_t axis = 0; axis < rank; axis++) {
+        const uint64_t start = INT64_MAX - inverted_starts[axis];
+        box[axis] = (tenlode_range){start, ends[axis] - start, 1};
+    }
+    return ends[0] > 0;
+}

@@ -16,4 +16,8 @@ TENLODE_NODISCARD tenlode_status h5_mpi_write_slices(h5_store *s, hid_t tensor,
                                                      const void *elements, bool *is_done,
                                                      tenlode_error *err);
 
+/* Collective: the smallest box that has the slices of all ranks. False if they are all empty. */
+bool h5_mpi_enclose(const h5_store *s, uint32_t rank, const tenlode_range *slice,
+                    tenlode_range *box);
+
 #endif

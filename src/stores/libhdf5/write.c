@@ -1,6 +1,5 @@
 #include "stores/libhdf5/write.h"
 
-#include "base/blocks.h"
 #include "base/checked.h"
 #include "base/options.h"
 #include "base/slice.h"
@@ -10,6 +9,7 @@
 #include "stores/libhdf5/elements.h"
 #include "stores/libhdf5/filters.h"
 #include "stores/libhdf5/handles.h"
+#include "stores/libhdf5/missing_chunks.h"
 #include "stores/libhdf5/mpi_file.h"
 #include "stores/libhdf5/mpi_write.h"
 #include "stores/libhdf5/objects.h"
@@ -36,17 +36,6 @@ static tenlode_status write_slice(h5_store *s, const h5_target *target, const te
     if (slice_count(target->value->rank, slice) == 0)
         return TENLODE_OK;
     return transfer_slice(s, target, slice, elements, err);
-}
-
-static tenlode_status write_with_ranks(h5_store *s, const h5_target *target,
-                                       const tenlode_range *slice, const void *elements,
-                                       tenlode_error *err)
-{
-    const store_value *value = target->value;
-    const uint64_t count = value->rank ? slice_count(value->rank, slice) : h5_mpi_is_first(s);
-    bool is_done;
-    TRY(h5_mpi_write_slices(s, target->tensor, value, slice, count, elements, &is_done, err));
-    return is_done ? TENLODE_OK : transfer_slice(s, target, slice, elements, err);
 }
 
 typedef struct chunk_writer {
@@ -95,46 +84,23 @@ static tenlode_status encode_chunks(h5_store *s, const h5_target *target,
     chunk_slab slab = {value->rank, value->type->size, value->chunk, start, count, elements, NULL};
 
     /* The padding of a chunk at the edge shows when the tensor grows. */
-    H5D_fill_value_t kind;
-    H5_TRY(H5Pfill_value_defined(target->creation, &kind));
-    if (kind == H5D_FILL_VALUE_USER_DEFINED) {
-        void *fill = arena_alloc(&s->scratch, value->type->size);
-        if (!fill)
-            return error_memory(err);
-        H5_TRY(H5Pget_fill_value(target->creation, target->memory_type, fill));
-        slab.fill = fill;
-    }
+    TRY(h5_get_fill(s, target, &slab.fill, err));
     return chunks_encode(&slab, pipeline, s->request->options.threads, put_chunk,
                          &(chunk_writer){s, target}, err);
 }
 
-/* libhdf5 writes part of a new chunk that is too large for its cache among whatever was there. */
-static tenlode_status clear_large_chunks(h5_store *s, const h5_target *target,
-                                         const tenlode_range *slice, tenlode_error *err)
+static tenlode_status write_with_ranks(h5_store *s, const h5_target *target,
+                                       const tenlode_range *slice, const void *elements,
+                                       tenlode_error *err)
 {
     const store_value *value = target->value;
-    uint64_t size = value->type->size;
-    for (uint32_t axis = 0; axis < value->rank; axis++)
-        size *= value->chunk[axis];
-    H5D_fill_time_t when;
-    H5_TRY(H5Pget_fill_time(target->creation, &when));
-    if (when != H5D_FILL_TIME_NEVER || value->filter_count || size <= H5_CHUNK_CACHE_BYTES)
+    const uint64_t count = value->rank ? slice_count(value->rank, slice) : h5_mpi_is_first(s);
+    bool is_done;
+    TRY(h5_mpi_write_slices(s, target->tensor, value, slice, count, elements, &is_done, err));
+    if (is_done)
         return TENLODE_OK;
-    const void *zeros = arena_alloc(&s->scratch, size);
-    if (!zeros)
-        return error_memory(err);
-    blocks parts;
-    tenlode_range block[TENLODE_MAX_RANK];
-    blocks_by_chunk(&parts, value->rank, slice, value->chunk, 1);
-    for (uint64_t count; (count = blocks_next(&parts, block)) > 0;) {
-        uint64_t offset[TENLODE_MAX_RANK];
-        for (uint32_t axis = 0; axis < value->rank; axis++)
-            offset[axis] = block[axis].start - block[axis].start % value->chunk[axis];
-        if (count * value->type->size < size && h5_chunk_size(target->tensor, offset) == 0)
-            TRY(h5_put_chunk(s, target->tensor, &(store_chunk){offset, 0, size, zeros}, false,
-                             err));
-    }
-    return TENLODE_OK;
+    TRY(h5_give_chunks_space(s, target, slice, err));
+    return transfer_slice(s, target, slice, elements, err);
 }
 
 /* Whole chunks are encoded by us, and the rows before and after them by libhdf5. */
@@ -148,7 +114,7 @@ static tenlode_status write_chunked(h5_store *s, const h5_target *target,
     tenlode_error ignored;
     unsigned options;
     H5_TRY(H5Pget_chunk_opts(target->creation, &options));
-    TRY(clear_large_chunks(s, target, slice, err));
+    TRY(h5_clear_large_chunks(s, target, slice, err));
     if (!rows.count || (options & H5D_CHUNK_DONT_FILTER_PARTIAL_CHUNKS) ||
         h5_check_parameters(value, &ignored) != TENLODE_OK ||
         pipeline_check_encoding(&pipeline, &ignored) != TENLODE_OK)
