@@ -2,7 +2,7 @@
 #ifndef TENLODE_STORES_LIBHDF5_MISSING_CHUNKS_H
 #define TENLODE_STORES_LIBHDF5_MISSING_CHUNKS_H
 
-#include "stores/libhdf5/write.h"
+#include "stores/libhdf5/session.h"
 
 /* Leaves *out alone unless the tensor has a fill value of its own. */
 TENLODE_NODISCARD tenlode_status h5_get_fill(h5_store *s, const h5_target *target, const void **out,

@@ -34,6 +34,15 @@ typedef struct h5_object {
     store_object about;
 } h5_object;
 
+/* A tensor that is being written. */
+typedef struct h5_target {
+    hid_t tensor;
+    hid_t memory_type;
+    const store_value *value;
+    hid_t creation; /* as the tensor has them; only a chunked one needs them */
+    bool is_new;    /* it has no chunks yet */
+} h5_target;
+
 /* Tensors that are appended to in turn keep their chunk caches, up to this many. */
 #define H5_OPEN_OBJECTS 16
 #define H5_CHUNK_CACHE_BYTES ((size_t)4 << 20)

@@ -4,14 +4,6 @@
 
 #include "stores/libhdf5/session.h"
 
-typedef struct h5_target {
-    hid_t tensor;
-    hid_t memory_type;
-    const store_value *value;
-    hid_t creation; /* as the tensor has them; only a chunked one needs them */
-    bool is_new;    /* it has no chunks yet */
-} h5_target;
-
 /* `elements` are from h5_export(). A NULL slice is everything, and with MPI only one rank writes
  * that. */
 TENLODE_NODISCARD tenlode_status h5_write_elements(h5_store *s, const h5_target *target,
