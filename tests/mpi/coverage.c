@@ -135,13 +135,16 @@ static void mix_up_names(const char *name)
     expect_ok(tenlode_close(file, &err));
 }
 
-/* A file from one process has tensors without space, at which one rank looks. */
+/* A file from one process has a compact tensor, and two without space at which one rank looks. */
 static void update_unwritten(const char *name)
 {
     tenlode_file *file = NULL;
     if (rank == 0) {
         expect_ok(tenlode_open(name, TENLODE_REPLACE, NULL, &file, &err));
         define(tenlode_root(file), "plain", 8 * ROW);
+        expect_ok(tenlode_define(tenlode_root(file), "compact", TENLODE_I32, 2,
+                                 (uint64_t[]){ranks, 5},
+                                 &TENLODE_WRITE_OPTIONS(.layout = TENLODE_LAYOUT_COMPACT), &err));
         expect_ok(tenlode_define(tenlode_root(file), "chunked", TENLODE_I32, 2,
                                  (uint64_t[]){ranks, ROW},
                                  &TENLODE_WRITE_OPTIONS(.chunk = (uint64_t[]){1, ROW}), &err));
@@ -156,11 +159,15 @@ static void update_unwritten(const char *name)
     define(root, "new", 8 * ROW);
     write_row(root, "new", 0, 8 * ROW);
     write_row(root, "plain", 0, ROW);
+    write_row(root, "compact", 0, 2);
+    write_row(root, "compact", 1, 2);
+    expect_rows(root, "compact", 5, ranks, 3);
     expect_ok(tenlode_close(file, &err));
 
     root = tenlode_root(file = open_unsynced(name, TENLODE_READ));
     expect_rows(root, "new", 8 * ROW, ranks, 8 * ROW);
     expect_rows(root, "plain", 8 * ROW, ranks, ROW);
+    expect_rows(root, "compact", 5, ranks, 3);
     expect_rows(root, "chunked", ROW, 0, 0);
     expect_ok(tenlode_close(file, &err));
 }

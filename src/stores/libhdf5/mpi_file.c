@@ -153,14 +153,11 @@ tenlode_status h5_mpi_share(h5_store *s, const void **elements, size_t size, ten
     return TENLODE_OK;
 }
 
-void h5_mpi_sum(const h5_store *s, uint64_t *words, size_t count)
+void h5_mpi_combine(const h5_store *s, h5_combination how, uint64_t *words, size_t count)
 {
-    MPI_Allreduce(MPI_IN_PLACE, words, (int)count, MPI_UINT64_T, MPI_SUM, communicator(s));
-}
-
-void h5_mpi_most(const h5_store *s, uint64_t *words, size_t count)
-{
-    MPI_Allreduce(MPI_IN_PLACE, words, (int)count, MPI_UINT64_T, MPI_MAX, communicator(s));
+    const MPI_Op operations[] = {
+        [H5_SUM] = MPI_SUM, [H5_LARGEST] = MPI_MAX, [H5_ANY_BIT] = MPI_BOR};
+    MPI_Allreduce(MPI_IN_PLACE, words, (int)count, MPI_UINT64_T, operations[how], communicator(s));
 }
 
 tenlode_status h5_mpi_write_bytes(h5_store *s, uint64_t offset, const uint8_t *bytes, uint64_t size,
@@ -272,14 +269,9 @@ tenlode_status h5_mpi_share(h5_store *s, const void **elements, size_t size, ten
     return TENLODE_OK;
 }
 
-void h5_mpi_sum(const h5_store *s, uint64_t *words, size_t count)
+void h5_mpi_combine(const h5_store *s, h5_combination how, uint64_t *words, size_t count)
 {
-    (void)s, (void)words, (void)count;
-}
-
-void h5_mpi_most(const h5_store *s, uint64_t *words, size_t count)
-{
-    (void)s, (void)words, (void)count;
+    (void)s, (void)how, (void)words, (void)count;
 }
 
 tenlode_status h5_mpi_write_bytes(h5_store *s, uint64_t offset, const uint8_t *bytes, uint64_t size,

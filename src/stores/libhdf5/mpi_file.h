@@ -35,9 +35,10 @@ TENLODE_NODISCARD tenlode_status h5_mpi_agree(h5_store *s, tenlode_status status
 TENLODE_NODISCARD tenlode_status h5_mpi_share(h5_store *s, const void **elements, size_t size,
                                               tenlode_error *err);
 
-/* Collective: these replace each word by its sum over the ranks, or by its largest value. */
-void h5_mpi_sum(const h5_store *s, uint64_t *words, size_t count);
-void h5_mpi_most(const h5_store *s, uint64_t *words, size_t count);
+typedef enum h5_combination { H5_SUM, H5_LARGEST, H5_ANY_BIT } h5_combination;
+
+/* Collective: replaces each word by the combination of all ranks' words at that place. */
+void h5_mpi_combine(const h5_store *s, h5_combination how, uint64_t *words, size_t count);
 
 /* Writes elements past libhdf5, which caches none of a parallel file's. */
 TENLODE_NODISCARD tenlode_status h5_mpi_write_bytes(h5_store *s, uint64_t offset,

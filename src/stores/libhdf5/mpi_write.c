@@ -29,7 +29,7 @@ static uint64_t weigh(const store_value *value, const tenlode_range *slice)
     return weight;
 }
 
-/* Each rank has zeros outside its slice, so the sum of slices that cover a tensor is the tensor. */
+/* Each rank has zeros outside its slice, and the slices cover the tensor. */
 static tenlode_status gather(h5_store *s, h5_pending *blank, const slice_runs *runs, size_t size,
                              const void *elements, tenlode_error *err)
 {
@@ -37,28 +37,60 @@ static tenlode_status gather(h5_store *s, h5_pending *blank, const slice_runs *r
     uint64_t *room;
     TRY(h5_mpi_hold(s, blank, &room, err));
     slice_scatter(runs, size, elements, room);
-    h5_mpi_sum(s, room, words);
+    h5_mpi_combine(s, H5_ANY_BIT, room, words);
     s->has_agreed = true;
     return TENLODE_OK;
 }
 
-tenlode_status h5_mpi_write_slices(h5_store *s, hid_t tensor, const store_value *value,
-                                   const tenlode_range *slice, uint64_t count, const void *elements,
-                                   bool *is_done, tenlode_error *err)
+static tenlode_status read_words(h5_store *s, const h5_target *target, size_t words, uint64_t **out,
+                                 tenlode_error *err)
 {
+    if (!(*out = arena_alloc(&s->scratch, words * sizeof **out)))
+        return error_memory(err);
+    H5_TRY(H5Dread(target->tensor, target->memory_type, H5S_ALL, H5S_ALL, H5P_DEFAULT, *out));
+    return TENLODE_OK;
+}
+
+/* Each rank has its own copy of a compact tensor, so each must flip the bits that any one does. */
+static tenlode_status write_compact(h5_store *s, const h5_target *target, const slice_runs *runs,
+                                    const void *elements, tenlode_error *err)
+{
+    const size_t size = target->value->type->size;
+    const size_t words = (size_t)ceil_div(target->value->count * size, sizeof(uint64_t));
+    uint64_t *tensor = NULL;
+    TRY(h5_mpi_agree(s, read_words(s, target, 2 * words, &tensor, err), err));
+    uint64_t *flips = memcpy(tensor + words, tensor, words * sizeof *tensor);
+    slice_scatter(runs, size, elements, flips);
+    for (size_t i = 0; i < words; i++)
+        flips[i] ^= tensor[i];
+    h5_mpi_combine(s, H5_ANY_BIT, flips, words);
+    for (size_t i = 0; i < words; i++)
+        tensor[i] ^= flips[i];
+    H5_TRY(H5Dwrite(target->tensor, target->memory_type, H5S_ALL, H5S_ALL, H5P_DEFAULT, tensor));
+    return TENLODE_OK;
+}
+
+tenlode_status h5_mpi_write_slices(h5_store *s, const h5_target *target, const tenlode_range *slice,
+                                   const void *elements, bool *is_done, tenlode_error *err)
+{
+    const store_value *value = target->value;
+    const uint64_t count = value->rank ? slice_count(value->rank, slice) : h5_mpi_is_first(s);
     slice_runs runs = {0};
     if (count)
         slice_runs_init(&runs, value->rank, value->shape, slice);
     uint64_t facts[FACTS] = {s->arguments, count, count ? weigh(value, slice) : 0,
                              runs.total > 1 || runs.stride > 1};
-    h5_mpi_sum(s, facts, FACTS);
+    h5_mpi_combine(s, H5_SUM, facts, FACTS);
     if (facts[ARGUMENTS] != s->arguments * (uint64_t)s->ranks)
         return h5_mpi_refuse_difference(err);
     s->arguments = 0;
     h5_begin_change(s);
+    *is_done = value->layout == TENLODE_LAYOUT_COMPACT && value->count;
+    if (*is_done)
+        return write_compact(s, target, &runs, elements, err);
 
     const haddr_t offset =
-        value->layout == TENLODE_LAYOUT_CONTIGUOUS ? H5Dget_offset(tensor) : HADDR_UNDEF;
+        value->layout == TENLODE_LAYOUT_CONTIGUOUS ? H5Dget_offset(target->tensor) : HADDR_UNDEF;
     const size_t size = value->type->size;
     const bool is_covered = facts[ELEMENTS] == value->count && facts[WEIGHT] == weigh(value, NULL);
     h5_pending *pending = h5_mpi_find_pending(s, offset);
@@ -83,7 +115,7 @@ bool h5_mpi_enclose(const h5_store *s, uint32_t rank, const tenlode_range *slice
         ends[axis] = slice[axis].start + (slice[axis].count - 1) * slice[axis].step + 1;
         inverted_starts[axis] = INT64_MAX - slice[axis].start;
     }
-    h5_mpi_most(s, bounds, 2 * (size_t)rank);
+    h5_mpi_combine(s, H5_LARGEST, bounds, 2 * (size_t)rank);
     for (uint32_t axis = 0; axis < rank; axis++) {
         const uint64_t start = INT64_MAX - inverted_starts[axis];
         box[axis] = (tenlode_range){start, ends[axis] - start, 1};

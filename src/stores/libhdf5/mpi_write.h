@@ -5,14 +5,12 @@
 #include "stores/libhdf5/session.h"
 
 /*
- * Collective: compares what the ranks have noted, and begins the change. Writes their slices, of
- * `count` elements each, if the tensor is contiguous, and either new and small or each slice is one
- * run of bytes. Unless *is_done, which is the same on all ranks, a collective H5Dwrite() must
- * follow.
+ * Collective: compares what the ranks have noted, and begins the change. Writes their slices if the
+ * tensor is compact, or new and small, or if each is one run of bytes. Unless *is_done, which is
+ * the same on all ranks, a collective H5Dwrite() must follow.
  */
-TENLODE_NODISCARD tenlode_status h5_mpi_write_slices(h5_store *s, hid_t tensor,
-                                                     const store_value *value,
-                                                     const tenlode_range *slice, uint64_t count,
+TENLODE_NODISCARD tenlode_status h5_mpi_write_slices(h5_store *s, const h5_target *target,
+                                                     const tenlode_range *slice,
                                                      const void *elements, bool *is_done,
                                                      tenlode_error *err);
 

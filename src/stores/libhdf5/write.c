@@ -93,10 +93,8 @@ static tenlode_status write_with_ranks(h5_store *s, const h5_target *target,
                                        const tenlode_range *slice, const void *elements,
                                        tenlode_error *err)
 {
-    const store_value *value = target->value;
-    const uint64_t count = value->rank ? slice_count(value->rank, slice) : h5_mpi_is_first(s);
     bool is_done;
-    TRY(h5_mpi_write_slices(s, target->tensor, value, slice, count, elements, &is_done, err));
+    TRY(h5_mpi_write_slices(s, target, slice, elements, &is_done, err));
     if (is_done)
         return TENLODE_OK;
     TRY(h5_give_chunks_space(s, target, slice, err));
