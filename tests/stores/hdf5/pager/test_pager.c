@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/checked.h"
@@ -11,6 +12,25 @@
 #include "support/harness.h"
 
 enum { ROOM = 8 << 20, MOST_BLOCKS = 60, HEAD = 48 };
+
+/* A writer waits out the pin of a reader in its own thread. With this clock, that takes no time. */
+#define SECOND UINT64_C(1000000000)
+static uint64_t nanoseconds = 1000 * SECOND;
+
+int clock_gettime(clockid_t clock, struct timespec *now)
+{
+    (void)clock;
+    nanoseconds += SECOND / 10000;
+    *now = (struct timespec){(time_t)(nanoseconds / SECOND), (long)(nanoseconds % SECOND)};
+    return 0;
+}
+
+int nanosleep(const struct timespec *pause, struct timespec *left)
+{
+    (void)left;
+    nanoseconds += (uint64_t)pause->tv_sec * SECOND + (uint64_t)pause->tv_nsec;
+    return 0;
+}
 
 /* What is allocated, and what it holds. */
 typedef struct model {
