@@ -34,4 +34,5 @@ program openpmd_wave
     print '("iteration ", i0, ": the crest is ", f7.5, " m")', iteration%index, maxval(metres)
   end do
   call reader%close()
+  deallocate (metres)
 end program

@@ -53,14 +53,15 @@ get_target_property(definitions tenlode_fortran COMPILE_DEFINITIONS)
 set(debian_modules /usr/include/hdf5/serial)
 if(HAVE_HDF5_MODULE IN_LIST definitions)
   target_compile_definitions(fortran_test_hdf5_module PRIVATE REAL_MODULE)
-elseif(TENLODE_SANITIZE)
-  # Its run path would give Debian's libhdf5 conda's libcurl. The plain build has this test.
 elseif(EXISTS ${debian_modules}/hdf5.mod AND NOT TENLODE_LINK_MODULES)
   add_fortran_program(test_foreign_module test_hdf5_module.F90)
   target_compile_definitions(fortran_test_foreign_module PRIVATE REAL_MODULE FOREIGN_MODULE)
   target_include_directories(fortran_test_foreign_module BEFORE PRIVATE ${debian_modules})
   target_link_libraries(fortran_test_foreign_module PRIVATE hdf5_serialhl_fortran
                         hdf5_serial_fortran)
+  # The run path of a sanitized build would have the linker try conda's libcurl for it.
+  target_link_options(fortran_test_foreign_module PRIVATE
+                      LINKER:-rpath-link,/usr/lib/${CMAKE_LIBRARY_ARCHITECTURE})
 else()
   add_test(NAME fortran_test_foreign_module COMMAND sh -c "echo it needs libhdf5-dev; exit 77")
   set_tests_properties(fortran_test_foreign_module PROPERTIES SKIP_RETURN_CODE 77)
