@@ -6,11 +6,11 @@
 /* Each write searches them. */
 #define MOST_PENDING 1024
 
-#define LARGEST_HELD_TENSOR ((size_t)64 << 10)
-#define MOST_HELD_BYTES ((size_t)2 << 20)
+/* What a rank writes before it is the next one's turn. Small writes would contend for the file. */
+#define PIECE_BYTES ((size_t)1 << 20)
 
-/* The most that a rank writes before it is the next one's turn. */
-#define PIECE_BYTES ((uint64_t)1 << 20)
+#define LARGEST_HELD_TENSOR ((size_t)64 << 10)
+#define MOST_HELD_BYTES PIECE_BYTES
 
 static h5_pending *first_of(const h5_store *s)
 {
@@ -48,18 +48,20 @@ static bool continues(const h5_pending *run, const h5_pending *next)
            next->held == (run->held ? run->held + run->size : NULL);
 }
 
-/* The ranks take turns at the pieces. */
 static tenlode_status write_own_turns(h5_store *s, const h5_pending *list, size_t count,
                                       bool with_blanks, tenlode_error *err)
 {
-    uint64_t turn = 0;
+    uint64_t done = 0;
     for (size_t i = 0; i < count;) {
         h5_pending run = list[i++];
         while (i < count && continues(&run, &list[i]))
             run.size += list[i++].size;
-        for (uint64_t at = 0; at < run.size && (run.held || with_blanks); at += PIECE_BYTES)
-            if (turn++ % (uint64_t)s->ranks == (uint64_t)s->rank)
+        if (!run.held && !with_blanks)
+            continue;
+        for (uint64_t at = 0; at < run.size; at += PIECE_BYTES)
+            if ((done + at) / PIECE_BYTES % (uint64_t)s->ranks == (uint64_t)s->rank)
                 TRY(write_piece(s, &run, at, err));
+        done += run.size;
     }
     return TENLODE_OK;
 }
