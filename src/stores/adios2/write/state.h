@@ -10,13 +10,13 @@
 #include "stores/adios2/tree.h"
 #include "stores/adios2/write/output.h"
 
-/* How a tensor is to be written, and how far that has come. */
 /* The shape and box that a variable of up to three axes had last. To set them takes a while. */
 typedef struct placement {
     uint64_t rank;       /* 0: unknown */
     uint64_t axes[3][3]; /* extent, start and count */
 } placement;
 
+/* How a tensor is to be written, and how far that has come. */
 typedef struct tensor_plan {
     placement placed;
     struct tensor_plan *older;
