@@ -20,6 +20,7 @@ void open_folder(const char *name, bool writes)
     adios = adios2_init_serial();
     io = adios2_declare_io(adios, "bench");
     check(!adios2_set_engine(io, "BP5") && !adios2_set_parameter(io, "Profile", "Off"));
+    check(!adios2_set_parameter(io, "BufferChunkSize", "16Mb"));
     check(!adios2_set_parameter(io, "MetadataThreads", "1"));
     engine = adios2_open(io, name, writes ? adios2_mode_write : adios2_mode_read);
     variable = NULL;

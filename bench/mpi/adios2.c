@@ -1,4 +1,7 @@
-/* ADIOS2 at its best: variables are defined once, and deferred puts copy no large block. */
+/*
+ * ADIOS2 at its best: variables are defined once, deferred puts copy no large block, and the
+ * buffers have the size that tenlode chooses.
+ */
 #include <adios2_c.h>
 #include <dirent.h>
 #include <fcntl.h>
@@ -34,6 +37,7 @@ void open_output(const job *j)
     adios = adios2_init_mpi(MPI_COMM_WORLD);
     adios2_io *io = adios2_declare_io(adios, "bench");
     check(!adios2_set_engine(io, "BP5") && !adios2_set_parameter(io, "Profile", "Off"));
+    check(!adios2_set_parameter(io, "BufferChunkSize", "16Mb"));
     for (size_t i = 0; i < j->arrays; i++)
         check((variables[i] =
                    adios2_define_variable(io, array_names[i], adios2_type_double, 2, j->shape,

@@ -152,6 +152,9 @@ tenlode_status engine_prepare(engine *e, const team *t, const tenlode_open_optio
         type = options->format == TENLODE_FORMAT_BP4 ? "BP4" : "BP5";
         add_default(&p, "Profile", "Off");
     }
+    /* Each step frees its buffers. malloc() keeps ones of this size, and maps larger ones anew. */
+    if (writes && options->format == TENLODE_FORMAT_BP5)
+        add_default(&p, "BufferChunkSize", "16Mb");
     /* We wait for files ourselves, and open them when they are there. */
     if (!writes)
         add_default(&p, "OpenTimeoutSecs", "1");
