@@ -14,6 +14,11 @@ static inline tenlode_text text_from(const char *text)
     return (tenlode_text){text ? text : "", text ? strlen(text) : 0};
 }
 
+static inline bool text_equal(tenlode_text a, tenlode_text b)
+{
+    return a.size == b.size && memcmp(a.bytes, b.bytes, (size_t)a.size) == 0;
+}
+
 /* The strings need no terminator, and hold no NUL but in the `target` of a custom link. */
 typedef struct store_link {
     tenlode_link_kind kind;

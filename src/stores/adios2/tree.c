@@ -183,13 +183,15 @@ tenlode_status bp_tree_lookup(store *s, store_ref group, const char *name, size_
                               store_link *link, bool *found, tenlode_error *err)
 {
     tree *t = (tree *)s;
+    bp_node *node = t->last_found;
     const bp_node *parent = bp_tree_peek(t, group.path);
     (void)err;
     *found = false;
     if (!parent || parent->kind != TENLODE_KIND_GROUP)
         return TENLODE_OK;
-    bp_node *node =
-        (bp_node *)name_tree_child(&t->names, &parent->links, (tenlode_text){name, name_size});
+    const tenlode_text wanted = {name, name_size};
+    if (node_parent(node) != parent || !text_equal(node->links.name, wanted))
+        node = (bp_node *)name_tree_child(&t->names, &parent->links, wanted);
     if (node && node_exists(t, node)) {
         *found = true;
         *link = (store_link){.name = node->links.name};

@@ -185,6 +185,7 @@ tenlode_status writer_finish_step(writer *w, tenlode_error *err)
     w->needs_sync = true;
     w->steps++;
     w->tree.stamp++;
+    w->touched_before = w->touched.size / sizeof(bp_node *);
     w->unflushed = w->touched.size = 0;
     arena_reset(&w->tree.step_memory);
     return TENLODE_OK;

@@ -2,6 +2,11 @@
 
 #include "stores/adios2/folder/folder.h"
 
+#define CACHE_LINE 64
+
+/* About as much of ADIOS2's variable as a put uses. A wrong size only costs time. */
+#define VARIABLE_BYTES 384
+
 tenlode_status writer_check(writer *w, bool is_ok, tenlode_error *err)
 {
     w->is_broken |= !is_ok;
@@ -37,6 +42,39 @@ static tenlode_status add_to_step(writer *w, bp_node *node, tenlode_error *err)
         return error_memory(err);
     node->stamp = w->tree.stamp;
     return TENLODE_OK;
+}
+
+static void prefetch(const void *start, size_t size)
+{
+    for (size_t at = 0; start && at < size; at += CACHE_LINE)
+        __builtin_prefetch((const char *)start + at, 1);
+}
+
+/* The node that the last step took this many turns after the next one, or NULL. */
+static bp_node *expected(const writer *w, size_t later)
+{
+    const size_t index = w->touched.size / sizeof(bp_node *) + later;
+    return index < w->touched_before ? ((bp_node **)(void *)w->touched.bytes)[index] : NULL;
+}
+
+/* Each turn follows one more pointer, through what the turn before has fetched. */
+void writer_expect_repeat(writer *w)
+{
+    prefetch(expected(w, 3), sizeof(bp_node));
+    const bp_node *node = expected(w, 2);
+    if (node) {
+        prefetch(node->path, 1);
+        prefetch(node->value.shape, 1);
+        prefetch(node->plan, sizeof *node->plan);
+    }
+    node = expected(w, 1);
+    if (node && node->plan) {
+        prefetch(node->plan->boxes.boxes.bytes, 1);
+        prefetch(node->plan->boxes.bounds.bytes, 1);
+        prefetch(node->variable, VARIABLE_BYTES);
+    }
+    if (expected(w, 0))
+        w->tree.last_found = expected(w, 0);
 }
 
 tenlode_status writer_open_step(writer *w, tenlode_error *err)

@@ -21,4 +21,10 @@ TENLODE_NODISCARD tenlode_status writer_touch(writer *w, bp_node *node, tenlode_
 /* The node's plan, which is made if there is none. */
 TENLODE_NODISCARD tenlode_status writer_plan(writer *w, bp_node *node, tenlode_error *err);
 
+/*
+ * Comes before a definition. Steps tend to define the same tensors in the same order, and their
+ * elements push what we know of those out of the processor's cache. This fetches it in time.
+ */
+void writer_expect_repeat(writer *w);
+
 #endif

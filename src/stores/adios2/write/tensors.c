@@ -198,6 +198,7 @@ tenlode_status writer_define(store *s, const char *path, const store_definition 
     const char *codec = definition->codec;
     const bp_form form = form_of_tensor(value.dtype, value.rank);
     const void *items = NULL;
+    writer_expect_repeat(w);
     TRY(writer_place(w, path, &node, err));
     TRY(check_definition(w, node, &value, definition->must_be_new, err));
     TRY(choose_codec(w, node, &value, &codec, err));

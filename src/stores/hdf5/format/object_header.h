@@ -7,6 +7,7 @@
 
 #include "stores/hdf5/format/packer.h"
 #include "stores/hdf5/format/source.h"
+#include "stores/listing.h"
 
 /* libhdf5 keeps a little below 64 KiB, and must be able to move any message of ours. */
 #define HEADER_LARGEST_MESSAGE 65500
@@ -169,10 +170,5 @@ static inline uint8_t *header_edit(object_header *header, header_message message
 
 /* Turns version 1 into 2. One that has attributes then needs an attribute info message. */
 void header_upgrade(object_header *header);
-
-static inline bool text_equal(tenlode_text a, tenlode_text b)
-{
-    return a.size == b.size && memcmp(a.bytes, b.bytes, (size_t)a.size) == 0;
-}
 
 #endif
