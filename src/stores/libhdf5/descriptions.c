@@ -69,7 +69,7 @@ static tenlode_status describe_storage(h5_store *s, hid_t creation, arena *memor
 /* What no change can alter. */
 static tenlode_status describe_once(h5_store *s, h5_object *object, tenlode_error *err)
 {
-    (void)h5_close_id(&object->creation);
+    h5_drop_creation(s, object);
     (void)h5_close_id(&object->type.id);
     arena_reset(&object->memory);
     object->about = (store_object){.kind = TENLODE_KIND_GROUP};

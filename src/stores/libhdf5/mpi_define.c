@@ -41,7 +41,6 @@ static tenlode_status describe(h5_store *s, h5_object *tensor, const store_value
     *type = *value->type;
     H5_TRY(H5Iinc_ref(s->plain_type_id));
     tensor->type = (h5_type){s->plain_type_id, type, type};
-    H5_TRY(H5Iinc_ref(s->tensor_creation));
     tensor->creation = s->tensor_creation;
     tensor->about = (store_object){.kind = TENLODE_KIND_TENSOR,
                                    .value = {.type = type,

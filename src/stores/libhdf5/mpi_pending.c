@@ -22,6 +22,12 @@ static size_t count_of(const h5_store *s)
     return s->pending.size / sizeof(h5_pending);
 }
 
+haddr_t h5_mpi_offset_of(const h5_store *s, hid_t tensor)
+{
+    const h5_pending *last = s->pending.size ? &first_of(s)[count_of(s) - 1] : NULL;
+    return last && last->defined_as == tensor ? last->offset : H5Dget_offset(tensor);
+}
+
 h5_pending *h5_mpi_find_pending(const h5_store *s, haddr_t offset)
 {
     for (size_t i = count_of(s); i-- > 0;)
@@ -115,7 +121,7 @@ tenlode_status h5_mpi_note_blank(h5_store *s, hid_t tensor, uint64_t size, tenlo
     if (count_of(s) == MOST_PENDING)
         TRY(h5_mpi_settle_all(s, err));
     /* With MPI, libhdf5 gives a tensor its space at once. */
-    const h5_pending added = {H5Dget_offset(tensor), size, NULL};
+    const h5_pending added = {H5Dget_offset(tensor), size, NULL, tensor};
     if (added.offset == HADDR_UNDEF)
         return h5_failure(s, err);
     /* All at once, so that what is held never moves, and holding it cannot fail on one rank. */

@@ -17,11 +17,15 @@ typedef struct h5_pending {
     uint64_t offset;
     uint64_t size;
     const uint8_t *held; /* NULL for a blank */
+    hid_t defined_as;    /* which may be closed by now */
 } h5_pending;
 
 /* Collective. `tensor` is new, contiguous and not filled. */
 TENLODE_NODISCARD tenlode_status h5_mpi_note_blank(h5_store *s, hid_t tensor, uint64_t size,
                                                    tenlode_error *err);
+
+/* As H5Dget_offset(), but quick for the tensor that was defined last. */
+haddr_t h5_mpi_offset_of(const h5_store *s, hid_t tensor);
 
 /* That of the tensor at this offset in the file, or NULL. */
 h5_pending *h5_mpi_find_pending(const h5_store *s, haddr_t offset);

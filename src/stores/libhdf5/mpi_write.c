@@ -89,8 +89,9 @@ tenlode_status h5_mpi_write_slices(h5_store *s, const h5_target *target, const t
     if (*is_done)
         return write_compact(s, target, &runs, elements, err);
 
-    const haddr_t offset =
-        value->layout == TENLODE_LAYOUT_CONTIGUOUS ? H5Dget_offset(target->tensor) : HADDR_UNDEF;
+    const haddr_t offset = value->layout == TENLODE_LAYOUT_CONTIGUOUS
+                               ? h5_mpi_offset_of(s, target->tensor)
+                               : HADDR_UNDEF;
     const size_t size = value->type->size;
     const bool is_covered = facts[ELEMENTS] == value->count && facts[WEIGHT] == weigh(value, NULL);
     h5_pending *pending = h5_mpi_find_pending(s, offset);

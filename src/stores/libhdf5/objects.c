@@ -23,7 +23,7 @@ tenlode_status h5_close_object(h5_store *s, h5_object *object, tenlode_error *er
     object->is_described = false;
     object->linked_address = 0;
     object->used_at = 0;
-    (void)h5_close_id(&object->creation);
+    h5_drop_creation(s, object);
     object->knows_order = false;
     (void)h5_close_id(&object->type.id);
     if (h5_close_id(&object->id) < 0) {

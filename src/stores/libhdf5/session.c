@@ -135,6 +135,13 @@ tenlode_status h5_need_creation(h5_store *s, h5_object *tensor, tenlode_error *e
     return TENLODE_OK;
 }
 
+void h5_drop_creation(const h5_store *s, h5_object *object)
+{
+    if (object->creation != s->tensor_creation)
+        (void)h5_close_id(&object->creation);
+    object->creation = 0;
+}
+
 tenlode_status h5_finish(h5_store *s, tenlode_status status, tenlode_error *err)
 {
     h5_release(s, 0);
@@ -146,7 +153,7 @@ tenlode_status h5_finish(h5_store *s, tenlode_status status, tenlode_error *err)
     arena_reset(&s->scratch);
     for (h5_object *object = s->objects; object < s->objects + H5_OPEN_OBJECTS; object++)
         if (object->about.value.layout == TENLODE_LAYOUT_VIRTUAL)
-            (void)h5_close_id(&object->creation);
+            h5_drop_creation(s, object);
     /* A read that failed may have been passed over. */
     if (status == TENLODE_OK && s->files.read_failure.status != TENLODE_OK) {
         *err = s->files.read_failure;

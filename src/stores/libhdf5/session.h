@@ -20,7 +20,7 @@ typedef struct h5_type {
 typedef struct h5_object {
     hid_t id;
     H5I_type_t id_type;
-    hid_t creation; /* a tensor's creation properties; see h5_need_creation() */
+    hid_t creation; /* a tensor's properties, or the store's on loan; see h5_need_creation() */
     h5_type type;
     uint64_t hard_links;
     uint64_t linked_address; /* if `path` is known to end in a hard link, else 0 */
@@ -172,6 +172,7 @@ void h5_unlock(void);
  */
 TENLODE_NODISCARD tenlode_status h5_need_creation(h5_store *s, h5_object *tensor,
                                                   tenlode_error *err);
+void h5_drop_creation(const h5_store *s, h5_object *object);
 
 /* Ends an operation that gave `status`, and gives what the caller should hear. */
 tenlode_status h5_finish(h5_store *s, tenlode_status status, tenlode_error *err);

@@ -222,6 +222,9 @@ tenlode_status h5_write(h5_store *s, const char *path, const tenlode_range *slic
     if (was_cleared)
         return h5_write(s, path, slice, elements, err);
     TRY(h5_write_elements(s, &target, slice, held, err));
+    /* It is whole, so it is the first to be closed: libhdf5 does that faster while it is fresh. */
+    if (s->has_agreed)
+        tensor->used_at = 0;
     tensor->described_at = s->changes;
     return TENLODE_OK;
 }
