@@ -4,6 +4,7 @@
 #include "stores/libhdf5/chunks.h"
 #include "stores/libhdf5/mpi_file.h"
 #include "stores/libhdf5/mpi_write.h"
+#include "stores/sink.h"
 
 tenlode_status h5_get_fill(h5_store *s, const h5_target *target, const void **out,
                            tenlode_error *err)
@@ -69,8 +70,9 @@ static tenlode_status fill_chunks(h5_store *s, const h5_target *target, const te
     uint8_t *bytes = arena_alloc(&s->scratch, size);
     if (!bytes)
         return error_memory(err);
-    for (uint64_t at = 0; fill && at < size; at += element_size)
-        memcpy(bytes + at, fill, element_size);
+    if (fill)
+        sink_put_strided(&(store_sink){.element_size = element_size, .direct = bytes}, 0, fill, 0,
+                         size / element_size);
     return put_missing_chunks(s, target, box, size, bytes, err);
 }
 

@@ -44,8 +44,7 @@ TENLODE_NODISCARD tenlode_status h5_mpi_settle(h5_store *s, h5_pending *pending,
 /* Collective, unless the list is empty: comes before a commit, and before space is freed. */
 TENLODE_NODISCARD tenlode_status h5_mpi_settle_all(h5_store *s, tenlode_error *err);
 
-/* Likewise before a discard, which keeps the tensors. It sends no message: a rank may have failed.
- */
+/* Likewise before a discard, but with no message, since a rank may have failed. */
 void h5_mpi_settle_quietly(h5_store *s);
 
 /* Comes before a rank reads, on its own. */

@@ -57,8 +57,8 @@ typedef struct writer {
     adios2_variable *empty_step;
     tensor_plan *newest_plan;
     buffer touched; /* bp_node *: those of this step */
-    size_t
-        touched_before; /* how many the last step had: those not yet overwritten still lie there */
+    /* How many the last step had. Those that are not yet overwritten still lie in `touched`. */
+    size_t touched_before;
     buffer scratch;
 } writer;
 
