@@ -101,10 +101,10 @@ static herr_t read_bytes(H5FD_t *common, H5FD_mem_t use, hid_t transfer, haddr_t
 {
     (void)use;
     (void)transfer;
-    opened_file *opened = (opened_file *)common;
-    const tenlode_status status =
-        pager_read(opened->files->pager, offset, dst, size, &opened->files->read_failure);
-    return status == TENLODE_OK ? 0 : -1;
+    driver_files *files = ((opened_file *)common)->files;
+    tenlode_error why;
+    const tenlode_status status = pager_read(files->pager, offset, dst, size, &why);
+    return error_deliver(&files->read_failure, status, &why) == TENLODE_OK ? 0 : -1;
 }
 
 /* It never fails: after a failed write libhdf5 cannot close the file, and 1.10 crashes at exit. */

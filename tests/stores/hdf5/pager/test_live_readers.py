@@ -59,6 +59,21 @@ def test_a_reader_keeps_its_commit_until_it_refreshes(editor, reader, path, back
     assert reader.refresh(timeout=60)["state"] == NO_WRITER
 
 
+@pytest.mark.parametrize("reading", [api.DIRECT, api.LIBHDF5])
+def test_a_reader_keeps_what_a_writer_cuts_off_the_file(editor, reader, path, reading):
+    last = np.arange(20_000)
+    with h5py.File(path, "a") as f:
+        f["last"] = last
+    reader.open(path, api.READ, flags=api.IGNORE_WRITER, backend=reading)
+    editor.open(path, api.UPDATE)
+    editor.remove("last")
+    editor.commit()
+    assert step_by_editor(reader) == 0
+    editor.close()
+    assert path.stat().st_size < last.nbytes
+    assert np.array_equal(reader.read("last"), last)
+
+
 def test_a_writer_may_begin_while_a_reader_opens(editor, reader, path):
     """It commits before each of the reader's looks at the file's size and time, in turn."""
     with ThreadPoolExecutor() as pool:
