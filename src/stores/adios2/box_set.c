@@ -27,15 +27,15 @@ void box_widen(uint32_t rank, tenlode_range *bound, const tenlode_range *box)
     }
 }
 
-static tenlode_range *bound_of(const box_set *set, uint32_t rank, size_t index)
+static const tenlode_range *bound_of(const box_set *set, uint32_t rank, size_t index)
 {
-    return (tenlode_range *)(void *)set->bounds.bytes + index / RUN_LENGTH * rank;
+    return (const tenlode_range *)(const void *)set->bounds.bytes + index / RUN_LENGTH * rank;
 }
 
 size_t box_set_find(const box_set *set, uint32_t rank, const tenlode_range *box)
 {
     for (size_t first = 0; first < set->count; first += RUN_LENGTH) {
-        if (!box_overlap(rank, bound_of(set, rank, first), box))
+        if (first + RUN_LENGTH <= set->count && !box_overlap(rank, bound_of(set, rank, first), box))
             continue;
         for (size_t i = first; i < min_u64(set->count, first + RUN_LENGTH); i++) {
             if (box_overlap(rank, box_set_get(set, rank, i), box))
@@ -43,6 +43,16 @@ size_t box_set_find(const box_set *set, uint32_t rank, const tenlode_range *box)
         }
     }
     return set->count;
+}
+
+/* `last` is about to fill the run. */
+static bool bound_run(box_set *set, uint32_t rank, const tenlode_range *last)
+{
+    tenlode_range bound[TENLODE_MAX_RANK];
+    memcpy(bound, last, rank * sizeof *last);
+    for (size_t i = set->count + 1 - RUN_LENGTH; i < set->count; i++)
+        box_widen(rank, bound, box_set_get(set, rank, i));
+    return buffer_append(&set->bounds, bound, rank * sizeof *bound);
 }
 
 tenlode_status box_set_add(box_set *set, uint32_t rank, const tenlode_range *box, bool *overlaps,
@@ -53,10 +63,10 @@ tenlode_status box_set_add(box_set *set, uint32_t rank, const tenlode_range *box
         return TENLODE_OK;
     const size_t size = rank * sizeof *box;
     if (!buffer_reserve(&set->boxes, size) ||
-        (set->count % RUN_LENGTH == 0 && !buffer_append(&set->bounds, box, size)))
+        ((set->count + 1) % RUN_LENGTH == 0 && !bound_run(set, rank, box)))
         return error_memory(err);
     buffer_append(&set->boxes, box, size);
-    box_widen(rank, bound_of(set, rank, set->count++), box);
+    set->count++;
     return TENLODE_OK;
 }
 

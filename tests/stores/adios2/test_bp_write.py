@@ -232,6 +232,21 @@ def test_what_adios2_cannot_hold_is_refused_and_changes_nothing(start, folder, l
     assert read_steps(driver, folder) == [expected(first), expected({"/@a": 1, "/large": LARGE})]
 
 
+def test_no_row_of_hundreds_can_be_written_twice(start, tmp_path):
+    rows = np.arange(600 * 20.0).reshape(600, 20)
+    driver = start().open(tmp_path / "rows.bp", CREATE)
+    driver.write("/rows", rows * 0)
+    driver.call("end")
+    for row in range(600):
+        driver.write("/rows", rows[row], at=[(row, 1)])
+    for row in (0, 254, 255, 256, 511, 512, 599):
+        with refused("unsupported: .*twice"):
+            driver.write("/rows", rows[0], at=[(row, 1)])
+    driver.call("close")
+    with adios2.FileReader(str(tmp_path / "rows.bp")) as judge:
+        np.testing.assert_array_equal(judge.read("/rows", step_selection=[1, 1]), rows)
+
+
 def test_long_strings_and_empty_attributes_survive_or_are_refused(start, folder, layout):
     driver = start().open(folder, CREATE, layout)
     kept = {"/s": "x" * 65535, "/@s": "y" * 65535, "/list": ["z" * 70000]}

@@ -114,16 +114,19 @@ static adios2_variable *find_variable(const writer *w, const block *b)
 /* Notes where the block lies, and tells whether the one before it lay there too. */
 static bool repeats_placement(const block *b, const tenlode_range *box)
 {
-    if (!b->last)
+    placement *last = b->last;
+    if (!last)
         return false;
-    placement now = {0};
-    if (!b->is_local && b->form.rank <= sizeof now.axes / sizeof *now.axes)
-        now.rank = b->form.rank;
-    for (uint32_t axis = 0; axis < now.rank; axis++)
-        memcpy(now.axes[axis], (uint64_t[]){b->shape[axis], box[axis].start, box[axis].count},
-               sizeof now.axes[axis]);
-    const bool is_same = now.rank && memcmp(&now, b->last, sizeof now) == 0;
-    *b->last = now;
+    const uint32_t rank = b->is_local || b->form.rank > COUNT_OF(last->axes) ? 0 : b->form.rank;
+    bool is_same = rank && rank == last->rank;
+    last->rank = rank;
+    for (uint32_t axis = 0; axis < rank; axis++) {
+        const uint64_t now[] = {b->shape[axis], box[axis].start, box[axis].count};
+        for (size_t i = 0; i < COUNT_OF(now); i++) {
+            is_same &= last->axes[axis][i] == now[i];
+            last->axes[axis][i] = now[i];
+        }
+    }
     return is_same;
 }
 

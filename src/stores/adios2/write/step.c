@@ -70,7 +70,6 @@ void writer_expect_repeat(writer *w)
     node = expected(w, 1);
     if (node && node->plan) {
         prefetch(node->plan->boxes.boxes.bytes, 1);
-        prefetch(node->plan->boxes.bounds.bytes, 1);
         prefetch(node->variable, VARIABLE_BYTES);
     }
     if (expected(w, 0))
