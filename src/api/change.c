@@ -134,6 +134,8 @@ tenlode_status file_change(tenlode_file *file, const change *c, tenlode_error *e
             TENLODE_FILTER_OTHER)
         return error_set(err, TENLODE_ERR_ARGUMENT, "%s files take no filter but deflate",
                          format_label(format));
+    if (c->kind != CHANGE_WRITE && c->kind != CHANGE_SET_ATTR)
+        file->defined_path.size = 0;
     file->store->is_refusal = false;
     tenlode_status status = file->backend == TENLODE_BACKEND_DIRECT ? apply(file, c, err)
                                                                     : apply_elsewhere(file, c, err);

@@ -43,6 +43,7 @@ struct tenlode_file {
     buffer changed_path; /* scratch memory of a writer */
     buffer encoded;
     struct last_write *last_write; /* or NULL */
+    buffer defined_path;           /* of a tensor that is as `last_write` says, or empty */
 
     view first_view;
     atomic_uint loan_count;

@@ -228,6 +228,7 @@ void file_free(tenlode_file *file)
     buffer_free(&file->changed_path);
     buffer_free(&file->encoded);
     free(file->last_write);
+    buffer_free(&file->defined_path);
     map_free(&file->long_paths);
     map_free(&file->externals);
     arena_free(&file->memory);

@@ -13,6 +13,9 @@
 
 #define KNOWN_FLAGS (2U * TENLODE_WRITE_FLETCHER32 - 1)
 
+/* The file keeps this much scratch memory from one write to the next. */
+#define KEPT_SCRATCH (1 << 20)
+
 static tenlode_status check_request(writing *w, const node *at, const tenlode_write_options *given,
                                     tenlode_error *err)
 {
@@ -105,13 +108,35 @@ static tenlode_status write_like_last(const tenlode_node *at, const char *path, 
     const void *elements = NULL;
 
     TRY(take_new_path(at, path, err));
-    TRY(encode_items(last->dtype, data, last->definition.value.count, &last->type,
-                     last->options.cast, &file->encoded, &elements, err));
+    if (last->has_data)
+        TRY(encode_items(last->dtype, data, last->definition.value.count, &last->type,
+                         last->options.cast, &file->encoded, &elements, err));
     const change c = {.kind = CHANGE_DEFINE,
                       .path = (const char *)file->changed_path.bytes,
                       .definition = &last->definition,
                       .elements = elements};
-    return file_change(file, &c, err);
+    TRY(file_change(file, &c, err));
+    if (!last->has_data)
+        last_write_note_defined(file);
+    return TENLODE_OK;
+}
+
+static tenlode_status write_slice_of_last(tenlode_file *file, const settled_slice *slice,
+                                          const void *data, tenlode_cast_rule rule,
+                                          tenlode_error *err)
+{
+    const last_write *last = file->last_write;
+    change c = {.kind = CHANGE_WRITE,
+                .path = (const char *)file->defined_path.bytes,
+                .type = &last->type,
+                .slice = slice->ranges};
+
+    TRY(encode_items(last->dtype, data, slice->count, &last->type, rule, &file->encoded,
+                     &c.elements, err));
+    const tenlode_status status = file_change(file, &c, err);
+    if (file->encoded.capacity > KEPT_SCRATCH)
+        buffer_free(&file->encoded);
+    return status;
 }
 
 static tenlode_status write_tensor(writing *w, const tenlode_node *at, const char *path,
@@ -162,9 +187,6 @@ static tenlode_status write_attr(writing *w, const tenlode_node *at, const char 
     TRY(writing_encode(w, described.type, false, &c.elements, err));
     return file_change(w->file, &c, err);
 }
-
-/* The file keeps this much scratch memory from one write to the next. */
-#define KEPT_SCRATCH (1 << 20)
 
 static tenlode_status run_writing(writing *w, const tenlode_node *at, const char *path,
                                   const char *attr, const tenlode_write_options *options,
@@ -285,27 +307,42 @@ tenlode_status tenlode_commit_type(tenlode_node at, const char *path, const tenl
     return error_deliver(err, status, &own);
 }
 
+/* As write_value(), by a short way if the last write has done the checks. */
+static inline tenlode_status write_or_repeat(const tenlode_node *at, const char *path,
+                                             const tenlode_tensor *tensor, bool has_data,
+                                             const tenlode_write_options *options,
+                                             tenlode_error *err)
+{
+    tenlode_file *file = at->file;
+    const bool has_last = file && tensor && file->last_write && !file->is_broken &&
+                          !node_of(at)->is_attr && !node_of(at)->field;
+    settled_slice slice;
+    const bool is_slice = has_last && has_data && file->defined_path.size &&
+                          last_write_takes_slice(at, path, tensor, options, &slice);
+    tenlode_error own;
+
+    if (!is_slice && !(has_last && last_write_matches(file->last_write, tensor, has_data, options)))
+        return write_value(at, path, NULL, tensor, has_data, options, err);
+    const tenlode_status status =
+        is_slice ? write_slice_of_last(file, &slice, tensor->data, options->cast, &own)
+                 : write_like_last(at, path, tensor->data, &own);
+    if (status != TENLODE_OK)
+        node_place_error(node_of(at), path, NULL, &own);
+    return error_deliver(err, status, &own);
+}
+
 tenlode_status tenlode_write(tenlode_node at, const char *path, const tenlode_tensor *tensor,
                              const tenlode_write_options *options, tenlode_error *err)
 {
-    const tenlode_file *file = at.file;
-    tenlode_error own;
-
-    if (!file || !tensor || !file->last_write || file->is_broken || node_of(&at)->is_attr ||
-        node_of(&at)->field || !last_write_matches(file->last_write, tensor, options))
-        return write_value(&at, path, NULL, tensor, true, options, err);
-    const tenlode_status status = write_like_last(&at, path, tensor->data, &own);
-    if (status != TENLODE_OK)
-        node_place_error(node_of(&at), path, NULL, &own);
-    return error_deliver(err, status, &own);
+    return write_or_repeat(&at, path, tensor, true, options, err);
 }
 
 tenlode_status tenlode_define(tenlode_node at, const char *path, tenlode_dtype dtype, uint32_t rank,
                               const uint64_t *shape, const tenlode_write_options *options,
                               tenlode_error *err)
 {
-    return write_value(&at, path, NULL, &(tenlode_tensor){dtype, rank, shape, NULL}, false, options,
-                       err);
+    return write_or_repeat(&at, path, &(tenlode_tensor){dtype, rank, shape, NULL}, false, options,
+                           err);
 }
 
 tenlode_status tenlode_write_attr(tenlode_node at, const char *path, const char *name,

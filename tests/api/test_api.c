@@ -326,6 +326,28 @@ static void options_that_mean_nothing_here_are_refused(void **state)
     assert_ok(tenlode_close(root.file, E));
 }
 
+static void like_definitions_and_writes_keep_apart(void **state)
+{
+    (void)state;
+    const char *const defined[] = {"a", "b", "d", "e"};
+    tenlode_node root = create();
+    for (size_t i = 0; i < 4; i++) {
+        assert_ok(tenlode_define(root, defined[i], TENLODE_I32, 1, SHAPE(2), NULL, E));
+        if (i == 1)
+            put_pair(root, "c", 1, 2);
+    }
+    assert_fails(
+        tenlode_write(root, "f", &(tenlode_tensor){TENLODE_I32, 1, SHAPE(2), NULL}, NULL, E),
+        TENLODE_ERR_ARGUMENT, "data is NULL");
+    assert_fails(tenlode_define(root, "/", TENLODE_I32, 1, SHAPE(2), NULL, E), TENLODE_ERR_EXISTS,
+                 "root group");
+    root = reopen(root);
+    for (size_t i = 0; i < 4; i++)
+        assert_int_equal(second_of(root, defined[i]), 0);
+    assert_int_equal(second_of(root, "c"), 2);
+    assert_ok(tenlode_close(root.file, E));
+}
+
 static void appends_and_slices_must_fit(void **state)
 {
     (void)state;
@@ -436,6 +458,7 @@ int main(void)
         cmocka_unit_test(a_call_that_succeeds_leaves_the_error_alone),
         cmocka_unit_test(a_new_attribute_needs_proof_that_its_name_is_free),
         cmocka_unit_test(options_that_mean_nothing_here_are_refused),
+        cmocka_unit_test(like_definitions_and_writes_keep_apart),
         cmocka_unit_test(appends_and_slices_must_fit),
         cmocka_unit_test(options_of_older_and_newer_programs_work),
         cmocka_unit_test(a_file_without_steps_is_one_step),
