@@ -4,6 +4,7 @@
  *
  * Usage: mpi_coverage NAME
  */
+#include <glob.h>
 #include <string.h>
 
 #include "expect.h"
@@ -42,6 +43,19 @@ static void expect_rows(tenlode_node root, const char *path, uint64_t columns, u
     }
 }
 
+/* After a MiB of small tensors, ranks on one machine hold the next ones in shared memory. */
+static tenlode_file *open_new(const char *name, int is_busy)
+{
+    tenlode_file *file = open_unsynced(name, TENLODE_REPLACE);
+    const uint64_t columns = 16384 / ranks;
+    for (char path[] = "a"; is_busy && path[0] < 'a' + 18; path[0]++) {
+        define(tenlode_root(file), path, columns);
+        write_row(tenlode_root(file), path, 0, columns);
+        expect_rows(tenlode_root(file), path, columns, ranks, columns);
+    }
+    return file;
+}
+
 /* Leaves space with old bytes, which the next tensors of an HDF5 file get. */
 static void soil(tenlode_node root)
 {
@@ -51,9 +65,9 @@ static void soil(tenlode_node root)
     expect_ok(tenlode_remove(root, "old", &err));
 }
 
-static void reuse_space(const char *name)
+static void reuse_space(const char *name, int is_busy)
 {
-    tenlode_file *file = open_unsynced(name, TENLODE_CREATE);
+    tenlode_file *file = open_new(name, is_busy);
     tenlode_node root = tenlode_root(file);
     soil(root);
     const char *const paths[] = {"covered", "half", "twice", "read", "gone", "waiting", "overlap"};
@@ -96,9 +110,9 @@ static void reuse_space(const char *name)
     expect_ok(tenlode_close(file, &err));
 }
 
-static void discard_changes(const char *name)
+static void discard_changes(const char *name, int is_busy)
 {
-    tenlode_file *file = open_unsynced(name, TENLODE_REPLACE);
+    tenlode_file *file = open_new(name, is_busy);
     tenlode_node root = tenlode_root(file);
     expect_ok(tenlode_commit(file, &err));
     soil(root);
@@ -113,9 +127,9 @@ static void discard_changes(const char *name)
     expect_ok(tenlode_close(file, &err));
 }
 
-static void mix_up_names(const char *name)
+static void mix_up_names(const char *name, int is_busy)
 {
-    tenlode_file *file = open_unsynced(name, TENLODE_REPLACE);
+    tenlode_file *file = open_new(name, is_busy);
     const tenlode_node root = tenlode_root(file);
     define(root, "small", ROW);
     define(root, "twin", ROW);
@@ -133,6 +147,32 @@ static void mix_up_names(const char *name)
     expect_rows(root, "small", ROW, ranks, ROW);
     expect_rows(root, "twin", ROW, 0, 0);
     expect_ok(tenlode_close(file, &err));
+}
+
+static void hold_tensors(const char *name, int is_busy)
+{
+    reuse_space(name, is_busy);
+    discard_changes(name, is_busy);
+    mix_up_names(name, is_busy);
+}
+
+static int count_shared_mappings(void)
+{
+    FILE *maps = fopen("/proc/self/maps", "r");
+    int count = 0;
+    expect(maps);
+    for (char line[4096]; fgets(line, sizeof line, maps);)
+        count += strstr(line, " rw-s ") != NULL;
+    fclose(maps);
+    return count;
+}
+
+static void discard_new_file(void)
+{
+    glob_t hidden;
+    tenlode_discard(open_new("unwanted.h5", 1));
+    expect(glob(".tenlode-*", 0, NULL, &hidden) == GLOB_NOMATCH);
+    MPI_Barrier(MPI_COMM_WORLD);
 }
 
 /* A file from one process has a compact tensor, and two without space at which one rank looks. */
@@ -237,9 +277,11 @@ int main(int argc, char **argv)
     expect(argc == 2);
     const int has_steps = tenlode_format_for_name(argv[1]) != TENLODE_FORMAT_HDF5;
     if (!has_steps) {
-        reuse_space(argv[1]);
-        discard_changes(argv[1]);
-        mix_up_names(argv[1]);
+        hold_tensors(argv[1], 0);
+        const int mappings = count_shared_mappings();
+        hold_tensors(argv[1], 1);
+        expect(count_shared_mappings() == mappings);
+        discard_new_file();
         update_unwritten(argv[1]);
         update_some_chunks(argv[1]);
     }

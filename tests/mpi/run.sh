@@ -93,6 +93,16 @@ small() {
     grep -o '[0-9]\+' values | diff - <(seq 22 $((21 + $1 * $1)))
 }
 
+# MPICH then takes each rank for one on a machine of its own.
+apart() {
+    export MPIR_CVAR_NUM_CLIQUES=$2
+    "$@"
+}
+
+defined() {
+    on 2 "$bin/mpi_defined" "$1"
+}
+
 alone() {
     on 2 "$bin/mpi_alone" out.h5
 }
@@ -160,7 +170,11 @@ manual() {
 
 try manual
 try alone
+try defined out.h5
+try defined out.bp5
 try small 2 2800
+try apart small 2 400
+try apart coverage 2 out.h5
 try small 4 48 # ranks that share a core wait long for each message
 for name in run.h5 run_%T.h5 run.bp5 run.bp4 run_%T.bp5; do
     try restart "$name"

@@ -170,5 +170,6 @@ void h5_close_file(h5_store *s)
                           &s->sentinel,      &s->plain_type_id,   &s->plain_space};
     for (size_t i = 0; i < sizeof ids / sizeof *ids; i++)
         (void)h5_close_id(ids[i]);
+    s->is_cut_off = false; /* it was we who closed the sentinel */
     (void)H5Eclear2(H5E_DEFAULT);
 }

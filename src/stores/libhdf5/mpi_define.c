@@ -53,7 +53,7 @@ static tenlode_status describe(h5_store *s, h5_object *tensor, const store_value
     tensor->order = 0;
     tensor->knows_order = tensor->is_described = true;
     tensor->described_at = s->changes;
-    return h5_address(s, tensor->id, &tensor->linked_address, err);
+    return TENLODE_OK;
 }
 
 /* Sets s->plain_space, likewise. */

@@ -10,7 +10,6 @@
 #define PIECE_BYTES ((size_t)1 << 20)
 
 #define LARGEST_HELD_TENSOR ((size_t)64 << 10)
-#define MOST_HELD_BYTES PIECE_BYTES
 
 static h5_pending *first_of(const h5_store *s)
 {
@@ -90,7 +89,7 @@ void h5_mpi_settle_quietly(h5_store *s)
 tenlode_status h5_mpi_settle_all(h5_store *s, tenlode_error *err)
 {
     const size_t count = count_of(s);
-    s->pending.size = s->held.size = 0;
+    s->pending.size = s->shelf.used = 0;
     return count ? write_together(s, first_of(s), count, true, err) : TENLODE_OK;
 }
 
@@ -104,7 +103,9 @@ static tenlode_status settle_held(h5_store *s, tenlode_error *err)
         if (!list[i].held)
             list[blanks++] = list[i];
     s->pending.size = blanks * sizeof *list;
-    s->held.size = 0;
+    s->shelf.used = 0;
+    /* It takes a millisecond, which only a run of small tensors is worth. */
+    h5_shelf_share(&s->shelf, s->request->options.mpi_comm);
     return status;
 }
 
@@ -124,10 +125,10 @@ tenlode_status h5_mpi_note_blank(h5_store *s, hid_t tensor, uint64_t size, tenlo
     const h5_pending added = {H5Dget_offset(tensor), size, NULL, tensor};
     if (added.offset == HADDR_UNDEF)
         return h5_failure(s, err);
-    /* All at once, so that what is held never moves, and holding it cannot fail on one rank. */
-    const bool has_room = s->held.bytes || buffer_reserve(&s->held, MOST_HELD_BYTES);
-    return has_room && buffer_append(&s->pending, &added, sizeof added) ? TENLODE_OK
-                                                                        : error_memory(err);
+    /* Now, so that holding it cannot fail on one rank. */
+    return h5_shelf_reserve(&s->shelf) && buffer_append(&s->pending, &added, sizeof added)
+               ? TENLODE_OK
+               : error_memory(err);
 }
 
 bool h5_mpi_can_hold(const h5_pending *pending)
@@ -135,18 +136,11 @@ bool h5_mpi_can_hold(const h5_pending *pending)
     return !pending->held && pending->size <= LARGEST_HELD_TENSOR;
 }
 
-tenlode_status h5_mpi_hold(h5_store *s, h5_pending *blank, uint64_t **room, tenlode_error *err)
+tenlode_status h5_mpi_hold(h5_store *s, h5_pending *blank, tenlode_error *err)
 {
-    const size_t size = (size_t)ceil_div(blank->size, sizeof **room) * sizeof **room;
-    if (s->held.size + size > MOST_HELD_BYTES) {
-        const uint64_t offset = blank->offset;
-        TRY(settle_held(s, err));
-        blank = h5_mpi_find_pending(s, offset);
-    }
-    blank->held = s->held.bytes + s->held.size;
-    *room = memset(s->held.bytes + s->held.size, 0, size);
-    s->held.size += size;
-    return TENLODE_OK;
+    blank->held = h5_mpi_next_room(s);
+    s->shelf.used += (size_t)ceil_div(blank->size, sizeof(uint64_t)) * sizeof(uint64_t);
+    return s->shelf.used + LARGEST_HELD_TENSOR > H5_SHELF_BYTES ? settle_held(s, err) : TENLODE_OK;
 }
 
 /* It stays pending, so that all ranks keep the same list. No write begins until this rank joins. */

@@ -5,8 +5,8 @@
  * cost of the usual case, in which the first slices cover it. So it is noted as blank, and zeroed
  * only if something else comes first: fewer slices, a read, a removal, a commit or a full list.
  *
- * A small tensor that the slices do cover is then held by every rank, to be written in one piece
- * with its neighbours.
+ * A small tensor that the slices do cover is then held where every rank has it, to be written in
+ * one piece with its neighbours.
  */
 #ifndef TENLODE_STORES_LIBHDF5_MPI_PENDING_H
 #define TENLODE_STORES_LIBHDF5_MPI_PENDING_H
@@ -33,9 +33,14 @@ h5_pending *h5_mpi_find_pending(const h5_store *s, haddr_t offset);
 /* Whether it is a small blank. */
 bool h5_mpi_can_hold(const h5_pending *pending);
 
-/* Collective: gives such a one zeroed room for its elements, in whole words. */
-TENLODE_NODISCARD tenlode_status h5_mpi_hold(h5_store *s, h5_pending *blank, uint64_t **room,
-                                             tenlode_error *err);
+/* Where the elements of such a one can be put, in whole words. */
+static inline void *h5_mpi_next_room(const h5_store *s)
+{
+    return s->shelf.bytes + s->shelf.used;
+}
+
+/* Collective, once they are there. */
+TENLODE_NODISCARD tenlode_status h5_mpi_hold(h5_store *s, h5_pending *blank, tenlode_error *err);
 
 /* Collective: takes it off the list, and writes it unless slices are about to cover it. */
 TENLODE_NODISCARD tenlode_status h5_mpi_settle(h5_store *s, h5_pending *pending, bool is_covered,

@@ -29,17 +29,14 @@ static uint64_t weigh(const store_value *value, const tenlode_range *slice)
     return weight;
 }
 
-/* Each rank has zeros outside its slice, and the slices cover the tensor. */
-static tenlode_status gather(h5_store *s, h5_pending *blank, const slice_runs *runs, size_t size,
-                             const void *elements, tenlode_error *err)
+/* Fills each rank's own shelf. The slices cover the tensor, and each rank adds zeros to its own. */
+static void gather(h5_store *s, const h5_pending *blank, const slice_runs *runs, size_t size,
+                   const void *elements)
 {
     const size_t words = (size_t)ceil_div(blank->size, sizeof(uint64_t));
-    uint64_t *room;
-    TRY(h5_mpi_hold(s, blank, &room, err));
+    uint64_t *room = memset(h5_mpi_next_room(s), 0, words * sizeof *room);
     slice_scatter(runs, size, elements, room);
     h5_mpi_combine(s, H5_ANY_BIT, room, words);
-    s->has_agreed = true;
-    return TENLODE_OK;
 }
 
 static tenlode_status read_words(h5_store *s, const h5_target *target, size_t words, uint64_t **out,
@@ -78,6 +75,19 @@ tenlode_status h5_mpi_write_slices(h5_store *s, const h5_target *target, const t
     slice_runs runs = {0};
     if (count)
         slice_runs_init(&runs, value->rank, value->shape, slice);
+    const size_t size = value->type->size;
+    const haddr_t offset = value->layout == TENLODE_LAYOUT_CONTIGUOUS
+                               ? h5_mpi_offset_of(s, target->tensor)
+                               : HADDR_UNDEF;
+    h5_pending *pending = h5_mpi_find_pending(s, offset);
+    const bool may_hold = pending && h5_mpi_can_hold(pending);
+
+    /* On a shared shelf the slice goes ahead, so that one message does for all. */
+    const bool goes_ahead = may_hold && s->shelf.is_shared;
+    if (goes_ahead) {
+        slice_scatter(&runs, size, elements, h5_mpi_next_room(s));
+        h5_shelf_sync(&s->shelf);
+    }
     uint64_t facts[FACTS] = {s->arguments, count, count ? weigh(value, slice) : 0,
                              runs.total > 1 || runs.stride > 1};
     h5_mpi_combine(s, H5_SUM, facts, FACTS);
@@ -89,15 +99,15 @@ tenlode_status h5_mpi_write_slices(h5_store *s, const h5_target *target, const t
     if (*is_done)
         return write_compact(s, target, &runs, elements, err);
 
-    const haddr_t offset = value->layout == TENLODE_LAYOUT_CONTIGUOUS
-                               ? h5_mpi_offset_of(s, target->tensor)
-                               : HADDR_UNDEF;
-    const size_t size = value->type->size;
     const bool is_covered = facts[ELEMENTS] == value->count && facts[WEIGHT] == weigh(value, NULL);
-    h5_pending *pending = h5_mpi_find_pending(s, offset);
-    *is_done = pending && is_covered && h5_mpi_can_hold(pending);
-    if (*is_done)
-        return gather(s, pending, &runs, size, elements, err);
+    *is_done = s->has_agreed = may_hold && is_covered;
+    if (*is_done) {
+        if (goes_ahead)
+            h5_shelf_sync(&s->shelf);
+        else
+            gather(s, pending, &runs, size, elements);
+        return h5_mpi_hold(s, pending, err);
+    }
     if (pending)
         TRY(h5_mpi_settle(s, pending, is_covered, err));
     /* Where each slice is one run of bytes, there is nothing to gain by exchanging them. */

@@ -7,6 +7,7 @@
 #include "base/staged_file.h"
 #include "stores/hdf5/format/packer.h"
 #include "stores/libhdf5/driver.h"
+#include "stores/libhdf5/mpi_shelf.h"
 #include "stores/store.h"
 
 /* The two trees differ only in the sizes of handles, and the offsets that follow from those. */
@@ -63,7 +64,7 @@ typedef struct h5_store {
     uint64_t arguments; /* see h5_mpi_note() */
     bool has_agreed;    /* the write under way has had its last message, and cannot fail */
     buffer pending;     /* see mpi_pending.h */
-    buffer held;
+    h5_shelf shelf;
     buffer zeros;
     hid_t plain_type_id; /* see mpi_define.c */
     tenlode_type plain_type;

@@ -44,7 +44,7 @@ static void close_store(store *base)
     h5_mpi_abandon(s);
     buffer_free(&s->main_name);
     buffer_free(&s->pending);
-    buffer_free(&s->held);
+    h5_shelf_free(&s->shelf, !s->is_cut_off);
     buffer_free(&s->zeros);
     buffer_free(&s->elements);
     buffer_free(&s->link_text);
