@@ -52,9 +52,9 @@ void last_write_keep(const writing *w, const store_definition *definition)
         last_write_note_defined(file);
 }
 
-/* Only the stores of MPI are known to write by a path whose links nobody has followed. */
 void last_write_note_defined(tenlode_file *file)
 {
+    /* The path may lead through links. Only the stores that MPI uses follow those in a write. */
     if (!(file->request.options.flags & TENLODE_OPEN_MPI))
         return;
     const buffer spare = file->defined_path;

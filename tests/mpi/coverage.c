@@ -143,6 +143,9 @@ static void mix_up_names(const char *name, int is_busy)
                              &err) == TENLODE_ERR_ARGUMENT);
         expect(strstr(err.message, "different names"));
     }
+    expect_ok(tenlode_commit(file, &err));
+    expect(tenlode_define(root, rank ? "new" : "twin", TENLODE_I32, 0, NULL, NULL, &err) ==
+           TENLODE_ERR_ARGUMENT);
     write_row(root, "small", 0, ROW);
     expect_rows(root, "small", ROW, ranks, ROW);
     expect_rows(root, "twin", ROW, 0, 0);
@@ -250,6 +253,38 @@ static void update_some_chunks(const char *name)
     expect_ok(tenlode_close(file, &err));
 }
 
+/* h5py has made it. It has old bytes in its free space, and a tensor that was never written. */
+static void update_soiled(void)
+{
+    tenlode_file *file = open_unsynced("soiled.h5", TENLODE_UPDATE);
+    if (rank == 1)
+        expect_rows(tenlode_root(file), "never", 8 * ROW, 0, 0);
+    expect_ok(tenlode_close(file, &err));
+}
+
+/* The communicator goes first, and MPI_Finalize() then finds both files open. */
+static void forget_to_close(void)
+{
+    tenlode_open_options options = TENLODE_OPEN_OPTIONS(.flags = TENLODE_OPEN_NO_SYNC);
+    tenlode_file *unpublished = NULL, *file = open_new("forgotten.h5", 1);
+    MPI_Comm ours;
+    MPI_Comm_dup(MPI_COMM_WORLD, &ours);
+    tenlode_use_mpi(&options, ours);
+    expect_ok(tenlode_open("unwanted.h5", TENLODE_CREATE, &options, &unpublished, &err));
+    MPI_Comm_free(&ours);
+    expect_ok(tenlode_commit(file, &err));
+    soil(tenlode_root(file));
+    define(tenlode_root(file), "held", 8 * ROW);
+    write_row(tenlode_root(file), "held", 0, 8 * ROW);
+    MPI_Finalize();
+
+    tenlode_discard(unpublished);
+    expect(tenlode_close(file, &err) == TENLODE_ERR_IO && strstr(err.message, "MPI_Finalize"));
+    expect_ok(tenlode_open("forgotten.h5", TENLODE_READ, NULL, &file, &err));
+    expect_rows(tenlode_root(file), "held", 8 * ROW, ranks, 8 * ROW);
+    tenlode_discard(file);
+}
+
 static void large_blocks(const char *name, int has_steps)
 {
     tenlode_file *file = open_unsynced(name, TENLODE_REPLACE);
@@ -284,8 +319,12 @@ int main(int argc, char **argv)
         discard_new_file();
         update_unwritten(argv[1]);
         update_some_chunks(argv[1]);
+        update_soiled();
     }
     large_blocks(argv[1], has_steps);
-    MPI_Finalize();
+    if (has_steps)
+        MPI_Finalize();
+    else
+        forget_to_close();
     return 0;
 }

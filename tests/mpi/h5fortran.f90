@@ -98,8 +98,8 @@ contains
     call other%open("other.h5", "w", comm=MPI_COMM_WORLD%mpi_val)
     call other%create("own", H5T_NATIVE_REAL, [1 + 100000 * rank], stat=stat, errmsg=errmsg)
     call check_error(TENLODE_ERR_ARGUMENT, CAUSE)
-    call other%close(stat=stat)
-    call check(stat /= 0, "a file that the ranks see differently is not kept")
+    call check(.not. other%exist("own"), "a definition that the ranks differ in changes nothing")
+    call other%close()
   end subroutine
 
   subroutine read_step(step, seed)

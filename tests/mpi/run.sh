@@ -82,8 +82,16 @@ model() {
 }
 
 coverage() {
+    "$python" "$here/make_soiled.py" soiled.h5 "$1"
     on "$1" "$bin/mpi_coverage" "$2"
     "$bin/tenlode" check "$2"
+    test -z "$(find . -name '.tenlode-*' -o -name unwanted.h5)"
+}
+
+# random RANKS SEED CHANGES
+random() {
+    on "$1" "$bin/mpi_random" out.h5 "$2" "$3"
+    "$python" "$here/judge_random.py" out.h5 expected.npz
 }
 
 # small RANKS TENSORS
@@ -172,6 +180,9 @@ try manual
 try alone
 try defined out.h5
 try defined out.bp5
+try random 2 1 2500
+try random 2 2 2500
+try apart random 2 3 1000
 try small 2 2800
 try apart small 2 400
 try apart coverage 2 out.h5

@@ -108,6 +108,9 @@ static tenlode_status set_layout(h5_store *s, const store_definition *definition
     for (uint32_t axis = 0; axis < p->value.rank; axis++)
         chunk[axis] = p->value.chunk[axis];
     H5_TRY(H5Pset_chunk(p->creation, (int)p->value.rank, chunk));
+    /* Parallel HDF5 does so anyway, but would say so only to a rank that opens it again. */
+    if (s->is_parallel && !p->value.filter_count)
+        H5_TRY(H5Pset_alloc_time(p->creation, H5D_ALLOC_TIME_EARLY));
     return h5_set_filters(s, p->creation, &p->value, err);
 }
 

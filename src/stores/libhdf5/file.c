@@ -1,6 +1,7 @@
 #include "base/options.h"
 #include "stores/libhdf5/mpi_file.h"
 #include "stores/libhdf5/mpi_pending.h"
+#include "stores/libhdf5/mpi_update.h"
 #include "stores/libhdf5/objects.h"
 #include "stores/libhdf5/operations.h"
 #include "stores/libhdf5/order.h"
@@ -59,8 +60,10 @@ static tenlode_status make_property_lists(h5_store *s, tenlode_error *err)
     /* From 1.8's format, which has checksums and large attributes: a newer one only on demand. */
     if (s->request->mode != TENLODE_READ)
         H5_TRY(H5Pset_libver_bounds(s->file_access, H5F_LIBVER_V18, H5F_LIBVER_LATEST));
-    H5_TRY(
-        H5Pset_cache(s->file_access, 0, CHUNK_CACHE_SLOTS, H5_CHUNK_CACHE_BYTES, CHUNK_CACHE_BIAS));
+    /* What ranks write goes past the cache of chunks, which would keep the old values. */
+    const bool caches_chunks = !s->is_parallel || s->request->mode == TENLODE_READ;
+    H5_TRY(H5Pset_cache(s->file_access, 0, CHUNK_CACHE_SLOTS,
+                        caches_chunks ? H5_CHUNK_CACHE_BYTES : 0, CHUNK_CACHE_BIAS));
 
     H5_TRY(s->object_access = H5Pcreate(H5P_DATASET_ACCESS));
     H5_TRY(H5Pset_elink_cb(s->object_access, refuse_external_link, s));
@@ -109,13 +112,14 @@ static tenlode_status create_new(h5_store *s, tenlode_error *err)
 tenlode_status h5_open_file(h5_store *s, tenlode_error *err)
 {
     const bool is_new = mode_makes_new(s->request->mode);
-    TRY(h5_watch_library(s, err));
     TRY(make_property_lists(s, err));
     TRY(s->is_parallel ? h5_mpi_prepare(s, is_new, err) : prepare_driver(s, is_new, err));
-    TRY(is_new ? create_new(s, err) : open_existing(s, err));
-    /* To open a tensor that has no space yet gives it some, which a rank must not do alone. */
-    if (s->is_parallel && !is_new && s->request->mode != TENLODE_READ)
-        TRY(h5_mpi_agree(s, h5_touch_tensors(s, err), err));
+    if (is_new)
+        TRY(create_new(s, err));
+    else if (s->is_parallel && s->request->mode != TENLODE_READ)
+        TRY(h5_mpi_open_for_update(s, err));
+    else
+        TRY(open_existing(s, err));
     return h5_address(s, s->file, &s->base.root_id, err);
 }
 
@@ -170,6 +174,5 @@ void h5_close_file(h5_store *s)
                           &s->sentinel,      &s->plain_type_id,   &s->plain_space};
     for (size_t i = 0; i < sizeof ids / sizeof *ids; i++)
         (void)h5_close_id(ids[i]);
-    s->is_cut_off = false; /* it was we who closed the sentinel */
     (void)H5Eclear2(H5E_DEFAULT);
 }

@@ -80,6 +80,16 @@ static bool may_have_links(const h5_store *s)
     return s->has_made_link || !mode_makes_new(mode);
 }
 
+/* Or NULL. All ranks must take the same way, whatever each has open. */
+static h5_object *open_parent(h5_store *s, const char *path, const char *name)
+{
+    const size_t size = name == path + 1 ? 1 : (size_t)(name - 1 - path);
+    h5_object *group = h5_find_open(s, path, size);
+    const char *own_path = group ? NULL : arena_text(&s->scratch, path, size);
+    tenlode_error ignored;
+    return own_path && h5_open(s, own_path, &group, &ignored) != TENLODE_OK ? NULL : group;
+}
+
 tenlode_status h5_mpi_define_plain(h5_store *s, const char *path,
                                    const store_definition *definition, h5_object **out,
                                    tenlode_error *err)
@@ -88,7 +98,7 @@ tenlode_status h5_mpi_define_plain(h5_store *s, const char *path,
     *out = NULL;
     if (!is_plain(name, definition))
         return TENLODE_OK;
-    h5_object *group = h5_find_open(s, path, name == path + 1 ? 1 : (size_t)(name - 1 - path));
+    h5_object *group = open_parent(s, path, name);
     if (!group || group->id_type != H5I_GROUP ||
         (may_have_links(s) && H5Lexists(group->id, name, H5P_DEFAULT) != 0))
         return TENLODE_OK;

@@ -111,9 +111,10 @@ void h5_mpi_abandon(h5_store *s)
 {
     tenlode_error ignored;
     (void)staged_close(&s->staged, NULL);
-    /* No rank returns before the file is gone. MPI_Finalize() cuts a store off. */
-    if (s->is_unpublished && !s->is_cut_off)
+    /* No rank returns before the file is gone. */
+    if (s->is_unpublished)
         (void)!h5_mpi_agree(s, TENLODE_OK, &ignored);
+    s->is_unpublished = false;
 }
 
 #ifdef HAVE_PARALLEL_HDF5
@@ -122,7 +123,7 @@ void h5_mpi_abandon(h5_store *s)
 
 static MPI_Comm communicator(const h5_store *s)
 {
-    return MPI_Comm_f2c((MPI_Fint)s->request->options.mpi_comm);
+    return MPI_Comm_f2c((MPI_Fint)s->communicator);
 }
 
 tenlode_status h5_mpi_agree(h5_store *s, tenlode_status status, tenlode_error *err)
@@ -220,30 +221,31 @@ static tenlode_status share_new_file(h5_store *s, tenlode_error *err)
     return h5_mpi_agree(s, is_kept ? TENLODE_OK : error_memory(err), err);
 }
 
-static tenlode_status join(h5_store *s, tenlode_error *err)
+/*
+ * In a call that changes the file, libhdf5 has rank 0 broadcast the metadata that is not cached.
+ * That fails once a rank has read something alone. The value that forbids it has no public setter.
+ */
+static tenlode_status forbid_metadata_broadcasts(h5_store *s, tenlode_error *err)
 {
-    int has_started;
-    int has_ended;
-    MPI_Initialized(&has_started);
-    MPI_Finalized(&has_ended);
-    if (!has_started || has_ended)
-        return error_set(err, TENLODE_ERR_ARGUMENT, "MPI is not running: call MPI_Init() first");
-    if (communicator(s) == MPI_COMM_NULL)
-        return error_set(err, TENLODE_ERR_ARGUMENT, "the communicator is MPI_COMM_NULL");
-    MPI_Comm_rank(communicator(s), &s->rank);
-    MPI_Comm_size(communicator(s), &s->ranks);
+    static const char property[] = "collective_metadata_read";
+    int never = -1;
+    size_t size = 0;
+    H5_TRY(H5Pget_size(s->file_access, property, &size));
+    if (size != sizeof never)
+        return error_set(err, TENLODE_ERR_UNSUPPORTED, "this libhdf5 has an unknown %s", property);
+    H5_TRY(H5Pset(s->file_access, property, &never));
     return TENLODE_OK;
 }
 
 tenlode_status h5_mpi_prepare(h5_store *s, bool is_new, tenlode_error *err)
 {
-    TRY(join(s, err));
     s->files.main_name = s->request->name;
     if (is_new)
         TRY(share_new_file(s, err));
     else
         TRY(h5_mpi_agree(s, h5_mpi_is_first(s) ? check_file(s->request, err) : TENLODE_OK, err));
     H5_TRY(H5Pset_fapl_mpio(s->file_access, communicator(s), MPI_INFO_NULL));
+    TRY(forbid_metadata_broadcasts(s, err));
     H5_TRY(H5Pset_coll_metadata_write(s->file_access, true));
     H5_TRY(H5Pset_dxpl_mpio(s->transfer, H5FD_MPIO_COLLECTIVE));
     return TENLODE_OK;
@@ -283,8 +285,7 @@ tenlode_status h5_mpi_write_bytes(h5_store *s, uint64_t offset, const uint8_t *b
 
 tenlode_status h5_mpi_prepare(h5_store *s, bool is_new, tenlode_error *err)
 {
-    (void)s;
-    (void)is_new;
+    (void)s, (void)is_new;
     return refuse(err);
 }
 

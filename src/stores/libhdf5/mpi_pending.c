@@ -105,7 +105,7 @@ static tenlode_status settle_held(h5_store *s, tenlode_error *err)
     s->pending.size = blanks * sizeof *list;
     s->shelf.used = 0;
     /* It takes a millisecond, which only a run of small tensors is worth. */
-    h5_shelf_share(&s->shelf, s->request->options.mpi_comm);
+    h5_shelf_share(&s->shelf, s->communicator);
     return status;
 }
 

@@ -17,7 +17,7 @@ static MPI_Win window_of(const h5_shelf *shelf)
     return MPI_Win_f2c((MPI_Fint)shelf->window);
 }
 
-/* Gives NULL on every rank if it fails on any. */
+/* Gives NULL on every rank if it fails on any. Those that have a window then cannot free it. */
 static uint8_t *make_window(MPI_Comm ranks, MPI_Win *window)
 {
     int rank, unit;
@@ -43,12 +43,13 @@ void h5_shelf_share(h5_shelf *shelf, int64_t communicator)
     MPI_Win window;
     int all_count, near_count;
 
-    MPI_Comm_split_type(all, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &near);
+    shelf->cannot_be_shared = true;
+    if (MPI_Comm_split_type(all, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &near) != MPI_SUCCESS)
+        return;
     MPI_Comm_size(all, &all_count);
     MPI_Comm_size(near, &near_count);
     uint8_t *bytes = near_count == all_count ? make_window(near, &window) : NULL;
     MPI_Comm_free(&near);
-    shelf->cannot_be_shared = !bytes;
     if (!bytes)
         return;
     free(shelf->bytes);
@@ -86,11 +87,11 @@ static void free_window(const h5_shelf *shelf)
 
 #endif
 
-void h5_shelf_free(h5_shelf *shelf, bool may_call_mpi)
+void h5_shelf_free(h5_shelf *shelf)
 {
-    if (!shelf->is_shared)
-        free(shelf->bytes);
-    else if (may_call_mpi)
+    if (shelf->is_shared)
         free_window(shelf);
+    else
+        free(shelf->bytes);
     *shelf = (h5_shelf){0};
 }

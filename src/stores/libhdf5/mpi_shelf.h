@@ -26,10 +26,10 @@ bool h5_shelf_reserve(h5_shelf *shelf);
 /* Collective, on an empty one, which stays as it is if the ranks cannot share memory. */
 void h5_shelf_share(h5_shelf *shelf, int64_t communicator);
 
-/* What a rank has put on a shared one, the others see after this, a message, and this again. */
+/* On a shared one, a writer calls this before its message, and a reader after it has come. */
 void h5_shelf_sync(const h5_shelf *shelf);
 
-/* Collective if it is shared. Without `may_call_mpi`, such memory is left to MPI_Finalize(). */
-void h5_shelf_free(h5_shelf *shelf, bool may_call_mpi);
+/* Collective if it is shared. */
+void h5_shelf_free(h5_shelf *shelf);
 
 #endif

@@ -29,7 +29,7 @@ static uint64_t weigh(const store_value *value, const tenlode_range *slice)
     return weight;
 }
 
-/* Fills each rank's own shelf. The slices cover the tensor, and each rank adds zeros to its own. */
+/* Puts the tensor on each rank's own shelf. Each rank sends its slice, with zeros around it. */
 static void gather(h5_store *s, const h5_pending *blank, const slice_runs *runs, size_t size,
                    const void *elements)
 {

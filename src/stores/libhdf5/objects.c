@@ -144,18 +144,29 @@ tenlode_status h5_open(h5_store *s, const char *path, h5_object **out, tenlode_e
     return h5_keep_open(s, path, size, id, out, err);
 }
 
-static herr_t touch_tensor(hid_t root, const char *path, const object_info *info, void *context)
+typedef struct tensor_visit {
+    h5_store *store;
+    bool (*is_wanted)(hid_t tensor);
+    buffer *paths;
+    bool has_memory;
+} tensor_visit;
+
+static herr_t visit_tensor(hid_t root, const char *path, const object_info *info, void *context)
 {
-    const h5_store *s = context;
-    hid_t id = info->type == H5O_TYPE_DATASET ? H5Oopen(root, path, s->object_access) : 0;
+    tensor_visit *v = context;
+    hid_t id = info->type == H5O_TYPE_DATASET ? H5Oopen(root, path, v->store->object_access) : 0;
+    if (id > 0 && v->is_wanted(id))
+        v->has_memory &= buffer_append(v->paths, path, strlen(path) + 1);
     (void)h5_close_id(&id);
     return H5_ITER_CONT;
 }
 
-tenlode_status h5_touch_tensors(h5_store *s, tenlode_error *err)
+tenlode_status h5_find_tensors(h5_store *s, bool (*is_wanted)(hid_t tensor), buffer *paths,
+                               tenlode_error *err)
 {
-    H5_TRY(visit_objects(s->file, H5_INDEX_NAME, H5_ITER_NATIVE, touch_tensor, s, H5O_INFO_BASIC));
-    return TENLODE_OK;
+    tensor_visit v = {s, is_wanted, paths, true};
+    H5_TRY(visit_objects(s->file, H5_INDEX_NAME, H5_ITER_NATIVE, visit_tensor, &v, H5O_INFO_BASIC));
+    return v.has_memory ? TENLODE_OK : error_memory(err);
 }
 
 tenlode_status h5_address(h5_store *s, hid_t object, uint64_t *address, tenlode_error *err)

@@ -27,8 +27,9 @@ TENLODE_NODISCARD tenlode_status h5_close_objects(h5_store *s, tenlode_error *er
 /* Releases their memory. It does not call libhdf5. */
 void h5_free_objects(h5_store *s);
 
-/* Opens and closes each tensor of the file. One that fails will do so again when it is used. */
-TENLODE_NODISCARD tenlode_status h5_touch_tensors(h5_store *s, tenlode_error *err);
+/* Appends a path and a NUL for each wanted tensor. Those that cannot be opened are passed over. */
+TENLODE_NODISCARD tenlode_status h5_find_tensors(h5_store *s, bool (*is_wanted)(hid_t tensor),
+                                                 buffer *paths, tenlode_error *err);
 
 /* The address of an object's header, which is its id. */
 TENLODE_NODISCARD tenlode_status h5_address(h5_store *s, hid_t object, uint64_t *address,

@@ -57,6 +57,8 @@ tenlode_status h5_watch_library(h5_store *s, tenlode_error *err)
 
 tenlode_status h5_check_store(const h5_store *s, tenlode_error *err)
 {
+    if (s->is_cut_off && s->is_parallel && !s->has_joined)
+        return error_set(err, TENLODE_ERR_IO, "it was not closed before MPI_Finalize()");
     if (s->is_cut_off)
         return error_set(err, TENLODE_ERR_IO,
                          "the program has closed libhdf5 (H5close), which had the file open: "

@@ -59,10 +59,13 @@ typedef struct h5_store {
     bool is_parallel;
     bool is_unpublished; /* with MPI: a new file, under the temporary `main_name` */
     staged_file staged;  /* that file, on rank 0 */
+    bool has_joined;     /* see mpi_member.h */
+    int leaving_key;
+    int64_t communicator; /* our own, as a Fortran handle */
     int rank;
     int ranks;
     uint64_t arguments; /* see h5_mpi_note() */
-    bool has_agreed;    /* the write under way has had its last message, and cannot fail */
+    bool has_agreed;    /* the write under way ends alike on all ranks, with no more message */
     buffer pending;     /* see mpi_pending.h */
     h5_shelf shelf;
     buffer zeros;

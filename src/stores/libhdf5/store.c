@@ -6,6 +6,7 @@
 #include "stores/libhdf5/filters.h"
 #include "stores/libhdf5/handles.h"
 #include "stores/libhdf5/mpi_file.h"
+#include "stores/libhdf5/mpi_member.h"
 #include "stores/libhdf5/objects.h"
 #include "stores/libhdf5/operations.h"
 #include "stores/libhdf5/references.h"
@@ -38,13 +39,10 @@ static void note_name(store *base, const char *name)
 static void close_store(store *base)
 {
     h5_store *s = (h5_store *)base;
-    if (!s->is_cut_off)
-        H5_QUIETLY(h5_close_file(s));
+    h5_mpi_leave(s);
     h5_free_objects(s);
-    h5_mpi_abandon(s);
     buffer_free(&s->main_name);
     buffer_free(&s->pending);
-    h5_shelf_free(&s->shelf, !s->is_cut_off);
     buffer_free(&s->zeros);
     buffer_free(&s->elements);
     buffer_free(&s->link_text);
@@ -169,12 +167,7 @@ static tenlode_status define(store *base, const char *path, const store_definiti
                              const void *elements, tenlode_error *err)
 {
     h5_mpi_note_value((h5_store *)base, &definition->value, elements);
-    if (elements) {
-        CHANGE_ALIKE(path, h5_define(s, path, definition, elements, err));
-    }
-    /* Ranks define thousands for their slices. To save a message, those are compared afterwards. */
-    note_name(base, path);
-    CHANGE(h5_define(s, path, definition, NULL, err));
+    CHANGE_ALIKE(path, h5_define(s, path, definition, elements, err));
 }
 
 static tenlode_status write_and_agree(h5_store *s, const char *path, const tenlode_range *slice,
@@ -310,6 +303,14 @@ static tenlode_status check_version(tenlode_error *err)
                      version[0], version[1], version[2], H5_VERS_MAJOR, H5_VERS_MINOR);
 }
 
+static tenlode_status open_file(h5_store *s, tenlode_error *err)
+{
+    TRY(h5_watch_library(s, err));
+    if (s->is_parallel)
+        TRY(h5_mpi_join(s, err));
+    return h5_open_file(s, err);
+}
+
 static tenlode_status open_store(const store_request *request, store **out, tenlode_error *err)
 {
     TRY(check_version(err));
@@ -323,7 +324,7 @@ static tenlode_status open_store(const store_request *request, store **out, tenl
     s->staged = STAGED_NONE;
     s->is_parallel = request->options.flags & TENLODE_OPEN_MPI;
     tenlode_status status;
-    H5_QUIETLY(status = h5_finish(s, h5_open_file(s, err), err));
+    H5_QUIETLY(status = h5_finish(s, open_file(s, err), err));
     if (status == TENLODE_OK)
         *out = &s->base;
     else

@@ -163,18 +163,21 @@ static tenlode_status open_tensor(h5_store *s, const char *path, h5_object **out
     return TENLODE_OK;
 }
 
+bool h5_is_left_unfilled(hid_t creation)
+{
+    H5D_fill_value_t kind;
+    H5D_fill_time_t when;
+    return H5Pfill_value_defined(creation, &kind) >= 0 && H5Pget_fill_time(creation, &when) >= 0 &&
+           (kind != H5D_FILL_VALUE_USER_DEFINED || when == H5D_FILL_TIME_NEVER);
+}
+
 /* Whether libhdf5 is about to give it storage that it does not fill. */
 static bool needs_clearing(const h5_object *tensor)
 {
     H5D_space_status_t storage;
-    H5D_fill_value_t kind;
-    H5D_fill_time_t when;
     return tensor->about.value.layout == TENLODE_LAYOUT_CONTIGUOUS &&
            H5Dget_space_status(tensor->id, &storage) >= 0 &&
-           storage == H5D_SPACE_STATUS_NOT_ALLOCATED &&
-           H5Pfill_value_defined(tensor->creation, &kind) >= 0 &&
-           H5Pget_fill_time(tensor->creation, &when) >= 0 &&
-           (kind != H5D_FILL_VALUE_USER_DEFINED || when == H5D_FILL_TIME_NEVER) &&
+           storage == H5D_SPACE_STATUS_NOT_ALLOCATED && h5_is_left_unfilled(tensor->creation) &&
            !h5_uses_heap(tensor->about.value.type);
 }
 
@@ -226,6 +229,9 @@ tenlode_status h5_write(h5_store *s, const char *path, const tenlode_range *slic
     if (s->has_agreed)
         tensor->used_at = 0;
     tensor->described_at = s->changes;
+    /* Closing puts compact elements into the header, which all ranks must change at once. */
+    if (s->is_parallel && value->layout == TENLODE_LAYOUT_COMPACT)
+        return h5_close_object(s, tensor, err);
     return TENLODE_OK;
 }
 

@@ -10,4 +10,7 @@ TENLODE_NODISCARD tenlode_status h5_write_elements(h5_store *s, const h5_target 
                                                    const tenlode_range *slice, const void *elements,
                                                    tenlode_error *err);
 
+/* Whether a contiguous tensor with these properties may get its space without a fill value. */
+bool h5_is_left_unfilled(hid_t creation);
+
 #endif
