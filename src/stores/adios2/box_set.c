@@ -27,15 +27,15 @@ void box_widen(uint32_t rank, tenlode_range *bound, const tenlode_range *box)
     }
 }
 
-static const tenlode_range *bound_of(const box_set *set, uint32_t rank, size_t index)
+static tenlode_range *bound_of(const box_set *set, uint32_t rank, size_t index)
 {
-    return (const tenlode_range *)(const void *)set->bounds.bytes + index / RUN_LENGTH * rank;
+    return (tenlode_range *)(void *)set->bounds.bytes + index / RUN_LENGTH * rank;
 }
 
 size_t box_set_find(const box_set *set, uint32_t rank, const tenlode_range *box)
 {
     for (size_t first = 0; first < set->count; first += RUN_LENGTH) {
-        if (first + RUN_LENGTH <= set->count && !box_overlap(rank, bound_of(set, rank, first), box))
+        if (set->count > 1 && !box_overlap(rank, bound_of(set, rank, first), box))
             continue;
         for (size_t i = first; i < min_u64(set->count, first + RUN_LENGTH); i++) {
             if (box_overlap(rank, box_set_get(set, rank, i), box))
@@ -45,16 +45,6 @@ size_t box_set_find(const box_set *set, uint32_t rank, const tenlode_range *box)
     return set->count;
 }
 
-/* `last` is about to fill the run. */
-static bool bound_run(box_set *set, uint32_t rank, const tenlode_range *last)
-{
-    tenlode_range bound[TENLODE_MAX_RANK];
-    memcpy(bound, last, rank * sizeof *last);
-    for (size_t i = set->count + 1 - RUN_LENGTH; i < set->count; i++)
-        box_widen(rank, bound, box_set_get(set, rank, i));
-    return buffer_append(&set->bounds, bound, rank * sizeof *bound);
-}
-
 tenlode_status box_set_add(box_set *set, uint32_t rank, const tenlode_range *box, bool *overlaps,
                            tenlode_error *err)
 {
@@ -62,11 +52,14 @@ tenlode_status box_set_add(box_set *set, uint32_t rank, const tenlode_range *box
     if (*overlaps || slice_count(rank, box) == 0)
         return TENLODE_OK;
     const size_t size = rank * sizeof *box;
+    const size_t index = set->count;
     if (!buffer_reserve(&set->boxes, size) ||
-        ((set->count + 1) % RUN_LENGTH == 0 && !bound_run(set, rank, box)))
+        (index == 1 && !buffer_append(&set->bounds, set->boxes.bytes, size)) ||
+        (index && index % RUN_LENGTH == 0 && !buffer_append(&set->bounds, box, size)))
         return error_memory(err);
     buffer_append(&set->boxes, box, size);
-    set->count++;
+    if (set->count++)
+        box_widen(rank, bound_of(set, rank, index), box);
     return TENLODE_OK;
 }
 

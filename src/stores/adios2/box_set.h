@@ -9,7 +9,8 @@
 typedef struct box_set {
     size_t count;
     buffer boxes;
-    buffer bounds; /* a box around each full run of them, so that most need no look */
+    buffer
+        bounds; /* a box around each run of them, so that most need no look; none for one alone */
 } box_set;
 
 /* Adds a box of step 1, unless it is empty or overlaps one of the set. */

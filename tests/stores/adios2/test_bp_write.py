@@ -239,7 +239,7 @@ def test_no_row_of_hundreds_can_be_written_twice(start, tmp_path):
     driver.call("end")
     for row in range(600):
         driver.write("/rows", rows[row], at=[(row, 1)])
-    for row in (0, 254, 255, 256, 511, 512, 599):
+    for row in (0, 1, 254, 255, 256, 511, 512, 599):
         with refused("unsupported: .*twice"):
             driver.write("/rows", rows[0], at=[(row, 1)])
     driver.call("close")
