@@ -50,6 +50,9 @@ class Bench:
     build: Path
     data: Path
     rounds: int = 5
+    # Each round starts with the next contestant, so that a stall of the disk that comes with every
+    # third run does not always hit the same one.
+    rotates: bool = False
     comparisons: list[Comparison] = field(default_factory=list)
     misses: list[str] = field(default_factory=list)
 
@@ -96,8 +99,10 @@ class Bench:
         The first round only warms the caches. One that takes seconds sits out all but three rounds.
         """
         times: dict[str, list[float]] = {name: [] for name in contestants}
+        order = list(contestants.items())
         for round_number in range(self.rounds + 1):
-            for name, command in contestants.items():
+            first = round_number % len(order) if self.rotates else 0
+            for name, command in order[first:] + order[:first]:
                 if len(times[name]) >= 3 and min(times[name]) > 1.5:
                     continue
                 before()

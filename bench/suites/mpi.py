@@ -55,7 +55,7 @@ def run(bench: Bench) -> None:
     if not (build / "bin" / "mpi_write_ours").exists():
         print("left out: there is no build with MPI")
         return
-    bench = dataclasses.replace(bench, rounds=8 * bench.rounds + 1)
+    bench = dataclasses.replace(bench, rounds=8 * bench.rounds + 1, rotates=True)
     with tempfile.TemporaryDirectory(dir=bench.data) as scratch:
         for label, name, jobs in ("BP5", "out.bp5", JOBS), ("HDF5", "out.h5", JOBS | SIDE_BY_SIDE):
             output = Path(scratch) / name
