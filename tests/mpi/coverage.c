@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "expect.h"
+#include "tenlode/storage.h"
 
 enum { ROW = 64, LARGE = 1 << 20 };
 
@@ -254,19 +255,46 @@ static void update_some_chunks(const char *name)
 }
 
 /* h5py has made it. It has old bytes in its free space, and a tensor that was never written. */
-static void update_soiled(void)
+static void update_soiled(const char *name)
 {
-    tenlode_file *file = open_unsynced("soiled.h5", TENLODE_UPDATE);
+    tenlode_file *file = open_unsynced(name, TENLODE_UPDATE);
     if (rank == 1)
         expect_rows(tenlode_root(file), "never", 8 * ROW, 0, 0);
     expect_ok(tenlode_close(file, &err));
 }
 
-/* The communicator goes first, and MPI_Finalize() then finds both files open. */
+/* A rank has read the old values through another name. */
+static void rewrite_compressed(const char *name)
+{
+    tenlode_file *file = open_unsynced(name, TENLODE_REPLACE);
+    const tenlode_node root = tenlode_root(file);
+    expect_ok(tenlode_define(root, "x", TENLODE_I32, 2, (uint64_t[]){ranks, ROW},
+                             &TENLODE_WRITE_OPTIONS(.deflate = 1), &err));
+    expect_ok(tenlode_link_hard(root, "alias", root, "x", &err));
+    for (uint64_t count = 1; count < 4; count++) {
+        write_row(root, "x", 0, count);
+        if (rank == 1)
+            expect_rows(root, "alias", ROW, ranks, count);
+    }
+    expect_ok(tenlode_close(file, &err));
+}
+
+static int close_at_last(MPI_Comm self, int key, void *file, void *unused)
+{
+    (void)self, (void)key, (void)unused;
+    expect_ok(tenlode_close(*(tenlode_file **)file, &err));
+    return MPI_SUCCESS;
+}
+
+/* MPI_Finalize() finds three files open. One has lost its communicator, and we close one then. */
 static void forget_to_close(void)
 {
     tenlode_open_options options = TENLODE_OPEN_OPTIONS(.flags = TENLODE_OPEN_NO_SYNC);
-    tenlode_file *unpublished = NULL, *file = open_new("forgotten.h5", 1);
+    tenlode_file *unpublished = NULL, *file = open_new("forgotten.h5", 1), *last = NULL;
+    int key;
+    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, close_at_last, &key, NULL);
+    MPI_Comm_set_attr(MPI_COMM_SELF, key, (void *)&last);
+    last = open_new("last.h5", 1);
     MPI_Comm ours;
     MPI_Comm_dup(MPI_COMM_WORLD, &ours);
     tenlode_use_mpi(&options, ours);
@@ -282,6 +310,9 @@ static void forget_to_close(void)
     expect(tenlode_close(file, &err) == TENLODE_ERR_IO && strstr(err.message, "MPI_Finalize"));
     expect_ok(tenlode_open("forgotten.h5", TENLODE_READ, NULL, &file, &err));
     expect_rows(tenlode_root(file), "held", 8 * ROW, ranks, 8 * ROW);
+    tenlode_discard(file);
+    expect_ok(tenlode_open("last.h5", TENLODE_READ, NULL, &file, &err));
+    expect_rows(tenlode_root(file), "r", 16384 / ranks, ranks, 16384 / ranks);
     tenlode_discard(file);
 }
 
@@ -319,7 +350,9 @@ int main(int argc, char **argv)
         discard_new_file();
         update_unwritten(argv[1]);
         update_some_chunks(argv[1]);
-        update_soiled();
+        update_soiled("soiled_0.h5");
+        update_soiled("soiled_512.h5");
+        rewrite_compressed(argv[1]);
     }
     large_blocks(argv[1], has_steps);
     if (has_steps)

@@ -1,4 +1,7 @@
-"""Makes a file that keeps its list of free space. Usage: make_soiled.py NAME ROWS"""
+"""Makes soiled_N.h5, which keep their free space and have a user block of N bytes.
+
+Usage: make_soiled.py ROWS
+"""
 
 import sys
 
@@ -6,9 +9,11 @@ import h5py
 
 import numpy as np
 
-old = np.full((int(sys.argv[2]), 512), 99, "i4")
-with h5py.File(sys.argv[1], "w", fs_strategy="fsm", fs_persist=True) as file:
-    file["old"] = file["kept"] = old
-    file.create_dataset("never", old.shape, old.dtype)
-    file.flush()
-    del file["old"]
+old = np.full((int(sys.argv[1]), 512), 99, "i4")
+for size in (0, 512):
+    name = f"soiled_{size}.h5"
+    with h5py.File(name, "w", fs_strategy="fsm", fs_persist=True, userblock_size=size) as file:
+        file["old"] = file["kept"] = old
+        file.create_dataset("never", old.shape, old.dtype)
+        file.flush()
+        del file["old"]

@@ -82,7 +82,7 @@ model() {
 }
 
 coverage() {
-    "$python" "$here/make_soiled.py" soiled.h5 "$1"
+    "$python" "$here/make_soiled.py" "$1"
     on "$1" "$bin/mpi_coverage" "$2"
     "$bin/tenlode" check "$2"
     test -z "$(find . -name '.tenlode-*' -o -name unwanted.h5)"

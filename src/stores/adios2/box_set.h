@@ -9,8 +9,7 @@
 typedef struct box_set {
     size_t count;
     buffer boxes;
-    buffer
-        bounds; /* a box around each run of them, so that most need no look; none for one alone */
+    buffer bounds; /* if there are several: a box around each run, so that most need no look */
 } box_set;
 
 /* Adds a box of step 1, unless it is empty or overlaps one of the set. */

@@ -60,10 +60,8 @@ static tenlode_status make_property_lists(h5_store *s, tenlode_error *err)
     /* From 1.8's format, which has checksums and large attributes: a newer one only on demand. */
     if (s->request->mode != TENLODE_READ)
         H5_TRY(H5Pset_libver_bounds(s->file_access, H5F_LIBVER_V18, H5F_LIBVER_LATEST));
-    /* What ranks write goes past the cache of chunks, which would keep the old values. */
-    const bool caches_chunks = !s->is_parallel || s->request->mode == TENLODE_READ;
-    H5_TRY(H5Pset_cache(s->file_access, 0, CHUNK_CACHE_SLOTS,
-                        caches_chunks ? H5_CHUNK_CACHE_BYTES : 0, CHUNK_CACHE_BIAS));
+    H5_TRY(
+        H5Pset_cache(s->file_access, 0, CHUNK_CACHE_SLOTS, H5_CHUNK_CACHE_BYTES, CHUNK_CACHE_BIAS));
 
     H5_TRY(s->object_access = H5Pcreate(H5P_DATASET_ACCESS));
     H5_TRY(H5Pset_elink_cb(s->object_access, refuse_external_link, s));

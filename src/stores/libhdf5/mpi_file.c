@@ -107,16 +107,6 @@ tenlode_status h5_mpi_write_start(h5_store *s, const void *bytes, size_t size, t
         s, h5_mpi_is_first(s) ? io_write(s->staged.fd, 0, bytes, size, err) : TENLODE_OK, err);
 }
 
-void h5_mpi_abandon(h5_store *s)
-{
-    tenlode_error ignored;
-    (void)staged_close(&s->staged, NULL);
-    /* No rank returns before the file is gone. */
-    if (s->is_unpublished)
-        (void)!h5_mpi_agree(s, TENLODE_OK, &ignored);
-    s->is_unpublished = false;
-}
-
 #ifdef HAVE_PARALLEL_HDF5
 
 #define BYTES_AT_ONCE ((uint64_t)1 << 30)

@@ -14,9 +14,6 @@ TENLODE_NODISCARD tenlode_status h5_mpi_publish(h5_store *s, tenlode_error *err)
 TENLODE_NODISCARD tenlode_status h5_mpi_write_start(h5_store *s, const void *bytes, size_t size,
                                                     tenlode_error *err);
 
-/* Removes a new file that was closed without being published. */
-void h5_mpi_abandon(h5_store *s);
-
 /* Whether this is rank 0, or there is no MPI. */
 bool h5_mpi_is_first(const h5_store *s);
 

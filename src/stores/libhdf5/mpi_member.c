@@ -1,29 +1,22 @@
 #include "stores/libhdf5/mpi_member.h"
 
 #include "stores/libhdf5/mpi_file.h"
-#include "stores/libhdf5/operations.h"
-
-static void close_file(h5_store *s)
-{
-    if (!s->is_cut_off)
-        H5_QUIETLY(h5_close_file(s));
-    s->is_cut_off = true;
-    h5_mpi_abandon(s);
-    h5_shelf_free(&s->shelf);
-}
+#include "stores/libhdf5/mpi_pending.h"
 
 #ifdef HAVE_PARALLEL_HDF5
 
-/* MPI_Finalize() calls this before it closes libhdf5, which knows nothing of what we hold. */
-static int on_leaving(MPI_Comm self, int key, void *member, void *unused)
+/*
+ * MPI_Finalize() calls this before it closes libhdf5, which knows nothing of what we hold. The file
+ * stays open, for a callback of the program's own may yet commit it.
+ */
+static int on_finalizing(MPI_Comm self, int key, void *member, void *unused)
 {
-    (void)self, (void)unused;
+    (void)self, (void)key, (void)unused;
     h5_store *s = member;
-    MPI_Comm own = MPI_Comm_f2c((MPI_Fint)s->communicator);
-    close_file(s);
-    s->has_joined = false;
-    MPI_Comm_free_keyval(&key);
-    return MPI_Comm_free(&own);
+    if (!s->is_cut_off && !s->is_unpublished)
+        H5_QUIETLY(h5_mpi_settle_quietly(s));
+    s->watches_finalizing = false;
+    return MPI_SUCCESS;
 }
 
 tenlode_status h5_mpi_join(h5_store *s, tenlode_error *err)
@@ -41,18 +34,30 @@ tenlode_status h5_mpi_join(h5_store *s, tenlode_error *err)
     s->communicator = MPI_Comm_c2f(own);
     MPI_Comm_rank(own, &s->rank);
     MPI_Comm_size(own, &s->ranks);
-    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, on_leaving, &s->leaving_key, NULL);
-    MPI_Comm_set_attr(MPI_COMM_SELF, s->leaving_key, s);
-    s->has_joined = true;
+    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, on_finalizing, &s->finalizing_key, NULL);
+    MPI_Comm_set_attr(MPI_COMM_SELF, s->finalizing_key, s);
+    s->has_joined = s->watches_finalizing = true;
     return TENLODE_OK;
 }
 
 void h5_mpi_leave(h5_store *s)
 {
-    if (s->has_joined)
-        MPI_Comm_delete_attr(MPI_COMM_SELF, s->leaving_key);
-    else
-        close_file(s);
+    int has_ended = 0;
+    tenlode_error ignored;
+    (void)staged_close(&s->staged, NULL);
+    if (!s->has_joined || MPI_Finalized(&has_ended) != MPI_SUCCESS || has_ended) {
+        h5_shelf_free(&s->shelf, false);
+        return;
+    }
+    /* No rank returns before the file is gone. */
+    if (s->is_unpublished)
+        (void)!h5_mpi_agree(s, TENLODE_OK, &ignored);
+    s->is_cut_off = true;
+    if (s->watches_finalizing)
+        MPI_Comm_delete_attr(MPI_COMM_SELF, s->finalizing_key);
+    MPI_Comm_free_keyval(&s->finalizing_key);
+    h5_shelf_free(&s->shelf, true);
+    MPI_Comm_free(&(MPI_Comm){MPI_Comm_f2c((MPI_Fint)s->communicator)});
 }
 
 #else
@@ -65,7 +70,7 @@ tenlode_status h5_mpi_join(h5_store *s, tenlode_error *err)
 
 void h5_mpi_leave(h5_store *s)
 {
-    close_file(s);
+    (void)s;
 }
 
 #endif

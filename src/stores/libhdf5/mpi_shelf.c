@@ -87,11 +87,11 @@ static void free_window(const h5_shelf *shelf)
 
 #endif
 
-void h5_shelf_free(h5_shelf *shelf)
+void h5_shelf_free(h5_shelf *shelf, bool is_mpi_running)
 {
-    if (shelf->is_shared)
-        free_window(shelf);
-    else
+    if (!shelf->is_shared)
         free(shelf->bytes);
+    else if (is_mpi_running)
+        free_window(shelf);
     *shelf = (h5_shelf){0};
 }

@@ -29,7 +29,7 @@ void h5_shelf_share(h5_shelf *shelf, int64_t communicator);
 /* On a shared one, a writer calls this before its message, and a reader after it has come. */
 void h5_shelf_sync(const h5_shelf *shelf);
 
-/* Collective if it is shared. */
-void h5_shelf_free(h5_shelf *shelf);
+/* Collective if it is shared, unless MPI_Finalize() has come first. */
+void h5_shelf_free(h5_shelf *shelf, bool is_mpi_running);
 
 #endif

@@ -10,9 +10,11 @@
 static bool may_lack_space(hid_t tensor)
 {
     haddr_t address = H5Dget_offset(tensor);
-    hid_t all = address == HADDR_UNDEF ? H5Dget_space(tensor) : 0;
-    if (all > 0)
-        (void)H5Dget_chunk_info(tensor, all, 0, NULL, NULL, &address, NULL);
+    /* libhdf5 adds the size of a user block even to "no address". */
+    if (address != HADDR_UNDEF)
+        return H5Dget_storage_size(tensor) == 0;
+    hid_t all = H5Dget_space(tensor);
+    (void)H5Dget_chunk_info(tensor, all, 0, NULL, NULL, &address, NULL);
     (void)h5_close_id(&all);
     return address == HADDR_UNDEF;
 }
@@ -24,8 +26,7 @@ static tenlode_status look_first(h5_store *s, buffer *paths, hsize_t *size, tenl
     return h5_find_tensors(s, may_lack_space, paths, err);
 }
 
-/* Space within the file's old size has been used before, and the tensor must still read as zeros.
- */
+/* Space within `old_size` has been used before, and the tensor must still read as zeros. */
 static tenlode_status give_space(h5_store *s, const char *path, uint64_t old_size,
                                  tenlode_error *err)
 {
@@ -46,10 +47,14 @@ static tenlode_status open_with_space(h5_store *s, buffer *paths, tenlode_error 
     H5_TRY(s->file = H5Fopen(s->files.main_name, H5F_ACC_RDWR, s->file_access));
     s->has_freed = true;
     const size_t mark = s->temporary_count;
-    for (size_t at = 0; at < paths->size; at += strlen((const char *)paths->bytes + at) + 1) {
-        TRY(give_space(s, (const char *)paths->bytes + at, size, err));
+    tenlode_status status = TENLODE_OK;
+    for (size_t at = 0; at < paths->size && status == TENLODE_OK;) {
+        const char *path = (const char *)paths->bytes + at;
+        status = give_space(s, path, size, err);
         h5_release(s, mark);
+        at += strlen(path) + 1;
     }
+    TRY(h5_mpi_agree(s, status, err));
     return h5_mpi_settle_all(s, err);
 }
 

@@ -57,12 +57,11 @@ tenlode_status h5_watch_library(h5_store *s, tenlode_error *err)
 
 tenlode_status h5_check_store(const h5_store *s, tenlode_error *err)
 {
-    if (s->is_cut_off && s->is_parallel && !s->has_joined)
-        return error_set(err, TENLODE_ERR_IO, "it was not closed before MPI_Finalize()");
     if (s->is_cut_off)
         return error_set(err, TENLODE_ERR_IO,
-                         "the program has closed libhdf5 (H5close), which had the file open: "
-                         "open it again");
+                         "the program has closed libhdf5 (H5close%s), which had the file open: "
+                         "open it again",
+                         s->is_parallel ? " or MPI_Finalize" : "");
     return driver_status(&s->files, err);
 }
 

@@ -59,8 +59,9 @@ typedef struct h5_store {
     bool is_parallel;
     bool is_unpublished; /* with MPI: a new file, under the temporary `main_name` */
     staged_file staged;  /* that file, on rank 0 */
-    bool has_joined;     /* see mpi_member.h */
-    int leaving_key;
+    bool has_joined;     /* see mpi_member.c */
+    bool watches_finalizing;
+    int finalizing_key;
     int64_t communicator; /* our own, as a Fortran handle */
     int rank;
     int ranks;

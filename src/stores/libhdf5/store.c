@@ -39,6 +39,8 @@ static void note_name(store *base, const char *name)
 static void close_store(store *base)
 {
     h5_store *s = (h5_store *)base;
+    if (!s->is_cut_off)
+        H5_QUIETLY(h5_close_file(s));
     h5_mpi_leave(s);
     h5_free_objects(s);
     buffer_free(&s->main_name);

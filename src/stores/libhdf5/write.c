@@ -205,6 +205,18 @@ static tenlode_status allocate_clean(h5_store *s, const h5_target *target,
     return TENLODE_OK;
 }
 
+/*
+ * With MPI, two kinds of tensors are closed after a change, under all their paths. What ranks write
+ * to filtered chunks goes past the cache, which would keep the old values. And closing puts compact
+ * elements into the header, which all ranks must change at the same time.
+ */
+static tenlode_status end_change(h5_store *s, const store_value *value, tenlode_error *err)
+{
+    const bool must_close =
+        s->is_parallel && (value->filter_count || value->layout == TENLODE_LAYOUT_COMPACT);
+    return must_close ? h5_close_objects(s, err) : TENLODE_OK;
+}
+
 tenlode_status h5_write(h5_store *s, const char *path, const tenlode_range *slice,
                         const void *elements, tenlode_error *err)
 {
@@ -229,10 +241,7 @@ tenlode_status h5_write(h5_store *s, const char *path, const tenlode_range *slic
     if (s->has_agreed)
         tensor->used_at = 0;
     tensor->described_at = s->changes;
-    /* Closing puts compact elements into the header, which all ranks must change at once. */
-    if (s->is_parallel && value->layout == TENLODE_LAYOUT_COMPACT)
-        return h5_close_object(s, tensor, err);
-    return TENLODE_OK;
+    return end_change(s, value, err);
 }
 
 tenlode_status h5_write_chunk(h5_store *s, const char *path, const store_chunk *chunk,
@@ -267,5 +276,5 @@ tenlode_status h5_resize(h5_store *s, const char *path, const uint64_t *wanted, 
     h5_begin_change(s);
     s->has_freed |= shrinks;
     H5_TRY(H5Dset_extent(tensor->id, shape));
-    return TENLODE_OK;
+    return end_change(s, value, err);
 }
